@@ -1,0 +1,165 @@
+package rollup
+
+import (
+	"time"
+
+	"rolltop/rollup/civil"
+)
+
+// Layer is one of the three ways that a log is held.
+type Layer string
+
+// The layers, in the order that rows pass through them.
+const (
+	Raw     Layer = "raw" // a row per visit
+	Daily   Layer = "1d"  // a row per day, sku and user
+	Rolling Layer = "nd"  // a row per sku and user within the window
+)
+
+// State is the condition of one day of one layer.
+type State string
+
+// The states. Missing and Empty are for raw alone; None, Stale, Running and Failed for 1d and nd.
+const (
+	OK      State = "ok"
+	Missing State = "missing" // no delivery has the day
+	Empty   State = "empty"   // marked empty, or a closed weekday
+	None    State = "none"    // not built; also the 1d of a day without rows, which needs no rollup
+	Stale   State = "stale"
+	Running State = "running"
+	Failed  State = "failed"
+	Pruned  State = "pruned"
+	Damaged State = "damaged" // raw that must be sent again; a damaged 1d or nd is Failed
+)
+
+// Status is a pipeline's health, day by day.
+type Status struct {
+	Pipeline string       `json:"pipeline"`
+	Window   civil.Window `json:"window"`
+	Settings Settings     `json:"settings"`
+	// Healthy means that there are no Problems.
+	Healthy bool `json:"healthy"`
+	// Problems are those of the latest window, the most urgent first.
+	Problems []Problem `json:"problems"`
+	// Today is the date in the pipeline's zone.
+	Today civil.Day `json:"today"`
+	// Latest is the day that queries default to, and AgeDays how far it lies before Today.
+	// Latest is zero until an nd is built.
+	Latest  civil.Day `json:"latest_day,omitzero"`
+	AgeDays int       `json:"latest_age_days"`
+	// Job is the job that holds the store, in any process and on any pipeline.
+	Job *Holder `json:"job"`
+	// ObservedAt is when a warehouse's partitions were last listed.
+	ObservedAt time.Time `json:"observed_at,omitzero"`
+	// Days is the calendar, in ascending order.
+	Days []DayStatus `json:"days"`
+}
+
+// Problem is one thing that an operator should act on.
+type Problem struct {
+	Kind    ProblemKind `json:"kind"`
+	Days    civil.Range `json:"days"`
+	Message string      `json:"message"`
+	// Fix is the command that settles it.
+	Fix string `json:"fix"`
+}
+
+// ProblemKind sorts problems by what settles them.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	ProblemDamaged ProblemKind = "damaged" // send the deliveries again
+	ProblemFailed  ProblemKind = "failed"  // run
+	ProblemStale   ProblemKind = "stale"   // run
+	ProblemUnbuilt ProblemKind = "unbuilt" // run
+	ProblemMissing ProblemKind = "missing" // ingest, or mark-empty
+	ProblemWarning ProblemKind = "warning" // retract, or ack
+	ProblemNoData  ProblemKind = "no_data" // ingest
+)
+
+// DayStatus is one day across the three layers.
+type DayStatus struct {
+	Day      civil.Day     `json:"day"`
+	Raw      RawStatus     `json:"raw"`
+	Daily    DailyStatus   `json:"1d"`
+	Rolling  RollingStatus `json:"nd"`
+	Ratios   Ratios        `json:"ratios"`
+	Warnings []Warning     `json:"warnings"`
+	// Note is what the operator wrote when accepting the warnings or marking the day empty.
+	Note string `json:"note,omitempty"`
+}
+
+// Partition is what every layer reports of a day. Bytes is zero when the size is unknown.
+type Partition struct {
+	State State  `json:"state"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+	Cause string `json:"cause"`
+}
+
+// RawStatus is a day of raw. Rows excludes NullRows and BadRows.
+type RawStatus struct {
+	Partition
+	NullRows   int64        `json:"null_rows"`
+	BadRows    int64        `json:"bad_rows"`
+	Deliveries []DeliveryID `json:"deliveries"`
+}
+
+// DailyStatus is a day of 1d.
+type DailyStatus struct {
+	Partition
+	BuiltAt time.Time `json:"built_at,omitzero"`
+}
+
+// RollingStatus is a day of nd. Bytes is the size of its pairs while they are kept, on the newest days.
+type RollingStatus struct {
+	Partition
+	BuiltAt time.Time `json:"built_at,omitzero"`
+	// Window is the one that it was built with.
+	Window civil.Window `json:"window,omitzero"`
+	Trust  Trust        `json:"trust,omitzero"`
+	// DaysCovered counts the days of the window that are in the calendar and not missing.
+	DaysCovered int  `json:"days_covered"`
+	WarmingUp   bool `json:"warming_up"`
+}
+
+// Ratios say how many times fewer rows each layer has. A nil ratio has no value.
+type Ratios struct {
+	RawToDaily     *float64 `json:"raw_to_1d"`
+	DailyToRolling *float64 `json:"1d_to_nd"`
+	RawToRolling   *float64 `json:"raw_to_nd"`
+}
+
+// Warning says that a day is far from its own history, or has bad rows.
+type Warning struct {
+	Kind WarningKind `json:"kind"`
+	// Brief fits a table cell, as in "volume −58%"; Message gives what was expected and seen.
+	Brief    string `json:"brief"`
+	Message  string `json:"message"`
+	Accepted bool   `json:"accepted"`
+}
+
+// WarningKind names what a warning measures.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	WarnVolume    WarningKind = "volume"
+	WarnNulls     WarningKind = "null_share"
+	WarnRatio     WarningKind = "ratio"
+	WarnHeavyUser WarningKind = "heavy_user"
+	WarnCutShort  WarningKind = "cut_short"
+	WarnBadRows   WarningKind = "bad_rows"
+)
+
+// Holder is a running job.
+type Holder struct {
+	PID      int       `json:"pid"`
+	Host     string    `json:"host"`
+	User     string    `json:"user"`
+	Since    time.Time `json:"since"`
+	Pipeline string    `json:"pipeline"`
+	Command  string    `json:"command"`
+	Progress Progress  `json:"progress"`
+}
