@@ -39,7 +39,7 @@ type File struct {
 	Size      int64
 	ModTime   time.Time
 	Named     bool   // given by name, not found in a folder
-	Partition string // the nearest ds= or dt= folder above it, if any
+	Partition string // the path of the nearest ds= or dt= folder above it, if any
 }
 
 // Hour is the hour of a row's day, 0 to 23, or NoHour.
@@ -61,7 +61,7 @@ type Sink func(worker int, rows []Row) error
 
 // BadRow is a row that could not be counted.
 type BadRow struct {
-	Line  int64
+	Line  int64     // in Parquet, the row's number
 	Day   civil.Day // zero when the row's day is what could not be read
 	Cause string
 	Text  string // the row as written, cut to a readable length
@@ -78,4 +78,5 @@ type Report struct {
 	Declared civil.Day           // the day that Options.Day or a partition folder gives every row
 	Filtered map[civil.Day]int64 // rows that the where filter left out
 	Bad      []BadRow            // in line order
+	Warnings []string            // doubts that do not fail the file
 }

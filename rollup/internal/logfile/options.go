@@ -1,0 +1,96 @@
+package logfile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Check reports the first setting that no file could be read with.
+func (o Options) Check() error {
+	if _, err := o.encoding(); err != nil {
+		return err
+	}
+	if _, err := o.delimiter(); err != nil {
+		return err
+	}
+	if o.TimeFormat != "" {
+		if err := newTimeFormat(o.TimeFormat).check(); err != nil {
+			return err
+		}
+	}
+	if o.MaxBad < 0 {
+		return fmt.Errorf("--max-bad %d: the count cannot be negative", o.MaxBad)
+	}
+	if o.SkuColumn != "" && o.SkuColumn == o.UserColumn {
+		return fmt.Errorf("--sku-col and --user-col both name %q", o.SkuColumn)
+	}
+	for _, column := range [...]struct{ flag, value string }{
+		{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}, {"--where", o.WhereColumn},
+	} {
+		if position, err := strconv.Atoi(column.value); o.NoHeader && column.value != "" && (err != nil || position < 1) {
+			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.value)
+		}
+	}
+	return nil
+}
+
+// encoding returns nil for UTF-8, which needs no decoding.
+func (o Options) encoding() (encoding.Encoding, error) {
+	name := strings.ReplaceAll(strings.ToLower(o.Encoding), "_", "-")
+	switch name { // Python's and Windows' names for what the WHATWG list calls otherwise
+	case "", "utf-8-sig":
+		return nil, nil
+	case "latin-1", "utf16", "utf16le", "utf16be", "utf-16-le", "utf-16-be":
+		name = strings.NewReplacer("n-1", "n1", "f16", "f-16", "6-", "6").Replace(name)
+	case "cp936":
+		name = "gbk"
+	case "cp932":
+		name = "shift-jis"
+	}
+	found, err := htmlindex.Get(name)
+	if err != nil {
+		found, err = htmlindex.Get(o.Encoding)
+	}
+	if err != nil || found == encoding.Replacement {
+		return nil, fmt.Errorf("--encoding %q is not known: use a name such as utf-8, utf-16le, gbk, big5, shift_jis or windows-1252", o.Encoding)
+	}
+	if found == unicode.UTF8 {
+		return nil, nil
+	}
+	return found, nil
+}
+
+// delimiter returns 0 when the file is to show it.
+func (o Options) delimiter() (byte, error) {
+	switch strings.ToLower(o.Delimiter) {
+	case "":
+		return 0, nil
+	case "comma":
+		return ',', nil
+	case "tab":
+		return '\t', nil
+	case "semicolon":
+		return ';', nil
+	case "pipe":
+		return '|', nil
+	case "space":
+		return ' ', nil
+	case "^a":
+		return 1, nil
+	}
+	char, _, rest, err := strconv.UnquoteChar(o.Delimiter, 0)
+	if err != nil || rest != "" || !canDelimit(char) {
+		return 0, fmt.Errorf(`--delimiter %q: give one ASCII character other than a quote or a line end, such as ";", tab or \x01`, o.Delimiter)
+	}
+	return byte(char), nil
+}
+
+func canDelimit(char rune) bool {
+	return char > 0 && char < utf8.RuneSelf && char != '"' && char != '\n' && char != '\r'
+}

@@ -1,0 +1,212 @@
+package logfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// chunkSize lets a chunk stay in a core's cache from being read to being parsed.
+	chunkSize = 256 << 10
+	maxRecord = 16 << 20
+
+	byteOrderMark = "\ufeff"
+)
+
+var (
+	errLongRecord = errors.New("the record is longer than the limit of 16 MiB; is a line end or a closing quote missing?")
+	errNotUTF8    = errors.New("the text is not UTF-8: name its encoding with --encoding, such as --encoding gbk or --encoding windows-1252")
+)
+
+var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// textStream cuts a file's text, as UTF-8, into chunks of whole records.
+type textStream struct {
+	encodingName string                // empty for UTF-8
+	recordsEnd   func(text []byte) int // where the last whole record of text ends, or 0
+	unterminated bool                  // the last line had no line end
+
+	from     io.Reader
+	bareCR   bool
+	ended    bool
+	pending  []byte // read, and not yet part of a chunk
+	line     int64  // of pending's first byte
+	headRoom *[chunkSize]byte
+}
+
+// chunk is some whole records. Its text ends with a line end.
+type chunk struct {
+	text []byte
+	line int64 // of the byte at counted
+	last bool
+
+	counted int
+	room    *[chunkSize]byte
+}
+
+func openText(src *source, opts Options) (*textStream, error) {
+	t := &textStream{from: src, line: 1, recordsEnd: linesEnd, encodingName: opts.Encoding}
+	charset, err := opts.encoding()
+	if err != nil {
+		return nil, err
+	}
+	switch start := string(src.magic[:min(len(src.magic), len(byteOrderMark))]); {
+	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
+		charset, t.encodingName = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16"
+	case start == byteOrderMark || charset == nil:
+		charset, t.encodingName = nil, ""
+	}
+	if charset != nil {
+		t.from = transform.NewReader(src, charset.NewDecoder())
+	}
+	t.headRoom = chunkBuffers.Get().(*[chunkSize]byte)
+	if err := t.readHead(); err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// readHead reads enough of the text to tell its format and columns from.
+func (t *textStream) readHead() (err error) {
+	t.pending, err = t.fill(t.headRoom[:0])
+	for err == nil && !t.ended && !bytes.ContainsAny(t.pending, "\r\n") {
+		if len(t.pending) > maxRecord {
+			return fmt.Errorf("line 1: %w", errLongRecord)
+		}
+		t.pending, err = t.fill(doubled(t.pending))
+	}
+	t.pending = bytes.TrimPrefix(t.pending, []byte(byteOrderMark))
+	// Old Macs end lines with a bare CR, and may still use LF inside quotes.
+	if i := bytes.IndexAny(t.pending, "\r\n"); i >= 0 && t.pending[i] == '\r' {
+		rest := bytes.TrimLeft(t.pending[i:], "\r")
+		t.bareCR = !bytes.HasPrefix(rest, []byte("\n"))
+		t.mendLineEnds(t.pending)
+	}
+	if t.ended {
+		t.pending = t.terminated(t.pending)
+	}
+	return err
+}
+
+// head returns the whole lines at the start of the text.
+func (t *textStream) head() []byte { return t.pending[:linesEnd(t.pending)] }
+
+// skip drops the first size bytes of the head.
+func (t *textStream) skip(size int) {
+	t.line += countLines(t.pending[:size])
+	t.pending = t.pending[size:]
+}
+
+// next moves the next records into c. It returns io.EOF when there are none.
+func (t *textStream) next(c *chunk) (err error) {
+	if c.room == nil {
+		c.room = chunkBuffers.Get().(*[chunkSize]byte)
+	}
+	text := append(c.room[:0], t.pending...)
+	end := 0
+	for {
+		if text, err = t.fill(text); err != nil {
+			return err
+		}
+		if t.ended {
+			text = t.terminated(text)
+			end = len(text)
+			break
+		}
+		if end = t.recordsEnd(text); end > 0 {
+			break
+		}
+		if len(text) > maxRecord {
+			return &lineError{t.line, errLongRecord}
+		}
+		text = doubled(text)
+	}
+	if end == 0 {
+		return io.EOF
+	}
+	c.text, c.line, c.counted, c.last = text[:end], t.line, 0, t.ended
+	t.line += countLines(c.text)
+	t.pending = append(t.headRoom[:0], text[end:]...)
+	return nil
+}
+
+// fill reads until text is at its capacity or the stream ends.
+func (t *textStream) fill(text []byte) ([]byte, error) {
+	for !t.ended && len(text) < cap(text) {
+		n, err := t.from.Read(text[len(text):cap(text)])
+		t.mendLineEnds(text[len(text) : len(text)+n])
+		text = text[:len(text)+n]
+		if t.ended = err == io.EOF; err != nil && !t.ended {
+			return text, err
+		}
+	}
+	return text, nil
+}
+
+func (t *textStream) mendLineEnds(text []byte) {
+	for t.bareCR {
+		i := bytes.IndexByte(text, '\r')
+		if i < 0 {
+			return
+		}
+		text[i], text = '\n', text[i+1:]
+	}
+}
+
+// terminated gives the end of the stream a line end, in place of DOS's end-of-file mark.
+func (t *textStream) terminated(text []byte) []byte {
+	if text = bytes.TrimSuffix(text, []byte("\x1a")); len(text) > 0 && text[len(text)-1] != '\n' {
+		t.unterminated = true
+		return append(text, '\n')
+	}
+	return text
+}
+
+// checkEncoding fails for text that is not in the stream's encoding.
+func (t *textStream) checkEncoding(text []byte) error {
+	if t.encodingName == "" && !utf8.Valid(text) {
+		return errNotUTF8
+	}
+	// Decoders write U+FFFD for what they cannot decode, which would merge different ids.
+	if t.encodingName != "" && bytes.Contains(text, []byte(string(utf8.RuneError))) {
+		return fmt.Errorf("the text is not %s: name its encoding with --encoding", t.encodingName)
+	}
+	return nil
+}
+
+func (t *textStream) close() { chunkBuffers.Put(t.headRoom) }
+
+// lineAt returns the line of the byte at pos. Calls must come in ascending order.
+func (c *chunk) lineAt(pos int) int64 {
+	c.line += countLines(c.text[c.counted:pos])
+	c.counted = pos
+	return c.line
+}
+
+func (c *chunk) release() {
+	if c.room != nil {
+		chunkBuffers.Put(c.room)
+	}
+}
+
+// doubled gives text twice the room, up to the longest record and its line end.
+func doubled(text []byte) []byte {
+	size := min(2*len(text), maxRecord+1)
+	return slices.Grow(text, size-len(text))[:len(text):size]
+}
+
+func linesEnd(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+func firstLine(text []byte) []byte { return text[:bytes.IndexByte(text, '\n')+1] }
+
+func countLines(text []byte) int64 { return int64(bytes.Count(text, []byte("\n"))) }
