@@ -1,0 +1,152 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+	"unsafe"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const (
+	growStep = 64 << 10
+	// mapHeadroom spares a writer the remapping that would copy all it has put so far.
+	mapHeadroom = 256 << 20
+)
+
+// session is one transaction on the briefly opened file.
+type session struct {
+	tx    *bolt.Tx
+	pages pageFile
+	base  uintptr // where the file is mapped
+}
+
+func (s *Store) view(ctx context.Context, read func(*session) error) error {
+	return s.transact(ctx, false, read)
+}
+
+func (s *Store) update(ctx context.Context, write func(*session) error) error {
+	if err := s.failpoint(); err != nil {
+		return err
+	}
+	if err := s.transact(ctx, true, write); err != nil {
+		return err
+	}
+	return s.failpoint()
+}
+
+func (s *Store) failpoint() error {
+	if s.Failpoint == nil {
+		return nil
+	}
+	return s.Failpoint()
+}
+
+func (s *Store) transact(ctx context.Context, writable bool, work func(*session) error) error {
+	return survive(func() (err error) {
+		handle, file, err := s.openBolt(ctx, writable)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, handle.Close()) }()
+		handle.AllocSize = growStep
+		run := func(tx *bolt.Tx) error {
+			info, err := file.Stat()
+			if err != nil {
+				return err
+			}
+			if info.Size() < tx.Size() {
+				return damagef("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
+			}
+			mapped := handle.Info()
+			return work(&session{tx, pageFile{file, int64(mapped.PageSize), tx.Size()}, mapped.Data})
+		}
+		if writable {
+			return handle.Update(run)
+		}
+		return handle.View(run)
+	})
+}
+
+// survive turns the panics and memory faults that bbolt meets in a damaged file into errors.
+func survive(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damagef("its pages cannot be followed (%v)", cause)
+		}
+	}()
+	return work()
+}
+
+func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, file *os.File, err error) {
+	info, err := os.Stat(s.Path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is not a file", s.Path)
+	case info.Size() == 0:
+		return nil, nil, damagef("the file is empty")
+	}
+	options := &bolt.Options{
+		ReadOnly:     !writable,
+		Timeout:      time.Nanosecond, // one try: bbolt's own retries are 50 ms apart
+		FreelistType: bolt.FreelistMapType,
+		NoStatistics: true,
+		OpenFile: func(name string, flag int, _ os.FileMode) (_ *os.File, err error) {
+			file, err = os.OpenFile(name, flag&^os.O_CREATE, 0)
+			return file, err
+		},
+	}
+	if writable && runtime.GOOS != "windows" {
+		options.InitialMmapSize = int(info.Size()) + mapHeadroom
+	}
+	defer s.enterGate(ctx, writable && !s.private)()
+	err = poll(ctx, s.waitAtLeast(shortestFileWait), func() (_ bool, err error) {
+		handle, err = bolt.Open(s.Path, storeMode, options)
+		var system syscall.Errno
+		var path *fs.PathError
+		switch {
+		case errors.Is(err, bolterrors.ErrTimeout):
+			return false, nil
+		case err != nil && !errors.As(err, &system) && !errors.As(err, &path):
+			return false, damagef("the file is not a store, or its header is lost (%v)", err)
+		}
+		return err == nil, err
+	})
+	return handle, file, err
+}
+
+// offsetOf says where in the file a value lies. It fails for a value that bbolt copied out of the map.
+func (s *session) offsetOf(value []byte) (int64, bool) {
+	offset := int64(uintptr(unsafe.Pointer(unsafe.SliceData(value))) - s.base)
+	return offset, offset > 0 && offset+int64(len(value)) <= s.pages.size
+}
+
+// bucket opens a top-level bucket once its pages are known to be safe to search.
+func (s *session) bucket(name []byte) (*bolt.Bucket, error) {
+	top := s.tx.Cursor().Bucket()
+	if err := s.pages.checkBranches(uint64(top.Root())); err != nil {
+		return nil, err
+	}
+	return s.child(top, name, "bucket "+string(name))
+}
+
+func (s *session) child(parent *bolt.Bucket, key []byte, what string) (*bolt.Bucket, error) {
+	bucket := parent.Bucket(key)
+	if bucket == nil {
+		return nil, damagef("%s is missing", what)
+	}
+	// Keys only ever grow, so full pages are never split again.
+	bucket.FillPercent = 1
+	return bucket, s.pages.checkBranches(uint64(bucket.Root()))
+}

@@ -1,0 +1,205 @@
+package db
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+)
+
+// bbolt trusts its pages. One flipped bit can send its search round in a circle, which overflows the stack
+// beyond recovery, or make it free a page that is in use. This file checks the pages first.
+
+const (
+	pageHeaderSize  = 16
+	pageElementSize = 16
+
+	branchPage   = 0x01
+	leafPage     = 0x02
+	freelistPage = 0x10
+
+	metaFreelistOffset = pageHeaderSize + 32
+	longFreelist       = 0xFFFF
+)
+
+var native = binary.NativeEndian
+
+type pageFile struct {
+	file     *os.File
+	pageSize int64
+	size     int64
+}
+
+type page struct {
+	id       uint64
+	kind     uint16
+	count    int
+	overflow uint64
+	head     []byte // its first pageSize bytes
+}
+
+func (f pageFile) read(id uint64) (page, error) {
+	pages := uint64(f.size / f.pageSize)
+	if id >= pages {
+		return page{}, damagef("page %d lies beyond the end of the file", id)
+	}
+	head := make([]byte, f.pageSize)
+	if _, err := f.file.ReadAt(head, int64(id)*f.pageSize); err != nil {
+		return page{}, err
+	}
+	p := page{id, native.Uint16(head[8:]), int(native.Uint16(head[10:])), uint64(native.Uint32(head[12:])), head}
+	if native.Uint64(head) != id || id+p.overflow >= pages {
+		return page{}, damagef("page %d has a broken header", id)
+	}
+	return p, nil
+}
+
+// node reads a page of a tree and checks that its elements end where the page does.
+func (f pageFile) node(id uint64) (page, error) {
+	p, err := f.read(id)
+	if err != nil {
+		return p, err
+	}
+	end := int64(pageHeaderSize + p.count*pageElementSize)
+	if p.kind != branchPage && p.kind != leafPage || end > f.pageSize || p.kind == branchPage && p.count == 0 {
+		return p, damagef("page %d is not a page of a tree", id)
+	}
+	for i := range p.count {
+		start, keySize, valueSize := p.element(i)
+		if start != end {
+			return p, damagef("page %d has a broken element", id)
+		}
+		end += keySize + valueSize
+	}
+	if uint64((end-1)/f.pageSize) != p.overflow {
+		return p, damagef("page %d has the wrong length", id)
+	}
+	return p, nil
+}
+
+func (p page) element(i int) (start, keySize, valueSize int64) {
+	at := pageHeaderSize + i*pageElementSize
+	field := func(n int) int64 { return int64(native.Uint32(p.head[at+4*n:])) }
+	if p.kind == branchPage {
+		return int64(at) + field(0), field(1), 0
+	}
+	return int64(at) + field(1), field(2), field(3)
+}
+
+func (p page) child(i int) uint64 {
+	return native.Uint64(p.head[pageHeaderSize+i*pageElementSize+8:])
+}
+
+// key returns nil for a key that lies beyond the head.
+func (p page) key(i int) []byte {
+	start, size, _ := p.element(i)
+	if i >= p.count || start+size > int64(len(p.head)) {
+		return nil
+	}
+	return p.head[start : start+size]
+}
+
+// checkBranches makes sure that a search of the tree ends. It reads one leaf only.
+func (f pageFile) checkBranches(root uint64) error {
+	if root == 0 { // an inline bucket has no pages
+		return nil
+	}
+	var seen map[uint64]bool
+	for level := []uint64{root}; ; {
+		var below []uint64
+		for i, id := range level {
+			p, err := f.read(id)
+			if err != nil || i == 0 && p.kind == leafPage {
+				return err
+			}
+			if p.kind != branchPage || p.count == 0 || int64(pageHeaderSize+p.count*pageElementSize) > f.pageSize {
+				return damagef("page %d is not a branch", id)
+			}
+			if seen == nil {
+				seen = map[uint64]bool{root: true}
+			}
+			for i := range p.count {
+				if seen[p.child(i)] {
+					return damagef("page %d is in its tree twice", p.child(i))
+				}
+				seen[p.child(i)] = true
+				below = append(below, p.child(i))
+			}
+		}
+		level = below
+	}
+}
+
+// pageSet is the pages that are accounted for.
+type pageSet map[uint64]bool
+
+func (used pageSet) claim(p page) error {
+	for id := p.id; id <= p.id+p.overflow; id++ {
+		if used[id] {
+			return damagef("page %d is used twice", id)
+		}
+		used[id] = true
+	}
+	return nil
+}
+
+// checkTree reads every page of a tree, and claims it.
+func (f pageFile) checkTree(id uint64, firstKey []byte, used pageSet) error {
+	if id == 0 && firstKey == nil {
+		return nil
+	}
+	p, err := f.node(id)
+	if err != nil {
+		return err
+	}
+	if firstKey != nil && !bytes.Equal(firstKey, p.key(0)) {
+		return damagef("page %d is in the wrong tree", id)
+	}
+	if err := used.claim(p); err != nil || p.kind == leafPage {
+		return err
+	}
+	for i := range p.count {
+		if err := f.checkTree(p.child(i), p.key(i), used); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkFreelist claims the free pages as of transaction txid.
+func (f pageFile) checkFreelist(txid int, used pageSet) error {
+	meta := make([]byte, 8)
+	if _, err := f.file.ReadAt(meta, int64(txid%2)*f.pageSize+metaFreelistOffset); err != nil {
+		return err
+	}
+	list, err := f.read(native.Uint64(meta))
+	if err != nil {
+		return err
+	}
+	skip, count := int64(pageHeaderSize), uint64(list.count)
+	if count == longFreelist {
+		skip, count = skip+8, native.Uint64(list.head[pageHeaderSize:])
+	}
+	if list.kind != freelistPage || count > uint64(int64(list.overflow+1)*f.pageSize-skip)/8 {
+		return damagef("the list of free pages has a broken header")
+	}
+	ids := make([]byte, 8*count)
+	if _, err := f.file.ReadAt(ids, int64(list.id)*f.pageSize+skip); err != nil {
+		return err
+	}
+	for previous := uint64(1); len(ids) > 0; ids = ids[8:] {
+		id := native.Uint64(ids)
+		if id <= previous || id >= uint64(f.size/f.pageSize) {
+			return damagef("the list of free pages is out of order")
+		}
+		previous = id
+		if used != nil {
+			if err := used.claim(page{id: id}); err != nil {
+				return err
+			}
+		}
+	}
+	if used == nil {
+		return nil
+	}
+	return used.claim(list)
+}

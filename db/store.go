@@ -1,0 +1,93 @@
+// Package db keeps checksummed records, objects and a log in one bbolt file that many processes share.
+// It knows nothing of days, windows or UV.
+//
+// A record is a small named document. An object is an immutable list of blocks, which lives for as long as
+// a record lists it. The file is opened for each operation and never held, so no reader keeps a writer waiting.
+package db
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+)
+
+// Format is the version of the file's layout that this release reads and writes.
+const Format = 1
+
+// Errors that callers act on. A store that does not exist matches [io/fs.ErrNotExist].
+var (
+	// ErrDamaged means that a checksum failed or that the file is not a store. What was read
+	// through an old [Snapshot] may instead have been replaced: compare generations to tell.
+	ErrDamaged = errors.New("damaged")
+	// ErrNewer means that the file has a later Format.
+	ErrNewer = errors.New("newer format")
+	// ErrBusy means that a lock was not to be had within the wait.
+	ErrBusy = errors.New("busy")
+)
+
+func damagef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+// Store names a file. It is safe for concurrent use.
+type Store struct {
+	// Path is the file, which need not exist yet.
+	Path string
+	// Wait bounds each wait for a lock. A negative Wait lasts until the context ends.
+	Wait time.Duration
+	// Failpoint, when set, is called before and after each write. Its error fails that write.
+	Failpoint func() error
+
+	private     bool // a file under construction, which nobody queues for
+	gateStuckAt atomic.Int64
+}
+
+// The files that lie beside a store. None holds data, and each may be deleted while nothing runs.
+const (
+	jobSuffix    = ".lock"
+	gateSuffix   = ".gate"
+	damageSuffix = ".damaged"
+	draftSuffix  = ".new"
+)
+
+// realPath follows links, so that every name for a store shares its side files.
+func (s *Store) realPath() string {
+	if resolved, err := filepath.EvalSymlinks(s.Path); err == nil {
+		return resolved
+	}
+	return s.Path
+}
+
+// Stamp is equal to an earlier one only if the store and its job have not moved in between.
+type Stamp struct {
+	size, modified, announced int64
+	mode                      os.FileMode
+	locked                    bool
+}
+
+// Stamp costs a few system calls and takes no lock on the store.
+func (s *Store) Stamp() Stamp {
+	var stamp Stamp
+	if info, err := os.Stat(s.Path); err == nil {
+		stamp.size, stamp.modified, stamp.mode = info.Size(), info.ModTime().UnixNano(), info.Mode()
+	}
+	if info, err := os.Stat(s.realPath() + jobSuffix); err == nil {
+		stamp.announced = info.ModTime().UnixNano()
+		_, stamp.locked = s.Job()
+	}
+	return stamp
+}
+
+// NoteDamage leaves word, if the folder allows, that the next job should check the whole store.
+func (s *Store) NoteDamage() {
+	_ = os.WriteFile(s.realPath()+damageSuffix, nil, sideFileMode)
+}
+
+// DamageNoted reports whether there is word from [Store.NoteDamage] that no [Writer.Salvage] has answered.
+func (s *Store) DamageNoted() bool {
+	_, err := os.Stat(s.realPath() + damageSuffix)
+	return err == nil
+}

@@ -1,0 +1,190 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+)
+
+// batchBytes bounds one transaction, and with it a writer's memory and a reader's wait.
+const batchBytes = 6 << 20
+
+// Writer adds objects and commits records. Nothing that it adds is visible, or survives a crash, until a commit
+// lists it. Objects may be built and opened concurrently; Commit, Compact and Salvage must run alone.
+type Writer struct {
+	store *Store
+	job   *jobLock // nil for a draft, and for a copy that nobody else knows of
+	draft bool
+
+	mu         sync.Mutex
+	nextObject uint64
+	queue      []Block            // what the next transaction writes
+	queued     int                // its bytes
+	batch      int                // how many queues came before it
+	unwritten  map[uint64][]Block // finished objects that are wholly in the queue
+
+	writing sync.Mutex
+	root    root
+	swept   bool
+	broken  error // a batch was lost, so objects that were being built have holes
+}
+
+// Lock waits until no other Writer holds the store, calling waiting now and then meanwhile.
+// With create, it makes the store if there is none.
+func (s *Store) Lock(ctx context.Context, create bool, waiting func()) (*Writer, error) {
+	// Looking first leaves no side file beside a file that is absent, foreign or newer.
+	if _, err := s.Read(ctx, ""); err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	job, err := s.lockJob(ctx, waiting)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{store: s, job: job}
+	_ = os.Remove(s.realPath() + draftSuffix)
+	if err = w.load(ctx); create && errors.Is(err, fs.ErrNotExist) {
+		if err = s.create(ctx); err == nil {
+			err = w.load(ctx)
+		}
+	}
+	if err != nil {
+		job.release()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Draft returns a Writer that keeps its objects in memory and whose commits do nothing. It needs no lock.
+func (s *Store) Draft() *Writer {
+	const beyondAnyCommitted = 1 << 62
+	return &Writer{store: s, draft: true, nextObject: beyondAnyCommitted}
+}
+
+func (w *Writer) load(ctx context.Context) error {
+	return w.store.view(ctx, func(s *session) (err error) {
+		if w.root, err = s.root(); err != nil {
+			return err
+		}
+		w.nextObject, w.swept = w.root.NextObject, false
+		// bbolt would hand out whatever this list says, or panic with the file locked.
+		w.broken = s.pages.checkFreelist(s.tx.ID(), nil)
+		return nil
+	})
+}
+
+// Announce tells other processes, through [Store.Job], what this writer is doing.
+func (w *Writer) Announce(text []byte) {
+	if w.job != nil {
+		w.job.announce(text)
+	}
+}
+
+// Close lets the next writer in, and forgets what was not committed.
+func (w *Writer) Close() {
+	if w.job != nil {
+		w.job.release()
+		w.job = nil
+	}
+}
+
+// Builder collects the blocks of one object.
+type Builder struct {
+	w      *Writer
+	id     uint64
+	blocks []Block
+
+	batch      int // the batch that its first block went into
+	queuedFrom int // and where
+}
+
+// NewObject starts an object.
+func (w *Writer) NewObject() *Builder {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.nextObject++
+	return &Builder{w: w, id: w.nextObject - 1}
+}
+
+// Add takes over data as a block, which must not be empty. Blocks may come in any order and from any goroutine;
+// those with the same first key keep the order that they came in.
+func (b *Builder) Add(ctx context.Context, keys Keys, data []byte) error {
+	w := b.w
+	w.mu.Lock()
+	seq := uint32(len(b.blocks))
+	block := Block{Keys: keys, Size: len(data), object: b.id, seq: seq, sum: blockSum(b.id, seq, data), data: data}
+	if seq == 0 {
+		b.batch, b.queuedFrom = w.batch, len(w.queue)
+	}
+	w.queue, w.queued = append(w.queue, block), w.queued+len(data)
+	block.data = nil // only the queue holds on to it
+	b.blocks = append(b.blocks, block)
+	full := w.queued >= batchBytes && !w.draft
+	w.mu.Unlock()
+	if full {
+		return w.write(ctx, batchBytes, nil)
+	}
+	return ctx.Err()
+}
+
+// Finish ends the object. One without blocks is the zero Object.
+func (b *Builder) Finish() Object {
+	if len(b.blocks) == 0 {
+		return Object{}
+	}
+	w := b.w
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b.batch == w.batch {
+		for _, block := range w.queue[b.queuedFrom:] {
+			if block.object == b.id {
+				b.blocks[block.seq].data = block.data
+			}
+		}
+		if w.unwritten == nil {
+			w.unwritten = map[uint64][]Block{}
+		}
+		w.unwritten[b.id] = b.blocks
+	}
+	slices.SortStableFunc(b.blocks, func(x, y Block) int { return cmp.Compare(x.First, y.First) })
+	index := seal(blockKey(b.id, indexSeq), 0, encodeIndex(b.blocks))
+	w.queue, w.queued = append(w.queue, Block{object: b.id, seq: indexSeq, data: index}), w.queued+len(index)
+
+	object := Object{ID: b.id}
+	for _, block := range b.blocks {
+		object.Bytes += int64(block.Size)
+	}
+	return object
+}
+
+// Open implements [Source].
+func (w *Writer) Open(ctx context.Context, keys Keys, objects ...Object) (*Reader, error) {
+	var stored []Object
+	held, needsWrite := map[uint64][]Block{}, false
+	w.mu.Lock()
+	for _, object := range objects {
+		if blocks, ok := w.unwritten[object.ID]; ok {
+			held[object.ID] = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !b.Overlaps(keys) })
+		} else {
+			stored = append(stored, object)
+			needsWrite = needsWrite || !w.draft && object.ID >= w.root.NextObject
+		}
+	}
+	w.mu.Unlock()
+	if needsWrite {
+		if err := w.write(ctx, 1, nil); err != nil {
+			return nil, err
+		}
+	}
+	reader, err := w.store.Open(ctx, keys, stored...)
+	if err != nil {
+		return nil, err
+	}
+	for id, blocks := range held {
+		reader.blocks[id] = blocks
+	}
+	return reader, nil
+}
