@@ -51,42 +51,30 @@ func (b *batch) add(c *cells) (civil.Day, error) {
 			b.days.read(c.day)
 		}
 		if b.days.err != nil {
-			return 0, b.days.explain(c.day)
+			return 0, explainTime(c.day, b.days.err)
 		}
 		at = b.days.moment
 	}
 	if b.layout.hour != absent && at.hour == NoHour {
 		at.hour = b.hours.hourOf(c.hour)
 	}
-	if b.layout.where == absent && b.ids.isPlain(c.sku) && b.ids.isPlain(c.user) {
-		b.push(c.sku, c.user, at)
+	if b.layout.where != absent && b.filtersOut(c.where, at.day) {
 		return at.day, nil
 	}
-	return at.day, b.addAt(at, c)
-}
-
-// addAt is add for a record whose time is already known.
-func (b *batch) addAt(at moment, c *cells) (err error) {
-	if b.layout.where != absent && !b.wanted(c.where) {
-		if b.filtered == nil {
-			b.filtered = map[civil.Day]int64{}
-		}
-		b.filtered[at.day]++
-		return nil
-	}
+	var err error
 	sku, user := c.sku, c.user
 	if !b.ids.isPlain(sku) {
 		if sku, err = b.ids.tidy(sku); err != nil {
-			return fmt.Errorf("the sku %w", err)
+			return at.day, fmt.Errorf("the sku %w", err)
 		}
 	}
 	if !b.ids.isPlain(user) {
 		if user, err = b.ids.tidy(user); err != nil {
-			return fmt.Errorf("the user %w", err)
+			return at.day, fmt.Errorf("the user %w", err)
 		}
 	}
 	b.push(sku, user, at)
-	return nil
+	return at.day, nil
 }
 
 func (b *batch) push(sku, user []byte, at moment) {
@@ -95,9 +83,28 @@ func (b *batch) push(sku, user []byte, at moment) {
 	b.size++
 }
 
-func (b *batch) wanted(value []byte) bool {
+// filtersOut applies the where filter, and counts what it leaves out.
+func (b *batch) filtersOut(value []byte, day civil.Day) bool {
 	value = bytes.TrimSpace(value)
-	return string(value) == b.opts.WhereValue || string(withoutZeroFraction(value)) == b.opts.WhereValue
+	if string(value) == b.opts.WhereValue || string(withoutZeroFraction(value)) == b.opts.WhereValue {
+		return false
+	}
+	if b.filtered == nil {
+		b.filtered = map[civil.Day]int64{}
+	}
+	b.filtered[day]++
+	return true
+}
+
+// dayOf returns a bad row's day, or 0 if that cannot be read either.
+func (b *batch) dayOf(cell []byte) civil.Day {
+	if b.layout.day == absent {
+		return b.layout.fixedDay
+	}
+	if b.days.read(cell); b.days.err != nil {
+		return 0
+	}
+	return b.days.moment.day
 }
 
 func (b *batch) flushIfFull() error {

@@ -77,11 +77,11 @@ func (c *clock) read(text []byte) {
 	}
 }
 
-func (c *clock) explain(text []byte) error {
-	if c.err == errNoTime {
+func explainTime(text []byte, err error) error {
+	if err == errNoTime {
 		return errors.New("the row has no time")
 	}
-	return fmt.Errorf("the time %s %w", shown(bytes.TrimSpace(text)), c.err)
+	return fmt.Errorf("the time %s %w", shown(bytes.TrimSpace(text)), err)
 }
 
 // hourOf returns the hour of a time or of a bare time of day, if it has a readable one.
@@ -203,6 +203,17 @@ func (c *clock) parseNumber(digits []byte) (moment, error) {
 		return c.instant(int64(n / 1e9)), nil
 	}
 	return moment{}, errUnreadable
+}
+
+// plainEpoch is the quick way for the seconds and milliseconds that cannot be mistaken for a date.
+func (c *clock) plainEpoch(n int64) (moment, bool) {
+	if n >= 1e12 && n < 1e13 {
+		return c.instant(n / 1e3), true
+	}
+	if n >= 1e9 && n < 1900_00_00_00 {
+		return c.instant(n), true
+	}
+	return moment{}, false
 }
 
 func numberOf(digits []byte) (n uint64) {

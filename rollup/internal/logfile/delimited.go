@@ -195,9 +195,7 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 			return nil
 		}
 	} else if p.layout.day != absent && p.layout.day < len(s.fields) {
-		if out.days.read(s.fields[p.layout.day]); out.days.err == nil {
-			day = out.days.moment.day
-		}
+		day = out.dayOf(s.fields[p.layout.day])
 	}
 	if skip, err := p.skipHeader(pos, record); skip {
 		return err

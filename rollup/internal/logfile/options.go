@@ -30,14 +30,19 @@ func (o Options) Check() error {
 	if o.SkuColumn != "" && o.SkuColumn == o.UserColumn {
 		return fmt.Errorf("--sku-col and --user-col both name %q", o.SkuColumn)
 	}
-	for _, column := range [...]struct{ flag, value string }{
-		{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}, {"--where", o.WhereColumn},
-	} {
-		if position, err := strconv.Atoi(column.value); o.NoHeader && column.value != "" && (err != nil || position < 1) {
-			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.value)
+	for _, column := range o.givenColumns() {
+		if position, err := strconv.Atoi(column.name); o.NoHeader && column.name != "" && (err != nil || position < 1) {
+			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.name)
 		}
 	}
 	return nil
+}
+
+// givenColumn is a column as a flag names it, if it does.
+type givenColumn struct{ flag, name string }
+
+func (o Options) givenColumns() [4]givenColumn {
+	return [...]givenColumn{{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}, {"config --where", o.WhereColumn}}
 }
 
 // encoding returns nil for UTF-8, which needs no decoding.

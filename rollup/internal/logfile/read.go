@@ -14,7 +14,7 @@ func Read(ctx context.Context, file File, opts Options, sink Sink) (Report, erro
 	readCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	opts.Workers = max(opts.Workers, 1)
-	r := &reading{ctx: readCtx, stop: stop, file: file, opts: opts, sink: sink}
+	r := &reading{caller: ctx, ctx: readCtx, stop: stop, file: file, opts: opts, sink: sink}
 	err := guarded(r.read)
 	if err == nil {
 		return r.report, nil
@@ -31,11 +31,12 @@ func Read(ctx context.Context, file File, opts Options, sink Sink) (Report, erro
 
 // reading is one call of Read.
 type reading struct {
-	ctx  context.Context
-	stop context.CancelFunc // ends ctx, which also frees a worker that waits for input
-	file File
-	opts Options
-	sink Sink
+	caller context.Context
+	ctx    context.Context    // also ends when a worker fails
+	stop   context.CancelFunc // ends ctx, which frees a worker that waits for input
+	file   File
+	opts   Options
+	sink   Sink
 
 	layout layout
 	faults faults
@@ -59,7 +60,9 @@ func (r *reading) read() error {
 	defer src.close()
 
 	r.faults = faults{maxBad: r.opts.MaxBad, unit: "line"}
-	if err = refuseForeign(src.magic); err == nil {
+	if isParquet(src.magic) {
+		err = r.readParquet(src)
+	} else if err = refuseForeign(src.magic); err == nil {
 		err = r.readText(src)
 	}
 	r.describeFormat(src.compression)
@@ -80,6 +83,8 @@ func (r *reading) readText(src *source) error {
 		err = r.readEmpty()
 	case opensWith(start, '[', "{[]"):
 		err = errors.New("this is a JSON array, and JSON is read as one object a line: convert it with jq -c '.[]'")
+	case opensWith(start, '{', `"}`):
+		err = r.readJSONLines(text)
 	default:
 		err = r.readDelimited(text)
 	}

@@ -1,0 +1,233 @@
+package logfile
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"rolltop/rollup/internal/logfile/parquetfile"
+)
+
+// columnCursor is a worker's place in one Parquet column.
+type columnCursor struct {
+	*parquetfile.Column
+	pages *parquetfile.Pages
+
+	values *parquetfile.Values
+	slots  []uint32 // from the current row to the end of its page
+	fresh  bool     // the values have changed
+	number big.Int
+	text   []byte
+}
+
+func (c *columnCursor) moveTo(group int, row int64) error {
+	page, err := c.pages.Load(group, row)
+	if err == nil {
+		c.values, c.slots, c.fresh = page.Values, page.Slots[row-page.FirstRow:], page.Fresh
+	}
+	return err
+}
+
+func (c *columnCursor) value(row int) (value []byte, present bool) {
+	if slot := int(c.slots[row]); slot < c.values.Len() {
+		return c.values.At(slot), true
+	}
+	return nil, false
+}
+
+// appendText writes a value as a CSV export would, so that an id is the same in every format.
+func (c *columnCursor) appendText(text, value []byte) []byte {
+	switch c.Kind {
+	case parquetfile.Bool:
+		return strconv.AppendBool(text, value[0] != 0)
+	case parquetfile.Signed:
+		return strconv.AppendInt(text, parquetfile.Int(value), 10)
+	case parquetfile.Unsigned:
+		return strconv.AppendUint(text, parquetfile.Uint(value), 10)
+	case parquetfile.Float:
+		if number, _ := parquetfile.Real(value); !math.IsNaN(number) {
+			return strconv.AppendFloat(text, number, 'f', -1, 64)
+		}
+		return text
+	case parquetfile.Decimal:
+		return c.appendDecimal(text, value)
+	case parquetfile.UUID:
+		return fmt.Appendf(text, "%x-%x-%x-%x-%x", value[:4], value[4:6], value[6:8], value[8:10], value[10:])
+	case parquetfile.Date:
+		return time.Unix(parquetfile.Int(value)*secondsPerDay, 0).UTC().AppendFormat(text, time.DateOnly)
+	case parquetfile.Instant, parquetfile.WallClock:
+		return time.Unix(c.Seconds(value), 0).UTC().AppendFormat(text, time.DateTime)
+	case parquetfile.TimeOfDay:
+		return time.Unix(c.Seconds(value), 0).UTC().AppendFormat(text, time.TimeOnly)
+	}
+	return append(text, value...)
+}
+
+// appendDecimal leaves out a fraction that is all zeros.
+func (c *columnCursor) appendDecimal(text, value []byte) []byte {
+	number := c.Unscaled(&c.number, value[:min(len(value), maxID)])
+	if number.Sign() < 0 {
+		text = append(text, '-')
+	}
+	start := len(text)
+	if number.Abs(number).IsUint64() {
+		text = strconv.AppendUint(text, number.Uint64(), 10)
+	} else {
+		text = number.Append(text, 10)
+	}
+	for len(text)-start <= c.Scale {
+		text = slices.Insert(text, start, '0')
+	}
+	point := len(text) - c.Scale
+	if len(bytes.TrimLeft(text[point:], "0")) == 0 {
+		return text[:point]
+	}
+	return slices.Insert(text, point, '.')
+}
+
+// textColumn reads a column as ids, or as the text that the where filter sees.
+type textColumn struct {
+	*columnCursor
+	data      []byte
+	spans     []span // by slot; a negative start marks a bad value
+	converted []byte
+}
+
+// at returns a row's text, unless it is bad.
+func (c *textColumn) at(row int) (text []byte, ok bool) {
+	if s := c.spans[c.slots[row]]; s.start >= 0 {
+		return c.data[s.start:s.end], true
+	}
+	return nil, false
+}
+
+// prepare checks new values, once for all the rows that share them. Without ids, any text is good.
+func (c *textColumn) prepare(ids *idRules) {
+	if c == nil || !c.fresh {
+		return
+	}
+	count := c.values.Len()
+	c.spans = slices.Grow(c.spans[:0], count+1)[:count+1]
+	c.spans[count] = span{}
+	if c.Kind == parquetfile.Text {
+		c.prepareText(ids)
+		return
+	}
+	c.converted = c.converted[:0]
+	for i := range count {
+		start := len(c.converted)
+		id, err := c.convert(ids, c.values.At(i))
+		c.converted = append(c.converted, id...)
+		if c.spans[i] = (span{int32(start), int32(len(c.converted))}); err != nil {
+			c.spans[i].start = -1
+		}
+	}
+	c.data = c.converted
+}
+
+// prepareText leaves the values in their page.
+func (c *textColumn) prepareText(ids *idRules) {
+	c.data = c.values.Data
+	allValid := utf8.Valid(c.data)
+	for i := range c.values.Len() {
+		start, end := c.values.Bounds(i)
+		if value := c.data[start:end]; ids != nil && (!ids.isPlain(value) || !allValid && !utf8.Valid(value)) {
+			id, err := c.convert(ids, value)
+			start += bytes.Index(value, id)
+			if end = start + len(id); err != nil {
+				start = -1
+			}
+		}
+		c.spans[i] = span{int32(start), int32(end)}
+	}
+}
+
+// convert returns the id in one value, which is valid until the next call.
+func (c *textColumn) convert(ids *idRules, value []byte) ([]byte, error) {
+	text := value
+	if c.Kind != parquetfile.Text {
+		c.text = c.appendText(c.text[:0], value)
+		text = c.text
+	}
+	switch {
+	case ids == nil:
+		return text, nil
+	case c.Kind == parquetfile.Text && !utf8.Valid(text):
+		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), maxValueShown)])
+	case c.Kind == parquetfile.Float:
+		if number, exactBelow := parquetfile.Real(value); math.Abs(number) >= exactBelow {
+			return nil, lostDigits(text)
+		} else if len(text) > 0 && number != math.Trunc(number) {
+			return nil, fmt.Errorf("%s is a floating-point number with a fraction: export the column as text", text)
+		}
+	}
+	if ids.isPlain(text) {
+		return text, nil
+	}
+	return ids.tidy(text)
+}
+
+// timeColumn reads a column as moments.
+type timeColumn struct {
+	*columnCursor
+	hourOnly bool
+	moments  []moment // by slot; no day marks a bad value
+}
+
+// prepare reads new values, once for all the rows that share them.
+func (c *timeColumn) prepare(times *clock) {
+	if c == nil || !c.fresh {
+		return
+	}
+	count := c.values.Len()
+	c.moments = slices.Grow(c.moments[:0], count+1)[:count+1]
+	c.moments[count] = moment{0, NoHour}
+	for i := range count {
+		at, err := c.convert(times, c.values.At(i))
+		if err != nil {
+			at = moment{0, NoHour}
+		}
+		c.moments[i] = at
+	}
+}
+
+func (c *timeColumn) convert(times *clock, value []byte) (at moment, err error) {
+	switch c.Kind {
+	case parquetfile.Instant:
+		at = times.instant(c.Seconds(value))
+	case parquetfile.WallClock:
+		at = wallMoment(c.Seconds(value))
+	case parquetfile.Date:
+		at = moment{wallMoment(parquetfile.Int(value) * secondsPerDay).day, NoHour}
+	default:
+		return c.convertText(times, value)
+	}
+	return at, checkDay(at.day, times.today)
+}
+
+func (c *timeColumn) convertText(times *clock, value []byte) (moment, error) {
+	if c.Kind == parquetfile.Signed && times.format == nil {
+		if at, ok := times.plainEpoch(parquetfile.Int(value)); ok {
+			return at, checkDay(at.day, times.today)
+		}
+	}
+	if c.Kind == parquetfile.Float && len(value) == 4 { // too few digits for a date or an epoch time
+		return moment{}, errUnreadable
+	}
+	if c.Kind != parquetfile.Text {
+		c.text = c.appendText(c.text[:0], value)
+		value = c.text
+	}
+	if c.hourOnly {
+		return moment{0, times.hourOf(value)}, nil
+	}
+	if !times.remembers(value) {
+		times.read(value)
+	}
+	return times.moment, times.err
+}

@@ -1,0 +1,186 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// Kind is what a column's values mean.
+type Kind uint8
+
+// The kinds of column.
+const (
+	Other Kind = iota
+	Text
+	Bool
+	Signed
+	Unsigned
+	Float
+	Decimal
+	UUID
+	Date      // days since 1970
+	Instant   // ticks since 1970 in UTC
+	WallClock // ticks since 1970 on a clock of no stated zone
+	TimeOfDay // ticks since midnight
+)
+
+// Column is a leaf of the schema.
+type Column struct {
+	Name     string // its dotted path
+	Kind     Kind
+	Repeated bool // it is in a list or a map
+	Scale    int  // a Decimal's digits after the point
+
+	ticksPerSecond int64
+	stored         format.Type
+	width          int    // of a value in bytes; 0 if it varies
+	presentLevel   uint32 // the definition level of a value that is not null
+}
+
+func (c *Column) setType(element *format.SchemaElement) {
+	switch c.stored = element.Type.V; c.stored {
+	case format.Boolean:
+		c.Kind, c.width = Bool, 1
+	case format.Int32:
+		c.Kind, c.width = Signed, 4
+	case format.Int64:
+		c.Kind, c.width = Signed, 8
+	case format.Int96:
+		c.Kind, c.width = Instant, 12
+	case format.Float:
+		c.Kind, c.width = Float, 4
+	case format.Double:
+		c.Kind, c.width = Float, 8
+	case format.ByteArray:
+		c.Kind = Text
+	case format.FixedLenByteArray:
+		if element.TypeLength.V > 0 {
+			c.Kind, c.width = Text, int(element.TypeLength.V)
+		}
+	}
+	plain := c.Kind
+	if element.LogicalType.Value != nil {
+		c.setLogicalType(element.LogicalType.Value)
+	} else if element.ConvertedType.Valid {
+		c.setConvertedType(element)
+	}
+	switch {
+	case c.Kind == plain:
+	case c.Kind == UUID && c.width == 16:
+	case c.Kind == Decimal && (plain == Signed || plain == Text) && c.Scale >= 0 && c.Scale <= math.MaxInt8:
+	case c.Kind != UUID && c.Kind != Decimal && plain == Signed:
+	default: // the annotation does not fit what is stored
+		c.Kind = Other
+	}
+}
+
+func (c *Column) setLogicalType(logical format.LogicalTypeValue) {
+	switch logical := logical.(type) {
+	case *format.StringType, *format.EnumType, *format.JsonType, *format.NullType:
+	case *format.IntType:
+		if !logical.IsSigned {
+			c.Kind = Unsigned
+		}
+	case *format.DecimalType:
+		c.Kind, c.Scale = Decimal, int(logical.Scale)
+	case *format.UUIDType:
+		c.Kind = UUID
+	case *format.DateType:
+		c.Kind = Date
+	case *format.TimeType:
+		c.Kind, c.ticksPerSecond = TimeOfDay, ticksOf(logical.Unit)
+	case *format.TimestampType:
+		if c.Kind, c.ticksPerSecond = WallClock, ticksOf(logical.Unit); logical.IsAdjustedToUTC {
+			c.Kind = Instant
+		}
+	default:
+		c.Kind = Other
+	}
+}
+
+func ticksOf(unit format.TimeUnit) int64 {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return 1e3
+	case *format.NanoSeconds:
+		return 1e9
+	}
+	return 1e6
+}
+
+// setConvertedType reads the annotations of older writers.
+func (c *Column) setConvertedType(element *format.SchemaElement) {
+	switch element.ConvertedType.V {
+	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
+		c.Kind = Unsigned
+	case deprecated.Decimal:
+		c.Kind, c.Scale = Decimal, int(element.Scale.V)
+	case deprecated.Date:
+		c.Kind = Date
+	case deprecated.TimeMillis:
+		c.Kind, c.ticksPerSecond = TimeOfDay, 1e3
+	case deprecated.TimeMicros:
+		c.Kind, c.ticksPerSecond = TimeOfDay, 1e6
+	case deprecated.TimestampMillis:
+		c.Kind, c.ticksPerSecond = Instant, 1e3
+	case deprecated.TimestampMicros:
+		c.Kind, c.ticksPerSecond = Instant, 1e6
+	case deprecated.Bson, deprecated.Interval:
+		c.Kind = Other
+	}
+}
+
+// Int reads a value of a Signed or Date column.
+func Int(value []byte) int64 {
+	if len(value) == 4 {
+		return int64(int32(binary.LittleEndian.Uint32(value)))
+	}
+	return int64(binary.LittleEndian.Uint64(value))
+}
+
+// Uint reads a value of an Unsigned column.
+func Uint(value []byte) uint64 {
+	if len(value) == 4 {
+		return uint64(binary.LittleEndian.Uint32(value))
+	}
+	return binary.LittleEndian.Uint64(value)
+}
+
+// Real reads a value of a Float column, and says below which size its type holds every whole number.
+func Real(value []byte) (number, exactBelow float64) {
+	if len(value) == 4 {
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(value))), 1 << 24
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(value)), 1 << 53
+}
+
+// Unscaled reads a value of a Decimal column, without its point.
+func (c *Column) Unscaled(into *big.Int, value []byte) *big.Int {
+	if c.stored == format.Int32 || c.stored == format.Int64 {
+		return into.SetInt64(Int(value))
+	}
+	if into.SetBytes(value); len(value) > 0 && value[0] >= 0x80 { // big-endian two's complement
+		into.Sub(into, new(big.Int).Lsh(big.NewInt(1), uint(8*len(value))))
+	}
+	return into
+}
+
+// Seconds reads a value of an Instant, WallClock or TimeOfDay column.
+func (c *Column) Seconds(value []byte) int64 {
+	if c.stored == format.Int96 { // nanoseconds of the day, then the Julian day
+		const julianEpoch = 2440588
+		return (Int(value[8:])-julianEpoch)*24*60*60 + Int(value[:8])/1e9
+	}
+	switch ticks := Int(value); c.ticksPerSecond { // dividing by constants is several times quicker
+	case 1e3:
+		return ticks / 1e3
+	case 1e6:
+		return ticks / 1e6
+	default:
+		return ticks / 1e9
+	}
+}
