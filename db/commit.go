@@ -3,6 +3,7 @@ package db
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -48,6 +49,15 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 	return w.commit(ctx, next, change)
 }
 
+// Abandon forgets every object since the last commit. After a failed write, nothing else succeeds until it is called.
+func (w *Writer) Abandon() {
+	w.queue, w.queued, w.unwritten = nil, 0, nil
+	w.batch++
+	if !errors.Is(w.broken, ErrDamaged) {
+		w.broken = nil
+	}
+}
+
 func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 	var live map[uint64]bool
 	var dropped []uint64
@@ -60,9 +70,6 @@ func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 		}
 	}
 	w.queue = slices.DeleteFunc(w.queue, func(b Block) bool { return !live[b.object] })
-	if len(change.Records) == 0 && w.swept {
-		w.broken = nil // nothing that was being built survives this commit
-	}
 	err := w.write(ctx, 0, func(s *session) error {
 		if err := s.sweep(dropped, w.root.NextObject, live); err != nil {
 			return err

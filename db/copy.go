@@ -245,7 +245,7 @@ func (w *Writer) rewrite(ctx context.Context, changed []Record) error {
 		_ = os.Remove(draft)
 		return err
 	}
-	w.queue, w.queued, w.unwritten = nil, 0, nil
+	w.Abandon()
 	err = w.store.install(draft, path)
 	return errors.Join(err, w.load(context.WithoutCancel(ctx)))
 }

@@ -119,7 +119,7 @@ type RollingStatus struct {
 	// Window is the one that it was built with.
 	Window civil.Window `json:"window,omitzero"`
 	Trust  Trust        `json:"trust,omitzero"`
-	// DaysCovered counts the days of the window that are in the calendar and not missing.
+	// DaysCovered counts the days of the window that are in the calendar, missing or not.
 	DaysCovered int  `json:"days_covered"`
 	WarmingUp   bool `json:"warming_up"`
 }

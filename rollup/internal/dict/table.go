@@ -1,0 +1,147 @@
+package dict
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Table numbers distinct names from 0, in memory, without an allocation for each. The zero Table is empty.
+// It holds up to 4 GiB of names.
+type Table struct {
+	// slots is an open-addressed hash table of tag<<32 | place in arena+1.
+	slots []uint64
+	// arena holds each entry as its number, its length and its bytes, so that one cache miss reads all three.
+	arena  []byte
+	places []uint32 // by number
+	warmth uint64   // keeps the reads of AddAll's first passes from being optimised away
+}
+
+const (
+	entryHeader  = 8
+	initialSlots = 256
+)
+
+// Hash is the hash that AddAll takes. Stored tags are its upper half, so it is part of the format.
+func Hash(name []byte) uint64 { return xxh3.Hash(name) }
+
+func tagOf(hash uint64) uint32 { return uint32(hash >> 32) }
+
+// Len returns the number of names.
+func (t *Table) Len() int { return len(t.places) }
+
+// Bytes returns the memory that the names take.
+func (t *Table) Bytes() int { return len(t.arena) + len(t.places)*(4+4*8) }
+
+// Name returns a name, which is valid until the table next changes.
+func (t *Table) Name(number uint32) []byte {
+	_, name := t.entry(t.places[number])
+	return name
+}
+
+func (t *Table) entry(place uint32) (number uint32, name []byte) {
+	header := binary.LittleEndian.Uint64(t.arena[place:])
+	return uint32(header), t.arena[place+entryHeader:][:header>>32]
+}
+
+// find returns a name's number, or else the slot where it belongs.
+func (t *Table) find(name []byte, tag uint32) (number, slot uint32, found bool) {
+	mask := uint32(len(t.slots) - 1)
+	for slot = tag & mask; t.slots[slot] != 0; slot = (slot + 1) & mask {
+		if held := t.slots[slot]; tagOf(held) == tag {
+			if number, stored := t.entry(uint32(held) - 1); string(stored) == string(name) {
+				return number, slot, true
+			}
+		}
+	}
+	return 0, slot, false
+}
+
+func (t *Table) hasTag(tag uint32) bool {
+	mask := uint32(len(t.slots) - 1)
+	for slot := tag & mask; t.slots[slot] != 0; slot = (slot + 1) & mask {
+		if tagOf(t.slots[slot]) == tag {
+			return true
+		}
+	}
+	return false
+}
+
+// Add returns a name's number, giving it the next one if it is new.
+func (t *Table) Add(name []byte) uint32 {
+	t.reserve(1)
+	return t.add(name, tagOf(Hash(name)))
+}
+
+func (t *Table) add(name []byte, tag uint32) uint32 {
+	number, slot, found := t.find(name, tag)
+	if found {
+		return number
+	}
+	number, place := uint32(len(t.places)), uint32(len(t.arena))
+	if cap(t.arena)-len(t.arena) < entryHeader+len(name) {
+		t.arena = slices.Grow(t.arena, len(t.arena)+entryHeader+len(name))
+	}
+	t.arena = append(binary.LittleEndian.AppendUint64(t.arena, uint64(len(name))<<32|uint64(number)), name...)
+	t.places = append(t.places, place)
+	t.slots[slot] = uint64(tag)<<32 | uint64(place+1)
+	return number
+}
+
+// AddAll is Add for a batch of names with their hashes. It first touches every name's slot and entry in
+// tight loops, so that the processor waits for those cache misses together rather than one after another.
+func (t *Table) AddAll(names [][]byte, hashes []uint64, numbers []uint32) {
+	t.reserve(len(names))
+	slots, mask := t.slots, uint32(len(t.slots)-1)
+	numbers, hashes = numbers[:len(names)], hashes[:len(names)]
+	for i, hash := range hashes {
+		numbers[i] = uint32(slots[tagOf(hash)&mask])
+	}
+	if arena := t.arena; len(arena) > 0 {
+		var warmth uint64
+		for _, place := range numbers {
+			warmth += uint64(arena[place])
+		}
+		t.warmth = warmth
+	}
+	for i, name := range names {
+		numbers[i] = t.add(name, tagOf(hashes[i]))
+	}
+}
+
+// reserve keeps the table under half full.
+func (t *Table) reserve(more int) {
+	size := max(len(t.slots), initialSlots)
+	for size < 2*(len(t.places)+more) {
+		size *= 2
+	}
+	if size == len(t.slots) {
+		return
+	}
+	// Entries go back in the order that they came in, which Truncate relies on.
+	t.slots = make([]uint64, size)
+	for _, place := range t.places {
+		_, name := t.entry(place)
+		tag := tagOf(Hash(name))
+		_, slot, _ := t.find(name, tag)
+		t.slots[slot] = uint64(tag)<<32 | uint64(place+1)
+	}
+}
+
+// Truncate forgets all but the first count names.
+func (t *Table) Truncate(count int) {
+	if count >= len(t.places) {
+		return
+	}
+	if count == 0 && len(t.places) > len(t.slots)/64 {
+		clear(t.slots)
+	} else {
+		for _, place := range slices.Backward(t.places[count:]) {
+			_, name := t.entry(place)
+			_, slot, _ := t.find(name, tagOf(Hash(name)))
+			t.slots[slot] = 0
+		}
+	}
+	t.arena, t.places = t.arena[:t.places[count]], t.places[:count]
+}

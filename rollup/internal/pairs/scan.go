@@ -1,0 +1,218 @@
+package pairs
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/packed"
+)
+
+// noSku sorts after every id that a dictionary issues.
+const noSku = math.MaxUint32
+
+// cursor walks one partition, with one block in memory.
+type cursor struct {
+	ahead []db.Block
+	block block
+	// Positions in block of the next run, its first pair and its first hour.
+	run, pair, hour int
+	joined          Run // room for a run that spans blocks
+}
+
+// Scanner reads several partitions side by side.
+type Scanner struct {
+	reader  *db.Reader
+	objects []db.Object
+	columns Columns
+	cursors []cursor
+	buffer  []byte
+}
+
+// NewScanner reads objects that reader has opened.
+func NewScanner(reader *db.Reader, objects []db.Object, columns Columns) *Scanner {
+	return &Scanner{reader: reader, objects: objects, columns: columns, cursors: make([]cursor, len(objects))}
+}
+
+// Scan calls visit for each sku within keys, in order, with the runs of the partitions that have it.
+// The runs are valid only during the call.
+func (s *Scanner) Scan(ctx context.Context, keys db.Keys, visit func(sku uint32, runs []Run) error) error {
+	heads, sku := make([]uint32, len(s.cursors)), uint32(noSku)
+	for i := range s.cursors {
+		c := &s.cursors[i]
+		if err := s.seek(ctx, c, s.reader.Blocks(s.objects[i]), keys); err != nil {
+			return err
+		}
+		heads[i] = c.head()
+		sku = min(sku, heads[i])
+	}
+	runs := make([]Run, len(s.cursors))
+	for sku != noSku && sku <= keys.Last {
+		found, next := 0, uint32(noSku)
+		for i, head := range heads {
+			if head == sku {
+				c, run := &s.cursors[i], &runs[found]
+				if c.run+1 < len(c.block.skus) {
+					c.take(run, s.columns)
+				} else if err := s.takeAtEdge(ctx, c, sku, run); err != nil {
+					return err
+				}
+				run.Source, head = i, c.head()
+				heads[i] = head
+				found++
+			}
+			next = min(next, head)
+		}
+		if err := visit(sku, runs[:found]); err != nil {
+			return err
+		}
+		sku = next
+	}
+	return nil
+}
+
+func (s *Scanner) seek(ctx context.Context, c *cursor, blocks []db.Block, keys db.Keys) error {
+	for len(blocks) > 0 && blocks[0].Last < keys.First {
+		blocks = blocks[1:]
+	}
+	c.ahead, c.run = blocks, len(c.block.skus)
+	if len(blocks) == 0 || blocks[0].First >= keys.First {
+		return nil
+	}
+	if err := s.load(ctx, c); err != nil {
+		return err
+	}
+	for c.head() < keys.First {
+		c.take(&Run{}, s.columns)
+	}
+	return nil
+}
+
+func (c *cursor) head() uint32 {
+	switch {
+	case c.run < len(c.block.skus):
+		return c.block.skus[c.run]
+	case len(c.ahead) > 0:
+		return c.ahead[0].First
+	}
+	return noSku
+}
+
+func (s *Scanner) load(ctx context.Context, c *cursor) (err error) {
+	next := c.ahead[0]
+	if s.buffer, err = s.reader.Read(next, s.buffer); err != nil {
+		return err
+	}
+	if err = c.block.decode(s.buffer, s.columns); err != nil {
+		return err
+	}
+	if skus := c.block.skus; skus[0] != next.First || skus[len(skus)-1] != next.Last {
+		return packed.ErrMalformed
+	}
+	c.ahead, c.run, c.pair, c.hour = c.ahead[1:], 0, 0, 0
+	return ctx.Err()
+}
+
+func (c *cursor) take(run *Run, columns Columns) {
+	from, to := c.pair, c.pair+int(c.block.lengths[c.run])
+	c.run, c.pair = c.run+1, to
+	run.Users = c.block.Users[from:to]
+	if columns >= WithValues {
+		run.Values = c.block.Values[from:to]
+	}
+	if columns >= WithHours {
+		run.Hours = c.block.Hours[c.hour:][:packed.Sum(run.Values)]
+		c.hour += len(run.Hours)
+	}
+}
+
+// takeAtEdge takes a run that needs a new block or ends one, and so may go on in the next.
+func (s *Scanner) takeAtEdge(ctx context.Context, c *cursor, sku uint32, run *Run) error {
+	joined := &c.joined
+	joined.Users, joined.Values, joined.Hours = joined.Users[:0], joined.Values[:0], joined.Hours[:0]
+	for c.head() == sku {
+		if c.run == len(c.block.skus) {
+			if err := s.load(ctx, c); err != nil {
+				return err
+			}
+		}
+		c.take(run, s.columns)
+		if len(joined.Users) == 0 && c.head() != sku {
+			return nil
+		}
+		joined.Users = append(joined.Users, run.Users...)
+		joined.Values = append(joined.Values, run.Values...)
+		joined.Hours = append(joined.Hours, run.Hours...)
+	}
+	*run = *joined
+	return nil
+}
+
+// Part is a range of skus that one goroutine scans.
+type Part struct {
+	scanner *Scanner
+	keys    db.Keys
+}
+
+// Scan is [Scanner.Scan] over the part's skus.
+func (p Part) Scan(ctx context.Context, visit func(sku uint32, runs []Run) error) error {
+	return p.scanner.Scan(ctx, p.keys, visit)
+}
+
+// InParts opens the objects, splits their skus into ranges of about equal size, and works on those on all cores.
+// The results are in order of sku.
+func InParts[T any](ctx context.Context, source db.Source, objects []db.Object, columns Columns, work func(context.Context, Part) (T, error)) ([]T, error) {
+	reader, err := source.Open(ctx, db.AllKeys, objects...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = reader.Close() }()
+
+	workers := runtime.GOMAXPROCS(0)
+	ranges := split(reader, objects, 2*workers)
+	results, queue := make([]T, len(ranges)), make(chan int, len(ranges))
+	// The last skus are the rarest, and take longest for their size: start on them.
+	for i := range slices.Backward(ranges) {
+		queue <- i
+	}
+	close(queue)
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(workers, len(ranges)) {
+		group.Go(func() (err error) {
+			scanner := NewScanner(reader, objects, columns)
+			for i := range queue {
+				if results[i], err = work(ctx, Part{scanner, ranges[i]}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return results, group.Wait()
+}
+
+func split(reader *db.Reader, objects []db.Object, parts int) []db.Keys {
+	const smallestPart = 64 << 10
+	var blocks []db.Block
+	total := 0
+	for _, object := range objects {
+		blocks = append(blocks, reader.Blocks(object)...)
+		total += int(object.Bytes)
+	}
+	slices.SortFunc(blocks, func(a, b db.Block) int { return cmp.Compare(a.Last, b.Last) })
+	ranges, size := []db.Keys{db.AllKeys}, 0
+	for _, block := range blocks {
+		size += block.Size
+		open := &ranges[len(ranges)-1]
+		if size >= max(total/parts, smallestPart) && block.Last >= open.First && block.Last < blocks[len(blocks)-1].Last {
+			open.Last, size = block.Last, 0
+			ranges = append(ranges, db.Keys{First: block.Last + 1, Last: noSku})
+		}
+	}
+	return ranges
+}
