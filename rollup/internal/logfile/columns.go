@@ -61,7 +61,7 @@ func (c columns) findIDs(opts Options) (sku, user int, err error) {
 	if user, err = c.require(userRole, opts.UserColumn, "user", "--user-col"); err != nil {
 		return absent, absent, err
 	}
-	if sku == user {
+	if sku == user && (opts.SkuColumn == "" || opts.UserColumn == "") {
 		return absent, absent, fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col", c.names[sku])
 	}
 	return sku, user, nil

@@ -22,11 +22,15 @@ func (r *reading) readDelimited(text *textStream) error {
 	}
 	r.report.Format = "CSV, " + delimiterName(t.delimiter)
 	text.recordsEnd = func(text []byte) int { return recordsEnd(text, t.delimiter) }
-	headerNames := headerSieve(t.header)
+	headerNames, needed := headerSieve(t.header), make([]bool, t.width)
+	for _, column := range r.layout.used() {
+		needed[column] = true
+	}
 	return r.parseAll(func() parser {
 		return &delimitedParser{
 			reading: r, stream: text, table: &t, headerNames: headerNames,
-			spans: make([]span, t.width), splitter: splitter{delimiter: t.delimiter},
+			quick:    quickSplitter{delimiter: t.delimiter, needed: needed, fields: make([]span, t.width)},
+			splitter: splitter{delimiter: t.delimiter},
 		}
 	})
 }
@@ -50,8 +54,7 @@ type delimitedParser struct {
 	headerNames *sieve
 
 	chunk    chunk
-	marks    marks
-	spans    []span
+	quick    quickSplitter
 	splitter splitter
 }
 
@@ -65,7 +68,7 @@ func (p *delimitedParser) release() { p.chunk.release() }
 func (p *delimitedParser) parse(out *batch) error {
 	text := p.chunk.text
 	p.splitter.unescaped = p.splitter.unescaped[:0]
-	p.marks = p.marks.of(text, p.table.delimiter)
+	p.quick.reset(text)
 
 	quickEnd := len(text)
 	if p.stream.checkEncoding(text) != nil {
@@ -90,11 +93,15 @@ func (p *delimitedParser) parse(out *batch) error {
 
 // parsePlain adds ordinary rows from pos on. It stops at end, at a full batch, or at a record that needs care.
 func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
-	text, l, spans := p.chunk.text, p.layout, p.spans
+	text, l, spans := p.chunk.text, p.layout, p.quick.fields
+	hasSpare := p.namedWidth() < len(spans) // rows end with a delimiter
 	var c cells
 	for pos < end && out.size < batchSize {
-		next := splitPlain(text, p.marks, pos, p.table.delimiter, spans)
+		next := p.quick.split(pos)
 		if next == 0 {
+			break
+		}
+		if hasSpare && spans[len(spans)-1].start != spans[len(spans)-1].end {
 			break
 		}
 		c.sku, c.user = spans[l.sku].of(text), spans[l.user].of(text)
@@ -117,15 +124,13 @@ func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
 	return pos
 }
 
-func (s span) of(text []byte) []byte { return text[s.start:s.end] }
-
 // mayBeNoRow is true of blank rows and repeated headers, and of few others.
 func (p *delimitedParser) mayBeNoRow(sku, user []byte) bool {
 	sku, user = bytes.TrimSpace(sku), bytes.TrimSpace(user)
-	if len(sku) == 0 {
+	if len(sku) == 0 || p.headerNames.mayHold(sku) {
 		return true
 	}
-	return p.headerNames.mayHold(sku) || len(user) > 0 && p.headerNames.mayHold(user)
+	return len(user) > 0 && (p.headerNames.mayHold(user) || usualNameSieve().mayHold(sku) && usualNameSieve().mayHold(user))
 }
 
 // parseRecord handles whatever record starts at pos, and returns its size.

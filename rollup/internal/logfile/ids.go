@@ -64,7 +64,7 @@ func (r *idRules) isPlain(id []byte) bool {
 
 // tidy returns the id in a cell, which is empty if there is none.
 func (r *idRules) tidy(cell []byte) ([]byte, error) {
-	id := bytes.TrimSpace(cell)
+	id := bytes.TrimSpace(bytes.TrimPrefix(cell, []byte(byteOrderMark))) // joined files leave marks
 	switch {
 	case len(id) == 0 || r.isNull(id):
 		return nil, nil

@@ -21,6 +21,15 @@ type jsonKey struct {
 	seen    atomic.Bool
 }
 
+// isJSONLines looks past the first line too, which may be a comment or the end of a cut record.
+func isJSONLines(head []byte) bool {
+	if opensWith(bytes.TrimSpace(head), '{', `"}`) {
+		return true
+	}
+	second := head[len(firstLine(head)):]
+	return opensWith(second, '{', `"`) && new(jsonScanner).scan(second) > 0
+}
+
 func (r *reading) readJSONLines(text *textStream) error {
 	r.report.Format = "JSON Lines"
 	names, err := sampleJSONNames(text)

@@ -53,27 +53,37 @@ type meaning struct {
 	rank int
 }
 
-var meanings struct {
-	once   sync.Once
-	byName map[string]meaning
-}
+var meanings = sync.OnceValue(func() map[string]meaning {
+	byName := map[string]meaning{}
+	for r, ranks := range usualNames {
+		for rank, names := range ranks {
+			for name := range strings.FieldsSeq(names) {
+				byName[name] = meaning{role(r), rank}
+			}
+		}
+	}
+	return byName
+})
+
+// usualNameSieve holds the usual names in either case and with up to two separators.
+var usualNameSieve = sync.OnceValue(func() *sieve {
+	var s sieve
+	for name := range meanings() {
+		for _, separators := range [...]string{"", "_", "__"} {
+			for _, spelling := range [...]string{name, strings.ToUpper(name)} {
+				s.add(spelling[:1] + separators + spelling[1:]) // only the ends and the length count
+			}
+		}
+	}
+	return &s
+})
 
 // meaningOf returns the zero meaning for a name that is not usual.
 // A nested name such as properties.product_id counts by its last part, after all plain ones.
 func meaningOf(name string) meaning {
-	meanings.once.Do(func() {
-		meanings.byName = map[string]meaning{}
-		for r, ranks := range usualNames {
-			for rank, names := range ranks {
-				for usual := range strings.FieldsSeq(names) {
-					meanings.byName[usual] = meaning{role(r), rank}
-				}
-			}
-		}
-	})
-	m := meanings.byName[foldName(name)]
+	m := meanings()[foldName(name)]
 	if dot := strings.LastIndexByte(name, '.'); m.role == 0 && dot >= 0 {
-		if m = meanings.byName[foldName(name[dot+1:])]; m.role != 0 {
+		if m = meanings()[foldName(name[dot+1:])]; m.role != 0 {
 			m.rank += len(usualNames[m.role])
 		}
 	}

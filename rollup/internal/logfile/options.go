@@ -27,9 +27,6 @@ func (o Options) Check() error {
 	if o.MaxBad < 0 {
 		return fmt.Errorf("--max-bad %d: the count cannot be negative", o.MaxBad)
 	}
-	if o.SkuColumn != "" && o.SkuColumn == o.UserColumn {
-		return fmt.Errorf("--sku-col and --user-col both name %q", o.SkuColumn)
-	}
 	for _, column := range o.givenColumns() {
 		if position, err := strconv.Atoi(column.name); o.NoHeader && column.name != "" && (err != nil || position < 1) {
 			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.name)
@@ -47,21 +44,18 @@ func (o Options) givenColumns() [4]givenColumn {
 
 // encoding returns nil for UTF-8, which needs no decoding.
 func (o Options) encoding() (encoding.Encoding, error) {
-	name := strings.ReplaceAll(strings.ToLower(o.Encoding), "_", "-")
+	name := strings.ToLower(o.Encoding)
 	switch name { // Python's and Windows' names for what the WHATWG list calls otherwise
 	case "", "utf-8-sig":
 		return nil, nil
-	case "latin-1", "utf16", "utf16le", "utf16be", "utf-16-le", "utf-16-be":
-		name = strings.NewReplacer("n-1", "n1", "f16", "f-16", "6-", "6").Replace(name)
+	case "latin-1":
+		name = "latin1"
 	case "cp936":
 		name = "gbk"
 	case "cp932":
-		name = "shift-jis"
+		name = "shift_jis"
 	}
 	found, err := htmlindex.Get(name)
-	if err != nil {
-		found, err = htmlindex.Get(o.Encoding)
-	}
 	if err != nil || found == encoding.Replacement {
 		return nil, fmt.Errorf("--encoding %q is not known: use a name such as utf-8, utf-16le, gbk, big5, shift_jis or windows-1252", o.Encoding)
 	}

@@ -204,6 +204,9 @@ func (p *parquetParser) parse(out *batch) error {
 }
 
 func (p *parquetParser) addRows(out *batch, firstNumber int64, size int) error {
+	// Looking a whole batch up first lets the processor wait for many cache misses at once.
+	skus, users := p.sku.gather(size), p.user.gather(size)
+	skuData, userData := p.sku.data, p.user.data
 	for i := range size {
 		at := moment{p.layout.fixedDay, NoHour}
 		if p.day != nil {
@@ -217,10 +220,8 @@ func (p *parquetParser) addRows(out *batch, firstNumber int64, size int) error {
 				continue
 			}
 		}
-		sku, skuOK := p.sku.at(i)
-		user, userOK := p.user.at(i)
-		if at.day != 0 && skuOK && userOK {
-			out.push(sku, user, at)
+		if sku, user := skus[i], users[i]; at.day != 0 && sku.start|user.start >= 0 {
+			out.push(sku.of(skuData), user.of(userData), at)
 		} else if err := out.reject(firstNumber+int64(i), at.day, p.explain(out, i), p.rowText(i)); err != nil {
 			return err
 		}

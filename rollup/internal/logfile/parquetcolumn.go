@@ -96,6 +96,17 @@ type textColumn struct {
 	data      []byte
 	spans     []span // by slot; a negative start marks a bad value
 	converted []byte
+	gathered  []span
+}
+
+// gather returns the spans of the next rows.
+func (c *textColumn) gather(rows int) []span {
+	c.gathered = slices.Grow(c.gathered[:0], rows)
+	gathered, spans := c.gathered[:rows], c.spans
+	for i, slot := range c.slots[:rows] {
+		gathered[i] = spans[slot]
+	}
+	return gathered
 }
 
 // at returns a row's text, unless it is bad.
@@ -187,12 +198,20 @@ func (c *timeColumn) prepare(times *clock) {
 	count := c.values.Len()
 	c.moments = slices.Grow(c.moments[:0], count+1)[:count+1]
 	c.moments[count] = moment{0, NoHour}
+	var minuteFrom int64 // logs come mostly in order, and within a minute neither hour nor zone changes
+	var minuteSize uint64
 	for i := range count {
-		at, err := c.convert(times, c.values.At(i))
+		value := c.values.At(i)
+		if minuteSize > 0 && uint64(parquetfile.Int(value)-minuteFrom) < minuteSize {
+			c.moments[i] = c.moments[i-1]
+			continue
+		}
+		at, err := c.convert(times, value)
 		if err != nil {
 			at = moment{0, NoHour}
 		}
 		c.moments[i] = at
+		minuteFrom, minuteSize = c.Minute(value)
 	}
 }
 

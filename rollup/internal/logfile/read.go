@@ -83,7 +83,7 @@ func (r *reading) readText(src *source) error {
 		err = r.readEmpty()
 	case opensWith(start, '[', "{[]"):
 		err = errors.New("this is a JSON array, and JSON is read as one object a line: convert it with jq -c '.[]'")
-	case opensWith(start, '{', `"}`):
+	case isJSONLines(text.head()):
 		err = r.readJSONLines(text)
 	default:
 		err = r.readDelimited(text)

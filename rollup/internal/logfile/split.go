@@ -11,50 +11,12 @@ const (
 	noQuotes                       // Hive: quotes are text
 )
 
-// maxFields bounds the memory that a record of nothing but delimiters can take.
-const maxFields = 1 << 16
-
-// span is where a field lies in a chunk.
-type span struct{ start, end int32 }
-
-// splitPlain is the fast path. It splits the record at pos if that is one line of exactly len(fields) fields
-// whose quotes only wrap whole fields, and returns where the next record starts. Otherwise it returns 0.
-// The text must end with a line end.
-func splitPlain(text []byte, m marks, pos int, delimiter byte, fields []span) int {
-	for i := range fields {
-		start, end := pos, m.next(pos)
-		pos = end
-		stop := text[pos]
-		if stop == '"' {
-			if pos != start {
-				return 0
-			}
-			for start, end = pos+1, m.next(pos+1); text[end] == delimiter; {
-				end = m.next(end + 1)
-			}
-			if text[end] != '"' {
-				return 0
-			}
-			if pos = end + 1; text[pos] == '\r' && text[pos+1] == '\n' {
-				pos++
-			}
-			stop = text[pos]
-		}
-		if stop != delimiter {
-			if stop != '\n' || i != len(fields)-1 {
-				return 0
-			}
-			if end == pos && end > start && text[end-1] == '\r' {
-				end--
-			}
-			fields[i] = span{int32(start), int32(end)}
-			return pos + 1
-		}
-		fields[i] = span{int32(start), int32(end)}
-		pos++
-	}
-	return 0
-}
+const (
+	// maxFields bounds the memory that a record of nothing but delimiters can take.
+	maxFields = 1 << 16
+	// maxStepsBack keeps recordsEnd from taking quadratic time.
+	maxStepsBack = 8
+)
 
 // splitter splits any record. A quote opens a field only at its start, after any spaces; elsewhere it is text.
 type splitter struct {
@@ -141,7 +103,8 @@ func allBlank(fields [][]byte) bool {
 // An odd run at the start of a field goes into or out of quotes. Any other odd run leaves the text
 // outside quotes, whatever came before.
 func recordsEnd(text []byte, delimiter byte) int {
-	for end := linesEnd(text); end > 0; {
+	end := linesEnd(text)
+	for range maxStepsBack {
 		opening, inside := 0, false
 		for pos := end; ; {
 			last := lastQuote(text[:pos])
@@ -162,11 +125,9 @@ func recordsEnd(text []byte, delimiter byte) int {
 		if !inside {
 			return end
 		}
-		if end = linesEnd(text[:opening]); len(text)-end > chunkSize/16 {
-			return forwardRecordsEnd(text[:end], delimiter) // going back line by line could take quadratic time
-		}
+		end = linesEnd(text[:opening])
 	}
-	return 0
+	return forwardRecordsEnd(text[:end], delimiter)
 }
 
 func forwardRecordsEnd(text []byte, delimiter byte) (end int) {

@@ -172,6 +172,7 @@ func (s *stampScanner) scanClockAndZone() bool {
 func (s *stampScanner) scanClock() bool {
 	morning, afternoon := s.skip("上午"), s.skip("下午")
 	s.skipSpaces()
+	before := len(s.rest)
 	if digits := countDigits(s.rest); digits == 4 && s.year != 0 || digits == 6 {
 		s.setCompactClock(s.rest[:digits])
 		s.rest = s.rest[digits:]
@@ -179,6 +180,8 @@ func (s *stampScanner) scanClock() bool {
 		return false
 	} else if s.clockPart(&s.minute, "时") && s.clockPart(&s.second, "分") {
 		s.skip("秒")
+	} else if hourOnly := len(s.rest) == before-digits; hourOnly && s.skip("-") {
+		return false // 10-05 is a time as often as an hour and an offset
 	}
 	s.hasClock = true
 	if len(s.rest) > 1 && strings.IndexByte(".,:", s.rest[0]) >= 0 && isDigit(s.rest[1]) {

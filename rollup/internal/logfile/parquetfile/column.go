@@ -169,6 +169,15 @@ func (c *Column) Unscaled(into *big.Int, value []byte) *big.Int {
 	return into
 }
 
+// Minute returns the range of ticks that share a value's minute. It is empty unless the column counts ticks.
+func (c *Column) Minute(value []byte) (from int64, size uint64) {
+	if c.stored != format.Int64 || Int(value) < 0 {
+		return 0, 0
+	}
+	ticks := 60 * c.ticksPerSecond
+	return c.Seconds(value) / 60 * ticks, uint64(ticks)
+}
+
 // Seconds reads a value of an Instant, WallClock or TimeOfDay column.
 func (c *Column) Seconds(value []byte) int64 {
 	if c.stored == format.Int96 { // nanoseconds of the day, then the Julian day

@@ -1,0 +1,201 @@
+package logfile
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/deprecated"
+)
+
+// oneColumn makes a Parquet file with the values in an optional column x, beside a column k that holds "k".
+func oneColumn(node parquet.Node, values []parquet.Value, options ...parquet.WriterOption) string {
+	var out bytes.Buffer
+	schema := parquet.NewSchema("log", parquet.Group{"k": parquet.String(), "x": parquet.Optional(node)})
+	w := parquet.NewWriter(&out, append(options, schema)...)
+	for _, value := range values {
+		level := 1
+		if value.IsNull() {
+			level = 0
+		}
+		must(w.WriteRows([]parquet.Row{{parquet.ValueOf("k").Level(0, 0, 0), value.Level(0, level, 1)}}))
+	}
+	must(0, w.Close())
+	return out.String()
+}
+
+func TestParquetIDsMatchTheirText(t *testing.T) {
+	fixed := func(text string) parquet.Value { return parquet.FixedLenByteArrayValue([]byte(text)) }
+	double, opts := parquet.Leaf(parquet.DoubleType), Options{Day: january(1), SkuColumn: "k", UserColumn: "x"}
+	for i, c := range []struct {
+		node  parquet.Node
+		value parquet.Value
+		want  string
+	}{
+		{parquet.String(), parquet.ValueOf(" 17850.0 "), "17850"},
+		{parquet.String(), parquet.ValueOf("NULL"), ""},
+		{parquet.String(), parquet.ValueOf("杯子"), "杯子"},
+		{parquet.Int(32), parquet.Int32Value(-7), "-7"},
+		{parquet.Int(64), parquet.Int64Value(1<<53 + 1), "9007199254740993"},
+		{parquet.Uint(32), parquet.Int32Value(-1), "4294967295"},
+		{parquet.Uint(64), parquet.Int64Value(-1), "18446744073709551615"},
+		{parquet.Leaf(parquet.BooleanType), parquet.BooleanValue(true), "true"},
+		{parquet.Decimal(3, 10, parquet.Int64Type), parquet.Int64Value(17000), "17"},
+		{parquet.Decimal(2, 9, parquet.Int32Type), parquet.Int32Value(-5), "-0.05"},
+		{parquet.Decimal(0, 20, parquet.FixedLenByteArrayType(9)), fixed("\x01\x00\x00\x00\x00\x00\x00\x00\x00"), "18446744073709551616"},
+		{parquet.Decimal(1, 4, parquet.FixedLenByteArrayType(2)), fixed("\xff\xec"), "-2"},
+		{parquet.UUID(), fixed("0123456789abcdef"), "30313233-3435-3637-3839-616263646566"},
+		{double, parquet.DoubleValue(17850), "17850"},
+		{double, parquet.DoubleValue(math.NaN()), ""},
+		{double, parquet.DoubleValue(1.5), refused},
+		{double, parquet.DoubleValue(1 << 53), refused},
+		{parquet.Leaf(parquet.FloatType), parquet.FloatValue(1 << 24), refused},
+		{parquet.Leaf(parquet.ByteArrayType), parquet.ValueOf("a\xffb"), refused},
+		{parquet.String(), parquet.ValueOf(strings.Repeat("x", maxID+1)), refused},
+	} {
+		t.Run(fmt.Sprint(i, c.node.Type()), func(t *testing.T) {
+			file := writeFile(t, "log", oneColumn(c.node, []parquet.Value{{}, c.value}))
+			if c.want == refused {
+				wantRefusal(t, file, opts, "row 2: the user")
+			} else {
+				wantRows(t, file, opts, "2026-01-01|k|", "2026-01-01|k|"+c.want)
+			}
+		})
+	}
+}
+
+func TestParquetTimes(t *testing.T) {
+	at := time.Date(2026, 1, 13, 20, 0, 0, 0, time.UTC)
+	const nanos = uint64(20 * time.Hour)
+	opts := Options{SkuColumn: "k", UserColumn: "k", TimeColumn: "x", Zone: must(time.LoadLocation("Asia/Shanghai")), MaxBad: 1}
+	for i, c := range []struct {
+		node  parquet.Node
+		value parquet.Value
+		want  string
+	}{
+		{parquet.Timestamp(parquet.Millisecond), parquet.Int64Value(at.UnixMilli()), "2026-01-14T04"},
+		{parquet.Timestamp(parquet.Microsecond), parquet.Int64Value(at.UnixMicro() - 1), "2026-01-14T03"},
+		{parquet.Timestamp(parquet.Nanosecond), parquet.Int64Value(at.UnixNano()), "2026-01-14T04"},
+		{parquet.TimestampAdjusted(parquet.Microsecond, false), parquet.Int64Value(at.UnixMicro()), "2026-01-13T20"},
+		{parquet.Leaf(parquet.Int96Type), parquet.Int96Value(deprecated.Int96{uint32(nanos % (1 << 32)), uint32(nanos >> 32), 2461054}), "2026-01-14T04"},
+		{parquet.Date(), parquet.Int32Value(int32(january(13))), "2026-01-13"},
+		{parquet.Int(32), parquet.Int32Value(20260113), "2026-01-13"},
+		{parquet.Int(64), parquet.Int64Value(2026011320), "2026-01-13T20"},
+		{parquet.Int(64), parquet.Int64Value(at.Unix()), "2026-01-14T04"},
+		{parquet.Int(64), parquet.Int64Value(at.UnixMilli()), "2026-01-14T04"},
+		{parquet.Leaf(parquet.DoubleType), parquet.DoubleValue(float64(at.Unix()) + 0.5), "2026-01-14T04"},
+		{parquet.String(), parquet.ValueOf("2026-01-13 20:00:00"), "2026-01-13T20"},
+	} {
+		t.Run(fmt.Sprint(i, c.node.Type()), func(t *testing.T) {
+			report := wantRows(t, writeFile(t, "log", oneColumn(c.node, []parquet.Value{c.value, {}})), opts, c.want+"|k|k")
+			if want := []BadRow{{2, 0, "the row has no time", "k=k k=k x="}}; !slices.Equal(report.Bad, want) {
+				t.Errorf("bad rows %v", report.Bad)
+			}
+		})
+	}
+	opts.MaxBad = 0
+	farOff := oneColumn(parquet.Timestamp(parquet.Millisecond), []parquet.Value{parquet.Int64Value(math.MaxInt64)})
+	wantRefusal(t, piped(farOff), opts, "row 1", "after tomorrow")
+}
+
+func TestParquetEncodings(t *testing.T) {
+	var texts, small, large []parquet.Value
+	var want []string
+	for i := range 3000 {
+		if n := i * i % 1009; i%7 == 0 || i/500 == 2 {
+			texts, small, large = append(texts, parquet.Value{}), append(small, parquet.Value{}), append(large, parquet.Value{})
+			want = append(want, "2026-01-01|k|")
+		} else {
+			texts = append(texts, parquet.ValueOf(fmt.Sprint(n)))
+			small, large = append(small, parquet.Int32Value(int32(n))), append(large, parquet.Int64Value(int64(n)))
+			want = append(want, fmt.Sprint("2026-01-01|k|", n))
+		}
+	}
+	for i, c := range []struct {
+		node   parquet.Node
+		values []parquet.Value
+	}{
+		{parquet.Encoded(parquet.String(), &parquet.Plain), texts},
+		{parquet.Encoded(parquet.String(), &parquet.RLEDictionary), texts},
+		{parquet.Encoded(parquet.String(), &parquet.DeltaByteArray), texts},
+		{parquet.Encoded(parquet.String(), &parquet.DeltaLengthByteArray), texts},
+		{parquet.Encoded(parquet.Int(32), &parquet.DeltaBinaryPacked), small},
+		{parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked), large},
+		{parquet.Encoded(parquet.Int(64), &parquet.ByteStreamSplit), large},
+		{parquet.Encoded(parquet.Int(64), &parquet.RLEDictionary), large},
+	} {
+		for version := 1; version <= 2; version++ {
+			t.Run(fmt.Sprintf("%d %s v%d", i, c.node.Encoding(), version), func(t *testing.T) {
+				content := oneColumn(c.node, c.values, parquet.DataPageVersion(version), parquet.PageBufferSize(700), parquet.MaxRowsPerRowGroup(1700))
+				wantRows(t, writeFile(t, "log", content), Options{Day: january(1), SkuColumn: "k", UserColumn: "x"}, want...)
+			})
+		}
+	}
+}
+
+func rowsOf(visits []visit) (rows []string) {
+	for _, v := range visits {
+		rows = append(rows, v.Time.Format("2006-01-02T15|")+v.Sku+"|"+v.User)
+	}
+	return rows
+}
+
+var parquetCodecs = []compress.Codec{&parquet.Uncompressed, &parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Brotli, &parquet.Lz4Raw}
+
+func TestParquetCodecsAndStreams(t *testing.T) {
+	visits := makeVisits(3000)
+	for _, codec := range parquetCodecs {
+		wantRows(t, writeFile(t, codec.String(), asParquet(visits, parquet.Compression(codec))), Options{}, rowsOf(visits)...)
+	}
+	content := asParquet(visits)
+	fromFile := wantRows(t, writeFile(t, "log", content), Options{}, rowsOf(visits)...)
+	fromStream := wantRows(t, piped(gzipped(content)), Options{}, rowsOf(visits)...)
+	if fromFile.Content != fromStream.Content || fromStream.Format != "Parquet, gzip" {
+		t.Errorf("reports %+v and %+v", fromFile, fromStream)
+	}
+}
+
+func TestWorkersShareOneRowGroup(t *testing.T) {
+	visits := makeVisits(rowsPerPart + 5000)
+	wantRows(t, writeFile(t, "log", asParquet(visits)), Options{Workers: 3}, rowsOf(visits)...)
+}
+
+func TestNestedParquetColumns(t *testing.T) {
+	type user struct {
+		ID *int64 `parquet:"id"`
+	}
+	type event struct {
+		Tags   []string `parquet:"tags"`
+		User   *user    `parquet:"user"`
+		Day    string   `parquet:"ds"`
+		Time   int64    `parquet:"ts"`
+		Sku    string   `parquet:"sku"`
+		Action string   `parquet:"action,dict"`
+	}
+	file := writeFile(t, "log", asParquet([]event{
+		{[]string{"a", "b"}, &user{new(int64(7))}, "20260113", 1768308065, "s", "buy"},
+		{nil, &user{}, "20260113", 0, "t", "buy"},
+		{nil, nil, "20260113", 0, "u", "buy"},
+		{nil, nil, "20260114", 0, "v", "view"},
+	}))
+	report := wantRows(t, file, Options{WhereColumn: "action", WhereValue: "buy"}, "2026-01-13T12|s|7", "2026-01-13|t|", "2026-01-13|u|")
+	if report.Filtered[january(14)] != 1 || report.UserColumn != "user.id" {
+		t.Errorf("report %+v", report)
+	}
+	wantRefusal(t, file, Options{SkuColumn: "tags"}, `"tags" is in a list`, "--sku-col")
+}
+
+func TestDamagedParquetIsRefused(t *testing.T) {
+	content := asParquet(makeVisits(100), parquet.Compression(&parquet.Lz4Raw))
+	wantRefusal(t, piped(content[:len(content)-9]), Options{}, "cut off")
+	wantRefusal(t, piped("PAR1"), Options{}, "cut off")
+	flipped := []byte(content)
+	flipped[200] ^= 1
+	wantRefusal(t, piped(string(flipped)), Options{}, "damaged", "checksum")
+}

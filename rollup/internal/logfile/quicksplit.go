@@ -1,0 +1,87 @@
+package logfile
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// span is where a field lies in a chunk.
+type span struct{ start, end int32 }
+
+func (s span) of(text []byte) []byte { return text[s.start:s.end] }
+
+// quickSplitter is the fast path beside [splitter]. It takes a record that is one line with the right number of
+// fields, whose quotes only wrap whole fields, and whose needed fields have no quotes to unescape.
+type quickSplitter struct {
+	delimiter byte
+	needed    []bool // by column
+	fields    []span
+
+	text  []byte
+	marks marks
+}
+
+// reset starts on a text, which must end with a line end.
+func (q *quickSplitter) reset(text []byte) {
+	q.text, q.marks = text, q.marks.of(text, q.delimiter)
+}
+
+// split splits the record at pos and returns where the next one starts, or 0 if it is not a record to take.
+// The marks of up to 57 bytes wait in a word, so most fields cost a few instructions and no load of marks.
+func (q *quickSplitter) split(pos int) int {
+	text, fields, delimiter := q.text, q.fields, q.delimiter
+	base, word := pos, binary.LittleEndian.Uint64(q.marks[pos>>3:])>>(pos&7)
+	for i := range fields {
+		if word == 0 {
+			return q.splitFrom(i, pos)
+		}
+		end := base + bits.TrailingZeros64(word)
+		word &= word - 1
+		if stop := text[end]; stop != delimiter {
+			if stop != '\n' || i != len(fields)-1 {
+				return q.splitFrom(i, pos)
+			}
+			if fields[i] = (span{int32(pos), int32(end)}); end > pos && text[end-1] == '\r' {
+				fields[i].end--
+			}
+			return end + 1
+		}
+		fields[i] = span{int32(pos), int32(end)}
+		pos = end + 1
+	}
+	return 0
+}
+
+// splitFrom carries on from a column that starts at pos, through quotes and long lines.
+func (q *quickSplitter) splitFrom(column, pos int) int {
+	text, fields, m := q.text, q.fields, q.marks
+	for i := column; i < len(fields); i++ {
+		start, end := pos, pos
+		if text[pos] != '"' {
+			pos = m.next(pos)
+			if end = pos; end > start && text[end] == '\n' && text[end-1] == '\r' {
+				end--
+			}
+		} else {
+			for start, end = pos+1, m.next(pos+1); text[end] != '"' || text[end+1] == '"'; end = m.next(end + 1) {
+				if text[end] == '\n' || text[end] == '"' && q.needed[i] {
+					return 0
+				} else if text[end] == '"' {
+					end++
+				}
+			}
+			if pos = end + 1; text[pos] == '\r' && text[pos+1] == '\n' {
+				pos++
+			}
+		}
+		fields[i] = span{int32(start), int32(end)}
+		if text[pos] != q.delimiter {
+			if text[pos] != '\n' || i != len(fields)-1 {
+				return 0
+			}
+			return pos + 1
+		}
+		pos++
+	}
+	return 0
+}

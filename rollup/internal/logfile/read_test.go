@@ -1,0 +1,185 @@
+package logfile
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/zeebo/xxh3"
+)
+
+func ignore(int, []Row) error { return nil }
+
+// endless repeats a text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), max(len(p)/len(e), 1))), nil
+}
+
+func followedBy(start string, rest io.Reader) File {
+	return File{Path: "-", Stdin: io.MultiReader(strings.NewReader(start), rest)}
+}
+
+func TestReportDescribesTheFile(t *testing.T) {
+	text := strings.ReplaceAll(sample, ",", ";")
+	for content, format := range map[string]string{text: "CSV, semicolons", gzipped(text): "CSV, semicolons, gzip", zstandard(text): "CSV, semicolons, zstd"} {
+		var read int64
+		report := wantRows(t, writeFile(t, "log", content), Options{Progress: func(n int64) { read = n }}, sampleWant...)
+		if report.Format != format || report.SkuColumn != "sku_code" || report.Content != xxh3.HashString128(text).Bytes() || read != int64(len(content)) {
+			t.Errorf("%s: %+v after %d bytes", format, report, read)
+		}
+	}
+}
+
+func TestAnEmptyPartDeclaresItsDay(t *testing.T) {
+	if report := wantRows(t, writeFile(t, "ds=20260102/part-0", ""), Options{}); report.Declared != january(2) {
+		t.Errorf("declared %v", report.Declared)
+	}
+}
+
+func TestOtherKindsOfFileAreNamed(t *testing.T) {
+	for content, kind := range map[string]string{
+		"PK\x03\x04\x14\x00": "Excel", "ORC\n\x06": "ORC", "Obj\x01\x04\x14": "Avro", "BZh91AY&SY": "bzip2",
+		gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"): "tar", gzipped(gzipped(sample)): "twice", "\x7fELF\x00\x00": "not text",
+	} {
+		wantRefusal(t, piped(content), Options{}, kind, "JSON Lines and Parquet")
+	}
+}
+
+func TestCutOrDamagedCompressionIsRefused(t *testing.T) {
+	text := header + strings.Repeat(sampleRows, 50)
+	for _, content := range []string{gzipped(text), zstandard(text)} {
+		for size := 4; size < len(content); size++ {
+			wantRefusal(t, piped(content[:size]), Options{}, "cut off")
+		}
+		wantRefusal(t, piped(content[:len(content)-1]+"\xaa"), Options{}, "damaged")
+	}
+	const twoGiBWindow = zstdMagic + "\x00\xa8\x01\x00\x00"
+	wantRefusal(t, piped(twoGiBWindow), Options{}, "zstd window")
+}
+
+func TestEndlessRecordsAreRefused(t *testing.T) {
+	wantRefusal(t, followedBy("", endless("x")), Options{}, "line 1", "16 MiB")
+	wantRefusal(t, followedBy(sample, endless(",")), Options{Workers: 2}, "line 4", "16 MiB")
+	wantRefusal(t, followedBy(sample+`1,"`, endless("a,b\n")), Options{}, "line 4", "closing quote")
+	wantRefusal(t, followedBy(`{"ds":20260101,"sku":1,"uid":1}`+"\n", endless(" ")), Options{}, "line 2", "16 MiB")
+	wantRefusal(t, followedBy(sample, endless("bad\n")), Options{MaxBad: 5, Workers: 2}, "line 4")
+}
+
+func TestErrorsComeBackMatchable(t *testing.T) {
+	failure, opts := errors.New("disk full"), completed(Options{Workers: 3})
+	_, err := Read(t.Context(), followedBy(header, endless("20260101,s,user\n")), opts, func(int, []Row) error { return failure })
+	if !errors.Is(err, failure) {
+		t.Errorf("from the sink: %v", err)
+	}
+	if _, err = Read(t.Context(), followedBy(sample, iotest.ErrReader(failure)), opts, ignore); !errors.Is(err, failure) {
+		t.Errorf("from the stream: %v", err)
+	}
+	_, err = Read(t.Context(), followedBy(header, endless("20260101,s,user\n")), opts, func(worker int, _ []Row) error {
+		if worker > 0 {
+			panic("on another goroutine")
+		}
+		return nil
+	})
+	if err == nil || !strings.Contains(err.Error(), "on another goroutine") {
+		t.Errorf("from a panic: %v", err)
+	}
+}
+
+// blocked calls reached and then blocks until the test ends.
+type blocked struct {
+	reached func()
+	test    context.Context
+}
+
+func (b blocked) Read([]byte) (int, error) {
+	b.reached()
+	<-b.test.Done()
+	return 0, io.EOF
+}
+
+func TestCancellingFreesABlockedRead(t *testing.T) {
+	for _, start := range []string{"", header + strings.Repeat(sampleRows, 30_000), gzipped(sample)[:20], "PAR1\x15"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := Read(ctx, followedBy(start, blocked{cancel, t.Context()}), completed(Options{Workers: 2}), ignore)
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestCallsForOneWorkerNeverOverlap(t *testing.T) {
+	var busy [3]atomic.Bool
+	var rows atomic.Int64
+	_, err := Read(t.Context(), piped(header+strings.Repeat(sampleRows, 100_000)), completed(Options{Workers: len(busy)}), func(worker int, batch []Row) error {
+		if busy[worker].Swap(true) {
+			return errors.New("overlap")
+		}
+		defer busy[worker].Store(false)
+		rows.Add(int64(len(batch)))
+		return nil
+	})
+	if err != nil || rows.Load() != 200_000 {
+		t.Errorf("%d rows, %v", rows.Load(), err)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for _, opts := range []Options{
+		{}, {Encoding: "UTF-8"}, {Encoding: "latin-1"}, {Encoding: "Shift_JIS"}, {Delimiter: `\t`}, {Delimiter: `\x01`}, {Delimiter: `\001`},
+		{Delimiter: "tab"}, {TimeFormat: "%d.%m.%y"}, {TimeFormat: "%s"}, {NoHeader: true, SkuColumn: "2"},
+	} {
+		if err := opts.Check(); err != nil {
+			t.Error(err)
+		}
+	}
+	for flag, all := range map[string][]Options{
+		"--encoding":    {{Encoding: "klingon"}, {Encoding: "iso-2022-kr"}},
+		"--delimiter":   {{Delimiter: "||"}, {Delimiter: `"`}, {Delimiter: "、"}},
+		"--time-format": {{TimeFormat: "dd/MM/yyyy"}, {TimeFormat: "%d/%m"}, {TimeFormat: "%Y-%M-%d"}, {TimeFormat: "%F %Q"}},
+		"--user-col":    {{NoHeader: true, UserColumn: "0"}, {NoHeader: true, UserColumn: "who"}},
+		"--max-bad":     {{MaxBad: -1}},
+	} {
+		for _, opts := range all {
+			if err := opts.Check(); err == nil || !strings.Contains(err.Error(), flag) {
+				t.Errorf("%+v: %v", opts, err)
+			}
+		}
+	}
+}
+
+// Any file gives an error or sound rows, and no text file makes a reader panic.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{sample, "sep=;\nsku;uid;\n\"a\n\";b;\r", "sku\tuid\n\"a\\\"\tb", `{"ds":20260101,"sku":"\u00e9","user":{"id":1}}`} {
+		f.Add([]byte(seed), false)
+		f.Add([]byte(seed), true)
+	}
+	for _, codec := range parquetCodecs {
+		f.Add([]byte(asParquet(makeVisits(5), parquet.Compression(codec))), false)
+	}
+	f.Fuzz(func(t *testing.T, content []byte, headless bool) {
+		opts := Options{MaxBad: 3}
+		if headless {
+			opts = Options{MaxBad: 3, NoHeader: true, SkuColumn: "1", UserColumn: "2", Day: january(1)}
+		}
+		_, err := Read(t.Context(), piped(string(content)), completed(opts), func(_ int, rows []Row) error {
+			if i := slices.IndexFunc(rows, func(row Row) bool {
+				return checkDay(row.Day, today) != nil || row.Hour > NoHour || len(row.Sku) > maxID || !utf8.Valid(row.Sku) || !utf8.Valid(row.User)
+			}); i >= 0 {
+				t.Errorf("row %+v", rows[i])
+			}
+			return nil
+		})
+		if err != nil && !isParquet(content) && strings.Contains(err.Error(), "stopped unexpectedly") {
+			t.Error(err)
+		}
+	})
+}
