@@ -45,15 +45,16 @@ func TestANamedJSONFieldMayFirstAppearLate(t *testing.T) {
 func TestBadJSONRecords(t *testing.T) {
 	const good = `{"ds":20260101,"sku":"s","uid":"a"}`
 	for record, word := range map[string]string{
-		`{"ds":20260101,"sku":"s","uid":"a`:            "whole JSON object",
-		good + good:                                    "whole JSON object",
-		`{"ds":20260101,"sku":"s","uid":1,"uid":2}`:    "twice",
-		`{"ds":20260101,"sku":["s"],"uid":1}`:          "list or an object",
-		`{"ds":20260101,"sku":"s","uid":12e17}`:        "lost its digits",
-		`{"ds":20260101,"sku":"s","uid":"a\ud83d"}`:    "lost a character",
-		`{"sku":"s","uid":1}`:                          "no time",
-		`{"ds":20260101,"sku":"` + "\xff" + `","a":1}`: "--encoding",
-		`{"a":` + strings.Repeat("[", 100_000):         "whole JSON object",
+		`{"ds":20260101,"sku":"s","uid":"a`:                  "whole JSON object",
+		good + good:                                          "whole JSON object",
+		`{"ds":20260101,"sku":"s","uid":1,"uid":2}`:          "twice",
+		`{"ds":20260101,"sku":["s"],"uid":1}`:                "list or an object",
+		`{"ds":20260101,"sku":"s","uid":12e17}`:              "lost its digits",
+		`{"ds":20260101,"sku":"s","uid":"a\ud83d"}`:          "lost a character",
+		`{"sku":"s","uid":1}`:                                "no time",
+		`{"ds":20260101,"sku":"` + "\xff" + `","a":1}`:       "--encoding",
+		`{"a":` + strings.Repeat("[", 100_000):               "whole JSON object",
+		"{" + strings.Repeat(`"a":1,`, maxFields) + good[1:]: "whole JSON object",
 	} {
 		wantRefusal(t, lines(good, record), Options{}, "line 2", word)
 		wantRows(t, lines(good, record, good), Options{MaxBad: 1}, "2026-01-01|s|a", "2026-01-01|s|a")

@@ -92,10 +92,10 @@ func (s *jsonScanner) object(pos int, parent []byte, depth int) int {
 		} else {
 			pos = s.value(pos, &f, depth)
 		}
-		if pos == 0 {
+		if pos == 0 || len(s.fields) == maxFields {
 			break
 		}
-		if s.inArray == 0 && len(s.fields) < maxFields {
+		if s.inArray == 0 {
 			s.fields = append(s.fields, f)
 		}
 		if pos = s.skipSpace(pos); s.line[pos] == '}' {
@@ -110,9 +110,6 @@ func (s *jsonScanner) object(pos int, parent []byte, depth int) int {
 
 // join cuts absurd paths short, as each of many keys repeats its parent's.
 func (s *jsonScanner) join(parent, key []byte) []byte {
-	if len(s.fields) >= maxFields {
-		return nil
-	}
 	start := len(s.made)
 	s.made = append(append(append(s.made, parent[:min(len(parent), 256)]...), '.'), key...)
 	return s.made[start:]

@@ -56,9 +56,9 @@ func (q *quickSplitter) split(pos int) int {
 func (q *quickSplitter) splitFrom(column, pos int) int {
 	text, fields, m := q.text, q.fields, q.marks
 	for i := column; i < len(fields); i++ {
-		start, end := pos, pos
+		var start, end int
 		if text[pos] != '"' {
-			pos = m.next(pos)
+			start, pos = pos, m.next(pos)
 			if end = pos; end > start && text[end] == '\n' && text[end-1] == '\r' {
 				end--
 			}

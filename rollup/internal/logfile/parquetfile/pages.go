@@ -224,7 +224,7 @@ func (p *Pages) decodeRows(rows int, levels []byte, encoding format.Encoding, da
 }
 
 func (p *Pages) decodeValues(slots []uint32, encoding format.Encoding, data []byte) error {
-	if encoding != format.PlainDictionary && encoding != format.RLEDictionary {
+	if encoding != format.PlainDictionary && encoding != format.RLEDictionary { //nolint:staticcheck // Spark still writes the old name
 		for i := range slots {
 			slots[i] = uint32(i)
 		}
