@@ -162,7 +162,8 @@ func (p *jsonParser) addRecord(out *batch) (civil.Day, error) {
 			fault = err
 		}
 	}
-	c := cells{p.text(p.sku), p.text(p.user), p.text(p.day), p.text(p.hour), p.text(p.where)}
+	var c cells // filled in place: copying a literal stalls the processor
+	c.sku, c.user, c.day, c.hour, c.where = p.text(p.sku), p.text(p.user), p.text(p.day), p.text(p.hour), p.text(p.where)
 	if fault == nil {
 		fault = p.checkID(p.sku)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -76,27 +77,29 @@ func (s *jsonScanner) object(pos int, parent []byte, depth int) int {
 		return pos + 1
 	}
 	for s.line[pos] == '"' {
-		var f jsonField
-		if f.path, pos = s.string(pos); pos == 0 {
+		var path, text []byte
+		if path, pos = s.string(pos); pos == 0 {
 			break
 		}
 		if pos = s.skipSpace(pos); s.line[pos] != ':' {
 			break
 		}
 		if depth > 0 && s.inArray == 0 {
-			f.path = s.join(parent, f.path)
+			path = s.join(parent, path)
 		}
+		kind := jsonString
 		if pos = s.skipSpace(pos + 1); s.line[pos] == '"' {
-			f.kind = jsonString
-			f.text, pos = s.string(pos)
+			text, pos = s.string(pos)
 		} else {
-			pos = s.value(pos, &f, depth)
+			text, kind, pos = s.value(pos, path, depth)
 		}
 		if pos == 0 || len(s.fields) == maxFields {
 			break
 		}
-		if s.inArray == 0 {
-			s.fields = append(s.fields, f)
+		if n := len(s.fields); s.inArray == 0 {
+			s.fields = slices.Grow(s.fields, 1)[:n+1]
+			f := &s.fields[n] // filled in place: copying a literal stalls the processor
+			f.path, f.text, f.kind = path, text, kind
 		}
 		if pos = s.skipSpace(pos); s.line[pos] == '}' {
 			return pos + 1
@@ -120,8 +123,7 @@ func (s *jsonScanner) array(pos, depth int) int {
 		return pos + 1
 	}
 	for {
-		var item jsonField
-		if pos = s.value(pos, &item, depth); pos == 0 {
+		if _, _, pos = s.value(pos, nil, depth); pos == 0 {
 			return 0
 		}
 		if pos = s.skipSpace(pos); s.line[pos] == ']' {
@@ -133,28 +135,28 @@ func (s *jsonScanner) array(pos, depth int) int {
 	}
 }
 
-func (s *jsonScanner) value(pos int, f *jsonField, depth int) (end int) {
+func (s *jsonScanner) value(pos int, path []byte, depth int) (text []byte, kind jsonKind, end int) {
 	switch c := s.line[pos]; {
 	case depth > maxJSONDepth:
+		return nil, jsonNull, 0
 	case c == '"':
-		f.kind = jsonString
-		f.text, end = s.string(pos)
+		text, end = s.string(pos)
+		return text, jsonString, end
 	case c == '{':
-		f.kind, end = jsonObject, s.object(pos, f.path, depth+1)
+		return nil, jsonObject, s.object(pos, path, depth+1)
 	case c == '[':
 		s.inArray++
-		f.kind, end = jsonArray, s.array(pos, depth+1)
+		end = s.array(pos, depth+1)
 		s.inArray--
+		return nil, jsonArray, end
 	case c == 'n', c == 'N':
-		f.kind, end = jsonNull, max(s.word(pos, "null"), s.word(pos, "NaN"))
+		return nil, jsonNull, max(s.word(pos, "null"), s.word(pos, "NaN"))
 	case c == 't', c == 'f':
-		f.kind, end = jsonBool, max(s.word(pos, "true"), s.word(pos, "false"))
-		f.text = s.line[pos:max(pos, end)]
+		kind, end = jsonBool, max(s.word(pos, "true"), s.word(pos, "false"))
 	default:
-		f.kind, end = jsonNumber, s.number(pos)
-		f.text = s.line[pos:max(pos, end)]
+		kind, end = jsonNumber, s.number(pos)
 	}
-	return end
+	return s.line[pos:max(pos, end)], kind, end
 }
 
 func (s *jsonScanner) word(pos int, word string) int {

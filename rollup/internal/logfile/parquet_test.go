@@ -104,6 +104,17 @@ func TestParquetTimes(t *testing.T) {
 	wantRefusal(t, piped(farOff), opts, "row 1", "after tomorrow")
 }
 
+func TestParquetTimesOnEitherSideOfMidnight(t *testing.T) {
+	midnight := time.Date(2026, 1, 14, 0, 0, 0, 0, time.UTC).UnixMilli()
+	var values []parquet.Value
+	for _, shift := range []int64{-30_000, -1, 0, 1, -1} {
+		values = append(values, parquet.Int64Value(midnight+shift))
+	}
+	const before, after = "2026-01-13T23|k|k", "2026-01-14T00|k|k"
+	file := piped(oneColumn(parquet.Timestamp(parquet.Millisecond), values))
+	wantRows(t, file, Options{SkuColumn: "k", UserColumn: "k", TimeColumn: "x"}, before, before, after, after, before)
+}
+
 func TestParquetEncodings(t *testing.T) {
 	var texts, small, large []parquet.Value
 	var want []string

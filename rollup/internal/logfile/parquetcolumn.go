@@ -198,20 +198,19 @@ func (c *timeColumn) prepare(times *clock) {
 	count := c.values.Len()
 	c.moments = slices.Grow(c.moments[:0], count+1)[:count+1]
 	c.moments[count] = moment{0, NoHour}
+	var at moment
 	var minuteFrom int64 // logs come mostly in order, and within a minute neither hour nor zone changes
 	var minuteSize uint64
-	for i := range count {
-		value := c.values.At(i)
-		if minuteSize > 0 && uint64(parquetfile.Int(value)-minuteFrom) < minuteSize {
-			c.moments[i] = c.moments[i-1]
-			continue
+	values, moments := c.values, c.moments[:count]
+	for i := range moments {
+		if value := values.At(i); minuteSize == 0 || uint64(parquetfile.Int(value)-minuteFrom) >= minuteSize {
+			var err error
+			if at, err = c.convert(times, value); err != nil {
+				at = moment{0, NoHour}
+			}
+			minuteFrom, minuteSize = c.Minute(value)
 		}
-		at, err := c.convert(times, value)
-		if err != nil {
-			at = moment{0, NoHour}
-		}
-		c.moments[i] = at
-		minuteFrom, minuteSize = c.Minute(value)
+		moments[i] = at
 	}
 }
 
