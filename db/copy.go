@@ -90,10 +90,21 @@ func (s *Store) contents(ctx context.Context) (c contents, err error) {
 	return c, err
 }
 
+// patch is what a salvage puts in the copy in place of what is damaged.
+type patch struct {
+	records    []Record
+	blocks     []Block
+	nextObject uint64
+}
+
 // copyInto fills a blank store. Where a job replaces objects meanwhile, it goes on from the newer commit
-// and keeps what it has copied. The changed records stand in for the store's own.
-func (s *Store) copyInto(ctx context.Context, target *Writer, changed []Record) error {
-	copied := map[uint64]bool{}
+// and keeps what it has copied.
+func (s *Store) copyInto(ctx context.Context, target *Writer, mended patch) error {
+	copied, changed := map[uint64]bool{}, mended.records
+	for _, block := range mended.blocks {
+		target.queue, target.queued = append(target.queue, block), target.queued+len(block.data)
+		copied[block.object] = true
+	}
 	for {
 		c, err := s.contents(ctx)
 		if err != nil {
@@ -101,6 +112,7 @@ func (s *Store) copyInto(ctx context.Context, target *Writer, changed []Record) 
 		}
 		read := c.root.Generation
 		c.root.Generation++
+		c.root.NextObject = max(c.root.NextObject, mended.nextObject)
 		for _, record := range changed {
 			c.root.Records[record.Name] = listed{c.root.Generation, listObjects(record.Objects)}
 		}
@@ -190,7 +202,7 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
 		return err
 	}
 	if err = draft.Close(); err == nil {
-		err = s.copyTo(ctx, draft.Name(), nil)
+		err = s.copyTo(ctx, draft.Name(), patch{})
 	}
 	if err == nil {
 		err = refuse()
@@ -202,21 +214,27 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
 	return s.install(draft.Name(), path)
 }
 
-func (s *Store) copyTo(ctx context.Context, path string, changed []Record) error {
+func (s *Store) copyTo(ctx context.Context, path string, mended patch) error {
 	target, err := s.blank(ctx, path)
 	if err != nil {
 		return err
 	}
-	return s.copyInto(ctx, target, changed)
+	return s.copyInto(ctx, target, mended)
 }
 
 // Compact replaces the file with a copy that has no free pages.
-func (w *Writer) Compact(ctx context.Context) error { return w.rewrite(ctx, nil) }
+func (w *Writer) Compact(ctx context.Context) error { return w.rewrite(ctx, patch{}) }
 
 // Salvage replaces the file with a copy of what is whole, since writing among damaged pages could spread the
-// damage. The given records stand in for the store's own, and must list no damaged object.
-func (w *Writer) Salvage(ctx context.Context, changed []Record) error {
-	if err := w.rewrite(ctx, changed); err != nil {
+// damage. mend returns the records that must change so that none lists a damaged object, and may build new
+// objects for them in the draft.
+func (w *Writer) Salvage(ctx context.Context, mend func(draft *Writer) ([]Record, error)) error {
+	draft := &Writer{store: w.store, draft: true, nextObject: w.root.NextObject}
+	records, err := mend(draft)
+	if err != nil {
+		return err
+	}
+	if err := w.rewrite(ctx, patch{records, draft.queue, draft.nextObject}); err != nil {
 		return err
 	}
 	w.ForgetDamage()
@@ -226,7 +244,7 @@ func (w *Writer) Salvage(ctx context.Context, changed []Record) error {
 // ForgetDamage withdraws the word that [Store.NoteDamage] left.
 func (w *Writer) ForgetDamage() { _ = os.Remove(w.store.realPath() + damageSuffix) }
 
-func (w *Writer) rewrite(ctx context.Context, changed []Record) error {
+func (w *Writer) rewrite(ctx context.Context, mended patch) error {
 	path := w.store.realPath()
 	// Opening it for writing keeps a user who may only read the store from replacing it.
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
@@ -238,7 +256,7 @@ func (w *Writer) rewrite(ctx context.Context, changed []Record) error {
 		return err
 	}
 	draft := path + draftSuffix
-	if err = w.store.copyTo(ctx, draft, changed); err == nil {
+	if err = w.store.copyTo(ctx, draft, mended); err == nil {
 		err = errors.Join(os.Chmod(draft, info.Mode().Perm()), keepOwner(draft, info))
 	}
 	if err != nil {

@@ -145,3 +145,20 @@ func (t *Table) Truncate(count int) {
 	}
 	t.arena, t.places = t.arena[:t.places[count]], t.places[:count]
 }
+
+// Absorb adds another table's names, and returns the number that each has here.
+func (t *Table) Absorb(other *Table) []uint32 {
+	const batch = 512
+	var names [batch][]byte
+	var hashes [batch]uint64
+	numbers := make([]uint32, other.Len())
+	for done := 0; done < len(numbers); done += batch {
+		n := min(batch, len(numbers)-done)
+		for i := range n {
+			names[i] = other.Name(uint32(done + i))
+			hashes[i] = Hash(names[i])
+		}
+		t.AddAll(names[:n], hashes[:n], numbers[done:])
+	}
+	return numbers
+}

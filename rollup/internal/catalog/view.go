@@ -1,0 +1,255 @@
+package catalog
+
+import (
+	"slices"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+)
+
+// View is a catalog seen day by day at one moment. It does not follow later changes to deliveries or 1d.
+type View struct {
+	*Catalog
+	Zone     *time.Location
+	Today    civil.Day
+	Calendar civil.Range
+
+	raw  []Raw
+	upTo []Totals // upTo[i] sums the calendar's first i days
+}
+
+// Raw is a day's rows that count.
+type Raw struct {
+	Pieces           []Held
+	Rows, Nulls, Bad int64
+	// Print covers the pieces that have rows. Whole covers all, so that it changes whenever the day's data does.
+	Print, Whole    Print
+	Damaged, Pruned bool
+}
+
+// Held is a piece with its delivery.
+type Held struct {
+	Delivery DeliveryID
+	*Piece
+}
+
+// Arrived reports whether any delivery has the day.
+func (r *Raw) Arrived() bool { return r.Whole != 0 }
+
+// Readable reports whether all of the day's rows are still there.
+func (r *Raw) Readable() bool { return !r.Damaged && !r.Pruned }
+
+// Runs lists the objects that hold the day's rows.
+func (r *Raw) Runs() (runs []db.Object) {
+	for _, piece := range r.Pieces {
+		runs = append(runs, piece.Runs...)
+	}
+	return runs
+}
+
+// Hours counts the day's rows by hour.
+func (r *Raw) Hours() (counts [24]int64) {
+	for _, piece := range r.Pieces {
+		piece.Hours.AddTo(&counts)
+	}
+	return counts
+}
+
+// Totals sums a range of days.
+type Totals struct {
+	RawRows, DailyRows int64
+	// Print covers each 1d's day and pairs. It means nothing while a day is Pending.
+	Print Print
+	// Pending days have rows and no current 1d. Lost ones also cannot get a 1d with pairs, as their raw is gone.
+	Pending, Lost int
+	Missing       int
+	// Doubted days have bad rows that nobody accepted.
+	Doubted int
+}
+
+func (t Totals) plus(u Totals, sign int) Totals {
+	return Totals{
+		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Print + Print(sign)*u.Print,
+		t.Pending + sign*u.Pending, t.Lost + sign*u.Lost, t.Missing + sign*u.Missing, t.Doubted + sign*u.Doubted,
+	}
+}
+
+// View derives the calendar and each day's totals. The time must be in the pipeline's zone.
+func (c *Catalog) View(now time.Time) *View {
+	v := &View{Catalog: c, Zone: now.Location(), Today: civil.DayOf(now), Calendar: c.calendar(now)}
+	v.raw = make([]Raw, v.Calendar.Len())
+	for i, delivery := range c.Deliveries {
+		for _, piece := range delivery.Pieces {
+			if delivery.Counts(piece) {
+				v.Raw(piece.Day).add(Held{DeliveryID(i + 1), piece}, delivery.Undated)
+			}
+		}
+	}
+	v.upTo = make([]Totals, 1, len(v.raw)+1)
+	for day := range v.Calendar.All() {
+		v.upTo = append(v.upTo, v.upTo[len(v.upTo)-1].plus(v.totalsOf(day), 1))
+	}
+	return v
+}
+
+func (r *Raw) add(piece Held, undated int64) {
+	r.Pieces = append(r.Pieces, piece)
+	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+undated
+	r.Damaged, r.Pruned = r.Damaged || piece.Damaged, r.Pruned || piece.Pruned
+	r.Whole += PrintOf(uint64(piece.Delivery))
+	if piece.Rows > 0 {
+		r.Print += PrintOf(uint64(piece.Delivery))
+	}
+}
+
+func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
+	for _, delivery := range c.Deliveries {
+		for _, piece := range delivery.Pieces {
+			if delivery.Counts(piece) {
+				calendar = calendar.Extend(piece.Day)
+			}
+		}
+	}
+	for day, record := range c.Days {
+		if record.MarkedEmpty {
+			calendar = calendar.Extend(day)
+		}
+	}
+	if due := c.Settings.Due; due != "" && calendar.Len() > 0 {
+		expected := civil.DayOf(now) - 1
+		if now.Format("15:04") < due {
+			expected--
+		}
+		calendar.Last = max(calendar.Last, expected)
+	}
+	return calendar
+}
+
+func (v *View) totalsOf(day civil.Day) Totals {
+	raw := v.Raw(day)
+	totals := Totals{RawRows: raw.Rows}
+	if daily := v.Daily(day); daily != nil {
+		totals.DailyRows, totals.Print = daily.Rows, PrintOf(uint64(daily.Print+PrintOf(uint64(day))))
+	}
+	count := func(counter *int, holds bool) {
+		if holds {
+			*counter = 1
+		}
+	}
+	count(&totals.Pending, v.Pending(day))
+	count(&totals.Lost, raw.Rows > 0 && !v.HasPairs(day) && !raw.Readable())
+	count(&totals.Missing, v.Missing(day))
+	count(&totals.Doubted, v.Doubted(day))
+	return totals
+}
+
+// Raw returns a day's rows; outside the calendar there are none.
+func (v *View) Raw(day civil.Day) *Raw {
+	if !v.Calendar.Contains(day) {
+		return &Raw{}
+	}
+	return &v.raw[day-v.Calendar.First]
+}
+
+// Record returns a day's record for reading.
+func (v *View) Record(day civil.Day) Day {
+	if record := v.Days[day]; record != nil && v.Calendar.Contains(day) {
+		return *record
+	}
+	return Day{}
+}
+
+// Daily returns a day's 1d, current or not. A day without rows has none.
+func (v *View) Daily(day civil.Day) *Daily {
+	if v.Raw(day).Rows == 0 {
+		return nil
+	}
+	return v.Record(day).Daily
+}
+
+// Rolling returns a day's nd, current or not.
+func (v *View) Rolling(day civil.Day) *Rolling { return v.Record(day).Rolling }
+
+// Pending reports whether a day has rows and no current 1d.
+func (v *View) Pending(day civil.Day) bool {
+	raw, daily := v.Raw(day), v.Daily(day)
+	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Print)
+}
+
+// HasPairs reports whether a day has a current 1d that a merge can read.
+func (v *View) HasPairs(day civil.Day) bool {
+	daily := v.Daily(day)
+	return daily != nil && !daily.NoPairs && !v.Pending(day)
+}
+
+// Empty reports whether a day has no data and is known to have had no visits.
+func (v *View) Empty(day civil.Day) bool {
+	return !v.Raw(day).Arrived() && (v.Record(day).MarkedEmpty || slices.Contains(v.Settings.Closed, day.Weekday()))
+}
+
+// Missing reports whether a day of the calendar has no data and no explanation.
+func (v *View) Missing(day civil.Day) bool {
+	return v.Calendar.Contains(day) && !v.Raw(day).Arrived() && !v.Empty(day)
+}
+
+// Accepted reports whether a day was acked, and its data has not changed since.
+func (v *View) Accepted(day civil.Day) bool {
+	return v.Raw(day).Arrived() && v.Record(day).Accepted == v.Raw(day).Whole
+}
+
+// Doubted reports whether a day has bad rows that nobody accepted.
+func (v *View) Doubted(day civil.Day) bool { return v.Raw(day).Bad > 0 && !v.Accepted(day) }
+
+// Window returns the days of the calendar in the window that ends on day.
+func (v *View) Window(day civil.Day, window civil.Window) civil.Range {
+	return window.Ending(day).Intersect(v.Calendar)
+}
+
+// Totals sums the days in constant time.
+func (v *View) Totals(days civil.Range) Totals {
+	if days = days.Intersect(v.Calendar); days.Len() == 0 {
+		return Totals{}
+	}
+	return v.upTo[days.Last-v.Calendar.First+1].plus(v.upTo[days.First-v.Calendar.First], -1)
+}
+
+// Faithful reports whether a day has an nd whose inputs have not changed, whatever window it was built with.
+func (v *View) Faithful(day civil.Day) bool {
+	rolling := v.Rolling(day)
+	if rolling == nil {
+		return false
+	}
+	totals := v.Totals(rolling.Window.Ending(day))
+	return totals.Pending == 0 && totals.Print == rolling.Source
+}
+
+// Current reports whether a day has an nd that a merge would not change.
+func (v *View) Current(day civil.Day) bool {
+	return v.Faithful(day) && v.Rolling(day).Window == v.Settings.Window
+}
+
+// Latest returns the day that queries default to: the latest that has an nd, preferring one that has ended.
+func (v *View) Latest() (latest civil.Day) {
+	for day := v.Calendar.Last; v.Calendar.Contains(day); day-- {
+		if v.Rolling(day) == nil {
+			continue
+		}
+		if day < v.Today {
+			return day
+		}
+		latest = max(latest, day)
+	}
+	return latest
+}
+
+// Select returns the days of a range, within the calendar, for which holds is true.
+func (v *View) Select(days civil.Range, holds func(civil.Day) bool) []civil.Day {
+	selected := []civil.Day{}
+	for day := range days.Intersect(v.Calendar).All() {
+		if holds(day) {
+			selected = append(selected, day)
+		}
+	}
+	return selected
+}

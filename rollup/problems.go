@@ -1,0 +1,111 @@
+package rollup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"rolltop/rollup/civil"
+)
+
+// problems lists what is wrong in the window that ends on the calendar's last day.
+func (s *state) problems(calendar []DayStatus) []Problem {
+	if len(calendar) == 0 {
+		return []Problem{{Kind: ProblemNoData, Message: "the pipeline has no data", Fix: s.pipeline.command("run", "LOGS")}}
+	}
+	window := s.Window(s.Calendar.Last, s.Settings.Window)
+	days := calendar[window.First-s.Calendar.First:]
+	return orEmpty(slices.Concat(s.damageProblems(window), s.buildProblems(days), s.missingProblems(window), s.warningProblems(days)))
+}
+
+func (s *state) damageProblems(window civil.Range) (problems []Problem) {
+	for i, delivery := range s.Deliveries {
+		var days []civil.Day
+		for _, piece := range delivery.Pieces {
+			if piece.Damaged && delivery.Counts(piece) && window.Contains(piece.Day) {
+				days = append(days, piece.Day)
+			}
+		}
+		if len(days) > 0 {
+			message := fmt.Sprintf("raw %s is damaged: delivery %d must be sent again", listDays(days), i+1)
+			problems = append(problems, Problem{ProblemDamaged, spanOf(days), message, s.pipeline.command("run", delivery.Path)})
+		}
+	}
+	return problems
+}
+
+// buildProblems makes one problem of all the partitions that are in one state for one cause.
+// Those that can never be built again are left out: nobody could act on them.
+func (s *state) buildProblems(days []DayStatus) []Problem {
+	type group struct {
+		Partition
+		days []civil.Day
+	}
+	var groups []*group
+	add := func(day civil.Day, p Partition) {
+		if p.State != Failed && p.State != Stale && p.State != None {
+			return
+		}
+		i := slices.IndexFunc(groups, func(g *group) bool { return g.State == p.State && g.Cause == p.Cause })
+		if i < 0 {
+			i, groups = len(groups), append(groups, &group{Partition: p})
+		}
+		groups[i].days = append(groups[i].days, day)
+	}
+	for _, d := range days {
+		if d.Raw.Rows > 0 && s.Raw(d.Day).Readable() {
+			add(d.Day, d.Daily.Partition)
+		}
+		if s.CanMerge(d.Day) {
+			add(d.Day, d.Rolling.Partition)
+		}
+	}
+	urgency := []State{Failed, Stale, None}
+	slices.SortStableFunc(groups, func(a, b *group) int {
+		return cmp.Compare(slices.Index(urgency, a.State), slices.Index(urgency, b.State))
+	})
+	return convert(groups, func(g *group) Problem {
+		problem := Problem{Kind: ProblemKind(g.State), Days: spanOf(g.days), Fix: s.pipeline.command("run")}
+		problem.Message = fmt.Sprintf("%s %s: %s", counted(len(g.days), "partition"), g.State, g.Cause)
+		if g.State == None {
+			problem.Kind = ProblemUnbuilt
+			problem.Message = fmt.Sprintf("%s not built: %s", counted(len(g.days), "partition"), listDays(slices.Compact(g.days)))
+		}
+		return problem
+	})
+}
+
+func (s *state) missingProblems(window civil.Range) (problems []Problem) {
+	missing := s.Select(window, s.Missing)
+	if len(missing) == 0 {
+		return nil
+	}
+	const weeksThatMakeAHabit = 3
+	weekday := missing[0].Weekday()
+	if same := s.Select(window, func(day civil.Day) bool { return day.Weekday() == weekday }); len(same) >= weeksThatMakeAHabit && slices.Equal(same, missing) {
+		closed := append(Weekdays{weekday}, s.Settings.Closed...)
+		message := fmt.Sprintf("every %s is missing (%s): ingest them, or say that the shop is shut then", weekday, listDays(missing))
+		return []Problem{{ProblemMissing, spanOf(missing), message, s.pipeline.command("config", "--closed", closed.String())}}
+	}
+	for _, days := range civil.Ranges(missing) {
+		state := "is missing"
+		if days.Last == s.Calendar.Last {
+			state = "is overdue (due at " + s.Settings.Due + " the next day)"
+		}
+		message := fmt.Sprintf("%s %s: ingest its log, or mark it empty if nothing happened", days, state)
+		problems = append(problems, Problem{ProblemMissing, days, message, s.pipeline.command("mark-empty", days.String())})
+	}
+	return problems
+}
+
+func (s *state) warningProblems(days []DayStatus) (problems []Problem) {
+	for _, d := range slices.Backward(days) {
+		for _, warning := range d.Warnings {
+			if !warning.Accepted {
+				message := fmt.Sprintf("%s: %s", d.Day, warning.Message)
+				problems = append(problems, Problem{ProblemWarning, civil.Only(d.Day), message, s.pipeline.command("ack", d.Day.String(), "--note", "REASON")})
+			}
+		}
+	}
+	return problems
+}
