@@ -4,6 +4,7 @@ package text
 
 import (
 	"encoding/csv"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -62,4 +63,22 @@ func csvCell(cell string) string {
 func isNegativeNumber(cell string) bool {
 	digits, negative := strings.CutPrefix(cell, "-")
 	return negative && digits != "" && strings.Trim(digits, "0123456789.") == ""
+}
+
+// JSON escapes, in encoded JSON, the characters that encoding/json lets through and a terminal would act on.
+// What the JSON means is unchanged.
+func JSON(encoded string) string {
+	slips := func(r rune) bool { return r > '~' && acts(r) }
+	if !strings.ContainsFunc(encoded, slips) {
+		return encoded
+	}
+	var safe strings.Builder
+	for _, r := range encoded {
+		if slips(r) {
+			_, _ = fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
 }

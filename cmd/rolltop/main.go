@@ -1,0 +1,83 @@
+// Rolltop operates and inspects exact UV rollups, from a dashboard or the command line.
+//
+// This package holds flags, output formats and exit codes. It knows nothing of how anything is computed.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"rolltop/cmd/rolltop/internal/quietterm"
+	"rolltop/rollup"
+	"rolltop/rollup/text"
+)
+
+const (
+	exitFailed    = 1
+	exitUsage     = 2
+	exitUnhealthy = 3
+	exitBusy      = 4
+)
+
+// errUnhealthy ends a command that has already printed what is wrong.
+var errUnhealthy = errors.New("unhealthy")
+
+// usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	quietterm.Restore()
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // nohup means it
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop) // a second signal kills
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	command, err := a.rootCommand().ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = usageError{err}
+	}
+	code := exitCode(err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		a.warn("stopped; what was finished is kept, and the next run does the rest")
+	case err != nil && !errors.Is(err, errUnhealthy):
+		for line := range strings.Lines(err.Error()) {
+			a.warn("%s", strings.TrimRight(line, "\n"))
+		}
+	}
+	if code == exitUsage {
+		_, _ = fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
+	}
+	os.Exit(code)
+}
+
+func exitCode(err error) int {
+	var usage usageError
+	var busy *rollup.BusyError
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &usage), errors.Is(err, rollup.ErrInvalid):
+		return exitUsage
+	case errors.Is(err, errUnhealthy):
+		return exitUnhealthy
+	case errors.As(err, &busy):
+		return exitBusy
+	}
+	return exitFailed
+}
+
+// warn writes a line to stderr.
+func (a *app) warn(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, "rolltop:", text.Terminal(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  ")))
+}

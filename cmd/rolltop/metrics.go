@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+// exposition collects gauges in Prometheus's text format, which wants each name's samples together.
+// Label values are pipeline names and fixed words, none of which needs more escaping than quotes.
+type exposition struct {
+	names   []string
+	samples map[string]string
+}
+
+func (e *exposition) gauge(name, help string, value float64, labels ...string) {
+	if name = "rolltop_" + name; e.samples[name] == "" {
+		e.names, e.samples[name] = append(e.names, name), fmt.Sprintf("# HELP %s %s\n# TYPE %s gauge\n", name, help, name)
+	}
+	var pairs []string
+	for label := range slices.Chunk(labels, 2) {
+		pairs = append(pairs, label[0]+`="`+label[1]+`"`)
+	}
+	e.samples[name] += fmt.Sprintf("%s{%s} %s\n", name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'f', -1, 64))
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (a *app) metrics(ctx context.Context, check bool) error {
+	names, err := a.store().Pipelines(ctx)
+	if err != nil {
+		return err
+	}
+	if a.pipelineName != "" || len(names) == 0 {
+		names = []string{a.pipelineName}
+	}
+	e, healthy := &exposition{samples: map[string]string{}}, true
+	for _, name := range names {
+		pipeline := a.store().Pipeline(name)
+		status, err := pipeline.Status(ctx)
+		if err != nil {
+			return err
+		}
+		const runsSearched = 100
+		runs, err := pipeline.Runs(ctx, runsSearched)
+		if err != nil {
+			return err
+		}
+		e.addHealth(status)
+		e.addLatestDay(status)
+		e.addLastRun(status.Pipeline, runs)
+		healthy = healthy && status.Healthy
+	}
+	for _, name := range e.names {
+		if _, err := io.WriteString(a.stdout, e.samples[name]); err != nil {
+			return err
+		}
+	}
+	if check && !healthy {
+		return errUnhealthy
+	}
+	return nil
+}
+
+func (e *exposition) addHealth(s rollup.Status) {
+	e.gauge("healthy", "Whether the latest window has no problem.", oneIf(s.Healthy), "pipeline", s.Pipeline)
+	for _, kind := range []rollup.ProblemKind{
+		rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt, rollup.ProblemMissing, rollup.ProblemWarning, rollup.ProblemNoData,
+	} {
+		count := 0.0
+		for _, problem := range s.Problems {
+			count += oneIf(problem.Kind == kind)
+		}
+		e.gauge("problems", "Problems in the latest window.", count, "pipeline", s.Pipeline, "kind", string(kind))
+	}
+	e.gauge("job_running", "Whether a job is working on the pipeline.", oneIf(s.Job != nil && s.Job.Pipeline == s.Pipeline), "pipeline", s.Pipeline)
+}
+
+func (e *exposition) addLatestDay(s rollup.Status) {
+	i := slices.IndexFunc(s.Days, func(d rollup.DayStatus) bool { return d.Day == s.Latest })
+	if i < 0 {
+		return
+	}
+	const secondsPerDay = 24 * 60 * 60
+	day, labels := s.Days[i], []string{"pipeline", s.Pipeline}
+	labelled := func(name, value string) []string { return append(labels[:2:2], name, value) }
+	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-civil.Date(1970, 1, 1))*secondsPerDay, labels...)
+	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.", float64(s.AgeDays)*secondsPerDay, labels...)
+	for _, trust := range []rollup.Trust{rollup.TrustExact, rollup.TrustPartial, rollup.TrustStale} {
+		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust), labelled("trust", string(trust))...)
+	}
+	for i, rows := range []int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
+		layer := []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling}[i]
+		e.gauge("latest_rows", "Rows of the latest day.", float64(rows), labelled("layer", string(layer))...)
+	}
+	e.gauge("latest_null_rows", "Rows of the latest day that have no sku or user.", float64(day.Raw.NullRows), labels...)
+	for i, ratio := range []*float64{day.Ratios.RawToDaily, day.Ratios.DailyToRolling, day.Ratios.RawToRolling} {
+		if step := []string{"raw_to_1d", "1d_to_nd", "raw_to_nd"}[i]; ratio != nil {
+			e.gauge("latest_reduction_ratio", "Row reduction of the latest day.", *ratio, labelled("step", step)...)
+		}
+	}
+}
+
+func (e *exposition) addLastRun(pipeline string, runs []rollup.Run) {
+	i := slices.IndexFunc(runs, func(r rollup.Run) bool { return r.Op == rollup.OpRun && r.Outcome != rollup.RunRunning })
+	if i < 0 {
+		return
+	}
+	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(runs[i].Started.Unix()), "pipeline", pipeline)
+	e.gauge("last_run_duration_seconds", "How long the last finished run took.", runs[i].Took.Seconds(), "pipeline", pipeline)
+	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(runs[i].Outcome == rollup.RunOK), "pipeline", pipeline)
+}

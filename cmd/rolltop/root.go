@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rolltop/rollup"
+)
+
+// app is one invocation: its streams and its global flags.
+type app struct {
+	stdin, stdout, stderr *os.File
+
+	path, pipelineName string
+	wait               time.Duration
+	format             format
+	// started tells a command's own errors from those of its command line.
+	started bool
+}
+
+const (
+	defaultStore = "rolltop.db"
+
+	groupLook    = "look"
+	groupBuild   = "build"
+	groupOperate = "operate"
+	groupStore   = "store"
+)
+
+func (a *app) storePath() string { return cmp.Or(a.path, os.Getenv("ROLLTOP_DB"), defaultStore) }
+
+func (a *app) store() *rollup.Store {
+	return rollup.Open(a.storePath(), rollup.Options{Wait: a.wait, NameInCommands: a.path != ""})
+}
+
+func (a *app) pipeline() *rollup.Pipeline { return a.store().Pipeline(a.pipelineName) }
+
+func (a *app) rootCommand() *cobra.Command {
+	var readOnly bool
+	root := &cobra.Command{
+		Use:   "rolltop",
+		Short: "Operate and inspect exact UV rollups",
+		Long: `rolltop keeps each sku's UV, its distinct visitors over the last N days, exact and quick to read.
+Logs go into raw, each day is rolled up into 1d, and 1d is merged into a rolling nd.
+
+With no command it opens the dashboard, or prints the status when there is no terminal.
+
+A DAY is 2026-01-31, 20260131, latest or yesterday. DAYS is a DAY or DAY..DAY.
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another job holds the store.`,
+		Example: examples("rolltop demo", "rolltop run logs/", "rolltop top --limit 10", "rolltop --read-only"),
+		Version: version(),
+		// Cobra checks required flags after this hook, so commands check their own.
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			if a.started = true; a.wait < 0 {
+				return usagef("--wait cannot be negative")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !a.interactive() || cmd.Flags().Changed("format") {
+				return a.status(cmd.Context(), statusFlags{})
+			}
+			return a.dashboard(cmd.Context(), a.storePath(), readOnly)
+		},
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.Flags().BoolVar(&readOnly, "read-only", false, "leave out the dashboard's keys that change data")
+	a.formatFlag(root, formatPrometheus)
+
+	global := root.PersistentFlags()
+	global.StringVar(&a.path, "db", "", "the store's `FILE` (default $ROLLTOP_DB, or "+defaultStore+")")
+	global.StringVar(&a.pipelineName, "pipeline", "", "the pipeline's `NAME` (default "+rollup.DefaultPipeline+")")
+	a.wait = 30 * time.Second
+	global.Var((*waitValue)(&a.wait), "wait", "wait this long for another job")
+	complete(root, "pipeline", a.completePipelines)
+
+	add := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	add(groupBuild, "Build:", a.demoCommand(), a.configCommand(), a.runCommand(), a.ingestCommand(), a.rollupCommand(), a.mergeCommand())
+	add(groupLook, "Look:", a.statusCommand(), a.topCommand(), a.skuCommand(), a.usersCommand(), a.userCommand(), a.verifyCommand())
+	add(groupOperate, "Settle incidents:", a.deliveriesCommand(), a.retractCommand(), a.restoreCommand(), a.markEmptyCommand(), a.ackCommand(), a.runsCommand())
+	add(groupStore, "Look after the store:", a.pruneCommand(), a.compactCommand(), a.backupCommand(), a.fsckCommand())
+	return root
+}
+
+func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
+
+// release is set by the linker for packaged builds. Others go by the build information that Go records.
+var release string
+
+func version() string {
+	name := release
+	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = info.Main.Version
+	}
+	return fmt.Sprintf("%s (store format %d)", cmp.Or(strings.Trim(name, "()"), "devel"), rollup.StoreFormat)
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+// parsed is a flag whose text is checked as the command line is read.
+type parsed[T any] struct {
+	value *T
+	parse func(string) (T, error)
+	kind  string
+	text  string
+}
+
+func (p *parsed[T]) String() string { return p.text }
+func (p *parsed[T]) Type() string   { return p.kind }
+func (p *parsed[T]) Set(text string) (err error) {
+	*p.value, err = p.parse(text)
+	p.text = text
+	return err
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, errors.New("give a whole number, 0 or more")
+	}
+	return n, nil
+}
+
+// parseAge takes 45 or 45d.
+func parseAge(text string) (int, error) { return parseCount(strings.TrimSuffix(text, "d")) }
+
+func limitFlag(cmd *cobra.Command, limit *int, standard int) {
+	*limit = standard
+	cmd.Flags().Var(&parsed[int]{limit, parseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all")
+}
+
+func windowFlag(cmd *cobra.Command, window *civil.Window, usage string) {
+	cmd.Flags().Var(&parsed[civil.Window]{window, civil.ParseWindow, "N|all", ""}, "window", usage)
+	complete(cmd, "window", offer("1", "7", "14", "30", "90", "all"))
+}
+
+func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	parse := func(text string) (T, error) {
+		if !slices.Contains(names, text) {
+			return "", fmt.Errorf("use one of %s", strings.Join(names, ", "))
+		}
+		return T(text), nil
+	}
+	cmd.Flags().Var(&parsed[T]{value, parse, strings.Join(names, "|"), ""}, name, usage)
+	complete(cmd, name, offer(names...))
+}
+
+// waitValue is a duration that may also be given as bare seconds.
+type waitValue time.Duration
+
+func (w *waitValue) String() string { return time.Duration(*w).String() }
+func (w *waitValue) Type() string   { return "DURATION" }
+func (w *waitValue) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	*w = waitValue(duration)
+	return err
+}
+
+// dayWord is a DAY as typed. Which day latest and yesterday are depends on the pipeline.
+type dayWord string
+
+const (
+	latest    dayWord = "latest"
+	yesterday dayWord = "yesterday"
+)
+
+func parseDayWord(text string) (dayWord, error) {
+	if word := dayWord(text); word == latest || word == yesterday {
+		return word, nil
+	}
+	if _, err := civil.ParseDay(text); err != nil {
+		return "", usagef("%q is not a day: use 2026-01-31, 20260131, latest or yesterday", text)
+	}
+	return dayWord(text), nil
+}
+
+func (a *app) dayFlag(cmd *cobra.Command, day *dayWord, usage string) {
+	cmd.Flags().Var(&parsed[dayWord]{day, parseDayWord, "DAY", ""}, "day", usage)
+	complete(cmd, "day", a.completeDays)
+}
+
+// meaningOfLatest picks latest's day from a status.
+type meaningOfLatest func(rollup.Status) civil.Day
+
+// lastBuilt is latest to a query, and lastInCalendar to a job, which may be about to build it.
+func lastBuilt(s rollup.Status) civil.Day { return cmp.Or(s.Latest, lastInCalendar(s)) }
+
+func lastInCalendar(s rollup.Status) civil.Day {
+	if len(s.Days) == 0 {
+		return 0
+	}
+	return s.Days[len(s.Days)-1].Day
+}
+
+// day gives the zero Day for no word.
+func (a *app) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (civil.Day, error) {
+	switch word {
+	case "":
+		return 0, nil
+	case latest, yesterday:
+		status, err := a.pipeline().Status(ctx)
+		switch {
+		case word == yesterday && (errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)):
+			return civil.DayOf(time.Now().UTC()) - 1, nil // the zone that a new pipeline will have
+		case err != nil || word == yesterday:
+			return status.Today - 1, err
+		case meaning(status) == 0:
+			return 0, errors.New("there is no latest day: the pipeline has no data yet")
+		}
+		return meaning(status), nil
+	}
+	return civil.ParseDay(string(word))
+}
+
+func (a *app) days(ctx context.Context, text string, meaning meaningOfLatest) (civil.Range, error) {
+	first, last, isRange := strings.Cut(text, "..")
+	if !isRange {
+		last = first
+	}
+	var ends [2]civil.Day
+	for i, end := range []string{first, last} {
+		word, err := parseDayWord(end)
+		if err == nil {
+			ends[i], err = a.day(ctx, word, meaning)
+		}
+		if err != nil {
+			return civil.Range{}, err
+		}
+	}
+	if ends[0] > ends[1] {
+		return civil.Range{}, usagef("%s runs backwards: give the earlier day first", text)
+	}
+	return civil.Range{First: ends[0], Last: ends[1]}, nil
+}
+
+// takes checks the number of arguments, and names what is lacking.
+func takes(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least {
+			return fmt.Errorf("%s needs %s", cmd.Name(), what)
+		}
+		if most >= 0 && len(args) > most {
+			return fmt.Errorf("%s does not know what to do with %q", cmd.Name(), args[most])
+		}
+		return nil
+	}
+}
+
+func deliveryIDs(args []string) ([]rollup.DeliveryID, error) {
+	ids := make([]rollup.DeliveryID, len(args))
+	for i, arg := range args {
+		id, err := strconv.Atoi(arg)
+		if err != nil {
+			return nil, usagef("%q is not a delivery's id; `rolltop deliveries` lists them", arg)
+		}
+		ids[i] = rollup.DeliveryID(id)
+	}
+	return ids, nil
+}
