@@ -1,0 +1,78 @@
+package terminal
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+)
+
+// typist feeds a listener from bubbletea's own parser, until q.
+type typist struct {
+	Listener
+	presses []string
+}
+
+func (m *typist) Init() tea.Cmd { return nil }
+func (m *typist) View() string  { return "" }
+
+func (m *typist) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if key, ok := msg.(tea.KeyMsg); ok {
+		for _, press := range m.Presses(key) {
+			if press.String() == "q" {
+				return m, tea.Quit
+			}
+			m.presses = append(m.presses, press.String())
+		}
+	}
+	return m, nil
+}
+
+func TestTheTerminalsAnswerIsNotTakenForKeys(t *testing.T) {
+	for _, c := range []struct{ input, presses, background string }{
+		{"j\x1b]11;rgb:ffff/ffff/ffff\ak", "j k", "light"},
+		{"\x1b]11;rgb:1e1e/1e1e/2e2e\x1b\\3", "3", "dark"},
+		{"ry", "r y", ""},
+		{"\x1bm", "esc m", ""},
+		{"\x1b]jk", "j k", ""},
+	} {
+		background := ""
+		model := &typist{Listener: Listener{OnBackground: func(dark bool) { background = map[bool]string{true: "dark", false: "light"}[dark] }}}
+		if _, err := tea.NewProgram(model, tea.WithInput(strings.NewReader(c.input+"q")), tea.WithOutput(io.Discard)).Run(); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(model.presses, strings.Fields(c.presses)) || background != c.background {
+			t.Errorf("%q gave keys %q and background %q", c.input, model.presses, background)
+		}
+	}
+}
+
+func TestDetect(t *testing.T) {
+	for _, c := range []struct {
+		env        string
+		profile    termenv.Profile
+		dark, asks bool
+	}{
+		{"TERM=xterm-256color", termenv.ANSI256, true, true},
+		{"TERM=xterm-256color COLORTERM=truecolor COLORFGBG=0;15", termenv.TrueColor, false, true},
+		{"TERM=xterm-256color ROLLTOP_THEME=light", termenv.ANSI256, false, false},
+		{"TERM=xterm-256color NO_COLOR=yes", termenv.Ascii, true, false},
+		{"TERM=linux", termenv.ANSI, true, false},
+	} {
+		t.Run(c.env, func(t *testing.T) {
+			for _, name := range []string{"COLORTERM", "COLORFGBG", "NO_COLOR", "CLICOLOR_FORCE", "TMUX", "WT_SESSION", ThemeVariable} {
+				t.Setenv(name, "")
+			}
+			for pair := range strings.FieldsSeq(c.env) {
+				name, value, _ := strings.Cut(pair, "=")
+				t.Setenv(name, value)
+			}
+			if got := Detect(); got.Profile != c.profile || got.Dark != c.dark || (got.Query != "") != c.asks {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
