@@ -1,0 +1,72 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/charmbracelet/bubbles/spinner"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/chart"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/report"
+)
+
+// activity is the line that says what is going on, here or in another process. It is empty when nothing is.
+func (m *model) activity(width int) string {
+	t, holder := m.theme, m.env.Status.Job
+	switch {
+	case m.notice != "":
+		return m.notice
+	case m.job != nil:
+		return look.Spread(m.spinner()+" "+m.ownJob(), t.Hint(keys.Cancel.Label(), "cancels"), width)
+	case m.busy() != nil && m.known():
+		return t.Dotted(t.Warn("◐ "+report.Holder(m.busy().Holder)+" has the store locked"), "this is the last known state")
+	case holder != nil:
+		doing := look.Safe(holder.Command)
+		if holder.Progress.Op != "" {
+			doing = m.progress(holder.Progress)
+		}
+		return t.DottedWithin(width, t.State(rollup.Running).Glyph()+" "+report.Holder(holder), doing,
+			t.Muted("for "+look.Age(m.env.Now().Sub(holder.Since))))
+	}
+	return ""
+}
+
+func (m *model) spinner() string {
+	frames := spinner.MiniDot.Frames
+	return m.theme.Accent(frames[m.beats%len(frames)])
+}
+
+func (m *model) ownJob() string {
+	t, p := m.theme, m.job.progress.Load()
+	switch {
+	case m.job.stopping:
+		return "Cancelling…"
+	case p == nil:
+		return m.job.title + "…"
+	case p.Waiting != nil:
+		return t.Dotted(t.Warn("Waiting for "+report.Holder(p.Waiting)), t.Muted(look.Safe(p.Waiting.Command)))
+	}
+	var left string
+	if spent := time.Since(p.since); spent > time.Second && p.Done > 0 && p.Done < p.Total {
+		left = t.Muted(look.Age(time.Second+time.Duration(float64(spent)*float64(p.Total-p.Done)/float64(p.Done))) + " left")
+	}
+	return t.Dotted(m.progress(p.Progress), left)
+}
+
+func (m *model) progress(p rollup.Progress) string {
+	t := m.theme
+	subject, done := look.Dates(p.Days), fmt.Sprintf("%d of %d", p.Done, p.Total)
+	if p.Op == rollup.OpIngest {
+		subject, done = look.Clip(look.Safe(filepath.Base(p.Path)), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
+	}
+	if p.Total <= 0 {
+		return string(p.Op)
+	}
+	width := m.size.W / 5
+	bar := chart.Bar(p.Done, p.Total, width)
+	return string(p.Op) + " " + subject + "  " + t.Accent(bar) + t.Faint(look.Repeat("━", width-look.Width(bar))) + "  " + done
+}

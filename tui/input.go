@@ -1,0 +1,209 @@
+package tui
+
+import (
+	"math"
+	"runtime"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/dialog"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/table"
+)
+
+const wheelRows = 3
+
+func (m *model) press(key tea.KeyMsg) {
+	m.notice = ""
+	if m.job != nil {
+		m.job.watched = false
+	}
+	if m.tooSmall() { // what a key would do cannot be seen
+		if keys.Quit.Matches(key) {
+			m.leave()
+		}
+		return
+	}
+	if m.prompt != nil {
+		if m.prompt.Press(key) {
+			m.prompt.Close()
+			m.prompt = nil
+		}
+		return
+	}
+	if m.dialog == nil && keys.Screen.Matches(key) {
+		m.goTo(int(key.Runes[0] - '1'))
+		return
+	}
+	actions := m.actions()
+	if at := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Key.Matches(key) }); at >= 0 {
+		actions[at].Do()
+	} else if m.opts.ReadOnly && m.dialog == nil && keys.Writes(key) {
+		m.Tell("This dashboard is read-only.")
+	}
+}
+
+// goTo shows a tab as it was left, or its first screen if it is showing already.
+func (m *model) goTo(tab int) {
+	if tab == m.tab {
+		m.closeTo(1)
+	}
+	m.tab = tab
+}
+
+// actions are all the keys that work now, in the footer's order. Of two for one key, the first applies.
+func (m *model) actions() []keys.Action {
+	var actions []keys.Action
+	if m.dialog != nil {
+		actions = append(m.dialog.Actions(), keys.On(keys.Back, "close", m.dismiss), keys.On(keys.Quit, "", m.quitDialog))
+	} else {
+		if m.showsScreen() {
+			actions = m.screen().Actions()
+		}
+		actions = m.withGlobal(actions)
+	}
+	if mover := m.mover(); mover != nil {
+		actions = append(actions, moves(mover)...)
+	}
+	return m.permitted(actions)
+}
+
+func (m *model) permitted(actions []keys.Action) []keys.Action {
+	return slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Key.Writes && m.opts.ReadOnly })
+}
+
+func (m *model) withGlobal(actions []keys.Action) []keys.Action {
+	add := func(key *keys.Binding, hint string, do func()) { actions = append(actions, keys.On(key, hint, do)) }
+	if depth := len(m.tabs[m.tab]); depth > 1 {
+		add(keys.Back, "", func() { m.closeTo(depth - 1) })
+	}
+	if m.job != nil {
+		add(keys.Cancel, "", m.job.stop)
+	}
+	if m.known() {
+		repair, next := keys.On(keys.Repair, "", m.repair), keys.On(keys.Problem, "", m.nextProblem)
+		if m.tab == partitionsTab && len(m.tabs[m.tab]) == 1 && m.showsScreen() {
+			repair.Hint = "repair"
+			if len(m.env.Status.Problems) > 0 {
+				next.Hint = "problem"
+			}
+		}
+		// They follow the other keys that operate, where a narrow footer still shows them.
+		at := 1 + slices.IndexFunc(actions, func(a keys.Action) bool { return a.Key == keys.Merge })
+		actions = append(slices.Insert(actions, at, repair, next), m.env.ProblemActions()...)
+	}
+	if m.env.Remote() {
+		add(keys.Refresh, "refresh", func() { m.Propose(rollup.Job{Op: rollup.OpRefresh}) })
+		add(keys.Ingest, "", func() { m.Tell("This pipeline reads its raw partitions in the warehouse: there is nothing to ingest.") })
+	} else if m.known() || m.vacant() {
+		hint := ""
+		if m.tab == partitionsTab || m.tab == deliveriesTab || !m.showsScreen() {
+			hint = "ingest"
+		}
+		add(keys.Ingest, hint, m.askIngest)
+	}
+	if m.offersDemo() {
+		add(keys.Demo, "demo", m.openDemo)
+	}
+	if m.showsScreen() {
+		add(keys.Export, "export", m.askExport)
+	}
+	if len(m.status.Answer.pipelines) > 1 || (len(m.status.Answer.pipelines) == 1 && !m.known()) {
+		add(keys.Pipeline, "pipeline", m.askPipeline)
+	} else {
+		add(keys.Pipeline, "", func() { m.Tell("There is no other pipeline. `rolltop config --pipeline NAME` makes one.") })
+	}
+	add(keys.NextScreen, "", func() { m.tab = (m.tab + 1) % tabCount })
+	add(keys.PrevScreen, "", func() { m.tab = (m.tab + tabCount - 1) % tabCount })
+	add(keys.Help, "", func() { m.show(dialog.NewHelp(m.theme, m.opts.ReadOnly, screens.Legend(m.theme), m.dismiss)) })
+	add(keys.Suspend, "", m.suspend)
+	add(keys.Quit, "", m.quit)
+	return actions
+}
+
+func (m *model) mover() table.Mover {
+	switch {
+	case m.dialog != nil:
+		return m.dialog.Mover()
+	case m.showsScreen():
+		return m.screen().Mover()
+	}
+	return nil
+}
+
+func moves(mover table.Mover) []keys.Action {
+	by := func(key *keys.Binding, rows int) keys.Action { return keys.On(key, "", func() { mover.Move(rows) }) }
+	const far = math.MaxInt32 / 2
+	return []keys.Action{
+		by(keys.Up, -1), by(keys.Down, 1), by(keys.PageUp, -mover.PageSize()), by(keys.PageDown, mover.PageSize()),
+		by(keys.First, -far), by(keys.Last, far),
+	}
+}
+
+func (m *model) point(mouse tea.MouseMsg) {
+	if mouse.Action != tea.MouseActionPress || m.prompt != nil || m.tooSmall() {
+		return
+	}
+	click := mouse.Button == tea.MouseButtonLeft && m.dialog == nil
+	if tab, ok := m.tabAt(mouse.X, mouse.Y); ok && click {
+		m.goTo(tab)
+		return
+	}
+	switch mover := m.mover(); {
+	case mover == nil:
+	case mouse.Button == tea.MouseButtonWheelUp:
+		mover.Move(-wheelRows)
+	case mouse.Button == tea.MouseButtonWheelDown:
+		mover.Move(wheelRows)
+	case click && mover.Click(mouse.X, mouse.Y):
+		m.press(tea.KeyMsg{Type: tea.KeyEnter})
+	}
+}
+
+func (m *model) nextProblem() {
+	if len(m.env.Status.Days) > 0 && len(m.env.Status.Problems) > 0 {
+		m.tab = partitionsTab
+		m.closeTo(1)
+	}
+	m.partitions.NextProblem()
+}
+
+func (m *model) askPipeline() {
+	m.show(dialog.NewPicker(m.theme, "Pipeline", m.status.Answer.pipelines, m.env.Pipeline.Name(), func(name string) {
+		m.dismiss()
+		m.enter(m.store, name)
+	}))
+}
+
+func (m *model) leave() { m.next = append(m.next, tea.Quit) }
+
+func (m *model) quit() {
+	if m.job == nil {
+		m.leave()
+		return
+	}
+	m.show(dialog.NewConfirm(m.theme, "Quit during a job?",
+		"“"+m.job.title+"” is still running. Quitting cancels it. What it has finished stays, and the next repair does the rest.",
+		"cancel it and quit", m.leave, m.dismiss))
+}
+
+// quitDialog closes the dialog, except that quitting twice during a job means it.
+func (m *model) quitDialog() {
+	if _, asking := m.dialog.(*dialog.Confirm); asking {
+		m.leave()
+	}
+	m.dismiss()
+}
+
+// suspend refuses while the store may be open, since a stopped process would keep its lock.
+func (m *model) suspend() {
+	if m.runner.Busy() {
+		m.Tell("Not while the store is in use: that would hold up other jobs. Try again when this is done.")
+		return
+	}
+	m.suspended = runtime.GOOS != "windows" // where bubbletea cannot, and sends no ResumeMsg
+	m.next = append(m.next, tea.Suspend)
+}

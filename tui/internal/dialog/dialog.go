@@ -1,0 +1,135 @@
+// Package dialog has the boxes that take the keys for a moment: plans, questions, lists to choose from, and help.
+// A dialog must not know which screen lies under it, nor run a job itself.
+package dialog
+
+import (
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// Dialog is a box over the screen. Esc closes any of them.
+type Dialog interface {
+	// Sync asks for whatever it needs and does not have.
+	Sync()
+	Actions() []keys.Action
+	Mover() table.Mover
+	// View returns a box that fits the area.
+	View(look.Rect) []string
+	// Close is called when it leaves the screen, for whatever reason.
+	Close()
+}
+
+const usualWidth = 76
+
+// box is a dialog of text that scrolls if it must, above some lines that always show.
+type box struct {
+	theme  *look.Theme
+	scroll table.Scroll
+}
+
+func (b *box) Sync()              {}
+func (b *box) Close()             {}
+func (b *box) Mover() table.Mover { return &b.scroll }
+
+// inner is the width of the text in a box of the usual width.
+// A box that would leave only slivers at its sides takes the whole width.
+func inner(area look.Rect) int {
+	if area.W < usualWidth+10 {
+		return area.Inner()
+	}
+	return max(usualWidth, min(area.W*3/5, 100)) - 4
+}
+
+func (b *box) draw(area look.Rect, width int, title string, body, foot []string) []string {
+	t := b.theme
+	sections := []look.Section{{Title: t.Title(title), Draw: func(r look.Rect) []string { return b.scroll.Draw(r, body) }}}
+	if len(foot) > 0 {
+		sections = append(sections, look.Text("", foot...))
+	}
+	height := look.StackHeight(sections...) + max(1, len(body))
+	if height > area.H {
+		height, sections[0].Note = area.H, t.Muted("↑ ↓ scroll")
+	}
+	return t.Popup(look.Rect{W: width + 4, H: height}, sections...)
+}
+
+// Notice shows a message that is too long for one line.
+type Notice struct {
+	box
+	title, message string
+	dismiss        func()
+}
+
+// NewNotice returns a notice that calls dismiss on enter.
+func NewNotice(t *look.Theme, title, message string, dismiss func()) *Notice {
+	return &Notice{box{theme: t}, title, message, dismiss}
+}
+
+// Actions implements [Dialog].
+func (d *Notice) Actions() []keys.Action { return []keys.Action{keys.On(keys.Open, "", d.dismiss)} }
+
+// View implements [Dialog].
+func (d *Notice) View(area look.Rect) []string {
+	return d.draw(area, inner(area), d.title, look.Wrap(d.message, inner(area), d.theme.Plain), nil)
+}
+
+// Confirm is a notice that asks for a yes.
+type Confirm struct {
+	Notice
+	does string
+	yes  func()
+}
+
+// NewConfirm returns a dialog on which y does what it says.
+func NewConfirm(t *look.Theme, title, message, does string, yes, no func()) *Confirm {
+	return &Confirm{*NewNotice(t, title, message, no), does, yes}
+}
+
+// Actions implements [Dialog].
+func (d *Confirm) Actions() []keys.Action {
+	return []keys.Action{keys.On(keys.Confirm, d.does, d.yes), keys.On(keys.Decline, "", d.dismiss)}
+}
+
+// View implements [Dialog].
+func (d *Confirm) View(area look.Rect) []string {
+	t := d.theme
+	foot := t.Dotted(t.Hint(keys.Confirm.Label(), d.does), t.Hint(keys.Back.Label(), "go back"))
+	return d.draw(area, inner(area), d.title, look.Wrap(d.message, inner(area), t.Plain), []string{foot})
+}
+
+// Picker chooses one of a few names.
+type Picker struct {
+	box
+	title string
+	names *table.List[string, string]
+	pick  func(string)
+}
+
+// NewPicker returns a picker with its cursor on current.
+func NewPicker(t *look.Theme, title string, names []string, current string, pick func(string)) *Picker {
+	same := func(name string) string { return name }
+	d := &Picker{box{theme: t}, title, table.NewList(same, same), pick}
+	d.names.SetRows(names)
+	d.names.SelectID(current)
+	return d
+}
+
+// Mover implements [Dialog].
+func (d *Picker) Mover() table.Mover { return d.names }
+
+// Actions implements [Dialog].
+func (d *Picker) Actions() []keys.Action {
+	name, _ := d.names.Selected()
+	return []keys.Action{keys.On(keys.Open, "choose", func() { d.pick(name) })}
+}
+
+// View implements [Dialog].
+func (d *Picker) View(area look.Rect) []string {
+	t := d.theme
+	layout := table.Layout[string]{Columns: []table.Column[string]{{Title: "NAME", Fill: func(name string, _ int) string { return look.Safe(name) }}}}
+	return t.Popup(look.Rect{W: min(area.W, 40), H: min(area.H, d.names.Len()+3)}, look.Section{
+		Title: t.Title(d.title),
+		Draw:  func(r look.Rect) []string { return layout.Draw(t, r, &d.names.Cursor, d.names.At) },
+	})
+}

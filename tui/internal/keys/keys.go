@@ -1,0 +1,123 @@
+// Package keys is the one list of the dashboard's keys, from which the footer, the help and the docs are made.
+// It must not know what a key does on any screen.
+package keys
+
+import (
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// Binding is a key, how it is written, and what it is for.
+type Binding struct {
+	key.Binding
+	// Writes marks the keys that lead to a change of data, which a read-only dashboard does not have.
+	Writes bool
+}
+
+// Label is how the key is written on screen.
+func (b *Binding) Label() string { return b.Help().Key }
+
+// Matches reports whether the key was pressed.
+func (b *Binding) Matches(msg tea.KeyMsg) bool { return key.Matches(msg, b.Binding) }
+
+func reads(label, purpose string, presses ...string) *Binding {
+	if len(presses) == 0 {
+		presses = []string{label}
+	}
+	return &Binding{Binding: key.NewBinding(key.WithKeys(presses...), key.WithHelp(label, purpose))}
+}
+
+func writes(label, purpose string, presses ...string) *Binding {
+	binding := reads(label, purpose, presses...)
+	binding.Writes = true
+	return binding
+}
+
+// The keys. [Groups] lists them for the reader.
+var (
+	Screen     = reads("1-5", "go to a screen", "1", "2", "3", "4", "5")
+	NextScreen = reads("tab", "next screen")
+	PrevScreen = reads("shift+tab", "previous screen")
+	Up         = reads("↑ k", "up", "up", "k")
+	Down       = reads("↓ j", "down", "down", "j")
+	PageUp     = reads("pgup", "a page up", "pgup", "ctrl+b", "ctrl+u")
+	PageDown   = reads("pgdn", "a page down", "pgdown", "ctrl+f", "ctrl+d")
+	First      = reads("g", "first row", "g", "home")
+	Last       = reads("G", "last row", "G", "end")
+	Open       = reads("enter", "open the row")
+	Back       = reads("esc", "back, or clear a filter")
+
+	Problem  = reads("n", "go to the next problem")
+	Filter   = reads("/", "filter; enter keeps it")
+	Sort     = reads("s", "sort by UV, risers or fallers")
+	Earlier  = reads("[", "the day before (also ←)", "[", "left", "h")
+	Later    = reads("]", "the day after (also →)", "]", "right", "l")
+	ToDay    = reads("t", "type a day to rank")
+	Window   = reads("w", "type a window to rank")
+	Focus    = reads("f", "switch the list")
+	Verify   = reads("v", "race the three ways")
+	Pipeline = reads("p", "choose a pipeline")
+	Export   = reads("e", "export this view as CSV")
+
+	Range     = writes("space", "start or drop a range of days", " ")
+	Rollup    = writes("r", "roll up the selected days")
+	Merge     = writes("m", "merge the selected days")
+	Repair    = writes("R", "repair all that needs it")
+	Ingest    = writes("i", "ingest a file or folder")
+	MarkEmpty = writes("E", "mark missing days empty")
+	Accept    = writes("a", "accept a day's warnings")
+	Retract   = writes("d", "retract the delivery")
+	Restore   = writes("u", "restore the delivery")
+	Refresh   = writes("L", "look at the warehouse again")
+
+	Confirm = reads("y", "go on with the plan")
+	Decline = reads("n", "drop the plan (also esc)", "n", "N")
+	Append  = writes("A", "count a rewritten file as well")
+	Replace = writes("O", "let it replace the earlier one")
+
+	Cancel  = reads("x", "cancel the job or the race")
+	Demo    = reads("D", "try the demo (empty store)")
+	Help    = reads("?", "help")
+	Suspend = reads("ctrl+z", "suspend")
+	Quit    = reads("q", "quit (also ctrl+c)", "q", "ctrl+c")
+)
+
+// Group is a heading of the help and the keys under it.
+type Group struct {
+	Title    string
+	Bindings []*Binding
+}
+
+// Groups lists every key once.
+func Groups() []Group {
+	return []Group{
+		{"Operate", []*Binding{Repair, Rollup, Merge, Range, Ingest, MarkEmpty, Accept, Retract, Restore, Refresh}},
+		{"Explore", []*Binding{Problem, Filter, Sort, Earlier, Later, ToDay, Window, Focus, Verify, Pipeline, Export}},
+		{"Move", []*Binding{Screen, NextScreen, PrevScreen, Up, Down, PageUp, PageDown, First, Last, Open, Back}},
+		{"In a plan", []*Binding{Confirm, Decline, Append, Replace}},
+		{"General", []*Binding{Cancel, Demo, Help, Suspend, Quit}},
+	}
+}
+
+// Writes reports whether the key is one that changes data somewhere.
+func Writes(msg tea.KeyMsg) bool {
+	for _, group := range Groups() {
+		if slices.ContainsFunc(group.Bindings, func(b *Binding) bool { return b.Writes && b.Matches(msg) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Action is what a key does at this moment.
+type Action struct {
+	Key *Binding
+	// Hint is its word in the footer. Without one the key works unannounced.
+	Hint string
+	Do   func()
+}
+
+// On makes an [Action].
+func On(key *Binding, hint string, do func()) Action { return Action{key, hint, do} }

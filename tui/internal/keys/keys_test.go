@@ -1,0 +1,39 @@
+package keys
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "write the key table in the docs again")
+
+func TestTheDocsListEveryKey(t *testing.T) {
+	const page, begin, end = "../../../docs/dashboard.md", "<!-- keys: generated -->\n", "<!-- end of keys -->"
+	table := "| group | key | does | in `--read-only` |\n| --- | --- | --- | --- |\n"
+	for _, group := range Groups() {
+		for _, binding := range group.Bindings {
+			available := map[bool]string{true: "no", false: "yes"}[binding.Writes]
+			table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", group.Title, binding.Label(), binding.Help().Desc, available)
+			group.Title = ""
+		}
+	}
+	docs, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(string(docs), begin)
+	written, after, found := strings.Cut(rest, end)
+	switch {
+	case !found:
+		t.Fatalf("%s has no place for the key table", page)
+	case *update:
+		if err := os.WriteFile(page, []byte(before+begin+table+end+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case written != table:
+		t.Error("the key table in the docs is out of date: run go test ./tui/internal/keys -update")
+	}
+}

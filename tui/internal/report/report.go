@@ -1,0 +1,152 @@
+// Package report writes out what a job does, alike for a plan and for an entry of the run log.
+// It must not know whether the job has run.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/tui/internal/chart"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// Tally counts steps by kind, as in "1 rollup and 12 merges".
+func Tally(steps []rollup.Step) string {
+	var parts []string
+	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
+		if days := daysOf(steps, op); len(days) > 0 {
+			parts = append(parts, look.Plural(len(days), string(op)))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
+
+// Steps gives the days of each kind of step, with consecutive days as ranges.
+func Steps(t *look.Theme, width int, steps []rollup.Step) []string {
+	var lines []string
+	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
+		if days := daysOf(steps, op); len(days) > 0 {
+			label := t.Strong(look.Left(look.Plural(len(days), string(op)), 13))
+			lines = append(lines, look.Hang(label, Days(days), width, t.Plain)...)
+		}
+	}
+	return lines
+}
+
+// Days lists ascending days, with consecutive ones as ranges.
+func Days(days []civil.Day) string {
+	var ranges []string
+	for _, run := range civil.Ranges(days) {
+		ranges = append(ranges, run.String())
+	}
+	return strings.Join(ranges, ", ")
+}
+
+func daysOf(steps []rollup.Step, op rollup.Op) []civil.Day {
+	var days []civil.Day
+	for _, step := range steps {
+		if step.Op == op {
+			days = append(days, step.Day)
+		}
+	}
+	slices.Sort(days)
+	return days
+}
+
+// Changes tabulates UVs before and after.
+func Changes(t *look.Theme, width int, changes []rollup.Change) []string {
+	moved := func(c rollup.Change) int64 { return max(c.After-c.Before, c.Before-c.After) }
+	var most int64
+	for _, change := range changes {
+		most = max(most, moved(change))
+	}
+	return table.Layout[rollup.Change]{Columns: []table.Column[rollup.Change]{
+		{Title: "SKU", Max: max(8, width-34), Cell: func(c rollup.Change) string { return look.Safe(c.Sku) }},
+		{Title: "BEFORE", Right: true, Cell: func(c rollup.Change) string { return t.Muted(look.Count(c.Before)) }},
+		{Title: "AFTER", Right: true, Cell: func(c rollup.Change) string { return look.Count(c.After) }},
+		{Title: "CHANGE", Right: true, Cell: func(c rollup.Change) string { return t.Change(c.After - c.Before) }},
+		{Min: 8, Max: 40, Spare: 1, Fill: func(c rollup.Change, width int) string { return t.Rolling(chart.Bar(moved(c), most, width)) }},
+	}}.Plain(t, width, changes)
+}
+
+// Files says how each file is read, failures first.
+func Files(t *look.Theme, width int, files []rollup.FileResult) []string {
+	const most = 100
+	rank := func(f rollup.FileResult) int { return min(len(f.Error), 1) }
+	files = slices.Clone(files)
+	slices.SortStableFunc(files, func(a, b rollup.FileResult) int { return cmp.Compare(rank(b), rank(a)) })
+	var lines []string
+	for _, file := range files[:min(len(files), most)] {
+		lines = append(lines, fileLines(t, width, file)...)
+	}
+	if len(files) > most {
+		lines = append(lines, t.Muted("and "+look.Plural(len(files)-most, "more file")))
+	}
+	if len(files) == 1 && len(files[0].Sample) > 0 {
+		lines = append(append(lines, ""), sample(t, width, files[0])...)
+	}
+	return lines
+}
+
+func fileLines(t *look.Theme, width int, file rollup.FileResult) []string {
+	if file.Outcome == rollup.FileFailed {
+		return look.Hang(t.State(rollup.Failed).Glyph()+" ", file.Error, width, t.Plain)
+	}
+	mark, facts := t.State(rollup.OK), t.Dotted(look.Dates(file.Days), look.Plural(file.Rows, "row"))
+	if file.BadRows > 0 {
+		facts = t.Dotted(facts, t.Warn(look.Count(file.BadRows)+" bad"))
+	}
+	if file.Outcome == rollup.FileDuplicate {
+		mark, facts = t.State(rollup.Empty), t.Muted(fmt.Sprintf("same as delivery %d", file.Delivery))
+	}
+	return []string{look.Spread(mark.Glyph()+" "+look.ClipPath(file.Path, width-look.Width(facts)-4), facts, width)}
+}
+
+func sample(t *look.Theme, width int, file rollup.FileResult) []string {
+	id := func(text string) string { return cmp.Or(look.Safe(text), t.Muted("null")) }
+	from := func(title, source string) string { return title + " (" + look.Safe(source) + ")" }
+	return table.Layout[rollup.SampleRow]{Columns: []table.Column[rollup.SampleRow]{
+		{Title: from("DAY", file.DaySource), Max: width / 3, Cell: func(r rollup.SampleRow) string { return r.Day.String() }},
+		{Title: from("SKU", file.SkuColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.Sku) }},
+		{Title: from("USER", file.UserColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.User) }},
+	}}.Plain(t, width, file.Sample)
+}
+
+// Paragraphs joins the blocks that have lines, with a blank line between.
+func Paragraphs(blocks ...[]string) []string {
+	var lines []string
+	for _, block := range blocks {
+		if len(lines) > 0 && len(block) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, block...)
+	}
+	return lines
+}
+
+// Sentences wraps each note as a paragraph of its own.
+func Sentences(t *look.Theme, width int, notes []string) []string {
+	var lines []string
+	for _, note := range notes {
+		lines = append(lines, look.Wrap(note, width, t.Plain)...)
+	}
+	return lines
+}
+
+// Command wraps a command line behind a prompt.
+func Command(t *look.Theme, width int, command string) []string {
+	return look.Hang(t.Muted("$ "), command, width, t.Accent)
+}
+
+// Holder names the process that runs a job.
+func Holder(h *rollup.Holder) string {
+	if h == nil {
+		return "another process"
+	}
+	return look.Safe(fmt.Sprintf("%s@%s (pid %d)", h.User, h.Host, h.PID))
+}

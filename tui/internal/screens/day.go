@@ -1,0 +1,225 @@
+package screens
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// dayScreen is all that is known of one day.
+type dayScreen struct {
+	base
+	date civil.Day
+	// asked is the day that may be read. In a warehouse it follows date only on a key of its own.
+	asked      civil.Day
+	detail     fetch.Query[civil.Day, dayFindings]
+	deliveries *table.List[rollup.Delivery, rollup.DeliveryID]
+	users      *table.List[rollup.HeavyUser, string]
+	onUsers    bool
+}
+
+func newDay(env *Env, day civil.Day) *dayScreen {
+	s := &dayScreen{base: newBase(env), date: day, asked: day, deliveries: newDeliveryList(), onUsers: env.Remote()}
+	user := func(u rollup.HeavyUser) string { return u.User }
+	s.users = table.NewList(user, user)
+	var shown civil.Day
+	s.detail.Then = func() {
+		found := s.detail.Answer
+		s.deliveries.SetRows(reversed(found.Deliveries))
+		s.users.SetRows(found.Heaviest)
+		if found.Day != shown && len(found.suspects) == 1 {
+			s.deliveries.SelectID(found.suspects[0])
+		}
+		shown = found.Day
+	}
+	return s
+}
+
+func reversed[T any](rows []T) []T {
+	rows = slices.Clone(rows)
+	slices.Reverse(rows)
+	return rows
+}
+
+func (s *dayScreen) Title() string { return s.date.String() }
+
+func (s *dayScreen) Sync() {
+	revision := s.expensive()
+	if !s.Remote() {
+		s.asked, revision = s.date, s.Anything // for its runs
+	}
+	pipeline := s.Pipeline
+	s.detail.Want(s.reads, s.asked, revision, func(ctx context.Context, day civil.Day) (dayFindings, error) {
+		return investigate(ctx, pipeline, day)
+	})
+	s.deliveries.Blurred, s.users.Blurred = s.onUsers, !s.onUsers
+}
+
+func (s *dayScreen) Actions() []keys.Action {
+	step := func(by civil.Day) func() {
+		return func() {
+			if s.calendar().Contains(s.date + by) {
+				s.date += by
+			}
+		}
+	}
+	var actions []keys.Action
+	user, hasUser := s.users.Selected()
+	delivery, hasDelivery := s.deliveries.Selected()
+	switch {
+	case s.asked != s.date:
+		actions = append(actions, keys.On(keys.Open, "query", func() { s.asked = s.date }))
+	case !s.detail.Answers(s.date):
+	case s.onUsers && hasUser:
+		actions = append(actions, keys.On(keys.Open, "user", func() {
+			s.Open(newUser(s.Env, rollup.Scope{Day: s.date, Window: 1}, "", user.User))
+		}))
+	case !s.onUsers && hasDelivery:
+		actions = append(s.deliveryActions(delivery), keys.On(keys.Open, "", func() { s.Open(newDelivery(s.Env, delivery)) }))
+	}
+	other := "users"
+	if s.onUsers {
+		other = "deliveries"
+	}
+	return slices.Concat(actions, s.dayActions(civil.Only(s.date)), []keys.Action{
+		keys.On(keys.Focus, other, func() { s.onUsers = !s.onUsers }),
+		keys.On(keys.Earlier, "day", step(-1)), keys.On(keys.Later, "day", step(1)),
+	})
+}
+
+func (s *dayScreen) Mover() table.Mover {
+	return twoLists{&s.deliveries.Cursor, &s.users.Cursor, &s.onUsers}
+}
+
+// twoLists moves whichever of two lists has the focus, and lets a click move the focus.
+type twoLists struct {
+	first, second *table.Cursor
+	onSecond      *bool
+}
+
+func (l twoLists) focused() *table.Cursor {
+	if *l.onSecond {
+		return l.second
+	}
+	return l.first
+}
+
+func (l twoLists) Move(by int)   { l.focused().Move(by) }
+func (l twoLists) PageSize() int { return l.focused().PageSize() }
+
+func (l twoLists) Click(x, y int) bool {
+	was := *l.onSecond
+	*l.onSecond = l.second.Covers(x, y) || (was && !l.first.Covers(x, y))
+	return l.focused().Click(x, y) && was == *l.onSecond
+}
+
+func (s *dayScreen) View(area look.Rect) []string {
+	t := s.Theme
+	status, _ := s.day(s.date)
+	states := s.states(status, area.Inner())
+	causes := append(s.causes(status, area.Inner()), s.coverage(status, area.Inner())...)
+	summary := look.Text(s.dayTitle(s.date), append(states, look.AtMost(causes, area.H/5, area.Inner())...)...)
+	if s.asked != s.date || !s.detail.Ready() {
+		return t.Stack(area, summary, look.Section{Draw: func(r look.Rect) []string {
+			if s.asked != s.date {
+				return s.unasked(r, "this day")
+			}
+			return s.pending(r, s.detail.Err)
+		}})
+	}
+	detail := s.detail.Answer.DayDetail
+	deliveries := s.listed(t.Title("Deliveries"), "", s.deliveries.Position(), func(r look.Rect) []string {
+		return s.dayDeliveries().Draw(t, r, &s.deliveries.Cursor, s.deliveries.At)
+	})
+	deliveries.Height = 1 + min(len(detail.Deliveries), max(2, area.H/7))
+	users := s.listed(t.Title("Heaviest users"), "", "", func(r look.Rect) []string {
+		return s.heaviestLayout(detail).Draw(t, r, &s.users.Cursor, s.users.At)
+	})
+	top, bottom := area.SplitY(look.StackHeight(summary, deliveries))
+	var volume []string
+	if bottom.H >= 26 {
+		var lowest look.Rect
+		bottom, lowest = bottom.SplitY(17)
+		volume = t.Stack(lowest, s.volume(s.date))
+	}
+	left, right := bottom.SplitX(bottom.W / 2)
+	runs := look.Section{Title: t.Title("Runs"), Draw: func(r look.Rect) []string { return s.runLines(detail.Runs, r.W) }}
+	users.Height = max(2, min(1+len(detail.Heaviest), bottom.H-4, bottom.H*2/3))
+	return slices.Concat(t.Stack(top, summary, deliveries), look.Beside(t.Stack(left, s.hours(detail)), t.Stack(right, users, runs)), volume)
+}
+
+// dayDeliveries gives up some columns to point out where a flood came from.
+func (s *dayScreen) dayDeliveries() table.Layout[rollup.Delivery] {
+	found := s.detail.Answer
+	layout := s.deliveryLayout(found.Deliveries, "No delivery has this day.")
+	layout.Columns = layout.Columns[:len(layout.Columns)-1] // the day's warnings are shown above
+	if len(found.suspects) == 0 {
+		return layout
+	}
+	for i, column := range layout.Columns {
+		if column.Title == "DAYS" || column.Title == "BAD" {
+			layout.Columns[i].Spare = 1
+		}
+	}
+	layout.Columns = append(layout.Columns, table.Column[rollup.Delivery]{Title: "NOTES", Max: 22, Cell: func(d rollup.Delivery) string {
+		if !slices.Contains(found.suspects, d.ID) {
+			return ""
+		}
+		return s.Theme.Warn("has " + look.Safe(found.Heaviest[0].User))
+	}})
+	return layout
+}
+
+func (s *dayScreen) states(d rollup.DayStatus, width int) []string {
+	t := s.Theme
+	built := func(ratio *float64, from string, at string) string {
+		if ratio == nil {
+			return ""
+		}
+		return t.Dotted(look.Ratio(ratio)+t.Muted(" fewer than "+from), t.Muted(at))
+	}
+	facts := [3]string{
+		t.Dotted(
+			t.Quiet(d.Raw.NullRows, t.Plain)+t.Muted(" null ("+look.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
+			t.Quiet(d.Raw.BadRows, t.Warn)+t.Muted(" bad")),
+		built(d.Ratios.RawToDaily, "raw", s.clock(d.Daily.BuiltAt)),
+		built(d.Ratios.DailyToRolling, "1d", s.clock(d.Rolling.BuiltAt)),
+	}
+	digits := len(look.Count(max(d.Raw.Rows, d.Daily.Rows, d.Rolling.Rows)))
+	var lines []string
+	for i, layer := range s.layers(d) {
+		line := t.Strong(look.Left(string(layer.name), 5)) + look.Left(layer.mark.String(), 11)
+		if layer.rows(t) != "" {
+			line += look.Right(layer.rows(t), digits) + t.Muted(" rows") + look.Right(t.Muted(look.Bytes(layer.Bytes)), 8) + "   " + facts[i]
+		}
+		lines = append(lines, look.Clip(line, width))
+	}
+	return lines
+}
+
+func (s *dayScreen) runLines(runs []rollup.Run, width int) []string {
+	t := s.Theme
+	if len(runs) == 0 {
+		return []string{t.Muted("No run has touched this day.")}
+	}
+	var lines []string
+	for _, run := range runs {
+		line := t.Outcome(run.Outcome).Glyph() + " " + t.Muted(s.clock(run.Started)) + "  " + look.Left(string(run.Op), 10)
+		if width >= 56 {
+			line += "  " + runGist(t, run)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s *dayScreen) Sheet() Sheet {
+	status, _ := s.day(s.date)
+	return daysSheet("day-"+s.date.String(), []rollup.DayStatus{status})
+}

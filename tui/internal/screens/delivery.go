@@ -1,0 +1,74 @@
+package screens
+
+import (
+	"fmt"
+	"slices"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// deliveryScreen shows one delivery and the rows that it let through uncounted.
+type deliveryScreen struct {
+	base
+	delivery rollup.Delivery
+	all      fetch.Query[whole, []rollup.Delivery]
+	query    fetch.Query[rollup.DeliveryID, []rollup.BadRow]
+	rows     *table.List[rollup.BadRow, int64]
+}
+
+func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
+	s := &deliveryScreen{base: newBase(env), delivery: delivery}
+	s.rows = table.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
+	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
+	s.all.Then = func() {
+		if at := slices.IndexFunc(s.all.Answer, func(d rollup.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
+			s.delivery = s.all.Answer[at]
+		}
+	}
+	return s
+}
+
+func (s *deliveryScreen) Title() string { return fmt.Sprintf("delivery %d", s.delivery.ID) }
+
+func (s *deliveryScreen) Sync() {
+	s.all.Want(s.reads, whole{}, s.Anything, s.readDeliveries())
+	s.query.Want(s.reads, s.delivery.ID, s.Figures, s.Pipeline.BadRows)
+}
+
+func (s *deliveryScreen) Actions() []keys.Action {
+	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true))
+}
+
+func (s *deliveryScreen) Mover() table.Mover { return s.rows }
+
+func (s *deliveryScreen) View(area look.Rect) []string {
+	t, width := s.Theme, area.Inner()
+	layout := table.Layout[rollup.BadRow]{
+		Empty: orNoMatch(s.rows.Filter(), "Every row of this file could be read."),
+		Columns: []table.Column[rollup.BadRow]{
+			{Title: "LINE", Right: true, Cell: func(r rollup.BadRow) string { return t.Muted(look.Count(r.Line)) }},
+			{Title: "CAUSE", Max: width / 2, Cell: func(r rollup.BadRow) string { return t.Warn(look.Safe(r.Cause)) }},
+			{Title: "TEXT", Fill: func(r rollup.BadRow, _ int) string { return look.Safe(r.Text) }},
+		},
+	}
+	sections := []look.Section{
+		s.aboutDelivery(s.delivery, width),
+		s.listed(t.Title("Bad rows"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+			if !s.query.Ready() {
+				return s.pending(r, s.query.Err)
+			}
+			return layout.Draw(t, r, &s.rows.Cursor, s.rows.At)
+		}),
+	}
+	if row, ok := s.rows.Selected(); ok {
+		lines := append(look.Wrap(row.Cause, width, t.Warn), look.Wrap(row.Text, width, t.Plain)...)
+		detail := look.Text(t.Title("Line "+look.Count(row.Line)), look.AtMost(lines, 4, width)...)
+		detail.Height = 4
+		sections = append(sections, detail)
+	}
+	return t.Stack(area, sections...)
+}

@@ -1,0 +1,218 @@
+package screens
+
+import (
+	"slices"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/tui/internal/chart"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// Partitions shows the problems, the calendar, and every day's states, newest first.
+type Partitions struct {
+	base
+	days    *table.List[rollup.DayStatus, civil.Day]
+	shown   fetch.Revision
+	anchor  civil.Day // the other end of the selected range, if there is one
+	strip   calendar
+	preview fetch.Query[civil.Day, rollup.DayDetail]
+}
+
+// NewPartitions returns the first screen.
+func NewPartitions(env *Env) *Partitions {
+	s := &Partitions{base: newBase(env), shown: -1}
+	s.days = table.NewList(func(d rollup.DayStatus) civil.Day { return d.Day }, s.words)
+	return s
+}
+
+// words lets the filter find a day by its date, a state or a warning.
+func (s *Partitions) words(d rollup.DayStatus) string {
+	words := []string{d.Day.Format("2006-01-02 Mon Jan 2")}
+	for _, layer := range s.layers(d) {
+		words = append(words, layer.mark.Word)
+	}
+	for _, warning := range d.Warnings {
+		words = append(words, "warning", warning.Brief)
+	}
+	return strings.Join(words, " ")
+}
+
+// Title implements [Screen].
+func (s *Partitions) Title() string { return "Partitions" }
+
+// Sync implements [Screen].
+func (s *Partitions) Sync() {
+	if s.shown != s.Figures {
+		s.shown = s.Figures
+		s.days.SetRows(reversed(s.Status.Days))
+	}
+	if day, ok := s.days.Selected(); ok && s.Body.Wide() && !s.Remote() {
+		s.preview.Want(s.reads, day.Day, s.Figures, s.Pipeline.Day)
+	}
+}
+
+// NextProblem puts the cursor on the first day of each problem in turn. Warnings lead, as only they need a look.
+func (s *Partitions) NextProblem() {
+	var days []civil.Day
+	for _, warnings := range []bool{true, false} {
+		for _, problem := range s.Status.Problems {
+			if (problem.Kind == rollup.ProblemWarning) == warnings && !slices.Contains(days, problem.Days.First) {
+				days = append(days, problem.Days.First)
+			}
+		}
+	}
+	if len(days) == 0 {
+		s.Tell("The latest window has no problems.")
+		return
+	}
+	s.Sync()
+	s.days.SetFilter("")
+	s.anchor = 0
+	s.days.SelectID(days[(slices.Index(days, s.selection().First)+1)%len(days)])
+}
+
+func (s *Partitions) selection() civil.Range {
+	day, _ := s.days.Selected()
+	if s.anchor == 0 {
+		return civil.Only(day.Day)
+	}
+	return civil.Only(s.anchor).Extend(day.Day)
+}
+
+// Actions implements [Screen].
+func (s *Partitions) Actions() []keys.Action {
+	day, ok := s.days.Selected()
+	if !ok {
+		return s.filterActions(s.days, true)
+	}
+	actions := []keys.Action{keys.On(keys.Open, "details", func() { s.Open(newDay(s.Env, day.Day)) })}
+	span := keys.On(keys.Range, "range", func() { s.anchor = day.Day })
+	if s.anchor != 0 {
+		span = keys.On(keys.Range, "", func() { s.anchor = 0 })
+		actions = []keys.Action{keys.On(keys.Back, "drop range", span.Do), keys.On(keys.Open, "", actions[0].Do)}
+	}
+	return slices.Concat(actions, s.dayActions(s.selection()), s.filterActions(s.days, true), []keys.Action{
+		span,
+		keys.On(keys.Earlier, "", func() { s.days.Move(1) }),
+		keys.On(keys.Later, "", func() { s.days.Move(-1) }),
+	})
+}
+
+// Mover implements [Screen].
+func (s *Partitions) Mover() table.Mover { return partitionsMover{s.days, s} }
+
+// partitionsMover adds clicks on the calendar to the table's.
+type partitionsMover struct {
+	table.Mover
+	screen *Partitions
+}
+
+func (m partitionsMover) Click(x, y int) bool {
+	if day, ok := m.screen.strip.dayAt(x, y); ok {
+		m.screen.days.SelectID(day)
+		return false
+	}
+	return m.Mover.Click(x, y)
+}
+
+// View implements [Screen].
+func (s *Partitions) View(area look.Rect) []string {
+	t := s.Theme
+	day, ok := s.days.Selected()
+	var overview []look.Section
+	if n := len(s.problems()); n > 0 {
+		overview = append(overview, look.Text(t.Title(look.Plural(n, "problem")), s.problemLines(area.Inner(), max(3, area.H/8))...))
+	}
+	overview = append(overview, s.strip.section(s.Env, s.selection(), area.H >= 30))
+
+	title := t.Title("Days")
+	if s.anchor != 0 && ok {
+		title += "  " + t.Accent(s.selection().String()+" selected")
+	}
+	days := s.listed(title, s.days.Filter(), s.days.Position(), func(r look.Rect) []string {
+		return s.layout().Draw(t, r, &s.days.Cursor, s.days.At)
+	})
+	if !ok {
+		return t.Stack(area, append(overview, days)...)
+	}
+	if !area.Wide() {
+		height := max(2, area.H/9)
+		why := look.Text(s.dayTitle(day.Day), look.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
+		why.Height = height
+		return t.Stack(area, append(overview, days, why)...)
+	}
+	top, bottom := area.SplitY(look.StackHeight(overview...))
+	left, right := bottom.SplitX(bottom.W - max(48, bottom.W*3/10))
+	return append(t.Stack(top, overview...), look.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
+}
+
+func (s *Partitions) aside(day rollup.DayStatus, area look.Rect) []look.Section {
+	t, width := s.Theme, area.Inner()
+	why := look.Text(s.dayTitle(day.Day), look.AtMost(s.explain(day, width), area.H/3, width)...)
+	if s.Remote() || day.Raw.Rows == 0 || area.H < 20 {
+		return []look.Section{why.Filling()}
+	}
+	// The last day's detail stays for the moment that the next takes, rather than blink.
+	detail := s.preview.Answer
+	if !s.preview.Ready() {
+		detail = rollup.DayDetail{}
+	}
+	why.Height = max(why.Height, 4)
+	sections := []look.Section{why}
+	if area.H >= 28 {
+		files := s.briefDeliveries().Plain(t, width, detail.Deliveries)
+		sections = append(sections, look.Text(t.Title("Deliveries"), look.AtMost(files, 4, width)...))
+	}
+	users := s.heaviestLayout(detail).Plain(t, width, detail.Heaviest[:min(5, len(detail.Heaviest))])
+	return append(sections, s.hours(detail), look.Text(t.Title("Heaviest users"), users...))
+}
+
+func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
+	t := s.Theme
+	type column = table.Column[rollup.DayStatus]
+	// Sized for the whole calendar, so that the marks stand in a line and do not move.
+	var digits [3]int
+	var busiest int64
+	for _, day := range s.Status.Days {
+		busiest = max(busiest, day.Raw.Rows)
+		for i, rows := range [3]int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
+			digits[i] = max(digits[i], len(look.Count(rows)))
+		}
+	}
+	rows := func(title string, i int) column {
+		return column{Title: title, Right: true, Cell: func(d rollup.DayStatus) string {
+			layer := s.layers(d)[i]
+			return layer.mark.Glyph() + " " + look.Right(layer.rows(t), digits[i])
+		}}
+	}
+	ratio := func(of ratioKind, spare int) column {
+		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d rollup.DayStatus) string {
+			if of.value(d) == nil {
+				return t.Muted(look.Absent)
+			}
+			return look.Ratio(of.value(d))
+		}}
+	}
+	ratios, selection := ratioKinds(t), s.selection()
+	return table.Layout[rollup.DayStatus]{
+		Empty:  orNoMatch(s.days.Filter(), ""),
+		Ranged: func(d rollup.DayStatus) bool { return selection.Contains(d.Day) },
+		Columns: []column{
+			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
+			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
+			ratio(ratios[0], 0), ratio(ratios[1], 1), ratio(ratios[2], 2),
+			{Title: "VOLUME", Min: 12, Max: 12, Spare: 3, Fill: func(d rollup.DayStatus, width int) string {
+				return t.Raw(chart.Bar(d.Raw.Rows, busiest, width))
+			}},
+			{Title: "NOTES", Min: 11, Fill: func(d rollup.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
+		},
+	}
+}
+
+// Sheet implements [Screen].
+func (s *Partitions) Sheet() Sheet { return daysSheet("partitions", s.days.Rows()) }

@@ -1,0 +1,191 @@
+package screens
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/report"
+	"rolltop/tui/internal/table"
+)
+
+// The log is read again on every change, so only its newest entries are, until the cursor nears their end.
+const runsAtOnce = 200
+
+// Runs is the log of jobs and operator actions from every process, newest first.
+type Runs struct {
+	base
+	limit int
+	query fetch.Query[int, []rollup.Run]
+	rows  *table.List[rollup.Run, rollup.RunID]
+}
+
+// NewRuns returns the fifth screen.
+func NewRuns(env *Env) *Runs {
+	s := &Runs{base: newBase(env), limit: runsAtOnce}
+	s.rows = table.NewList(func(r rollup.Run) rollup.RunID { return r.ID }, func(r rollup.Run) string {
+		return fmt.Sprint(r.Command, " ", r.Outcome, " ", r.User, "@", r.Host, " ", r.Days, " ", r.Summary, " ", r.Error)
+	})
+	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
+	return s
+}
+
+// Title implements [Screen].
+func (s *Runs) Title() string { return "Runs" }
+
+// Sync implements [Screen].
+func (s *Runs) Sync() {
+	if len(s.query.Answer) == s.limit && s.rows.Index()+s.Body.H >= s.rows.Len() {
+		s.limit *= 4
+	}
+	s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
+}
+
+// Actions implements [Screen].
+func (s *Runs) Actions() []keys.Action {
+	var actions []keys.Action
+	if run, ok := s.rows.Selected(); ok {
+		actions = append(actions, keys.On(keys.Open, "details", func() {
+			s.Open(&runScreen{base: newBase(s.Env), run: run, limit: s.limit})
+		}))
+	}
+	return slices.Concat(actions, s.filterActions(s.rows, true))
+}
+
+// Mover implements [Screen].
+func (s *Runs) Mover() table.Mover { return s.rows }
+
+// View implements [Screen].
+func (s *Runs) View(area look.Rect) []string {
+	t := s.Theme
+	list := s.listed(t.Title("Runs"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+		if !s.query.Ready() {
+			return s.pending(r, s.query.Err)
+		}
+		return s.layout().Draw(t, r, &s.rows.Cursor, s.rows.At)
+	})
+	run, ok := s.rows.Selected()
+	switch {
+	case !ok:
+		return t.Stack(area, list)
+	case area.Wide():
+		left, right := area.SplitX(area.W - max(50, area.W/3))
+		about := look.Text(s.runTitle(run), look.AtMost(s.runDetail(run, right.Inner(), 3), right.H-2, right.Inner())...)
+		return look.Beside(t.Stack(left, list), t.Stack(right, about))
+	}
+	about := look.Text(s.runTitle(run), look.AtMost(s.runHead(run, area.Inner(), 1), 4, area.Inner())...)
+	about.Height = 4
+	return t.Stack(area, list, about)
+}
+
+func (s *Runs) layout() table.Layout[rollup.Run] {
+	t := s.Theme
+	type row = rollup.Run
+	return table.Layout[row]{Empty: orNoMatch(s.rows.Filter(), "Nothing has run yet. Every job, from any process, will show here."), Columns: []table.Column[row]{
+		{Title: "ID", Right: true, Spare: 2, Cell: func(r row) string { return t.Muted(fmt.Sprint(r.ID)) }},
+		{Title: "STARTED", Cell: func(r row) string { return s.clock(r.Started) }},
+		{Title: "OUTCOME", Cell: func(r row) string { return t.Outcome(r.Outcome).String() }},
+		{Title: "JOB", Cell: func(r row) string { return string(r.Op) }},
+		{Title: "TOOK", Right: true, Min: 6, Cell: s.took},
+		{Title: "WHO", Min: 8, Max: 8, Spare: 3, Cell: func(r row) string { return t.Muted(look.Safe(r.User)) }},
+		{Title: "WHAT", Min: 34, Fill: func(r row, _ int) string { return runGist(t, r) }},
+	}}
+}
+
+func (e *Env) took(run rollup.Run) string {
+	switch run.Outcome {
+	case rollup.RunRunning:
+		return look.Age(e.Now().Sub(run.Started))
+	case rollup.RunDied:
+		return look.Absent
+	default:
+		return look.Took(run.Took)
+	}
+}
+
+func runGist(t *look.Theme, run rollup.Run) string {
+	if cause, _, _ := strings.Cut(run.Error, "\n"); run.Outcome == rollup.RunFailed {
+		return t.Bad(look.Safe(cause))
+	}
+	return look.Safe(cmp.Or(run.Summary, run.Command))
+}
+
+func (e *Env) runTitle(run rollup.Run) string {
+	t := e.Theme
+	return t.Title(fmt.Sprintf("Run %d", run.ID)) + "  " + t.Dotted(t.Outcome(run.Outcome).String(), t.Muted(run.Started.In(e.Zone).Format(time.DateTime)))
+}
+
+func (e *Env) runHead(run rollup.Run, width, commandLines int) []string {
+	t := e.Theme
+	lines := look.AtMost(report.Command(t, width, run.Command), commandLines, width)
+	if commandLines == 1 {
+		lines = report.Command(t, math.MaxInt, run.Command)
+	}
+	if run.Summary != "" {
+		lines = append(lines, look.Wrap(run.Summary, width, t.Plain)...)
+	}
+	if run.RowsIn > 0 || run.RowsOut > 0 {
+		lines = append(lines, t.Dotted(look.Plural(run.RowsIn, "row")+t.Muted(" in"), look.Count(run.RowsOut)+t.Muted(" out"), e.took(run)))
+	}
+	return append(lines, t.Muted(look.Safe(fmt.Sprintf("by %s@%s, pid %d", run.User, run.Host, run.PID))))
+}
+
+func (e *Env) runDetail(run rollup.Run, width, commandLines int) []string {
+	t := e.Theme
+	var failure, moved, steps []string
+	if run.Error != "" {
+		failure = look.Wrap(run.Error, width, t.Bad)
+	}
+	if len(run.Changes) > 0 {
+		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())}, report.Changes(t, width, run.Changes)...)
+	}
+	if len(run.Steps) > 0 {
+		steps = append([]string{t.Title(report.Tally(run.Steps))}, table.Layout[rollup.Step]{Columns: []table.Column[rollup.Step]{
+			{Title: "STEP", Cell: func(s rollup.Step) string { return string(s.Op) }},
+			{Title: "DAY", Cell: func(s rollup.Step) string { return s.Day.String() }},
+			{Title: "ROWS IN", Right: true, Cell: func(s rollup.Step) string { return look.Count(s.RowsIn) }},
+			{Title: "ROWS OUT", Right: true, Cell: func(s rollup.Step) string { return look.Count(s.RowsOut) }},
+		}}.Plain(t, width, run.Steps)...)
+	}
+	return report.Paragraphs(e.runHead(run, width, commandLines), failure, report.Sentences(t, width, run.Notes), moved, steps)
+}
+
+// runScreen is one entry of the log in full.
+type runScreen struct {
+	base
+	run    rollup.Run
+	limit  int
+	query  fetch.Query[int, []rollup.Run]
+	scroll table.Scroll
+}
+
+func (s *runScreen) Title() string { return fmt.Sprintf("run %d", s.run.ID) }
+
+// Sync follows a run until it ends; after that it never changes.
+func (s *runScreen) Sync() {
+	if at := slices.IndexFunc(s.query.Answer, func(r rollup.Run) bool { return r.ID == s.run.ID }); at >= 0 {
+		s.run = s.query.Answer[at]
+	}
+	if s.run.Outcome == rollup.RunRunning {
+		s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
+	}
+}
+
+func (s *runScreen) Actions() []keys.Action { return nil }
+func (s *runScreen) Mover() table.Mover     { return &s.scroll }
+
+func (s *runScreen) View(area look.Rect) []string {
+	lines := s.runDetail(s.run, area.Inner(), math.MaxInt)
+	section := look.Section{Title: s.runTitle(s.run), Draw: func(r look.Rect) []string { return s.scroll.Draw(r, lines) }}
+	if len(lines) > area.H-2 {
+		section.Note = s.Theme.Muted("↑ ↓ scroll")
+	}
+	return s.Theme.Stack(area, section)
+}

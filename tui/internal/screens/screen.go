@@ -1,0 +1,180 @@
+// Package screens has one model for each screen and drill-down of the dashboard.
+// A screen must not know how keys arrive, how jobs are run, or what surrounds it on the terminal.
+package screens
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/tui/internal/dialog"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// Screen fills the body of the dashboard.
+type Screen interface {
+	// Title is its name in the tabs or the breadcrumb.
+	Title() string
+	// Sync asks for whatever it needs and does not have. It is called after every event while the screen shows.
+	Sync()
+	// Actions are its keys at this moment, the most useful first.
+	Actions() []keys.Action
+	Mover() table.Mover
+	View(look.Rect) []string
+	Sheet() Sheet
+	// Close cancels its reads.
+	Close()
+}
+
+// Host is what a screen may ask of the dashboard.
+type Host interface {
+	// Open drills down.
+	Open(Screen)
+	// Propose shows a job's plan, and runs the job if the user agrees.
+	Propose(rollup.Job)
+	Ask(dialog.Question)
+	// Tell shows a line until the next key.
+	Tell(string)
+}
+
+// Env is what the screens of one pipeline share. The dashboard keeps it current.
+type Env struct {
+	Host
+	Theme    *look.Theme
+	Runner   *fetch.Runner
+	Pipeline *rollup.Pipeline
+	ReadOnly bool
+	Now      func() time.Time
+	// Body is the area that screens are drawn in.
+	Body look.Rect
+
+	Status rollup.Status
+	Zone   *time.Location
+	// Anything moves with every change to the store, and Figures only when a partition or setting has changed.
+	Anything, Figures fetch.Revision
+}
+
+// Remote reports whether the pipeline is in a warehouse, where most reads are expensive queries.
+func (e *Env) Remote() bool { return e.Status.Settings.Warehouse != nil }
+
+// expensive is the revision for reads that must not be repeated unasked in a warehouse.
+func (e *Env) expensive() fetch.Revision {
+	if e.Remote() {
+		return -1
+	}
+	return e.Figures
+}
+
+// cached reports whether a window's figures can be had without querying a warehouse.
+func (e *Env) cached(window civil.Window) bool {
+	return !e.Remote() || window == 0 || window == e.Status.Window
+}
+
+func (e *Env) revisionFor(window civil.Window) fetch.Revision {
+	if e.cached(window) {
+		return e.Figures
+	}
+	return e.expensive()
+}
+
+func (e *Env) calendar() civil.Range {
+	days := e.Status.Days
+	if len(days) == 0 {
+		return civil.Range{}
+	}
+	return civil.Range{First: days[0].Day, Last: days[len(days)-1].Day}
+}
+
+func (e *Env) day(day civil.Day) (rollup.DayStatus, bool) {
+	if calendar := e.calendar(); calendar.Contains(day) {
+		return e.Status.Days[day-calendar.First], true
+	}
+	return rollup.DayStatus{}, false
+}
+
+func (e *Env) clock(at time.Time) string { return at.In(e.Zone).Format("Jan _2 15:04") }
+
+// base gives a screen its environment and reads that end with it.
+type base struct {
+	*Env
+	reads *fetch.Runner
+}
+
+func newBase(env *Env) base { return base{env, env.Runner.Child()} }
+
+// Close implements [Screen].
+func (b base) Close() { b.reads.Close() }
+
+// whole is the question of a query that has only one.
+type whole struct{}
+
+// pending stands in for an answer that has failed or has yet to come.
+func (e *Env) pending(area look.Rect, err error) []string {
+	t := e.Theme
+	if err == nil {
+		return look.Centered(area, []string{t.Muted("Loading…")})
+	}
+	lines := look.Wrap(err.Error(), min(area.W, 72), t.Plain)
+	if errors.Is(err, rollup.ErrNotBuilt) && !e.ReadOnly {
+		lines = append(lines, "", t.Hint(keys.Repair.Label(), "builds all that is not current"))
+	}
+	return look.Centered(area, lines)
+}
+
+func (e *Env) unasked(area look.Rect, what string) []string {
+	t := e.Theme
+	return look.Centered(area, []string{t.Hint(keys.Open.Label(), "queries the warehouse for "+what)})
+}
+
+type filterable interface {
+	Filter() string
+	SetFilter(string)
+}
+
+// filterActions are / and, while there is a filter, esc. A live filter applies as it is typed.
+func (e *Env) filterActions(list filterable, live bool) []keys.Action {
+	actions := []keys.Action{keys.On(keys.Filter, "filter", func() {
+		question := dialog.Question{Inline: true, Initial: list.Filter(), Submit: func(text string) error {
+			list.SetFilter(text)
+			return nil
+		}}
+		if live {
+			question.Changed = list.SetFilter
+		}
+		e.Ask(question)
+	})}
+	if list.Filter() != "" {
+		actions = append(actions, keys.On(keys.Back, "clear filter", func() { list.SetFilter("") }))
+	}
+	return actions
+}
+
+// listed is a filling section for a list, with its filter and position in the rule above.
+func (e *Env) listed(title, filter, position string, draw func(look.Rect) []string) look.Section {
+	t := e.Theme
+	if filter != "" {
+		title += "  " + t.Accent("/"+look.Clip(look.Safe(filter), 24))
+	}
+	return look.Section{Title: title, Note: t.Muted(position), Draw: draw}
+}
+
+func orNoMatch(filter, empty string) string {
+	if filter != "" {
+		return "Nothing matches the filter. Press esc to clear it."
+	}
+	return empty
+}
+
+// Sheet is a view as a table of plain values. Rows is nil if there is nothing to export.
+type Sheet struct {
+	// Name is a part of a file name.
+	Name   string
+	Header []string
+	// Rows runs off the update loop.
+	Rows func(context.Context) ([][]string, error)
+}

@@ -1,0 +1,32 @@
+package screens
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+// dayFindings are a day's detail and, after a flood by one user, deliveries that have that user's rows.
+type dayFindings struct {
+	rollup.DayDetail
+	suspects []rollup.DeliveryID
+}
+
+func investigate(ctx context.Context, pipeline *rollup.Pipeline, day civil.Day) (dayFindings, error) {
+	detail, err := pipeline.Day(ctx, day)
+	found := dayFindings{DayDetail: detail}
+	flooded := slices.ContainsFunc(openWarnings(detail.DayStatus), func(w rollup.Warning) bool { return w.Kind == rollup.WarnHeavyUser })
+	if err != nil || !flooded || len(detail.Heaviest) == 0 || len(detail.Raw.Deliveries) < 2 {
+		return found, err
+	}
+	// The sku that they hit most tells. If that cannot be read the day is still worth showing.
+	scope, user := rollup.Scope{Day: day, Window: 1}, detail.Heaviest[0].User
+	if skus, err := pipeline.User(ctx, rollup.UserQuery{Scope: scope, Page: rollup.Page{Limit: 1}, User: user}); err == nil && len(skus.Rows) > 0 {
+		if days, err := pipeline.Sightings(ctx, scope, skus.Rows[0].Sku, user); err == nil && len(days) > 0 {
+			found.suspects = days[0].Deliveries
+		}
+	}
+	return found, nil
+}

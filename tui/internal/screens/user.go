@@ -1,0 +1,153 @@
+package screens
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/tui/internal/chart"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// userScreen shows a user's days on the sku that led here, if one did, and all their skus.
+type userScreen struct {
+	base
+	scope     rollup.Scope
+	sku, user string
+	sightings fetch.Query[whole, []rollup.Sighting]
+	days      *table.List[rollup.Sighting, civil.Day]
+	skus      *pager[rollup.UserSku]
+	onSkus    bool
+}
+
+func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
+	pipeline := env.Pipeline
+	s := &userScreen{base: newBase(env), scope: scope, sku: sku, user: user, onSkus: true}
+	s.days = table.NewList(func(d rollup.Sighting) civil.Day { return d.Day }, func(d rollup.Sighting) string { return d.Day.String() })
+	s.sightings.Then = func() { s.days.SetRows(reversed(s.sightings.Answer)) }
+	s.skus = newPager(func(r rollup.UserSku) string { return r.Sku },
+		func(ctx context.Context, q pageQuestion) (page[rollup.UserSku], error) {
+			found, err := pipeline.User(ctx, rollup.UserQuery{Scope: scope, Page: q.Page, User: user})
+			return page[rollup.UserSku]{Coverage: found.Coverage, total: found.Total, rows: found.Rows}, err
+		})
+	s.skus.fetchHere()
+	return s
+}
+
+func (s *userScreen) Title() string { return look.Safe(s.user) }
+
+func (s *userScreen) Sync() {
+	s.skus.sync(s.base)
+	s.days.Blurred, s.skus.Blurred = s.onSkus, !s.onSkus
+	if pipeline, scope, sku, user := s.Pipeline, s.scope, s.sku, s.user; sku != "" {
+		s.sightings.Want(s.reads, whole{}, s.expensive(), func(ctx context.Context, _ whole) ([]rollup.Sighting, error) {
+			return pipeline.Sightings(ctx, scope, sku, user)
+		})
+	}
+}
+
+func (s *userScreen) Actions() []keys.Action {
+	open, other := keys.On(keys.Open, "", s.skus.fetchHere), "their days"
+	if row, ok := s.skus.selected(); ok && s.onSkus {
+		open = keys.On(keys.Open, "sku", func() { s.Open(newSku(s.Env, s.scope, row.Sku)) })
+	}
+	if day, ok := s.days.Selected(); ok && !s.onSkus {
+		open, other = keys.On(keys.Open, "day", func() { s.Open(newDay(s.Env, day.Day)) }), "their skus"
+	}
+	actions := []keys.Action{open}
+	if s.sku != "" {
+		actions = append(actions, keys.On(keys.Focus, other, func() { s.onSkus = !s.onSkus }))
+	}
+	return slices.Concat(actions, s.filterActions(s.skus, !s.Remote()))
+}
+
+func (s *userScreen) Mover() table.Mover { return twoLists{&s.days.Cursor, &s.skus.Cursor, &s.onSkus} }
+
+func (s *userScreen) View(area look.Rect) []string {
+	t := s.Theme
+	heading := s.heading(s.user, s.scope, s.skus.Answer.Coverage, area.Inner())
+	skus := pagedSection(s.Env, s.skus, t.Title("All their skus"), table.Layout[rollup.UserSku]{
+		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
+		Columns: activityColumns(t, s.skus.Answer.rows, "SKU", func(r rollup.UserSku) (string, rollup.Activity) { return r.Sku, r.Activity }),
+	})
+	summary := look.Text(heading, s.summary())
+	if s.sku == "" {
+		return t.Stack(area, summary, skus)
+	}
+	days := s.listed(t.Title("Their days on "+look.Clip(look.Safe(s.sku), 32)), "", s.days.Position(), func(r look.Rect) []string {
+		if !s.sightings.Ready() {
+			return s.pending(r, s.sightings.Err)
+		}
+		return s.dayLayout().Draw(t, r, &s.days.Cursor, s.days.At)
+	})
+	days.Height = 1 + max(1, min(s.days.Len(), area.H/3))
+	if !area.Wide() {
+		return t.Stack(area, summary, days, skus)
+	}
+	top, bottom := area.SplitY(look.StackHeight(summary))
+	left, right := bottom.SplitX(bottom.W / 2)
+	return append(t.Stack(top, summary), look.Beside(t.Stack(left, days, s.visitChart()), t.Stack(right, skus))...)
+}
+
+func (s *userScreen) visitChart() look.Section {
+	t, window := s.Theme, s.scope.Window.Ending(s.scope.Day).Intersect(s.calendar())
+	plot := chart.Plot{Cursor: chart.NoCursor, Ink: t.Raw, Period: 7}
+	for day := range window.All() {
+		plot.Points = append(plot.Points, chart.Point{Label: look.Date(day)})
+	}
+	for _, sighting := range s.sightings.Answer {
+		if window.Contains(sighting.Day) {
+			plot.Points[sighting.Day-window.First].Value = float64(sighting.PV)
+		}
+	}
+	return look.Section{Title: t.Title("Their visits to it by day"), Draw: func(r look.Rect) []string { return plot.Columns(t, r) }}
+}
+
+func (s *userScreen) summary() string {
+	t := s.Theme
+	var parts []string
+	if s.sightings.Ready() {
+		var visits int64
+		for _, day := range s.sightings.Answer {
+			visits += day.PV
+		}
+		parts = append(parts, look.Plural(visits, "visit")+t.Muted(" to this sku on ")+look.Plural(s.days.Len(), "day"))
+	}
+	if s.skus.Ready() && s.skus.Question().Match == "" {
+		parts = append(parts, look.Plural(s.skus.Answer.total, "sku")+t.Muted(" in the window"))
+	}
+	return t.Dotted(parts...)
+}
+
+func (s *userScreen) dayLayout() table.Layout[rollup.Sighting] {
+	t := s.Theme
+	return table.Layout[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []table.Column[rollup.Sighting]{
+		{Title: "DAY", Cell: func(d rollup.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
+		{Title: "PV", Right: true, Min: 4, Cell: func(d rollup.Sighting) string { return look.Count(d.PV) }},
+		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d rollup.Sighting) string {
+			var hours strings.Builder
+			for hour := range 24 {
+				if slices.Contains(d.Hours, hour) {
+					hours.WriteString(t.Raw("■"))
+				} else {
+					hours.WriteString(t.Faint("·"))
+				}
+			}
+			return hours.String()
+		}},
+		{Title: "DELIVERIES", Fill: func(d rollup.Sighting, _ int) string {
+			ids := make([]string, len(d.Deliveries))
+			for i, id := range d.Deliveries {
+				ids[i] = strconv.Itoa(int(id))
+			}
+			return strings.Join(ids, ", ")
+		}},
+	}}
+}

@@ -1,0 +1,108 @@
+package tui
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/look"
+)
+
+func TestADamagedStoreSaysWhatToDoAndRecovers(t *testing.T) {
+	s := smallShop(t)
+	whole := must(os.ReadFile(s.store.Path()))(t)
+	s.write("shop.db", strings.Repeat("not a store\n", 4000))
+	u := sitDown(t, s.store, Options{}).sees(`The store is damaged`, `rolltop fsck`)
+	s.write("shop.db", string(whole))
+	u.sees(`▸ 2026-03-03`)
+}
+
+func TestEachBadStateSaysWhatToDo(t *testing.T) {
+	store := newShop(t).store
+	for want, err := range map[string]error{
+		`cannot be read(?s).*read access`: &fs.PathError{Op: "open", Path: "shop.db", Err: fs.ErrPermission},
+		`is locked(?s).*Wait for`:         &rollup.BusyError{},
+		`newer rolltop(?s).*Upgrade`:      rollup.ErrNewerFormat,
+	} {
+		d := newStepper(t, store, Options{}, 80, 24)
+		d.status.Answer = snapshot{err: err}
+		d.shows(want)
+	}
+}
+
+func TestALockedStoreKeepsTheLastKnownState(t *testing.T) {
+	d := newStepper(t, smallShop(t).store, Options{}, 80, 24)
+	d.status.Answer = snapshot{err: &rollup.BusyError{}}
+	d.adopt()
+	d.shows(`▸ 2026-03-03`, `store locked · this is the last known state`)
+}
+
+func TestAPipelineWithoutDataAndATinyTerminal(t *testing.T) {
+	s := newShop(t)
+	s.window(7)
+	d := newStepper(t, s.store, Options{}, 80, 24).shows(`Nothing to show yet`, `i +ingest`)
+	d.send(tea.WindowSizeMsg{Width: 40, Height: 10})
+	d.shows(`too small: 40×10`, `60×16`)
+}
+
+func TestTheMouseSelectsOpensAndScrolls(t *testing.T) {
+	d := newStepper(t, smallShop(t).store, Options{}, 80, 24)
+	click := func(text string) {
+		for y, line := range strings.Split(d.frame(), "\n") {
+			if before, _, found := strings.Cut(line, text); found {
+				d.send(tea.MouseMsg{X: look.Width(before), Y: y, Button: tea.MouseButtonLeft})
+				return
+			}
+		}
+		t.Fatalf("no %q in\n%s", text, d.frame())
+	}
+	click("● ● ●")
+	d.shows(`▸ 2026-03-01`)
+	d.send(tea.MouseMsg{Button: tea.MouseButtonWheelUp})
+	d.shows(`▸ 2026-03-03`)
+	click("SKUs")
+	click("jam")
+	d.shows(`▸ 2 +jam`)
+	click("jam")
+	d.shows(`SKUs › jam`)
+}
+
+func TestALongVisitorListIsPaged(t *testing.T) {
+	s := newShop(t)
+	rows := make([]string, 4000)
+	for i := range rows {
+		rows[i] = fmt.Sprintf("1 tea u%04d", i)
+	}
+	s.do(rollup.OpRun, s.log("a.csv", rows...))
+	d := newStepper(t, s.store, Options{}, 80, 24).presses("3 enter G").shows(`▸ u3999`, `4,000 of 4,000`)
+	s.do(rollup.OpRun, s.log("b.csv", "1 tea a-newcomer"))
+	d.presses("k k").send(polled{s.store, s.store.Version()})
+	d.shows(`▸ u3997`, `3,999 of 4,001`)
+}
+
+func TestInAWarehouseOnlyAnExplicitKeyStartsAQuery(t *testing.T) {
+	d := newStepper(t, smallShop(t).store, Options{}, 160, 45)
+	d.env.Status.Settings.Warehouse = &rollup.Warehouse{}
+	free := func(keys string) {
+		t.Helper()
+		before := d.reads
+		if d.presses(keys); d.reads != before {
+			t.Fatalf("%q started a read:\n%s", keys, d.frame())
+		}
+	}
+	free("j k G g 2 [ ] 4 1")
+	d.shows(`not yet listed`, `L refresh`).presses("enter")
+	free("[")
+	d.shows(`enter queries the warehouse for this day`)
+
+	d.presses("3 enter").shows(`= 3 +UV on Mar 3`, `enter queries the warehouse for this list`).presses("enter").shows(`▸ cy`)
+	free("j G f f / bo esc")
+	d.presses("esc w 1 enter").shows(`1 day`)
+	free("[ [")
+	d.shows(`enter queries the warehouse`).presses("enter").shows(`2026-03-01 → 2026-03-01`)
+}

@@ -1,0 +1,77 @@
+package tui
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/report"
+)
+
+// vacant reports whether all that is wrong is that nothing has been ingested.
+func (s *session) vacant() bool {
+	err := s.status.Answer.err
+	return errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline) || (s.known() && len(s.env.Status.Days) == 0)
+}
+
+func (m *model) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
+
+// trouble fills the body when there is nothing to show, and says what to do about it.
+func (m *model) trouble(area look.Rect) []string {
+	t, width := m.theme, min(area.Inner(), 72)
+	lines := []string{t.Muted("Loading…")}
+	if m.vacant() {
+		lines = m.welcome(width)
+	} else if err := m.status.Answer.err; err != nil {
+		title, advice := diagnose(err)
+		lines = report.Paragraphs([]string{t.Strong(t.Bad(title))}, look.Wrap(err.Error(), width, t.Plain),
+			look.Wrap(advice+" This screen updates by itself.", width, t.Muted))
+	}
+	return t.Stack(area, look.Section{Draw: func(r look.Rect) []string { return look.Centered(r, lines) }})
+}
+
+func diagnose(err error) (title, advice string) {
+	_, locked := errors.AsType[*rollup.BusyError](err)
+	switch {
+	case locked:
+		return "The store is locked", "Wait for that process to finish, or end it."
+	case errors.Is(err, fs.ErrPermission):
+		return "The store cannot be read", "Ask its owner for read access to the file and its folder, or run rolltop as the user that runs the jobs."
+	case errors.Is(err, rollup.ErrNewerFormat):
+		return "The store is from a newer rolltop", "Upgrade rolltop to open it. Nothing in it was touched."
+	case errors.Is(err, rollup.ErrDamaged):
+		return "The store is damaged", "Check that --db names the right file. If it does, `rolltop fsck` says what can be saved; else put a backup in its place."
+	}
+	return "The store cannot be opened", "Check the path that --db or ROLLTOP_DB gives."
+}
+
+func (m *model) welcome(width int) []string {
+	t, name, others := m.theme, m.env.Pipeline.Name(), m.status.Answer.pipelines
+	title, about := "Nothing to show yet", "Pipeline "+name+" has no data in "+m.store.Path()+"."
+	switch {
+	case errors.Is(m.status.Answer.err, rollup.ErrNoStore):
+		title, about = "Welcome to rolltop", "There is no store at "+m.store.Path()+" yet. The first ingest makes it."
+	case !m.known() && len(others) > 0:
+		title, about = "No such pipeline", "The store has no pipeline "+name+". It has "+strings.Join(others, ", ")+"."
+	}
+	var choices []string
+	purposes := map[*keys.Binding]string{
+		keys.Ingest:   "ingest a visit log: CSV, JSON Lines or Parquet, a file or a folder",
+		keys.Refresh:  "list the raw partitions in the warehouse",
+		keys.Demo:     "try the demo, in a scratch store with three incidents to fix",
+		keys.Pipeline: "choose another pipeline",
+	}
+	for _, action := range m.permitted(m.withGlobal(nil)) {
+		if purpose := purposes[action.Key]; purpose != "" && action.Hint != "" {
+			choices = append(choices, t.Key(action.Key.Label())+"  "+purpose)
+		}
+	}
+	var shell []string
+	if !m.env.Remote() {
+		shell = []string{t.Muted("From a shell, ") + t.Accent("rolltop run PATH") + t.Muted(" ingests and builds; it will show here.")}
+	}
+	return report.Paragraphs([]string{t.Title(title)}, look.Wrap(about, width, t.Plain), choices, shell)
+}

@@ -1,0 +1,50 @@
+// Package tui is the dashboard: a terminal front on the calls of package rollup.
+// It must not know how anything is stored or computed.
+package tui
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/terminal"
+)
+
+// Options say what the dashboard opens on. The zero value is fine.
+type Options struct {
+	// Pipeline, when empty, is the default pipeline if the store has it, and else the store's first.
+	Pipeline string
+	// ReadOnly removes every key that changes data.
+	ReadOnly bool
+	// Demo, if set, builds a store for an empty dashboard to offer in place of the user's.
+	// The caller removes that store after [Run] returns.
+	Demo func(context.Context) (*rollup.Store, error)
+}
+
+// Run shows the dashboard on the process's terminal until the user quits or ctx ends, neither of which is an error.
+// It handles no signals. On every return a job that it started has ended and the terminal is as it was.
+//
+// The store should have a negative [rollup.Options.Wait], so that a job waits its turn until it is cancelled.
+func Run(ctx context.Context, store *rollup.Store, opts Options) error {
+	colors := terminal.Detect()
+	m := newModel(ctx, store, opts, colors)
+	if colors.Query != "" {
+		m.askBackground = func() tea.Msg {
+			_, _ = io.WriteString(os.Stdout, colors.Query) // without an answer the guess stands
+			return nil
+		}
+	}
+	defer m.runner.Shutdown()
+
+	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err := program.Run()
+	if ctx.Err() != nil { // after a hang-up the terminal can only give errors
+		err = nil
+	}
+	return errors.Join(m.failure, err)
+}

@@ -1,0 +1,177 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+)
+
+const (
+	// The layout is made for 80×24, and gives up columns and panels down to this.
+	minWidth, minHeight = 60, 16
+	headerHeight        = 2
+)
+
+func (m *model) tooSmall() bool { return m.size.W < minWidth || m.size.H < minHeight }
+
+func (m *model) body() look.Rect {
+	return look.Rect{Y: headerHeight, W: m.size.W, H: m.size.H - headerHeight - 1}
+}
+
+func (m *model) View() string {
+	if m.drawn == "" {
+		m.drawn = m.draw()
+	}
+	return m.drawn
+}
+
+func (m *model) draw() string {
+	if m.size.W == 0 {
+		return ""
+	}
+	if m.tooSmall() {
+		advice := fmt.Sprintf("The terminal is too small: %d×%d. Make it at least %d×%d, or press q to quit.",
+			m.size.W, m.size.H, minWidth, minHeight)
+		lines := look.Centered(m.size, look.Wrap(advice, min(m.size.W, 40), m.theme.Plain))
+		return strings.Join(look.Fill(lines, m.size.W, m.size.H), "\n")
+	}
+	area, activity := m.body(), m.activity(m.size.W-2)
+	var body []string
+	if m.showsScreen() {
+		body = m.screen().View(area)
+	} else {
+		body = m.trouble(area)
+	}
+	body = look.Fill(body, area.W, area.H)
+	if m.dialog != nil {
+		body = m.theme.Overlay(body, m.dialog.View(area), area.W)
+	} else if m.prompt != nil && !m.prompt.Inline {
+		body = m.theme.Overlay(body, m.prompt.View(area), area.W)
+	}
+	// It takes the place of the frame's lowest line, so that nothing shifts when it comes and goes.
+	if activity != "" {
+		body[len(body)-1] = m.theme.Selected(look.Left(" "+activity, area.W))
+	}
+	return strings.Join(slices.Concat([]string{m.header(), m.tabBar()}, body, []string{m.footer()}), "\n")
+}
+
+func (m *model) header() string {
+	t, status := m.theme, m.env.Status
+	about := []string{t.Strong(look.Clip(look.Safe(m.env.Pipeline.Name()), 20))}
+	if m.inDemo {
+		about = append(about, t.Accent("demo"))
+	}
+	if m.opts.ReadOnly {
+		about = append(about, t.Accent("read-only"))
+	}
+	if m.env.Remote() {
+		about = append(about, t.Accent(m.viewAge()))
+	}
+	badge, verdict := t.Badge(" rolltop ")+" ", ""
+	if m.known() {
+		verdict = m.env.Verdict(m.size.W - look.Width(badge+t.Dotted(about...)) - 3)
+		about = append(about, t.Muted(look.Window(status.Window)), t.Muted(look.Safe(status.Settings.Zone)))
+	}
+	room := m.size.W - look.Width(badge) - look.Width(verdict) - 3
+	return look.Left(look.Spread(badge+t.DottedWithin(room, about...), verdict, m.size.W-1), m.size.W)
+}
+
+func (m *model) viewAge() string {
+	if m.env.Status.ObservedAt.IsZero() {
+		return "not yet listed"
+	}
+	return "as of " + look.Age(m.env.Now().Sub(m.env.Status.ObservedAt)) + " ago"
+}
+
+// tabLabels shrinks the other tabs to their numbers when the breadcrumb needs the room.
+func (m *model) tabLabels() [tabCount]string {
+	t := m.theme
+	var labels [tabCount]string
+	for _, short := range []bool{false, true} {
+		for i, stack := range m.tabs {
+			number := fmt.Sprintf(" %d ", i+1)
+			switch {
+			case i == m.tab:
+				labels[i] = t.Selected(t.Key(number) + t.Strong(stack[0].Title()) + m.breadcrumb() + " ")
+			case short:
+				labels[i] = t.Muted(number)
+			default:
+				labels[i] = t.Muted(number + stack[0].Title() + " ")
+			}
+		}
+		if look.Width(strings.Join(labels[:], "")) <= m.size.W-2 {
+			break
+		}
+	}
+	return labels
+}
+
+func (m *model) breadcrumb() string {
+	const longest = 20
+	t, opened := m.theme, m.tabs[m.tab][1:]
+	crumbs := ""
+	if room := max(1, (m.size.W-34)/(longest+3)); len(opened) > room {
+		crumbs, opened = t.Muted(" › …"), opened[len(opened)-room:]
+	}
+	for _, screen := range opened {
+		crumbs += t.Muted(" › ") + look.Clip(screen.Title(), longest)
+	}
+	return crumbs
+}
+
+func (m *model) tabBar() string {
+	labels, spinner := m.tabLabels(), " "
+	if m.beats > 1 && m.job == nil { // quick reads pass unremarked
+		spinner = m.spinner()
+	}
+	return look.Left(strings.Join(labels[:], ""), m.size.W-2) + spinner + " "
+}
+
+func (m *model) tabAt(x, y int) (int, bool) {
+	for tab, label := range m.tabLabels() {
+		if x -= look.Width(label); x < 0 {
+			return tab, y == headerHeight-1
+		}
+	}
+	return 0, false
+}
+
+func (m *model) footer() string {
+	t, width := m.theme, m.size.W-2
+	var left, right string
+	switch {
+	case m.prompt != nil && m.prompt.Inline:
+		right = t.Dotted(t.Hint(keys.Open.Label(), "keep"), t.Hint(keys.Back.Label(), "undo"))
+		left = m.prompt.Line(keys.Filter.Label(), width-look.Width(right)-2)
+	case m.prompt != nil:
+		left = t.Dotted(t.Hint(keys.Open.Label(), "go on"), t.Hint(keys.Back.Label(), "cancel"))
+	case m.dialog != nil:
+		left = t.DottedWithin(width, m.hints()...)
+	default:
+		right = t.Dotted(t.Hint(keys.Help.Label(), "help"), t.Hint(keys.Quit.Label(), "quit"))
+		if len(m.tabs[m.tab]) > 1 {
+			right = t.Dotted(t.Hint(keys.Back.Label(), "back"), t.Hint(keys.Help.Label(), "help"))
+		}
+		left = t.DottedWithin(width-look.Width(right)-2, m.hints()...)
+	}
+	return " " + look.Spread(left, right, width) + " "
+}
+
+func (m *model) hints() []string {
+	var hints []string
+	seen := map[*keys.Binding]bool{}
+	for _, action := range m.actions() {
+		switch {
+		case seen[action.Key], action.Hint == "", action.Key == keys.Later:
+		case action.Key == keys.Earlier:
+			hints = append(hints, m.theme.Hint(keys.Earlier.Label()+" "+keys.Later.Label(), action.Hint))
+		default:
+			hints = append(hints, m.theme.Hint(action.Key.Label(), action.Hint))
+		}
+		seen[action.Key] = true
+	}
+	return hints
+}
