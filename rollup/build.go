@@ -142,6 +142,7 @@ func (j *session) mergeSpan(ctx context.Context, span catalog.Span, fromPrevious
 		day, rolling := span.Days.First+civil.Day(i), &built[i]
 		totals := j.Totals(window.Ending(day))
 		rolling.Window, rolling.Source, rolling.Seq, rolling.BuiltAt = window, totals.Print, seq, j.now()
+		rolling.Follows = j.Totals(window.Ending(day - 1)).Print
 		rowsIn := totals.DailyRows
 		if fromPrevious || i > 0 {
 			rowsIn = j.Rolling(day-1).Rows + j.Totals(civil.Only(day)).DailyRows

@@ -102,6 +102,9 @@ func (j *session) run(ctx context.Context, job Job) error {
 	if keep := Retention(j.Settings.Keep); err == nil && keep != (Retention{}) {
 		err = j.despiteDamage(ctx, func() error { return j.dropOld(ctx, keep) })
 	}
+	if err == nil {
+		err = j.commit(ctx)
+	}
 	return errors.Join(filesErr, err)
 }
 

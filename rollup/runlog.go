@@ -110,7 +110,7 @@ func (j *session) beginEntry(ctx context.Context, store *Store) error {
 		}
 		entries = append(last, entry)
 	}
-	j.nextCommit = time.Now().Add(commitInterval)
+	j.lastCommit = time.Now()
 	return j.w.Commit(ctx, db.Change{Entries: entries})
 }
 

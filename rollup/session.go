@@ -34,7 +34,8 @@ type session struct {
 	isNew bool
 
 	committed  uint64 // the catalog's Seq as stored
-	nextCommit time.Time
+	lastCommit time.Time
+	commitTook time.Duration
 	// saved is how much of the result is committed; the rest is lost if the job fails.
 	saved struct{ files, steps, notes int }
 
@@ -194,16 +195,17 @@ func (j *session) commit(ctx context.Context) error {
 			return err
 		}
 		j.committed = j.Seq
-		j.nextCommit = time.Now().Add(max(commitInterval, 8*time.Since(began)))
+		j.lastCommit, j.commitTook = time.Now(), time.Since(began)
 	}
 	j.saved.files, j.saved.steps, j.saved.notes = len(j.result.Files), len(j.result.Steps), len(j.result.Notes)
 	return nil
 }
 
-// commitInterval bounds the work that a kill loses. Thousands of tiny steps share a commit.
-var commitInterval = 200 * time.Millisecond
-
-func (j *session) commitIsDue() bool { return !time.Now().Before(j.nextCommit) }
+// commitIsDue bounds the work that a kill loses, while thousands of tiny steps still share a commit.
+func (j *session) commitIsDue() bool {
+	const interval, workPerCommit = 200 * time.Millisecond, 8
+	return j.pipeline.store.commitEveryStep || time.Since(j.lastCommit) > max(interval, workPerCommit*j.commitTook)
+}
 
 func (j *session) commitIfDue(ctx context.Context) error {
 	if j.commitIsDue() {

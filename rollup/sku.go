@@ -99,10 +99,12 @@ func (s *state) addCountedUVs(ctx context.Context, history []SkuDay, sku string,
 			break
 		}
 	}
+	stale := func(day civil.Day) bool { return s.Totals(window.Ending(day)).Pending > 0 }
 	rows, err := s.engine().History(ctx, sku, days, window)
 	for i, row := range rows {
 		at := len(history) - len(rows) + i
-		s.setUV(history, at, row, window, s.Totals(window.Ending(history[at].Day)).Pending > 0, true)
+		day := history[at].Day
+		s.setUV(history, at, row, window, stale(day), stale(day) || !stale(day-1))
 	}
 	return err
 }

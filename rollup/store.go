@@ -32,6 +32,8 @@ type Options struct {
 type Store struct {
 	db      *db.Store
 	options Options
+	// commitEveryStep lets tests fail a job between any two steps.
+	commitEveryStep bool
 }
 
 // Open names a store without touching it. The first job that has something to store makes the file.
@@ -39,7 +41,7 @@ func Open(path string, options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Store{&db.Store{Path: path, Wait: options.Wait}, options}
+	return &Store{db: &db.Store{Path: path, Wait: options.Wait}, options: options}
 }
 
 // Path returns the store's file.

@@ -177,15 +177,8 @@ func (s *state) comparable(day civil.Day) bool {
 		return s.Faithful(day)
 	case before == nil || before.NoFigures || before.Window != today.Window:
 		return false
-	case s.Faithful(day) && s.Faithful(day-1):
-		return true
+	case s.Faithful(day):
+		return s.Faithful(day - 1)
 	}
-	// Stale ones still are, if no day that they share changed between the two merges.
-	earlier, later := min(today.Seq, before.Seq), max(today.Seq, before.Seq)
-	for shared := range s.Window(day-1, today.Window).All() {
-		if daily := s.Record(shared).Daily; daily != nil && daily.PrintSeq > earlier && daily.PrintSeq < later {
-			return false
-		}
-	}
-	return s.Faithful(day) == s.Faithful(day-1) || earlier == later || s.Faithful(day-1) && before.Seq < today.Seq
+	return today.Follows == before.Source
 }

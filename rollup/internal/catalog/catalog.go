@@ -159,6 +159,8 @@ type Rolling struct {
 	Pairs     db.Object `cbor:"7,keyasint"`
 	Figures   db.Object `cbor:"8,keyasint"`
 	NoFigures bool      `cbor:"9,keyasint,omitempty"`
+	// Follows is the Source that the day before had then, so that two stale nd can still be compared.
+	Follows Print `cbor:"10,keyasint"`
 }
 
 // New returns the catalog of a pipeline that has nothing yet.

@@ -1,0 +1,159 @@
+package rollup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"rolltop/rollup/civil"
+)
+
+// tester is what testing.T and rapid.T share.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Context() context.Context
+	Cleanup(func())
+}
+
+// day counts the tests' calendar from 1, on Thursday 2026-01-01.
+func day(n int) civil.Day { return civil.Date(2026, time.January, n) }
+
+func daysFrom(first, last int) civil.Range { return civil.Range{First: day(first), Last: day(last)} }
+
+// fixture is a pipeline in a real file, with a clock of its own.
+type fixture struct {
+	*Pipeline
+	t      tester
+	folder string
+	clock  time.Time
+	files  int
+}
+
+func newFixture(t tester, window civil.Window) *fixture {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "rolltop-test-")
+	f := &fixture{t: t, folder: folder, clock: time.Date(2027, time.June, 1, 12, 0, 0, 0, time.UTC)}
+	f.must(err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	f.open(filepath.Join(folder, "store.db"))
+	f.configure(func(s *Settings) { s.Window = window })
+	return f
+}
+
+func (f *fixture) open(path string) {
+	f.Pipeline = Open(path, Options{Now: func() time.Time { return f.clock }}).Pipeline("")
+}
+
+func (f *fixture) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatalf("%v", err)
+	}
+}
+
+// want compares values as they print.
+func (f *fixture) want(what string, got any, want string) {
+	f.t.Helper()
+	if text := fmt.Sprint(got); text != want {
+		f.t.Fatalf("%s: got %s, want %s", what, text, want)
+	}
+}
+
+func (f *fixture) wantError(err, kind error, words string) {
+	f.t.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
+		f.t.Fatalf("got error %v, want %v with %q", err, kind, words)
+	}
+}
+
+func (f *fixture) configure(change func(*Settings)) {
+	f.t.Helper()
+	_, err := f.Configure(f.t.Context(), change)
+	f.must(err)
+}
+
+func (f *fixture) write(name, content string) string {
+	f.t.Helper()
+	path := filepath.Join(f.folder, name)
+	f.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)))
+	// An old time spares each ingest its wait for the file system's clock to tick.
+	f.files++
+	f.must(os.Chtimes(path, time.Time{}, time.Unix(int64(f.files), 0)))
+	return path
+}
+
+// visitors gives the users of sku "s", separated by spaces, on each day.
+type visitors map[int]string
+
+func (f *fixture) logNamed(name string, log visitors) string {
+	content := "ds,sku_code,user_id\n"
+	for _, n := range slices.Sorted(maps.Keys(log)) {
+		for user := range strings.FieldsSeq(log[n]) {
+			content += fmt.Sprintf("%s,s,%s\n", day(n), user)
+		}
+	}
+	return f.write(name, content)
+}
+
+func (f *fixture) log(log visitors) string {
+	return f.logNamed(fmt.Sprintf("log%d.csv", f.files+1), log)
+}
+
+func (f *fixture) try(job Job) (Result, error) { return f.Do(f.t.Context(), job, nil) }
+
+func (f *fixture) do(job Job) Result {
+	f.t.Helper()
+	result, err := f.try(job)
+	f.must(err)
+	return result
+}
+
+func (f *fixture) run(paths ...string) Result {
+	f.t.Helper()
+	return f.do(Job{Op: OpRun, Paths: paths})
+}
+
+func (f *fixture) ingest(paths ...string) Result {
+	f.t.Helper()
+	return f.do(Job{Op: OpIngest, Paths: paths})
+}
+
+func (f *fixture) status() Status {
+	f.t.Helper()
+	status, err := f.Status(f.t.Context())
+	f.must(err)
+	return status
+}
+
+func (f *fixture) states(layer Layer) []State {
+	f.t.Helper()
+	return convert(f.status().Days, func(d DayStatus) State {
+		return map[Layer]State{Raw: d.Raw.State, Daily: d.Daily.State, Rolling: d.Rolling.State}[layer]
+	})
+}
+
+func (f *fixture) top(q TopQuery) Ranking {
+	f.t.Helper()
+	ranking, err := f.Top(f.t.Context(), q)
+	f.must(err)
+	return ranking
+}
+
+// uvs gives the UV of sku "s" on every day.
+func (f *fixture) uvs() []int64 {
+	f.t.Helper()
+	history, err := f.Sku(f.t.Context(), SkuQuery{Sku: "s"})
+	f.must(err)
+	return convert(history.Days, func(d SkuDay) int64 { return *d.UV })
+}
+
+func stepNames(steps []Step) []string {
+	return convert(steps, func(s Step) string { return fmt.Sprint(s.Op, " ", int(s.Day-day(0))) })
+}

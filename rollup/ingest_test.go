@@ -1,0 +1,174 @@
+package rollup
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rolltop/rollup/civil"
+)
+
+func outcomes(result Result) []FileOutcome {
+	return convert(result.Files, func(f FileResult) FileOutcome { return f.Outcome })
+}
+
+func (f *fixture) rawRows() []int64 {
+	return convert(f.status().Days, func(d DayStatus) int64 { return d.Raw.Rows })
+}
+
+func (f *fixture) replace(paths ...string) Result {
+	f.t.Helper()
+	return f.do(Job{Op: OpRun, Paths: paths, OnRewrite: Replace})
+}
+
+func TestResendingChangesNothingEvenAfterARetraction(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.log(visitors{1: "a"}), f.log(visitors{1: "a x y"}))
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.want("outcome", outcomes(f.run(f.log(visitors{1: "a x y"}))), "[duplicate]")
+	f.want("UV", f.uvs(), "[1]")
+}
+
+func TestARollingExportLosesNothing(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.logNamed("week.csv", visitors{1: "a", 2: "b c"}))
+	next := f.logNamed("week.csv", visitors{2: "b", 3: "d"})
+	_, err := f.try(Job{Op: OpRun, Paths: []string{next}})
+	f.wantError(err, ErrFilesFailed, "--replace")
+	f.want("notes", f.replace(next).Notes, "[delivery 2 replaces delivery 1 on 2026-01-02; its rows on 2026-01-01 stay]")
+	f.want("UV", f.uvs(), "[1 1 1]")
+
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{1}})
+	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}})
+	f.want("rows once restored", f.rawRows(), "[1 1 1]")
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}})
+	f.want("rows once the replacement is undone", f.rawRows(), "[1 2]")
+}
+
+func TestAppendCountsBothAndReplaceCanGoBack(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.logNamed("x.csv", visitors{1: "a"}))
+	f.do(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "b c"})}, OnRewrite: Append})
+	f.want("appended", f.uvs(), "[3]")
+	f.replace(f.logNamed("x.csv", visitors{1: "d e f g"}))
+	f.want("replaced", f.uvs(), "[4]")
+	f.run(f.logNamed("x.csv", visitors{1: "a"}))
+	f.want("old content alone", f.uvs(), "[4]")
+	f.replace(filepath.Join(f.folder, "x.csv"))
+	f.want("old content with --replace", f.uvs(), "[1]")
+}
+
+func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
+	for name, c := range map[string]struct {
+		rerun map[string]string
+		want  string
+	}{
+		"all new":                 {map[string]string{"p0-new": "x", "p1-new": "y z"}, "[3]"},
+		"the first part the same": {map[string]string{"p0-new": "a", "p1-new": "y z w"}, "[4]"},
+		"the last part the same":  {map[string]string{"p0-new": "x y z", "p1-new": "b c"}, "[5]"},
+		"content moves up":        {map[string]string{"p0": "b c", "p1": "x y z w"}, "[6]"},
+		"content moves down":      {map[string]string{"p0": "x y z w", "p1": "a"}, "[5]"},
+		"emptied":                 {map[string]string{"p0-new": ""}, "[0]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 1)
+			table := filepath.Join(f.folder, "t")
+			write := func(parts map[string]string) {
+				f.must(os.RemoveAll(table))
+				for part, users := range parts {
+					rows := convert(strings.Fields(users), func(user string) string { return "s," + user + "\n" })
+					f.write("t/ds=20260101/"+part+".csv", "sku_code,user_id\n"+strings.Join(rows, ""))
+				}
+			}
+			write(map[string]string{"p0": "a", "p1": "b c"})
+			f.run(table)
+			write(c.rerun)
+			_, err := f.try(Job{Op: OpRun, Paths: []string{table}})
+			f.wantError(err, ErrFilesFailed, "--replace")
+			f.replace(table)
+			f.want("rows", f.rawRows(), c.want)
+			f.want("the next run", f.run(table).Files, "[]")
+		})
+	}
+}
+
+func TestTheSourceIsReadOnlyWhereItChanged(t *testing.T) {
+	f := newFixture(t, 3)
+	f.logNamed("in/1.csv", visitors{1: "a"})
+	f.configure(func(s *Settings) { s.Source = filepath.Join(f.folder, "in") })
+	f.run()
+	f.logNamed("in/2.csv", visitors{2: "b"})
+	f.want("files read", outcomes(f.run()), "[stored]")
+	f.logNamed("in/1.csv", visitors{1: "a"})
+	f.want("a touched file", outcomes(f.run()), "[duplicate]")
+	f.want("after that", outcomes(f.run()), "[]")
+}
+
+func TestABadFileStopsNeitherTheOthersNorTheBuild(t *testing.T) {
+	f := newFixture(t, 3)
+	bad := f.write("bad.csv", "ds,sku_code,user_id\n20260101,s,secret\nsoon,s,b\n")
+	result, err := f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{1: "a"}), bad, f.log(visitors{2: "c"}), "nowhere.csv"}})
+	f.wantError(err, ErrFilesFailed, "bad.csv")
+	f.want("outcomes", outcomes(result), "[stored failed stored failed]")
+	f.want("UV", f.uvs(), "[1 2]")
+	stored, err := os.ReadFile(f.store.Path())
+	f.must(err)
+	f.want("the refused file's ids are stored", strings.Contains(string(stored), "secret"), "false")
+}
+
+func TestBadRowsMakeALowerBoundUntilAcked(t *testing.T) {
+	f := newFixture(t, 3)
+	f.do(Job{Op: OpRun, Paths: []string{f.write("x.csv", "ds,sku_code,user_id\n20260101,s,a\nsoon,s,b\n")}, MaxBad: new(1)})
+	rows, err := f.BadRows(t.Context(), 1)
+	f.must(err)
+	f.want("the kept row", []any{rows[0].Line, rows[0].Text}, "[3 soon,s,b]")
+	f.want("trust", f.top(TopQuery{}).Trust, "partial")
+	f.do(Job{Op: OpAck, Days: daysFrom(1, 1), Note: "a footer"})
+	f.want("trust once acked", f.top(TopQuery{}).Trust, "exact")
+	f.run(f.log(visitors{1: "c"}))
+	f.want("trust once the day changes", f.top(TopQuery{}).Trust, "partial")
+}
+
+func TestFlagsAreRememberedOnlyOnceTheyWork(t *testing.T) {
+	f := newFixture(t, 3)
+	file := f.write("1.csv", "ds,sku_code,who\n20260101,s,a\n")
+	_, err := f.try(Job{Op: OpRun, Paths: []string{file}, Input: func(in *Input) { in.UserColumn = "whom" }})
+	f.wantError(err, ErrFilesFailed, "whom")
+	f.want("remembered", f.status().Settings.Input.UserColumn, "")
+	f.do(Job{Op: OpRun, Paths: []string{file}, Input: func(in *Input) { in.UserColumn = "who" }})
+	f.run(f.write("2.csv", "ds,sku_code,who\n20260102,s,b\n"))
+	f.want("UV", f.uvs(), "[1 2]")
+	_, err = f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{3: "c"})}})
+	f.wantError(err, ErrFilesFailed, "remembers --user-col who")
+}
+
+func TestADayWhoseRowsAreAllFilteredOutHasArrived(t *testing.T) {
+	f := newFixture(t, 3)
+	f.configure(func(s *Settings) { s.Where = "action=buy" })
+	f.run(f.write("x.csv", "ds,sku_code,user_id,action\n20260101,s,a,buy\n20260102,s,b,view\n20260103,s,c,buy\n"))
+	f.want("UV", f.uvs(), "[1 1 2]")
+	f.want("trust", f.top(TopQuery{}).Trust, "exact")
+	_, err := f.Configure(t.Context(), func(s *Settings) { s.Where = "" })
+	f.wantError(err, nil, "--pipeline")
+}
+
+func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {
+	f := newFixture(t, civil.AllTime)
+	f.run(f.log(visitors{1: "a"}))
+	before, err := os.ReadFile(f.store.Path())
+	f.must(err)
+	job := Job{Op: OpRun, Paths: []string{f.log(visitors{1: "b c"})}}
+	plan, err := f.Plan(t.Context(), job)
+	f.must(err)
+	f.want("changes", plan.Changes, "[{s 2026-01-01 1 3}]")
+	after, err := os.ReadFile(f.store.Path())
+	f.must(err)
+	f.want("the file is unchanged", string(after) == string(before), "true")
+
+	f.run(f.log(visitors{2: "d"}))
+	job.Basis = plan.Basis
+	_, err = f.try(job)
+	f.wantError(err, ErrPlanChanged, "")
+}

@@ -1,0 +1,32 @@
+package catalog
+
+import (
+	"testing"
+	"time"
+
+	"rolltop/rollup/civil"
+)
+
+func FuzzDecode(f *testing.F) {
+	c, day := New(), civil.Date(2026, time.January, 1)
+	c.NewAdmission(nil).Add(&Delivery{Path: "a\xff.csv", Pieces: []*Piece{{Day: day, Rows: 2, Hours: PackHours([24]int64{3: 2})}}})
+	c.Day(day).Daily, c.Day(day).Rolling = &Daily{Rows: 1}, &Rolling{Window: 30}
+	record, err := c.Record("visits")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(record.Body)
+	f.Add([]byte{0xa1, 0x05, 0x81, 0xf6})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := Decode(data)
+		if err != nil {
+			return
+		}
+		v := c.View(time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC))
+		for _, day := range append(v.Rollups(), v.Merges()...) {
+			if v.Raw(day).Hours(); !v.Calendar.Contains(day) {
+				t.Errorf("%s is planned outside the calendar %s", day, v.Calendar)
+			}
+		}
+	})
+}

@@ -1,0 +1,255 @@
+package rollup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/seeded"
+)
+
+type modelRow struct {
+	day       civil.Day
+	sku, user string
+}
+
+type modelDelivery struct {
+	rows      []modelRow
+	retracted bool
+}
+
+// model is a pipeline as plain lists, counted the naive way.
+type model struct {
+	*fixture
+	deliveries []*modelDelivery
+	empty      map[civil.Day]bool
+	window     civil.Window
+}
+
+const modelDays = 9
+
+var (
+	modelSkus   = []string{"a", "b", "c"}
+	anyDay      = rapid.Map(rapid.IntRange(1, modelDays), day)
+	anyWindow   = rapid.SampledFrom([]civil.Window{1, 2, 3, 5, civil.AllTime})
+	anyModelRow = rapid.Custom(func(t *rapid.T) modelRow {
+		return modelRow{anyDay.Draw(t, "day"), rapid.SampledFrom(modelSkus).Draw(t, "sku"), rapid.SampledFrom([]string{"u", "v", "w", "x", ""}).Draw(t, "user")}
+	})
+)
+
+func (m *model) rows(days civil.Range) (rows []modelRow) {
+	for _, delivery := range m.deliveries {
+		for _, row := range delivery.rows {
+			if !delivery.retracted && days.Contains(row.day) {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+func (m *model) calendar() (calendar civil.Range) {
+	for _, row := range m.rows(daysFrom(1, modelDays)) {
+		calendar = calendar.Extend(row.day)
+	}
+	for day := range m.empty {
+		calendar = calendar.Extend(day)
+	}
+	return calendar
+}
+
+func (m *model) visitors(sku string, days civil.Range) map[string]bool {
+	users := map[string]bool{}
+	for _, row := range m.rows(days) {
+		if row.sku == sku && row.user != "" {
+			users[row.user] = true
+		}
+	}
+	return users
+}
+
+func (m *model) ranking(days civil.Range) []RankedSku {
+	rows := []RankedSku{}
+	for _, sku := range modelSkus {
+		if uv := len(m.visitors(sku, days)); uv > 0 {
+			rows = append(rows, RankedSku{Sku: sku, UV: int64(uv)})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b RankedSku) int { return cmp.Compare(b.UV, a.UV) })
+	for i := range rows {
+		rows[i].Rank = i + 1
+	}
+	return rows
+}
+
+func (m *model) trust(days civil.Range) Trust {
+	for day := range days.Intersect(m.calendar()).All() {
+		if len(m.rows(civil.Only(day))) == 0 && !m.empty[day] {
+			return TrustPartial
+		}
+	}
+	return TrustExact
+}
+
+// tolerate lets a job or query refuse for the reasons that random steps give it.
+func (m *model) tolerate(err error) bool {
+	if err != nil && !errors.Is(err, ErrNotBuilt) && !errors.Is(err, ErrNotFound) {
+		m.must(err)
+	}
+	return err == nil
+}
+
+func (m *model) anyRange(t *rapid.T) civil.Range {
+	return civil.Only(anyDay.Draw(t, "from")).Extend(anyDay.Draw(t, "to"))
+}
+
+func (m *model) stepIngest(t *rapid.T) {
+	rows := rapid.SliceOfN(anyModelRow, 1, 8).Draw(t, "rows")
+	content := "ds,sku_code,user_id,file\n"
+	for _, row := range rows {
+		content += fmt.Sprintf("%s,%s,%s,%d\n", row.day, row.sku, row.user, len(m.deliveries))
+	}
+	m.ingest(m.write(fmt.Sprint(len(m.deliveries), ".csv"), content))
+	m.deliveries = append(m.deliveries, &modelDelivery{rows: rows})
+}
+
+func (m *model) stepRetractOrRestore(t *rapid.T) {
+	i := rapid.IntRange(0, len(m.deliveries)-1).Draw(t, "delivery")
+	op := rapid.SampledFrom([]Op{OpRetract, OpRestore}).Draw(t, "op")
+	m.do(Job{Op: op, Deliveries: []DeliveryID{DeliveryID(i + 1)}})
+	m.deliveries[i].retracted = op == OpRetract
+}
+
+func (m *model) stepMarkEmpty(t *rapid.T) {
+	if day := anyDay.Draw(t, "day"); len(m.rows(civil.Only(day))) == 0 {
+		m.do(Job{Op: OpMarkEmpty, Days: civil.Only(day)})
+		m.empty[day] = true
+	}
+}
+
+func (m *model) stepRun(*rapid.T) {
+	plan, err := m.Plan(m.t.Context(), Job{Op: OpRun})
+	m.must(err)
+	m.want("the steps of the run", stepNames(m.run().Steps), fmt.Sprint(stepNames(plan.Steps)))
+	for _, change := range plan.Changes {
+		m.want("a previewed UV", change.After, fmt.Sprint(len(m.visitors(change.Sku, m.window.Ending(change.Day)))))
+	}
+	for _, state := range m.states(Rolling) {
+		m.want("nd after a run", state, "ok")
+	}
+	m.want("a second run", m.run().Steps, "[]")
+}
+
+func (m *model) checkRanking(q TopQuery) {
+	ranking, err := m.Top(m.t.Context(), q)
+	if !m.tolerate(err) || ranking.Trust == TrustStale {
+		return
+	}
+	days := ranking.Window.Ending(q.Day)
+	m.want(fmt.Sprint("trust of ", q), ranking.Trust, string(m.trust(days)))
+	m.want(fmt.Sprint("window of ", q), ranking.Window, cmp.Or(q.Window, ranking.Window).String())
+	for i, row := range ranking.Rows {
+		if ranking.Compared {
+			m.want("the change of "+row.Sku, row.Change, fmt.Sprint(int(row.UV)-len(m.visitors(row.Sku, ranking.Window.Ending(q.Day-1)))))
+		}
+		ranking.Rows[i].SkuDetail = SkuDetail{}
+	}
+	m.want(fmt.Sprint("ranking of ", q), ranking.Rows, fmt.Sprint(m.ranking(days)))
+}
+
+// movers returns who entered and who expired on the window's last day.
+func (m *model) movers(sku string, day civil.Day, window civil.Window) (entered, expired map[string]bool) {
+	entered, expired = m.visitors(sku, civil.Only(day)), m.visitors(sku, window.Ending(day-1))
+	for user := range m.visitors(sku, civil.Range{First: window.Ending(day).First, Last: day - 1}) {
+		delete(entered, user)
+		delete(expired, user)
+	}
+	return entered, expired
+}
+
+func (m *model) checkSku(sku string, scope Scope) {
+	history, err := m.Sku(m.t.Context(), SkuQuery{Scope: scope, Sku: sku})
+	m.tolerate(err)
+	for _, d := range history.Days {
+		if d.UV == nil || d.Trust == TrustStale {
+			continue
+		}
+		entered, expired := m.movers(sku, d.Day, d.Window)
+		m.want(fmt.Sprint("UV and entered on ", d.Day), []int64{*d.UV, *d.Entered}, fmt.Sprint([]int{len(m.visitors(sku, d.Window.Ending(d.Day))), len(entered)}))
+		if d.Expired != nil {
+			m.want(fmt.Sprint("expired on ", d.Day), *d.Expired, fmt.Sprint(len(expired)))
+		}
+	}
+	window := cmp.Or(scope.Window, m.window)
+	entered, expired := m.movers(sku, scope.Day, window)
+	for only, want := range map[Movement]map[string]bool{"": m.visitors(sku, window.Ending(scope.Day)), Entered: entered, Expired: expired} {
+		if list, err := m.Users(m.t.Context(), UsersQuery{Scope: scope, Sku: sku, Only: only}); m.tolerate(err) && list.Trust != TrustStale {
+			users := convert(list.Rows, func(v Visitor) string { return v.User })
+			m.want(fmt.Sprint("visitors ", only), slices.Sorted(slices.Values(users)), fmt.Sprint(slices.Sorted(maps.Keys(want))))
+		}
+	}
+}
+
+func (m *model) check(t *rapid.T) {
+	for day := range m.calendar().All() {
+		m.checkRanking(TopQuery{Scope: Scope{Day: day}, Detail: true})
+	}
+	scope := Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(civil.Window(0)), anyWindow).Draw(t, "query window")}
+	for _, layer := range []Layer{Raw, Daily, Rolling} {
+		m.checkRanking(TopQuery{Scope: scope, From: layer})
+	}
+	m.checkSku(rapid.SampledFrom(modelSkus).Draw(t, "query sku"), scope)
+}
+
+func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
+	t.Parallel()
+	seeded.Check(t, func(t *rapid.T) {
+		m := &model{window: anyWindow.Draw(t, "window"), empty: map[civil.Day]bool{}}
+		m.fixture = newFixture(t, m.window)
+		m.stepIngest(t)
+		t.Repeat(map[string]func(*rapid.T){
+			"": m.check, "ingest": m.stepIngest, "retract or restore": m.stepRetractOrRestore, "mark-empty": m.stepMarkEmpty, "run": m.stepRun,
+			"window": func(t *rapid.T) {
+				m.window = anyWindow.Draw(t, "window")
+				m.configure(func(s *Settings) { s.Window = m.window })
+			},
+			"rollup": func(t *rapid.T) {
+				_, err := m.try(Job{Op: OpRollup, Days: m.anyRange(t)})
+				m.tolerate(err)
+			},
+			"merge": func(t *rapid.T) {
+				_, err := m.try(Job{Op: OpMerge, Days: m.anyRange(t), Full: rapid.Bool().Draw(t, "full")})
+				m.tolerate(err)
+			},
+		})
+	})
+}
+
+func TestIncrementalMergesAFullBuildAndARecountAgree(t *testing.T) {
+	t.Parallel()
+	seeded.Check(t, func(t *rapid.T) {
+		m := &model{window: anyWindow.Draw(t, "window")}
+		m.fixture = newFixture(t, m.window)
+		for range 3 {
+			m.stepIngest(t)
+		}
+		m.do(Job{Op: OpRollup, Days: m.calendar()})
+		for _, full := range []bool{false, true} {
+			for day := range m.calendar().All() {
+				m.do(Job{Op: OpMerge, Days: civil.Only(day), Full: full})
+				for _, from := range []Layer{"", Rolling} {
+					m.want(fmt.Sprint(day, " from ", from), m.top(TopQuery{Scope: Scope{Day: day}, From: from}).Rows, fmt.Sprint(m.ranking(m.window.Ending(day))))
+				}
+			}
+		}
+		verification, err := m.Verify(t.Context(), 0)
+		m.must(err)
+		m.want("verify", verification.Agree, "true")
+	})
+}

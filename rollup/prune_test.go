@@ -1,0 +1,103 @@
+package rollup
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func tenDays(t *testing.T) *fixture {
+	f := newFixture(t, 2)
+	for n := 1; n <= 10; n++ {
+		f.logNamed(fmt.Sprintf("in/%02d.csv", n), visitors{n: fmt.Sprint("all u", n)})
+	}
+	f.configure(func(s *Settings) { s.Source = filepath.Join(f.folder, "in") })
+	f.run()
+	return f
+}
+
+func TestPruneKeepsFiguresAndRefusesWhatItTook(t *testing.T) {
+	f := tenDays(t)
+	prune := Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 6}}
+	_, err := f.Plan(t.Context(), prune)
+	f.must(err)
+	f.want("raw after a preview", f.states(Raw)[0], "ok")
+	f.do(prune)
+	f.want("raw", f.states(Raw), "[pruned pruned pruned pruned pruned pruned pruned ok ok ok]")
+	f.want("1d", f.states(Daily), "[pruned pruned pruned pruned ok ok ok ok ok ok]")
+	f.want("UV", f.uvs(), "[2 3 3 3 3 3 3 3 3 3]")
+	f.want("a past day", f.top(TopQuery{Scope: Scope{Day: day(2)}}).Trust, "exact")
+	f.want("the next run", f.run().Effects, "{[] [] [] [] []}")
+	f.want("a pruned file again", outcomes(f.run(filepath.Join(f.folder, "in/01.csv"))), "[duplicate]")
+
+	_, err = f.Top(t.Context(), TopQuery{Scope: Scope{Window: 9}})
+	f.wantError(err, ErrPruned, "2026-01-02..2026-01-04")
+	_, err = f.Configure(t.Context(), func(s *Settings) { s.Window = 9 })
+	f.wantError(err, ErrPruned, "9 days")
+	for _, job := range []Job{{Op: OpRetract, Deliveries: []DeliveryID{6}}, {Op: OpRollup, Days: daysFrom(6, 6)}, {Op: OpMerge, Days: daysFrom(4, 4)}} {
+		_, err = f.try(job)
+		f.wantError(err, ErrPruned, "pruned")
+	}
+
+	late := Job{Op: OpRun, Paths: []string{f.log(visitors{2: "x", 10: "x"})}}
+	_, err = f.try(late)
+	f.wantError(err, ErrFilesFailed, "--max-bad 1")
+	late.MaxBad = new(1)
+	f.do(late)
+	f.want("UV with the rest", f.uvs(), "[2 3 3 3 3 3 3 3 3 4]")
+	f.want("the day that lost a row", f.top(TopQuery{Scope: Scope{Day: day(2)}}).Trust, "partial")
+}
+
+func TestAPruned1dIsRebuiltWhenAMergeNeedsIt(t *testing.T) {
+	f := tenDays(t)
+	f.do(Job{Op: OpPrune, Keep: Retention{Daily: 1}})
+	f.want("steps", stepNames(f.run(f.log(visitors{3: "x"})).Steps), "[rollup 2 rollup 3 rollup 4 merge 3 merge 4]")
+	f.want("UV", f.uvs(), "[2 3 4 4 3 3 3 3 3 3]")
+}
+
+func TestPruneTakesNothingThatIsNotYetBuilt(t *testing.T) {
+	f := tenDays(t)
+	f.ingest(f.log(visitors{4: "x"}))
+	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 1}})
+	f.run()
+	f.want("UV", f.uvs(), "[2 3 3 4 4 3 3 3 3 3]")
+}
+
+func TestOldFiguresAndRunsTakeAnAgeOfTheirOwn(t *testing.T) {
+	f := tenDays(t)
+	f.clock = f.clock.AddDate(0, 0, 8)
+	f.do(Job{Op: OpPrune, Keep: Retention{Figures: 8, Runs: 7}})
+	f.want("nd", f.states(Rolling)[:3], "[pruned pruned ok]")
+	f.want("steps", f.run().Steps, "[]")
+	runs, err := f.Runs(t.Context(), 0)
+	f.must(err)
+	f.want("runs", convert(runs, func(r Run) Op { return r.Op }), "[run prune]")
+}
+
+func TestFourHundredDaysReachASteadySize(t *testing.T) {
+	t.Parallel()
+	const usersADay = 1500
+	f := newFixture(t, 5)
+	f.configure(func(s *Settings) { s.Keep = Retention{Raw: 8, Daily: 8, Figures: 20, Runs: 20} })
+	sizes := map[int]int64{}
+	for n := 1; n <= 400; n++ {
+		f.clock = time.Date(2026, time.January, n+1, 3, 0, 0, 0, time.UTC)
+		var log strings.Builder
+		log.WriteString("sku_code,user_id\n")
+		for i := range usersADay {
+			fmt.Fprintf(&log, "s%d,never-seen-before-or-again-%08d\n", n+i%20, n*usersADay+i)
+		}
+		f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader(log.String()), Day: day(n)})
+		sizes[n] = fileSize(f.store.Path())
+	}
+	// Unpruned, the last 200 days' ids alone would take 20 MB. What grows is the catalog's line on each day.
+	if sizes[400] > sizes[200]+1<<20 {
+		t.Errorf("the store grew from %d to %d bytes", sizes[200], sizes[400])
+	}
+	kept, err := query(t.Context(), f.Pipeline, func(s *state) ([]int, error) { return []int{s.Users.Len(), s.Skus.Len()}, nil })
+	f.must(err)
+	f.want("users and skus that are kept", kept, fmt.Sprint([]int{8 * usersADay, 43}))
+	f.want("UV", f.top(TopQuery{}).Rows[0].UV, fmt.Sprint(5*usersADay/20))
+}
