@@ -79,8 +79,8 @@ func (j *session) rollup(ctx context.Context, days []civil.Day, allSteps int) er
 		if err != nil {
 			return j.markFailed(ctx, Step{Op: OpRollup, Day: day}, err)
 		}
-		record, raw := j.Catalog.Day(day), j.Raw(day)
-		built.Source, built.BuiltAt, built.PrintSeq = raw.Print, j.now(), j.Tick()
+		record, raw := j.Day(day), j.Raw(day)
+		built.Source, built.RawRows, built.BuiltAt, built.PrintSeq = raw.Print, raw.Rows, j.now(), j.Tick()
 		if record.Daily != nil && record.Daily.Print == built.Print {
 			built.PrintSeq = record.Daily.PrintSeq
 		}
@@ -142,12 +142,12 @@ func (j *session) mergeSpan(ctx context.Context, span catalog.Span, fromPrevious
 		day, rolling := span.Days.First+civil.Day(i), &built[i]
 		totals := j.Totals(window.Ending(day))
 		rolling.Window, rolling.Source, rolling.Seq, rolling.BuiltAt = window, totals.Print, seq, j.now()
-		rolling.Follows = j.Totals(window.Ending(day - 1)).Print
+		rolling.Follows, rolling.RawRows, rolling.DailyRows = j.Totals(window.Ending(day-1)).Print, totals.RawRows, totals.DailyRows
 		rowsIn := totals.DailyRows
 		if fromPrevious || i > 0 {
 			rowsIn = j.Rolling(day-1).Rows + j.Totals(civil.Only(day)).DailyRows
 		}
-		record := j.Catalog.Day(day)
+		record := j.Day(day)
 		record.Rolling, record.RollingFailure = rolling, ""
 		j.result.Steps = append(j.result.Steps, Step{OpMerge, day, rowsIn, rolling.Rows})
 		j.touch(day)
@@ -174,7 +174,7 @@ func (j *session) markFailed(ctx context.Context, step Step, failure error) erro
 		return failure
 	}
 	cause, _, _ := strings.Cut(failure.Error(), "\n")
-	if record := j.Catalog.Day(step.Day); step.Op == OpRollup {
+	if record := j.Day(step.Day); step.Op == OpRollup {
 		record.DailyFailure = cause
 	} else {
 		record.RollingFailure = cause

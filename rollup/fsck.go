@@ -140,7 +140,7 @@ func (in *inspection) run(ctx context.Context, draft *db.Writer) error {
 		return nil
 	}
 	c.Tick()
-	record, err := c.Record(in.pipeline.name)
+	record, err := c.Encode(in.pipeline.name)
 	in.fresh, in.records = true, append(in.records, record)
 	return err
 }
@@ -225,7 +225,7 @@ func (j *session) patrol(ctx context.Context) error {
 	const mostDays = 31
 	objects := append(j.Skus.Objects(), j.Users.Objects()...)
 	for day := range j.Window(j.Calendar.Last, mostDays).All() {
-		record := j.View.Record(day)
+		record := j.Record(day)
 		objects = append(append(objects, record.Objects()...), j.Raw(day).Runs()...)
 	}
 	return readThrough(ctx, j.w, objects)

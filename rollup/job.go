@@ -84,7 +84,13 @@ func (j Job) check() error {
 	if j.MaxBad != nil {
 		maxBad = *j.MaxBad
 	}
-	return errors.Join(checkPolicy(maxBad, j.OnRewrite), j.Keep.check())
+	var given Input
+	if j.Input != nil {
+		j.Input(&given)
+	}
+	// Columns are checked later, together with those that the pipeline remembers.
+	given.SkuColumn, given.UserColumn, given.TimeColumn, given.NoHeader = "", "", "", false
+	return errors.Join(given.check(), checkPolicy(maxBad, j.OnRewrite), j.Keep.check())
 }
 
 // run is the one cron line. A file that fails stops neither the other files nor the build.

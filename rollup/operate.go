@@ -109,7 +109,7 @@ func (j *session) markEmpty(_ context.Context, job Job) error {
 			arrived = append(arrived, day)
 			continue
 		}
-		record := j.Catalog.Day(day)
+		record := j.Day(day)
 		record.MarkedEmpty, record.Note = true, job.Note
 		marked = append(marked, day)
 	}
@@ -137,7 +137,7 @@ func (j *session) ack(_ context.Context, job Job) error {
 		return nil
 	}
 	for _, day := range days {
-		record := j.Catalog.Day(day)
+		record := j.Day(day)
 		record.Accepted, record.Note = j.Raw(day).Whole, job.Note
 		for _, warning := range warnings[day] {
 			j.note("accepted on %s: %s", day, warning.Message)

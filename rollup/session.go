@@ -183,7 +183,7 @@ func (j *session) report(progress Progress) {
 func (j *session) commit(ctx context.Context) error {
 	if j.Seq != j.committed && !j.dry {
 		began := time.Now()
-		record, err := j.Catalog.Record(j.pipeline.name)
+		record, err := j.Encode(j.pipeline.name)
 		if err != nil {
 			return err
 		}

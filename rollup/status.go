@@ -48,14 +48,16 @@ func (s *state) dayStatus(day civil.Day, warnings []Warning) DayStatus {
 	if s.Accepted(day) || s.Empty(day) {
 		status.Note = s.Record(day).Note
 	}
-	// A ratio between a layer and one that was built from other rows would look right and be wrong.
-	if s.Daily(day) != nil && !s.Pending(day) {
-		status.Ratios.RawToDaily = ratio(status.Raw.Rows, status.Daily.Rows)
+	// A stale partition's ratios are to the rows that it was built from, as others would look right and be wrong.
+	if daily := s.Daily(day); daily != nil {
+		status.Ratios.RawToDaily = ratio(daily.RawRows, daily.Rows)
 	}
-	if s.Faithful(day) {
-		window := s.Totals(status.Rolling.Window.Ending(day))
-		status.Ratios.DailyToRolling = ratio(window.DailyRows, status.Rolling.Rows)
-		status.Ratios.RawToRolling = ratio(window.RawRows, status.Rolling.Rows)
+	if rolling := s.Rolling(day); rolling != nil {
+		rawRows := rolling.RawRows
+		if s.Faithful(day) { // late rows may have come that needed no merge
+			rawRows = s.Totals(rolling.Window.Ending(day)).RawRows
+		}
+		status.Ratios.DailyToRolling, status.Ratios.RawToRolling = ratio(rolling.DailyRows, rolling.Rows), ratio(rawRows, rolling.Rows)
 	}
 	return status
 }

@@ -88,7 +88,11 @@ func (a *app) check(status rollup.Status) error {
 
 func problemLines(status rollup.Status) (lines []string) {
 	for _, problem := range status.Problems {
-		lines = append(lines, problem.Message+". Fix: "+problem.Fix)
+		fix := problem.Fix
+		if problem.Kind == rollup.ProblemWarning {
+			fix = "retract or resend the day's delivery if it is bad, or else " + fix
+		}
+		lines = append(lines, problem.Message+". Fix: "+fix)
 	}
 	return sentences(lines...)
 }

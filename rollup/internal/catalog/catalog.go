@@ -144,6 +144,8 @@ type Daily struct {
 	// A partition's record outlives the pairs and figures that were pruned or damaged.
 	NoPairs   bool `cbor:"9,keyasint,omitempty"`
 	NoFigures bool `cbor:"10,keyasint,omitempty"`
+	// RawRows is what it was built from, so that a stale 1d keeps a true ratio.
+	RawRows int64 `cbor:"11,keyasint"`
 }
 
 // Rolling is an nd partition.
@@ -161,6 +163,9 @@ type Rolling struct {
 	NoFigures bool      `cbor:"9,keyasint,omitempty"`
 	// Follows is the Source that the day before had then, so that two stale nd can still be compared.
 	Follows Print `cbor:"10,keyasint"`
+	// RawRows and DailyRows are its window's as of then, so that a stale nd keeps true ratios.
+	RawRows   int64 `cbor:"11,keyasint"`
+	DailyRows int64 `cbor:"12,keyasint"`
 }
 
 // New returns the catalog of a pipeline that has nothing yet.
@@ -222,7 +227,7 @@ func Unmarshal[T any](data []byte, record *T) error {
 	return nil
 }
 
-// Decode reads what [Catalog.Record] wrote.
+// Decode reads what [Catalog.Encode] wrote.
 func Decode(data []byte) (*Catalog, error) {
 	c := New()
 	if err := Unmarshal(data, c); err != nil {
@@ -257,8 +262,8 @@ func (c *Catalog) wellFormed() bool {
 	return ok
 }
 
-// Record encodes the catalog for a commit.
-func (c *Catalog) Record(name string) (db.Record, error) {
+// Encode makes the record to commit.
+func (c *Catalog) Encode(name string) (db.Record, error) {
 	body, err := cbor.Marshal(c)
 	return db.Record{Name: name, Body: body, Objects: c.Objects()}, err
 }

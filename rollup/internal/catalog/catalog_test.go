@@ -11,7 +11,7 @@ func FuzzDecode(f *testing.F) {
 	c, day := New(), civil.Date(2026, time.January, 1)
 	c.NewAdmission(nil).Add(&Delivery{Path: "a\xff.csv", Pieces: []*Piece{{Day: day, Rows: 2, Hours: PackHours([24]int64{3: 2})}}})
 	c.Day(day).Daily, c.Day(day).Rolling = &Daily{Rows: 1}, &Rolling{Window: 30}
-	record, err := c.Record("visits")
+	record, err := c.Encode("visits")
 	if err != nil {
 		f.Fatal(err)
 	}

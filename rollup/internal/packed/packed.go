@@ -46,7 +46,9 @@ func Append(dst []byte, values []uint32) []byte {
 	return dst
 }
 
-func frameBytes(remaining int, width uint) int { return (min(remaining, frameValues)*int(width) + 7) / 8 }
+func frameBytes(remaining int, width uint) int {
+	return (min(remaining, frameValues)*int(width) + 7) / 8
+}
 
 // The masks on shifts and offsets change no value: they let the compiler drop its checks.
 

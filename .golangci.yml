@@ -1,0 +1,40 @@
+version: "2"
+run:
+  build-tags: [soak, spark]
+linters:
+  enable: [depguard, misspell, unconvert, usestdlibvars, revive]
+  settings:
+    revive:
+      rules:
+        - name: package-comments
+        - name: exported
+          arguments: [disableStutteringCheck]
+    depguard:
+      # Imports run one way: cmd → tui → rollup → db.
+      rules:
+        db:
+          files: ["**/db/*.go"]
+          deny:
+            - {pkg: rolltop/rollup, desc: db knows nothing of windows or UV}
+            - {pkg: rolltop/tui, desc: db knows nothing of terminals}
+        rollup:
+          files: ["**/rollup/**"]
+          deny:
+            - {pkg: rolltop/tui, desc: rollup knows nothing of terminals}
+            - {pkg: github.com/charmbracelet, desc: rollup knows nothing of terminals}
+            - {pkg: github.com/spf13, desc: rollup knows nothing of flags}
+            - {pkg: go.etcd.io/bbolt, desc: only db opens the file}
+        fronts:
+          files: ["**/tui/**", "**/cmd/**", "!$test"]
+          deny:
+            - {pkg: rolltop/db, desc: the fronts go through rollup}
+            - {pkg: go.etcd.io/bbolt, desc: only db opens the file}
+            - {pkg: github.com/beltran/gohive, desc: the fronts know nothing of SQL}
+        recount:
+          files: ["**/rollup/internal/recount/*.go"]
+          list-mode: strict
+          allow: [$gostd, rolltop/db, rolltop/rollup/internal/figures]
+formatters:
+  enable: [gofmt]
+issues:
+  max-same-issues: 0

@@ -1,0 +1,168 @@
+package bench
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+var rows = flag.Int("rows", 1_000_000, "rows a day")
+
+func usualShop() Shop { return Shop{Rows: *rows, Skus: *rows / 10, NewShare: 0.2} }
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// site is a store and its shop's logs.
+type site struct {
+	*rollup.Pipeline
+	b      *testing.B
+	shop   Shop
+	folder string
+}
+
+func newSite(b *testing.B, shop Shop, window civil.Window) site {
+	s := site{b: b, shop: shop, folder: b.TempDir()}
+	s.Pipeline = rollup.Open(s.store(), rollup.Options{}).Pipeline("")
+	_, err := s.Configure(b.Context(), func(settings *rollup.Settings) { settings.Window = window })
+	must(b, err)
+	return s
+}
+
+func (s site) store() string { return filepath.Join(s.folder, "rolltop.db") }
+
+func (s site) log(first, last int) string {
+	path := filepath.Join(s.folder, fmt.Sprintf("days-%d-%d.csv", first, last))
+	must(s.b, s.shop.Write(path, first, last))
+	return path
+}
+
+func (s site) do(job rollup.Job) time.Duration {
+	result, err := s.Do(s.b.Context(), job, nil)
+	must(s.b, err)
+	return result.Took
+}
+
+// fill ingests and builds the days from first to last, keeping only one log on disk at a time.
+func (s site) fill(first, last int) (took time.Duration) {
+	for n := first; n <= last; n++ {
+		log := s.log(n, n)
+		took += s.do(rollup.Job{Op: rollup.OpIngest, Paths: []string{log}})
+		must(s.b, os.Remove(log))
+	}
+	return took + s.do(rollup.Job{Op: rollup.OpRun})
+}
+
+// BenchmarkEngine times each stage and query in the process, on 31 days under a window of 30.
+func BenchmarkEngine(b *testing.B) {
+	s, last := newSite(b, usualShop(), 30), civil.Only(Day(30))
+	s.fill(0, 30)
+	next, hotSku := s.log(31, 31), "item-54435579"
+	top := func(q rollup.TopQuery) func(context.Context) error {
+		q.Limit = 100
+		return func(ctx context.Context) error { _, err := s.Top(ctx, q); return err }
+	}
+	job := func(job rollup.Job) func(context.Context) error {
+		return func(ctx context.Context) error { _, err := s.Do(ctx, job, nil); return err }
+	}
+	for _, c := range []struct {
+		name string
+		work func(context.Context) error
+	}{
+		{"parse and sort", func(ctx context.Context) error {
+			_, err := s.Plan(ctx, rollup.Job{Op: rollup.OpIngest, Paths: []string{next}})
+			return err
+		}},
+		{"rollup", job(rollup.Job{Op: rollup.OpRollup, Days: last})},
+		{"merge", job(rollup.Job{Op: rollup.OpMerge, Days: last})},
+		{"merge in full", job(rollup.Job{Op: rollup.OpMerge, Days: last, Full: true})},
+		{"top", top(rollup.TopQuery{})},
+		{"top from nd pairs", top(rollup.TopQuery{From: rollup.Rolling})},
+		{"top from 1d", top(rollup.TopQuery{From: rollup.Daily})},
+		{"top from raw", top(rollup.TopQuery{From: rollup.Raw})},
+		{"status", func(ctx context.Context) error { _, err := s.Status(ctx); return err }},
+		{"sku", func(ctx context.Context) error { _, err := s.Sku(ctx, rollup.SkuQuery{Sku: hotSku}); return err }},
+		{"users", func(ctx context.Context) error {
+			_, err := s.Users(ctx, rollup.UsersQuery{Sku: hotSku, Page: rollup.Page{Limit: 50}})
+			return err
+		}},
+		{"user", func(ctx context.Context) error {
+			_, err := s.User(ctx, rollup.UserQuery{User: s.shop.userName(4 * s.shop.Rows / 12)})
+			return err
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				must(b, c.work(b.Context()))
+			}
+		})
+	}
+}
+
+// BenchmarkRepair compares a late day's repair, which reaches 30 windows, with a backfill of 30 days.
+func BenchmarkRepair(b *testing.B) {
+	for b.Loop() {
+		s := newSite(b, usualShop(), 30)
+		b.ReportMetric(s.fill(0, 29).Seconds(), "backfill-s")
+		s.fill(30, 58)
+		s.shop.Rows /= 10
+		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: []string{s.log(29, 29)}, OnRewrite: rollup.Append}).Seconds(), "repair-s")
+	}
+}
+
+// BenchmarkReadersDuringABackfill reports the longest that a reader took while 31 days were being built.
+func BenchmarkReadersDuringABackfill(b *testing.B) {
+	for b.Loop() {
+		s := newSite(b, usualShop(), 30)
+		s.fill(0, 0)
+		var logs []string
+		for n := 1; n <= 31; n++ {
+			logs = append(logs, s.log(n, n))
+		}
+		ctx, stop := context.WithCancel(b.Context())
+		var reading sync.WaitGroup
+		var longest time.Duration
+		reading.Go(func() {
+			reader := rollup.Open(s.store(), rollup.Options{}).Pipeline("")
+			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+				began := time.Now()
+				if _, err := reader.Top(b.Context(), rollup.TopQuery{Limit: 100}); err != nil {
+					b.Error(err)
+				}
+				longest = max(longest, time.Since(began))
+			}
+		})
+		s.do(rollup.Job{Op: rollup.OpRun, Paths: logs})
+		stop()
+		reading.Wait()
+		b.ReportMetric(float64(longest.Milliseconds()), "longest-read-ms")
+	}
+}
+
+// BenchmarkSmallDays builds ten thousand days of about ten rows, from one file and from a file each.
+func BenchmarkSmallDays(b *testing.B) {
+	const first, last = -10_000, -1
+	for b.Loop() {
+		shop := Shop{Rows: 12, Skus: 50}
+		s := newSite(b, shop, 30)
+		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: []string{s.log(first, last)}}).Seconds(), "one-file-s")
+		s = newSite(b, shop, 30)
+		var logs []string
+		for n := first; n <= last; n++ {
+			logs = append(logs, s.log(n, n))
+		}
+		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: logs}).Seconds(), "many-files-s")
+	}
+}
