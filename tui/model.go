@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -31,6 +32,8 @@ type model struct {
 	inDemo bool
 	// drawn is the last frame, kept so that an idle dashboard does not draw it again on every poll.
 	drawn string
+	// quietPolls counts the polls since anything else happened.
+	quietPolls int
 
 	// every starts the timers; tests that step through events leave them out.
 	every         func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
@@ -45,7 +48,16 @@ type model struct {
 // beat animates the spinner and the progress bar. It stops when nothing is going on.
 type beat struct{}
 
-const beatInterval = 100 * time.Millisecond
+const (
+	beatInterval   = 100 * time.Millisecond
+	pollsUntilIdle = 4
+)
+
+// releaseMemory returns what a big read left behind, which an idle process would hold for minutes.
+func releaseMemory() tea.Msg {
+	debug.FreeOSMemory()
+	return nil
+}
 
 func newModel(ctx context.Context, store *rollup.Store, opts Options, colors terminal.Colors) *model {
 	theme := look.NewTheme(colors.Profile, colors.Dark)
@@ -62,7 +74,7 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if _, quiet := msg.(polled); !quiet {
-		m.drawn = ""
+		m.drawn, m.quietPolls = "", 0
 	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
@@ -85,6 +97,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case polled:
 		m.notePoll(msg)
 		m.next = append(m.next, m.poll())
+		if m.quietPolls++; m.quietPolls == pollsUntilIdle {
+			m.next = append(m.next, releaseMemory)
+		}
 	case beat:
 		m.beats, m.beating = m.beats+1, false
 	}

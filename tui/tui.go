@@ -40,7 +40,8 @@ func Run(ctx context.Context, store *rollup.Store, opts Options) error {
 	}
 	defer m.runner.Shutdown()
 
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler())
+	program := tea.NewProgram(&terminal.Painter{Model: m, Out: os.Stdout},
+		tea.WithFPS(1), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
 	if ctx.Err() != nil { // after a hang-up the terminal can only give errors

@@ -1,5 +1,5 @@
-// Package terminal finds out how many colours the terminal has and whether it is light or dark, without ever
-// waiting for it. It must not know what is drawn.
+// Package terminal deals with the terminal itself: its colours, which it learns without ever waiting for an answer,
+// its keys, and painting frames. It must not know what is drawn.
 package terminal
 
 import (

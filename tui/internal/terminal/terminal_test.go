@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 )
 
@@ -74,5 +75,40 @@ func TestDetect(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+// echo shows a fixed line above the last key.
+type echo struct{ last string }
+
+func (m echo) Init() tea.Cmd { return nil }
+func (m echo) View() string  { return "title\n" + m.last }
+
+func (m echo) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if key, ok := msg.(tea.KeyMsg); ok {
+		m.last = key.String()
+	}
+	return m, nil
+}
+
+func TestThePainterWritesOnlyWhatChangedAndAllAfterAResize(t *testing.T) {
+	var out strings.Builder
+	painter := &Painter{Model: echo{"none"}, Out: &out}
+	for _, step := range []struct {
+		event tea.Msg
+		want  string
+	}{
+		{tea.WindowSizeMsg{}, "titlenone"},
+		{tea.KeyMsg{Type: tea.KeyUp}, "up"},
+		{tea.KeyMsg{Type: tea.KeyUp}, ""},
+		{tea.WindowSizeMsg{}, "titleup"},
+	} {
+		out.Reset()
+		if _, deferred := painter.Update(step.event); deferred != nil {
+			painter.Update(deferred())
+		}
+		if got := ansi.Strip(out.String()); got != step.want || painter.View() != "title" {
+			t.Errorf("after %v it wrote %q and left bubbletea %q", step.event, got, painter.View())
+		}
 	}
 }
