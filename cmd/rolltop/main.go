@@ -34,11 +34,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() {
 	quietterm.Restore()
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // nohup means it
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := untilSignalled()
 	context.AfterFunc(ctx, stop) // a second signal kills
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
@@ -59,6 +55,16 @@ func main() {
 		_, _ = fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
 	}
 	os.Exit(code)
+}
+
+func untilSignalled() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // nohup means it
+		signals = append(signals, syscall.SIGHUP)
+		// One dropped connection sends two, from the shell and from the kernel. The second must not cut clean-up short.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
 
 func exitCode(err error) int {

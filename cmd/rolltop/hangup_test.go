@@ -1,0 +1,33 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestASecondHangUpDoesNotCutCleanUpShort(t *testing.T) {
+	const inChild = "ROLLTOP_TEST_HANG_UP"
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("SIGHUP is ignored here")
+	}
+	if os.Getenv(inChild) != "" {
+		ctx, stop := untilSignalled()
+		_ = syscall.Kill(os.Getpid(), syscall.SIGHUP) // a process may always signal itself
+		<-ctx.Done()
+		stop()
+		_ = syscall.Kill(os.Getpid(), syscall.SIGHUP)
+		time.Sleep(50 * time.Millisecond) // the clean-up
+		return
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), inChild+"=1")
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
