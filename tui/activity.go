@@ -50,11 +50,15 @@ func (m *model) ownJob() string {
 	case p.Waiting != nil:
 		return t.Dotted(t.Warn("Waiting for "+report.Holder(p.Waiting)), t.Muted(look.Safe(p.Waiting.Command)))
 	}
-	var left string
-	if spent := time.Since(p.since); spent > time.Second && p.Done > 0 && p.Done < p.Total {
-		left = t.Muted(look.Age(time.Second+time.Duration(float64(spent)*float64(p.Total-p.Done)/float64(p.Done))) + " left")
+	var timing string
+	switch spent := time.Since(p.since); {
+	case spent < time.Second:
+	case p.Done > 0 && p.Done < p.Total:
+		timing = look.Age(time.Second+time.Duration(float64(spent)*float64(p.Total-p.Done)/float64(p.Done))) + " left"
+	default:
+		timing = "for " + look.Age(spent)
 	}
-	return t.Dotted(m.progress(p.Progress), left)
+	return t.Dotted(m.progress(p.Progress), t.Muted(timing))
 }
 
 func (m *model) progress(p rollup.Progress) string {
