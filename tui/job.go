@@ -107,7 +107,8 @@ func (m *model) finish(pipeline *rollup.Pipeline, work rollup.Job, result rollup
 		m.complain(title+" failed", err)
 	case len(result.Remaining) == 0:
 		m.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Muted(look.Took(result.Took))))
-	case watched && work.Op != rollup.OpAck && m.dialog == nil && m.prompt == nil:
+	// An ack makes no step necessary, and in a warehouse even a plan is a query that needs a key of its own.
+	case watched && work.Op != rollup.OpAck && !m.env.Remote() && m.dialog == nil && m.prompt == nil:
 		m.propose(pipeline, rollup.Job{Op: rollup.OpRun}, "✓ Done: "+title+". These steps bring the UVs up to date.")
 	default:
 		m.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Repair.Label(), "does the "+report.Tally(result.Remaining)+" left")))

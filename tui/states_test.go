@@ -50,6 +50,12 @@ func TestAPipelineWithoutDataAndATinyTerminal(t *testing.T) {
 	d.shows(`too small: 40×10`, `60×16`)
 }
 
+func TestTheSmallestTerminalStillShowsEachList(t *testing.T) {
+	d := newStepper(t, troubledShop(t).store, Options{}, minWidth, minHeight).shows(`▸ 2026-03-28`)
+	d.presses("2 v").shows(`nd .* differ`).presses("3").shows(`▸ +1 +kettle`).presses("enter").shows(`▸ u000`)
+	d.presses("4").shows(`▸ .*late\.csv`).presses("5").shows(`▸ .*ingest`)
+}
+
 func TestTheMouseSelectsOpensAndScrolls(t *testing.T) {
 	d := newStepper(t, smallShop(t).store, Options{}, 80, 24)
 	click := func(text string) {

@@ -20,7 +20,7 @@ func TestOnCallFixesThreeIncidentsWithTheKeysOnScreen(t *testing.T) {
 
 	u.presses("E").sees(`rolltop mark-empty 2026-03-20`).presses("y").sees(`Mar 24 looks odd · n shows it`)
 
-	u.presses("n", "enter").sees(`▸ +\d+ +● active +edge-7\.csv .* has crawler`, `crawler +3,000`, `d retract`)
+	u.presses("n", "n").sees(`▸ +\d+ +● active +edge-7\.csv .* has crawler`, `crawler +3,000`, `d retract`)
 	u.presses("d").sees(`rolltop retract \d+`).presses("y").sees(`Done: .*These steps`, `y go on`)
 	u.presses("y").sees(`● exact to Mar 28`, `○ retracted +edge-7\.csv`, `u restore`)
 	if status := s.status(); !status.Healthy {

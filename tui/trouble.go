@@ -27,7 +27,11 @@ func (m *model) trouble(area look.Rect) []string {
 		lines = m.welcome(width)
 	} else if err := m.status.Answer.err; err != nil {
 		title, advice := diagnose(err)
-		lines = report.Paragraphs([]string{t.Strong(t.Bad(title))}, look.Wrap(err.Error(), width, t.Plain),
+		cause := err.Error()
+		if busy := m.busy(); busy != nil { // its own message advises a flag
+			cause = m.store.Path() + " is held by " + report.Holder(busy.Holder) + "."
+		}
+		lines = report.Paragraphs([]string{t.Strong(t.Bad(title))}, look.Wrap(cause, width, t.Plain),
 			look.Wrap(advice+" This screen updates by itself.", width, t.Muted))
 	}
 	return t.Stack(area, look.Section{Draw: func(r look.Rect) []string { return look.Centered(r, lines) }})

@@ -72,8 +72,10 @@ func (m *model) header() string {
 	}
 	badge, verdict := t.Badge(" rolltop ")+" ", ""
 	if m.known() {
-		verdict = m.env.Verdict(m.size.W - look.Width(badge+t.Dotted(about...)) - 3)
+		beside := func() int { return m.size.W - look.Width(badge+t.Dotted(about...)) - 3 }
+		most := beside()
 		about = append(about, t.Muted(look.Window(status.Window)), t.Muted(look.Safe(status.Settings.Zone)))
+		verdict = m.env.Verdict(most, beside())
 	}
 	room := m.size.W - look.Width(badge) - look.Width(verdict) - 3
 	return look.Left(look.Spread(badge+t.DottedWithin(room, about...), verdict, m.size.W-1), m.size.W)

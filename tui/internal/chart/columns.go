@@ -7,6 +7,9 @@ import (
 	"rolltop/tui/internal/look"
 )
 
+// A count of one should not fill the chart.
+const leastTop = 3
+
 // Columns draws the points as columns that start at zero, for amounts.
 func (p Plot) Columns(t *look.Theme, area look.Rect) []string {
 	c, ok := p.canvas(t, area)
@@ -14,7 +17,7 @@ func (p Plot) Columns(t *look.Theme, area look.Rect) []string {
 		return nil
 	}
 	_, most := c.extent()
-	top := roundUp(max(most, 1), 1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8)
+	top := roundUp(max(most, leastTop), 1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8)
 	if !c.labels(top) {
 		top = math.Ceil(top)
 	}

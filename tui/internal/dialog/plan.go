@@ -146,7 +146,7 @@ func (d *Plan) effects(width int) []string {
 	}
 	notes := report.Sentences(t, width, plan.Notes)
 	if len(notes) > 0 && !d.idle() { // they are worded as for the run log, as if done
-		notes = append([]string{t.Title("If you go on")}, notes...)
+		notes = append([]string{t.Title("If you go on:")}, notes...)
 	}
 	return report.Paragraphs(idle, report.Files(t, width, plan.Files), report.Steps(t, width, plan.Steps), notes, after, moves)
 }

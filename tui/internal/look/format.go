@@ -112,6 +112,8 @@ func Dates(days civil.Range) string {
 		return Absent
 	case days.Len() == 1:
 		return Date(days.First)
+	case days.Len() > 300: // without years it would read as a few weeks
+		return days.String()
 	case days.First.Format("2006-01") == days.Last.Format("2006-01"):
 		return Date(days.First) + "–" + days.Last.Format("2")
 	}

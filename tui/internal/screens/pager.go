@@ -81,7 +81,7 @@ func (p *pager[Row]) at(index int) (row Row, ok bool) {
 }
 
 func (p *pager[Row]) selected() (row Row, ok bool) {
-	if p.unasked() {
+	if shown := p.Question(); shown.only != p.only || shown.Match != p.filter { // the list is about to change
 		return row, false
 	}
 	return p.at(p.Index())

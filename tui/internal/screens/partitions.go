@@ -73,7 +73,11 @@ func (s *Partitions) NextProblem() {
 	s.Sync()
 	s.days.SetFilter("")
 	s.anchor = 0
-	s.days.SelectID(days[(slices.Index(days, s.selection().First)+1)%len(days)])
+	here := s.selection().First
+	next := days[(slices.Index(days, here)+1)%len(days)]
+	if s.days.SelectID(next); next == here { // there is no other, so show more of this one
+		s.Open(newDay(s.Env, here))
+	}
 }
 
 func (s *Partitions) selection() civil.Range {
@@ -128,7 +132,9 @@ func (s *Partitions) View(area look.Rect) []string {
 	if n := len(s.problems()); n > 0 {
 		overview = append(overview, look.Text(t.Title(look.Plural(n, "problem")), s.problemLines(area.Inner(), max(3, area.H/8))...))
 	}
-	overview = append(overview, s.strip.section(s.Env, s.selection(), area.H >= 30))
+	if s.strip = (calendar{}); area.H >= 19 {
+		overview = append(overview, s.strip.section(s.Env, s.selection(), area.H >= 30))
+	}
 
 	title := t.Title("Days")
 	if s.anchor != 0 && ok {
@@ -140,7 +146,7 @@ func (s *Partitions) View(area look.Rect) []string {
 	if !ok {
 		return t.Stack(area, append(overview, days)...)
 	}
-	if !area.Wide() {
+	if !area.Wide() || area.H < 19 {
 		height := max(2, area.H/9)
 		why := look.Text(s.dayTitle(day.Day), look.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
 		why.Height = height

@@ -30,6 +30,9 @@ func (e *Env) gist(problem rollup.Problem, width int) string {
 	message := look.Safe(problem.Message)
 	if problem.Kind == rollup.ProblemMissing { // the keys beside it give the advice
 		message, _, _ = strings.Cut(message, ": ingest")
+		if habit := message + "; for good: " + look.Safe(problem.Fix); strings.Contains(problem.Fix, "--closed") && look.Width(habit) <= width {
+			return habit
+		}
 	}
 	if look.Width(message) <= width {
 		return message
@@ -47,7 +50,8 @@ func (e *Env) gist(problem rollup.Problem, width int) string {
 }
 
 // Verdict says in a few words whether the numbers can be trusted and, if not, which key helps.
-func (e *Env) Verdict(width int) string {
+// It takes at most width, and offers a second key only within the smaller modest.
+func (e *Env) Verdict(width, modest int) string {
 	t, status := e.Theme, e.Status
 	if len(status.Problems) == 0 {
 		latest, _ := e.day(status.Latest)
@@ -76,7 +80,7 @@ func (e *Env) Verdict(width int) string {
 	if others := len(e.problems()) - 1; others > 0 {
 		more = t.Muted(look.Count(others) + " more")
 	}
-	fix := t.DottedWithin(max(12, width-look.Width(t.Dotted(headline, more))-len(" - ")), e.remedies(first.Kind)...)
+	fix := t.DottedWithin(max(12, modest-look.Width(t.Dotted(headline, more))-len(" - ")), e.remedies(first.Kind)...)
 	return t.DottedWithin(width, headline, fix, more)
 }
 

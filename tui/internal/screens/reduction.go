@@ -81,9 +81,13 @@ func (s *Reduction) Click(int, int) bool { return false }
 func (s *Reduction) View(area look.Rect) []string {
 	t := s.Theme
 	day, _ := s.day(s.selected())
-	if !area.Wide() {
-		sizes := s.sizes(day, area.Inner())
-		return t.Stack(area, slices.Concat([]look.Section{sizes}, s.charts(day, false), []look.Section{s.race.section(s.Env, day.Day, area.Inner())})...)
+	if !area.Wide() || area.H < 19 {
+		const leastForCharts = 8
+		sections := []look.Section{s.sizes(day, area.Inner()), s.race.section(s.Env, day.Day, area.Inner())}
+		if area.H-look.StackHeight(sections...) >= leastForCharts {
+			sections = slices.Insert(sections, 1, s.charts(day, false)...)
+		}
+		return t.Stack(area, sections...)
 	}
 	left, right := area.SplitX(area.W / 2)
 	sizes, race := s.sizes(day, left.Inner()), s.race.section(s.Env, day.Day, right.Inner())

@@ -110,7 +110,9 @@ func (s *skuScreen) View(area look.Rect) []string {
 			}
 			return []string{s.equation(history), s.reachLine(recency, r.W)}
 		}
-		uv.Height = max(6, area.H/3)
+		if uv.Height = max(6, area.H/3); area.H < 18 {
+			return t.Stack(area, figures, s.visitorList())
+		}
 		return t.Stack(area, figures, uv, s.visitorList())
 	}
 	figures.Height, figures.Draw = 4, func(r look.Rect) []string {
