@@ -126,10 +126,8 @@ func gist(result rollup.Result) string {
 	return strings.Join(parts, ", ")
 }
 
+// askIngest asks even during a job: a path typed after a refusal would be taken for keys.
 func (m *model) askIngest() {
-	if m.refuseSecondJob() {
-		return
-	}
 	m.Ask(dialog.Question{
 		Title: "Ingest", Paths: true, Initial: m.env.Status.Settings.Source,
 		Advice: "A log file or a folder of them. Tab completes; the plan comes next.",
@@ -137,6 +135,9 @@ func (m *model) askIngest() {
 			// Standard input is the keyboard here.
 			if path = strings.TrimSpace(path); path == "" || path == "-" {
 				return errors.New("give the path of a file or a folder")
+			}
+			if m.job != nil {
+				return errors.New("a job is still running: press enter again when it is done")
 			}
 			m.Propose(rollup.Job{Op: rollup.OpIngest, Paths: []string{dialog.ExpandHome(path)}})
 			return nil

@@ -18,7 +18,7 @@ func TestOnCallFixesThreeIncidentsWithTheKeysOnScreen(t *testing.T) {
 	u.presses("R").sees(`1 rollup +2026-03-26`, `3 merges +2026-03-26\.\.2026-03-28`, `UVs that will move`, `\$ rolltop run`)
 	u.presses("y").sees(`Done: Repair`, `Mar 20 missing`, `E marks empty`)
 
-	u.presses("E").sees(`rolltop mark-empty 2026-03-20`).presses("y").sees(`Mar 24 looks odd · n shows it`)
+	u.presses("E").sees(`rolltop mark-empty 2026-03-20`).presses("y").sees(`Done: Mark`, `Mar 24 looks odd · n shows it`)
 
 	u.presses("n", "n").sees(`▸ +\d+ +● active +edge-7\.csv .* has crawler`, `crawler +3,000`, `d retract`)
 	u.presses("d").sees(`rolltop retract \d+`).presses("y").sees(`Done: .*These steps`, `y go on`)
@@ -82,7 +82,7 @@ func TestANewUserIngestsAFileFromTheWelcomeScreen(t *testing.T) {
 	u := sitDown(t, s.store, Options{}).sees(`Welcome to rolltop`, `i +ingest a visit log`)
 	u.presses("i", strings.TrimSuffix(path, "day.csv")).sees(`monday\.csv`)
 	u.presses("tab", "enter").sees(`2 rows`, `SKU \(sku_code\)`, `rolltop ingest`)
-	u.presses("y").sees(`1 rollup`, `These steps`).presses("y").sees(`exact to Mar 2`)
+	u.presses("y").sees(`1 rollup`, `These steps`).presses("y").sees(`Done: Repair`, `exact to Mar 2`)
 
 	s.log("monday.csv", "2 tea cy")
 	u.presses("i", path, "enter").sees(`A append · O replace`)
@@ -142,6 +142,7 @@ func TestAJobWaitsForCronWithoutFreezingAndCanBeCancelled(t *testing.T) {
 	u := sitDown(t, s.store, Options{}).sees(`◐ .*@.*pid \d+`)
 	u.presses("r").sees(`y go on`).presses("y").sees(`Waiting for .*pid \d+`, `x cancels`)
 	u.presses("3").sees(`tea +3`).presses("R").sees(`One job at a time`)
+	u.presses("i", "logs", "enter").sees(`› logs`, `a job is still running`).presses("esc")
 	u.presses("q").sees(`Quit during a job\?`).presses("n", "x").sees(`Cancelled: .* nothing was built`)
 	u.presses("1", "r").sees(`y go on`).presses("y").sees(`Waiting for`)
 	release()
