@@ -196,10 +196,10 @@ func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
 			return layer.mark.Glyph() + " " + look.Right(layer.rows(t), digits[i])
 		}}
 	}
-	ratio := func(of ratioKind, spare int) column {
+	ratio := func(of ratioKind, layer, spare int) column {
 		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d rollup.DayStatus) string {
-			if of.value(d) == nil {
-				return t.Muted(look.Absent)
+			if of.value(d) == nil || s.layers(d)[layer].State != rollup.OK {
+				return t.Muted(look.Ratio(of.value(d)))
 			}
 			return look.Ratio(of.value(d))
 		}}
@@ -211,7 +211,7 @@ func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
 		Columns: []column{
 			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
 			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
-			ratio(ratios[0], 0), ratio(ratios[1], 1), ratio(ratios[2], 2),
+			ratio(ratios[0], 1, 0), ratio(ratios[1], 2, 1), ratio(ratios[2], 2, 2),
 			{Title: "VOLUME", Min: 12, Max: 12, Spare: 3, Fill: func(d rollup.DayStatus, width int) string {
 				return t.Raw(chart.Bar(d.Raw.Rows, busiest, width))
 			}},

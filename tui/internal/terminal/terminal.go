@@ -12,7 +12,7 @@ import (
 	"github.com/muesli/termenv"
 )
 
-// ThemeVariable, set to light or dark, overrides what the terminal says of its background.
+// ThemeVariable overrides what the terminal says of its background, when set to light or dark.
 const ThemeVariable = "ROLLTOP_THEME"
 
 // Colors is what is known of a terminal before it has been asked anything.
