@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
+	"slices"
 )
 
 // bbolt trusts its pages. One flipped bit can send its search round in a circle, which overflows the stack
@@ -103,7 +104,7 @@ func (f pageFile) checkBranches(root uint64) error {
 	if root == 0 { // an inline bucket has no pages
 		return nil
 	}
-	var seen map[uint64]bool
+	var branches []uint64
 	for level := []uint64{root}; ; {
 		var below []uint64
 		for i, id := range level {
@@ -114,15 +115,15 @@ func (f pageFile) checkBranches(root uint64) error {
 			if p.kind != branchPage || p.count == 0 || int64(pageHeaderSize+p.count*pageElementSize) > f.pageSize {
 				return damagef("page %d is not a branch", id)
 			}
-			if seen == nil {
-				seen = map[uint64]bool{root: true}
-			}
 			for i := range p.count {
-				if seen[p.child(i)] {
-					return damagef("page %d is in its tree twice", p.child(i))
-				}
-				seen[p.child(i)] = true
 				below = append(below, p.child(i))
+			}
+		}
+		branches = append(branches, level...)
+		slices.Sort(branches)
+		for _, id := range below {
+			if _, found := slices.BinarySearch(branches, id); found {
+				return damagef("page %d is below itself in its tree", id)
 			}
 		}
 		level = below

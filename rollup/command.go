@@ -12,11 +12,7 @@ func (s *Store) command(words ...string) string {
 	if s.options.NameInCommands {
 		words = append(slices.Clip(words), "--db", s.Path())
 	}
-	line := "rolltop"
-	for _, word := range words {
-		line += " " + shellWord(word)
-	}
-	return line
+	return "rolltop " + strings.Join(convert(words, shellWord), " ")
 }
 
 func (p *Pipeline) command(words ...string) string {

@@ -23,7 +23,7 @@ type Kind int
 
 // The measures, and the unit of each one's Seen and Expected.
 const (
-	Volume    Kind = iota // rows, nulls included
+	Volume    Kind = iota // rows that count
 	NullShare             // a fraction of all rows
 	Ratio                 // raw rows over 1d rows
 	HeavyUser             // a fraction of the rows that count
@@ -42,7 +42,7 @@ const (
 	weeksBack    = 6
 	levelDays    = 5
 	errorDays    = 28
-	usualErrors  = 3.5
+	usualErrors  = 2.5
 	madToSigma   = 1.4826
 )
 
@@ -62,7 +62,7 @@ func same(x float64) float64        { return x }
 func measures() []measure {
 	never := math.Inf(1)
 	return []measure{
-		{Volume, func(d Day) (float64, bool) { return float64(d.Rows + d.Nulls), true },
+		{Volume, func(d Day) (float64, bool) { return float64(d.Rows), true },
 			// The offset keeps a handful of rows more or less from counting as a large factor.
 			func(rows float64) float64 { return math.Log(rows + leastRows/2) }, func(x float64) float64 { return math.Exp(x) - leastRows/2 },
 			math.Log(1.6), math.Log(1.5)},

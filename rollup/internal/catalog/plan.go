@@ -48,7 +48,6 @@ type Span struct {
 // Spans groups ascending days for merging. A span is cut when it grows long, so that an interrupted
 // backfill keeps most of its work, and before the newest day, so that the day before gets its pairs.
 func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
-	const mostDays, mostRows = 512, 24 << 20
 	newest := days[len(days)-1]
 	for day, record := range v.Days {
 		if record.Rolling != nil && v.Calendar.Contains(day) {
@@ -60,7 +59,7 @@ func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
 		keep := day > newest-keptPairs
 		if n := len(spans); n > 0 && spans[n-1].Days.Last == day-1 && !oneByOne {
 			last := &spans[n-1]
-			if !last.KeepPairs && last.Days.Len() < mostDays && v.Totals(last.Days).DailyRows < mostRows {
+			if !last.KeepPairs && !v.longEnough(last.Days) {
 				last.Days.Last, last.KeepPairs = day, keep
 				continue
 			}
@@ -69,6 +68,13 @@ func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
 		spans = append(spans, Span{civil.Only(day), keep})
 	}
 	return spans
+}
+
+// longEnough weighs the work that a span holds against the cost of writing its nd and reading it back.
+func (v *View) longEnough(span civil.Range) bool {
+	const fewestDays, mostDays, mostPairs = 32, 512, 128 << 20
+	days := int64(span.Len())
+	return days >= mostDays || days >= fewestDays && days*v.Totals(v.Settings.Window.Ending(span.Last)).DailyRows >= mostPairs
 }
 
 // CanExtend reports whether a day's nd can be built from the one before.
