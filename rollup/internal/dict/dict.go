@@ -109,7 +109,7 @@ func (d Dictionary) lookUp(ctx context.Context, source db.Source, table *Table) 
 type filter []uint32
 
 func newFilter(table *Table) filter {
-	f := make(filter, 1<<bits.Len(uint(table.Len())))
+	f := filter(packed.Zeros[uint32](1 << bits.Len(uint(table.Len()))))
 	for _, slot := range table.slots {
 		if tag := tagOf(slot); slot != 0 {
 			f[tag&uint32(len(f)-1)] |= 1 << (tag >> 27)

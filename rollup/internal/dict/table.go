@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"rolltop/rollup/internal/packed"
 )
 
 // Table numbers distinct names from 0, in memory, without an allocation for each. The zero Table is empty.
@@ -89,23 +91,37 @@ func (t *Table) add(name []byte, tag uint32) uint32 {
 	return number
 }
 
-// AddAll is Add for a batch of names with their hashes. It first touches every name's slot and entry in
-// tight loops, so that the processor waits for those cache misses together rather than one after another.
+// AddAll is Add for a batch of names with their hashes. It takes the whole batch through one step of the search
+// at a time, so that the processor waits for the cache misses of a step together rather than one after another.
 func (t *Table) AddAll(names [][]byte, hashes []uint64, numbers []uint32) {
 	t.reserve(len(names))
-	slots, mask := t.slots, uint32(len(t.slots)-1)
+	slots, arena, mask := t.slots, t.arena, uint32(len(t.slots)-1)
 	numbers, hashes = numbers[:len(names)], hashes[:len(names)]
+	var warmth uint64
+	for _, hash := range hashes {
+		warmth += slots[tagOf(hash)&mask]
+	}
+	places := numbers // plus one; zero for a name that was not there before the batch
 	for i, hash := range hashes {
-		numbers[i] = uint32(slots[tagOf(hash)&mask])
-	}
-	if arena := t.arena; len(arena) > 0 {
-		var warmth uint64
-		for _, place := range numbers {
-			warmth += uint64(arena[place])
+		slot := tagOf(hash) & mask
+		for slots[slot] != 0 && tagOf(slots[slot]) != tagOf(hash) {
+			slot = (slot + 1) & mask
 		}
-		t.warmth = warmth
+		places[i] = uint32(slots[slot])
 	}
+	if len(arena) > 0 {
+		for i, place := range places {
+			warmth += uint64(arena[place]) + uint64(arena[min(int(place)+len(names[i])+entryHeader-2, len(arena)-1)])
+		}
+	}
+	t.warmth = warmth
 	for i, name := range names {
+		if places[i] != 0 {
+			if number, stored := t.entry(places[i] - 1); string(stored) == string(name) {
+				numbers[i] = number
+				continue
+			}
+		}
 		numbers[i] = t.add(name, tagOf(hashes[i]))
 	}
 }
@@ -120,11 +136,14 @@ func (t *Table) reserve(more int) {
 		return
 	}
 	// Entries go back in the order that they came in, which Truncate relies on.
-	t.slots = make([]uint64, size)
+	t.slots = packed.Zeros[uint64](size)
 	for _, place := range t.places {
 		_, name := t.entry(place)
 		tag := tagOf(Hash(name))
-		_, slot, _ := t.find(name, tag)
+		slot := tag & uint32(size-1)
+		for t.slots[slot] != 0 {
+			slot = (slot + 1) & uint32(size-1)
+		}
 		t.slots[slot] = uint64(tag)<<32 | uint64(place+1)
 	}
 }

@@ -49,6 +49,7 @@ func (e *Engine) CountRolling(ctx context.Context, days civil.Range) (engine.Tal
 func (e *Engine) count(ctx context.Context, objects []db.Object, columns pairs.Columns, countSku func(*idSet, []pairs.Run) (uv int, rows int64)) (engine.Tally, error) {
 	parts, err := pairs.InParts(ctx, e.source, objects, columns, func(ctx context.Context, part pairs.Part) (tally engine.Tally, err error) {
 		var set idSet
+		tally.Table = make(figures.Table, 0, min(part.Skus(), e.view.Skus.Len()))
 		err = part.Scan(ctx, func(sku uint32, runs []pairs.Run) error {
 			uv, rows := countSku(&set, runs)
 			if tally.RowsRead += rows; uv > 0 {
@@ -64,54 +65,4 @@ func (e *Engine) count(ctx context.Context, objects []db.Object, columns pairs.C
 	}
 	whole.Table = slices.Concat(tables...)
 	return whole, err
-}
-
-// idSet is a bit for each id, in pages that exist only where ids do.
-type idSet struct{ pages []*idPage }
-
-const pageBits = 18
-
-type idPage [1 << pageBits / 64]uint64
-
-func (s *idSet) page(id uint32) *idPage {
-	if n := int(id >> pageBits); n < len(s.pages) && s.pages[n] != nil {
-		return s.pages[n]
-	}
-	return s.newPage(int(id >> pageBits))
-}
-
-func (s *idSet) newPage(n int) *idPage {
-	s.pages = append(s.pages, make([]*idPage, max(0, n+1-len(s.pages)))...)
-	s.pages[n] = new(idPage)
-	return s.pages[n]
-}
-
-func wordOf(id uint32) uint32 { return id & (1<<pageBits - 1) / 64 }
-
-// add returns how many of the ids were already there.
-func (s *idSet) add(ids ...uint32) (repeats int) {
-	for _, id := range ids {
-		word := &s.page(id)[wordOf(id)]
-		repeats += int(*word >> (id & 63) & 1)
-		*word |= 1 << (id & 63)
-	}
-	return repeats
-}
-
-func (s *idSet) has(id uint32) bool { return s.page(id)[wordOf(id)]>>(id&63)&1 == 1 }
-
-// distinct counts the users of some runs. The set must be empty, and is left so.
-func (s *idSet) distinct(runs []pairs.Run) (count int) {
-	if len(runs) == 1 {
-		return len(runs[0].Users)
-	}
-	for i := range runs {
-		count += len(runs[i].Users) - s.add(runs[i].Users...)
-	}
-	for i := range runs {
-		for _, id := range runs[i].Users {
-			s.pages[id>>pageBits][wordOf(id)] = 0
-		}
-	}
-	return count
 }

@@ -10,6 +10,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/dict"
+	"rolltop/rollup/internal/packed"
 	"rolltop/rollup/internal/pairs"
 	"rolltop/rollup/internal/radix"
 )
@@ -135,7 +136,7 @@ func (s *sorter) deal(b *buffer) (buckets [][]uint64) {
 	// Each worker's rows have their own place in each bucket, so all can be dealt at once.
 	counts := make([][]uint32, len(b.shares))
 	eachShare(b, func(worker int, chunks [][]row) {
-		count, shift := make([]uint32, len(s.skus.ids)), (s.userBits+userShift)&63
+		count, shift := packed.Zeros[uint32](len(s.skus.ids)), (s.userBits+userShift)&63
 		for _, chunk := range chunks {
 			for i, r := range chunk {
 				chunk[i] = s.key(worker, r)

@@ -109,7 +109,11 @@ func Read(ctx context.Context, source db.Source, object db.Object) (Table, error
 		return nil, err
 	}
 	defer func() { _ = reader.Close() }()
-	var table Table
+	rows := 0
+	for _, block := range reader.Blocks(object) {
+		rows += min(blockRows, int(block.Last-block.First)+1)
+	}
+	table := make(Table, 0, rows)
 	var c columns
 	var data []byte
 	for _, block := range reader.Blocks(object) {
@@ -118,9 +122,6 @@ func Read(ctx context.Context, source db.Source, object db.Object) (Table, error
 		}
 		if err != nil {
 			return nil, err
-		}
-		if table == nil {
-			table = make(Table, 0, len(c[0])*len(reader.Blocks(object)))
 		}
 		for i := range c[0] {
 			table = append(table, c.row(i))

@@ -170,3 +170,14 @@ func Sum(values []uint32) (sum int64) {
 	}
 	return sum
 }
+
+// Zeros makes a column that will be read before it is written. Fresh memory that is read first is mapped twice,
+// and the second time interrupts every core, so this writes to it at once.
+func Zeros[T uint32 | uint64](count int) []T {
+	column := make([]T, count)
+	const smallestPage = 512
+	for i := 0; i < count; i += smallestPage {
+		column[i] = 0
+	}
+	return column
+}

@@ -38,6 +38,7 @@ const (
 type block struct {
 	skus, lengths []uint32
 	Run
+	starts []uint8
 }
 
 // encode writes a block whose users are already differences within each run.
@@ -65,10 +66,19 @@ func (b *block) decode(data []byte, columns Columns) error {
 	if in.Err != nil || skus == 0 || packed.Sum(b.lengths) != int64(pairs) {
 		return packed.ErrMalformed
 	}
-	users := b.Users
+	// Most runs are too short for a loop of their own, so one loop sums them all and starts afresh at each mark.
+	b.starts = slices.Grow(b.starts[:0], pairs+1)[:pairs+1]
+	clear(b.starts)
+	at := 0
 	for _, length := range b.lengths {
-		packed.RunningSum(users[:length])
-		users = users[length:]
+		b.starts[at] = 1
+		at += int(length)
+	}
+	var user uint32
+	users, starts := b.Users, b.starts[:len(b.Users)]
+	for i, step := range users {
+		user = user&(uint32(starts[i])-1) + step
+		users[i] = user
 	}
 	return nil
 }

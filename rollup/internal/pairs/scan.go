@@ -145,8 +145,15 @@ func (s *Scanner) takeAtEdge(ctx context.Context, c *cursor, sku uint32, run *Ru
 		if len(joined.Users) == 0 && c.head() != sku {
 			return nil
 		}
-		joined.Users = append(joined.Users, run.Users...)
-		joined.Values = append(joined.Values, run.Values...)
+		// Making room for all of it at once leaves no trail of outgrown copies.
+		rest := 0
+		for rest < len(c.ahead) && c.ahead[rest].First == sku {
+			rest++
+		}
+		joined.Users = append(slices.Grow(joined.Users, len(run.Users)+rest*blockPairs), run.Users...)
+		if s.columns >= WithValues {
+			joined.Values = append(slices.Grow(joined.Values, len(run.Users)+rest*blockPairs), run.Values...)
+		}
 		joined.Hours = append(joined.Hours, run.Hours...)
 	}
 	*run = *joined
@@ -163,6 +170,9 @@ type Part struct {
 func (p Part) Scan(ctx context.Context, visit func(sku uint32, runs []Run) error) error {
 	return p.scanner.Scan(ctx, p.keys, visit)
 }
+
+// Skus returns the most skus that the part can have.
+func (p Part) Skus() int { return int(min(p.keys.Last-p.keys.First, math.MaxInt32-1)) + 1 }
 
 // InParts opens the objects, splits their skus into ranges of about equal size, and works on those on all cores.
 // The results are in order of sku.
