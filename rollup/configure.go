@@ -19,6 +19,7 @@ func publicSettings(s catalog.Settings) Settings {
 	return Settings{
 		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: slices.Clone(s.Closed), Source: s.Source, Where: s.Where,
 		Input: Input(s.Input), MaxBad: s.MaxBad, OnRewrite: Rewrite(s.OnRewrite), Keep: Retention(s.Keep),
+		Warehouse: cloned((*Warehouse)(s.Warehouse)),
 	}
 }
 
@@ -26,6 +27,7 @@ func (s Settings) stored() catalog.Settings {
 	return catalog.Settings{
 		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: s.Closed, Source: s.Source, Where: s.Where,
 		Input: catalog.Input(s.Input), MaxBad: s.MaxBad, OnRewrite: string(s.OnRewrite), Keep: catalog.Retention(s.Keep),
+		Warehouse: cloned((*catalog.Warehouse)(s.Warehouse)),
 	}
 }
 
@@ -36,6 +38,7 @@ func (p *Pipeline) Settings(ctx context.Context) (Settings, error) {
 
 // Configure changes the pipeline's settings, making it and the store if need be, and returns them.
 // A new window makes nd stale. A new zone or filter is refused once there are deliveries.
+// New settings for a warehouse are tried on its server, and refused if they do not work there.
 func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (settings Settings, err error) {
 	// Trying it on the defaults first keeps a mistyped setting from making a store.
 	settings = publicSettings(catalog.New().Settings)
@@ -53,6 +56,9 @@ func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (setti
 		if err := j.allowSettings(before, settings); err != nil {
 			return err
 		}
+		if err := j.settleWarehouse(ctx, before, settings); err != nil {
+			return err
+		}
 		if settings.Window != before.Window {
 			j.WindowSetAt = j.now()
 		}
@@ -62,6 +68,9 @@ func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (setti
 			j.summary = "set " + strings.Join(changed, " ")
 			j.Settings = settings.stored()
 			j.Tick()
+		}
+		if settings.Warehouse != nil {
+			settings.Warehouse.Adopt = false
 		}
 		if j.isNew {
 			j.summary = "made the pipeline"
@@ -107,7 +116,7 @@ func (s *Settings) normalise() (err error) {
 			return err
 		}
 	}
-	return errors.Join(s.Input.check(), s.Keep.check(), checkPolicy(s.MaxBad, s.OnRewrite))
+	return errors.Join(s.Input.check(), s.Keep.check(), checkPolicy(s.MaxBad, s.OnRewrite), s.normaliseWarehouse())
 }
 
 func checkPolicy(maxBad int, rewrite Rewrite) error {
@@ -175,5 +184,5 @@ func (s Settings) changedFrom(before Settings) (flags flagList) {
 	if s.Keep != before.Keep {
 		flags = append(flags, s.Keep.flags()...)
 	}
-	return flags
+	return append(flags, s.Warehouse.changedFrom(before.Warehouse)...)
 }

@@ -55,12 +55,18 @@ func (p *Pipeline) taskFor(job Job) (task, error) {
 		OpMarkEmpty: (*session).markEmpty,
 		OpAck:       (*session).ack,
 		OpPrune:     (*session).prune,
+		OpRefresh:   (*session).refresh,
 	}
 	operation := operations[job.Op]
 	if operation == nil {
 		return t, errorf(ErrInvalid, "%q is not a job", job.Op)
 	}
-	t.work = func(ctx context.Context, j *session) error { return operation(j, ctx, job) }
+	t.work = func(ctx context.Context, j *session) error {
+		if j.Settings.Warehouse != nil {
+			return j.inWarehouse(ctx, job, func() error { return operation(j, ctx, job) })
+		}
+		return operation(j, ctx, job)
+	}
 	return t, job.check()
 }
 

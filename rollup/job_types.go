@@ -35,7 +35,7 @@ const (
 type Job struct {
 	Op   Op
 	Days civil.Range
-	// Full builds each nd from its window's 1d alone.
+	// Full builds each nd from its window's 1d alone, or has a refresh scan the days that seem unchanged too.
 	Full       bool
 	Deliveries []DeliveryID
 	Note       string

@@ -113,6 +113,9 @@ func (j *session) markEmpty(_ context.Context, job Job) error {
 		record.MarkedEmpty, record.Note = true, job.Note
 		marked = append(marked, day)
 	}
+	if len(marked) == 0 && j.Settings.Warehouse != nil {
+		return fmt.Errorf("%s has a raw partition, so it is not missing", job.Days)
+	}
 	if len(marked) == 0 {
 		return fmt.Errorf("%s has data, so it is not empty; `%s` takes a delivery out of the counts", job.Days, j.pipeline.command("retract", "ID"))
 	}

@@ -11,6 +11,7 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/warehouse"
 )
 
 // Pipeline is one log with its settings. It is safe for concurrent use.
@@ -37,6 +38,8 @@ type state struct {
 	source   db.Source
 	// changes holds the days that have a Change, the latest change first. It is made on first use.
 	changes []dayChange
+	// remote is the engine of a warehouse pipeline, also made on first use.
+	remote *warehouse.Engine
 }
 
 func (p *Pipeline) stateOf(c *catalog.Catalog, source db.Source) (*state, error) {
@@ -47,7 +50,12 @@ func (p *Pipeline) stateOf(c *catalog.Catalog, source db.Source) (*state, error)
 	return &state{View: c.View(p.store.Now().In(zone)), pipeline: p, source: source}, nil
 }
 
-func (s *state) engine() engine.Engine { return embedded.New(s.source, s.View) }
+func (s *state) engine() engine.Engine {
+	if s.Settings.Warehouse != nil {
+		return s.warehouse()
+	}
+	return embedded.New(s.source, s.View)
+}
 
 func (p *Pipeline) decode(snapshot db.Snapshot) (*catalog.Catalog, error) {
 	switch {

@@ -10,6 +10,9 @@ import (
 
 // problems lists what is wrong in the window that ends on the calendar's last day.
 func (s *state) problems(calendar []DayStatus) []Problem {
+	if len(calendar) == 0 && s.Settings.Warehouse != nil {
+		return []Problem{{Kind: ProblemNoData, Message: "the pipeline has seen no raw partition", Fix: s.pipeline.command("run")}}
+	}
 	if len(calendar) == 0 {
 		return []Problem{{Kind: ProblemNoData, Message: "the pipeline has no data", Fix: s.pipeline.command("run", "LOGS")}}
 	}
@@ -87,12 +90,16 @@ func (s *state) missingProblems(window civil.Range) (problems []Problem) {
 		message := fmt.Sprintf("every %s is missing (%s): ingest them, or say that the shop is shut then", weekday, listDays(missing))
 		return []Problem{{ProblemMissing, spanOf(missing), message, s.pipeline.command("config", "--closed", closed.String())}}
 	}
+	supply := "ingest its log"
+	if s.Settings.Warehouse != nil {
+		supply = "load its raw partition"
+	}
 	for _, days := range civil.Ranges(missing) {
 		state := "is missing"
 		if days.Last == s.Calendar.Last {
 			state = "is overdue (due at " + s.Settings.Due + " the next day)"
 		}
-		message := fmt.Sprintf("%s %s: ingest its log, or mark it empty if nothing happened", days, state)
+		message := fmt.Sprintf("%s %s: %s, or mark it empty if nothing happened", days, state, supply)
 		problems = append(problems, Problem{ProblemMissing, days, message, s.pipeline.command("mark-empty", days.String())})
 	}
 	return problems

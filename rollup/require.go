@@ -12,6 +12,8 @@ import (
 
 func (s *state) requireInCalendar(days civil.Range) error {
 	switch {
+	case s.Calendar.Len() == 0 && s.Settings.Warehouse != nil:
+		return errorf(ErrNotFound, "pipeline %s has seen no raw partition yet; `%s` looks for them and builds the rest", s.pipeline.name, s.pipeline.command("run"))
 	case s.Calendar.Len() == 0:
 		return errorf(ErrNotFound, "pipeline %s has no data yet; ingest some with `%s`", s.pipeline.name, s.pipeline.command("run", "LOGS"))
 	case days.Intersect(s.Calendar).Len() == 0:

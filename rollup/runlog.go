@@ -124,7 +124,7 @@ func (j *session) endEntry(ctx context.Context, failure error) error {
 	case errors.Is(failure, context.Canceled):
 		j.entry.Outcome = RunCancelled
 	case failure != nil:
-		j.entry.Outcome, j.entry.Error, j.summary = RunFailed, failure.Error(), ""
+		j.entry.Outcome, j.entry.Error, j.summary = RunFailed, withDetail(failure), ""
 	}
 	entry, err := j.encodeEntry()
 	if err != nil {

@@ -65,11 +65,6 @@ type Retention struct {
 	Runs    int `json:"runs"`
 }
 
-// Warehouse says where a pipeline's tables are when its jobs run as SQL.
-type Warehouse struct {
-	URL string `json:"url"`
-}
-
 // Weekdays is a set of days of the week.
 type Weekdays []time.Weekday
 

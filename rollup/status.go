@@ -15,6 +15,7 @@ func (p *Pipeline) Status(ctx context.Context) (Status, error) {
 			Pipeline: p.name, Window: s.Settings.Window, Settings: publicSettings(s.Settings),
 			Today: s.Today, Latest: s.Latest(), Job: p.store.holder(), Days: make([]DayStatus, 0, s.Calendar.Len()),
 		}
+		status.ObservedAt = s.ObservedAt.In(s.Zone)
 		if status.Latest != 0 {
 			status.AgeDays = int(s.Today - status.Latest)
 		}

@@ -98,7 +98,7 @@ func (s *state) latestChange(days civil.Range, matters func(civil.Day) bool) str
 func (s *state) describe(change dayChange) string {
 	delivery := s.Delivery(change.Delivery)
 	if delivery == nil {
-		return fmt.Sprintf("raw %s changed on %s", change.day, s.when(change.At))
+		return s.describeObserved(change)
 	}
 	name, rows := filepath.Base(delivery.Path), counted(change.Rows, "row")
 	switch at := s.when(change.At); change.Kind {

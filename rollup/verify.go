@@ -59,6 +59,10 @@ func (s *state) verifyLayer(ctx context.Context, scope Scope, layer Layer, truth
 	}
 	began := time.Now()
 	tally, err := s.count(ctx, r)
+	if altered(err) != nil {
+		way.Problem = err.Error()
+		return way, nil
+	}
 	if err != nil {
 		return way, err
 	}

@@ -17,12 +17,14 @@ func (a *app) configCommand() *cobra.Command {
 		Short: "Create, change or show a pipeline",
 		Long: `With no setting, shows the pipeline. With one, makes it if need be.
 A new window makes nd stale until the next run. --tz and --where are fixed once the pipeline has deliveries.
+With --warehouse, its jobs run as SQL on Spark; the connection, tables and columns are tried before they are stored.
 An empty value, or an age of 0, takes a setting away.`,
 		Example: examples(
 			"rolltop config --window 30 --tz Asia/Shanghai",
 			"rolltop config --source /var/log/shop --due 03:00 --closed sat",
 			"rolltop config --pipeline buyers --where action=buy",
-			"rolltop config --keep-raw 45 --keep-1d 120"),
+			"rolltop config --keep-raw 45 --keep-1d 120",
+			"rolltop config --pipeline big --warehouse hive2://etl@spark:10000/shop --first-day 2026-01-01"),
 		Args: takes(0, 0, ""),
 	}
 	var s rollup.Settings
@@ -34,7 +36,7 @@ An empty value, or an age of 0, takes a setting away.`,
 	set.StringVar(&s.Source, "source", "", "the `PATH` that a bare run ingests")
 	set.StringVar(&s.Where, "where", "", "count only the rows with `COL=VALUE`")
 	retentionFlags(cmd, &s.Keep)
-	input := newInputFlags(cmd)
+	input, warehouse := newInputFlags(cmd), newWarehouseFlags(cmd)
 	a.formatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -65,6 +67,7 @@ An empty value, or an age of 0, takes a setting away.`,
 				given(set, "append", &to.OnRewrite, rewrite)
 				given(set, "replace", &to.OnRewrite, rewrite)
 				input.apply(&to.Input)
+				warehouse.apply(&to.Warehouse)
 			})
 			if err == nil && !absent && settings.Window != before {
 				a.warn("any nd that was built with the old window is stale until the next run")
@@ -82,7 +85,7 @@ type setting struct{ name, value string }
 
 func (a *app) showSettings(pipeline string, s rollup.Settings) error {
 	var rows []setting
-	for _, row := range []setting{
+	for _, row := range append([]setting{
 		{"pipeline", pipeline}, {"window", s.Window.String()}, {"tz", s.Zone}, {"due", s.Due}, {"closed", s.Closed.String()},
 		{"source", s.Source}, {"where", s.Where},
 		{"sku-col", s.Input.SkuColumn}, {"user-col", s.Input.UserColumn}, {"time-col", s.Input.TimeColumn},
@@ -91,7 +94,7 @@ func (a *app) showSettings(pipeline string, s rollup.Settings) error {
 		{"max-bad", unlessZero(s.MaxBad, strconv.Itoa)}, {"on-rewrite", string(s.OnRewrite)},
 		{"keep-raw", unlessZero(s.Keep.Raw, strconv.Itoa)}, {"keep-1d", unlessZero(s.Keep.Daily, strconv.Itoa)},
 		{"keep-figures", unlessZero(s.Keep.Figures, strconv.Itoa)}, {"keep-runs", unlessZero(s.Keep.Runs, strconv.Itoa)},
-	} {
+	}, warehouseSettings(s.Warehouse)...) {
 		if row.value != "" {
 			rows = append(rows, row)
 		}

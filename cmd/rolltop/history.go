@@ -47,6 +47,9 @@ func (a *app) deliveries(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if settings, err := a.pipeline().Settings(ctx); err == nil && settings.Warehouse != nil {
+		a.warn("a warehouse pipeline has no deliveries; `rolltop status` shows its raw partitions")
+	}
 	type delivery = rollup.Delivery
 	result := struct {
 		Deliveries []delivery `json:"deliveries"`

@@ -137,7 +137,7 @@ func TestJSONAndCSVKeepTheirShapes(t *testing.T) {
 	var shapes strings.Builder
 	for _, line := range []string{
 		"config --window all --max-bad 1", "ingest 1.csv --dry-run", "ingest 1.csv", "rollup 20260101", "merge 20260101", "run", "run 2.csv --dry-run", "run 2.csv",
-		"status", "top", "sku s", "users s", "user a", "verify", "deliveries", "deliveries 1", "retract 2", "restore 2",
+		"status", "top", "sku s", "users s", "user a", "verify", "sql 20260101", "deliveries", "deliveries 1", "retract 2", "restore 2",
 		"mark-empty 20260102", "ack 20260101 --note fine", "prune --keep-raw 1", "compact", "backup copy.db --force", "fsck", "runs",
 	} {
 		shape := map[string]bool{}

@@ -92,7 +92,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 		}
 	}
 	cobra.EnableCommandSorting = false
-	add(groupBuild, "Build:", a.demoCommand(), a.configCommand(), a.runCommand(), a.ingestCommand(), a.rollupCommand(), a.mergeCommand())
+	add(groupBuild, "Build:", a.demoCommand(), a.configCommand(), a.runCommand(), a.ingestCommand(), a.rollupCommand(), a.mergeCommand(),
+		a.refreshCommand(), a.sqlCommand())
 	add(groupLook, "Look:", a.statusCommand(), a.topCommand(), a.skuCommand(), a.usersCommand(), a.userCommand(), a.verifyCommand())
 	add(groupOperate, "Settle incidents:", a.deliveriesCommand(), a.retractCommand(), a.restoreCommand(), a.markEmptyCommand(), a.ackCommand(), a.runsCommand())
 	add(groupStore, "Look after the store:", a.pruneCommand(), a.compactCommand(), a.backupCommand(), a.fsckCommand())

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -89,7 +90,9 @@ func (a *app) check(status rollup.Status) error {
 func problemLines(status rollup.Status) (lines []string) {
 	for _, problem := range status.Problems {
 		fix := problem.Fix
-		if problem.Kind == rollup.ProblemWarning {
+		if problem.Kind == rollup.ProblemWarning && status.Settings.Warehouse != nil {
+			fix = "rewrite the day's raw partition if it is bad, or else " + fix
+		} else if problem.Kind == rollup.ProblemWarning {
 			fix = "retract or resend the day's delivery if it is bad, or else " + fix
 		}
 		lines = append(lines, problem.Message+". Fix: "+fix)
@@ -107,6 +110,9 @@ func summary(s rollup.Status) []string {
 		latest = fmt.Sprintf("the latest day is %s, %s", s.Latest, age(s.AgeDays))
 	}
 	lines := []string{fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, windowWords(s.Window), s.Settings.Zone, verdict, latest)}
+	if !s.ObservedAt.IsZero() {
+		lines = append(lines, fmt.Sprintf("as the warehouse was at %s, %s", moment(s.ObservedAt).shown, humanize.Time(s.ObservedAt)))
+	}
 	if h := s.Job; h != nil {
 		lines = append(lines, fmt.Sprintf("running for %s: %s (pid %d of %s on %s)", time.Since(h.Since).Round(time.Second), h.Command, h.PID, h.User, h.Host))
 	}

@@ -31,6 +31,9 @@ type Catalog struct {
 	Files map[string]*File `cbor:"7,keyasint"`
 	// WindowSetAt is when the window last changed.
 	WindowSetAt Time `cbor:"8,keyasint,omitempty"`
+	// ObservedAt is when a warehouse's raw was last looked at, and Owner what marks the pipeline's tables there.
+	ObservedAt Time   `cbor:"20,keyasint,omitempty"`
+	Owner      string `cbor:"21,keyasint,omitempty"`
 }
 
 // Time is milliseconds since 1970, or zero for never.
@@ -59,6 +62,7 @@ type Settings struct {
 	MaxBad    int            `cbor:"8,keyasint,omitempty"`
 	OnRewrite string         `cbor:"9,keyasint,omitempty"`
 	Keep      Retention      `cbor:"10,keyasint"`
+	Warehouse *Warehouse     `cbor:"11,keyasint,omitempty"`
 }
 
 // Input mirrors the public type of that name.
@@ -105,6 +109,8 @@ type Day struct {
 	// Accepted is the day's [Raw.Whole] as of the last ack.
 	Accepted Print  `cbor:"7,keyasint,omitempty"`
 	Note     string `cbor:"8,keyasint,omitempty"`
+	// Observed is the day's raw, in a warehouse.
+	Observed *Observation `cbor:"9,keyasint,omitempty"`
 }
 
 // ChangeKind says how a day's rows changed.
@@ -144,6 +150,8 @@ type Daily struct {
 	// A partition's record outlives the pairs and figures that were pruned or damaged.
 	NoPairs   bool `cbor:"9,keyasint,omitempty"`
 	NoFigures bool `cbor:"10,keyasint,omitempty"`
+	// Pretended means that a dry run counted it, and left the warehouse's table as it was.
+	Pretended bool `cbor:"-"`
 	// RawRows is what it was built from, so that a stale 1d keeps a true ratio.
 	RawRows int64 `cbor:"11,keyasint"`
 }

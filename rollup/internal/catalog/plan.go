@@ -54,6 +54,7 @@ func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
 			newest = max(newest, day)
 		}
 	}
+	oneByOne = oneByOne || v.Settings.Warehouse != nil
 	var spans []Span
 	for _, day := range days {
 		keep := day > newest-keptPairs
@@ -84,12 +85,18 @@ func (v *View) CanExtend(day civil.Day) bool {
 
 // SparePairs returns the days whose nd has pairs that are no longer worth their space, apart from one that is about to be used.
 func (v *View) SparePairs(inUse civil.Day) (spare []civil.Day) {
+	kept := civil.Day(keptPairs)
+	if w := v.Settings.Warehouse; w != nil { // others may read its nd, so they stay unless it says otherwise
+		if kept = civil.Day(min(w.KeepRolling, int(lastDay))); kept == 0 {
+			return nil
+		}
+	}
 	newest := v.Calendar.Last
 	for v.Calendar.Contains(newest) && v.Rolling(newest) == nil {
 		newest--
 	}
 	for day, record := range v.Days {
-		if record.Rolling != nil && record.Rolling.HasPairs && day != inUse && (day <= newest-keptPairs || day > newest) {
+		if record.Rolling != nil && record.Rolling.HasPairs && day != inUse && (day <= newest-kept || day > newest) {
 			spare = append(spare, day)
 		}
 	}

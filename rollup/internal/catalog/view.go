@@ -26,6 +26,8 @@ type Raw struct {
 	// Print covers the pieces that have rows. Whole covers all, so that it changes whenever the day's data does.
 	Print, Whole    Print
 	Damaged, Pruned bool
+
+	observedHours Hours
 }
 
 // Held is a piece with its delivery.
@@ -50,6 +52,7 @@ func (r *Raw) Runs() (runs []db.Object) {
 
 // Hours counts the day's rows by hour.
 func (r *Raw) Hours() (counts [24]int64) {
+	r.observedHours.AddTo(&counts)
 	for _, piece := range r.Pieces {
 		piece.Hours.AddTo(&counts)
 	}
@@ -86,6 +89,11 @@ func (c *Catalog) View(now time.Time) *View {
 			}
 		}
 	}
+	for day, record := range c.Days {
+		if c.observes(day, record) {
+			*v.Raw(day) = record.Observed.raw()
+		}
+	}
 	v.upTo = make([]Totals, 1, len(v.raw)+1)
 	for day := range v.Calendar.All() {
 		v.upTo = append(v.upTo, v.upTo[len(v.upTo)-1].plus(v.totalsOf(day), 1))
@@ -112,7 +120,7 @@ func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
 		}
 	}
 	for day, record := range c.Days {
-		if record.MarkedEmpty {
+		if record.MarkedEmpty || c.observes(day, record) {
 			calendar = calendar.Extend(day)
 		}
 	}

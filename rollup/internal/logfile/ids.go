@@ -16,6 +16,9 @@ const (
 
 var usualNulls = []string{`\N`, "NULL", "null", "NA", "N/A", "NaN", "None"}
 
+// UsualNulls returns the words that mean "no id" unless others are given.
+func UsualNulls() []string { return slices.Clone(usualNulls) }
+
 // sieve tells quickly that a text is none of some words.
 type sieve struct{ first, last [256]uint32 } // by a word's outer bytes, a bit for its length
 

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+func (a *app) sqlCommand() *cobra.Command {
+	var only string
+	cmd := &cobra.Command{
+		Use:   "sql DAY",
+		Short: "Print the Spark SQL for a day's rollup, merge and UV",
+		Long: `These are the statements that a warehouse pipeline runs, for pasting into a scheduler of your own. No server is asked.
+A day needs merge-full or merge, not both. An embedded pipeline gets the default tables, with its own window, columns and --where.`,
+		Example:           examples("rolltop sql 2026-01-31", "rolltop sql yesterday --step rollup > rollup.sql"),
+		Args:              takes(1, 1, "a day"),
+		ValidArgsFunction: a.completeDays,
+	}
+	choiceFlag(cmd, &only, "step", "print this step alone", "create", "rollup", "merge-full", "merge", "uv-raw", "uv-1d", "uv-nd")
+	a.formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		word, err := parseDayWord(args[0])
+		if err != nil {
+			return err
+		}
+		day, err := a.day(cmd.Context(), word, lastInCalendar)
+		if err != nil {
+			return err
+		}
+		scripts, err := a.pipeline().SQL(cmd.Context(), day)
+		if err != nil {
+			return err
+		}
+		return a.showScripts(day, slices.DeleteFunc(scripts, func(s rollup.Script) bool { return only != "" && s.Step != only }))
+	}
+	return cmd
+}
+
+func (a *app) showScripts(day civil.Day, scripts []rollup.Script) error {
+	type script = rollup.Script
+	text := func(s script) string { return strings.Join(s.Statements, ";\n") + ";" }
+	result := struct {
+		Day   civil.Day `json:"day"`
+		Steps []script  `json:"steps"`
+	}{day, scripts}
+	return show(a, result, sheetOf(scripts, []column[script]{
+		{"step", "", func(s script) cell { return word(s.Step) }},
+		{"about", "", func(s script) cell { return word(s.About) }},
+		{"sql", "", func(s script) cell { return word(text(s)) }},
+	}), func() (readable page) {
+		for _, s := range scripts {
+			readable = append(readable, sentences(strings.Split("-- "+s.Step+": "+s.About+"\n"+text(s), "\n")...))
+		}
+		return readable
+	})
+}
