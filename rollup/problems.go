@@ -31,7 +31,7 @@ func (s *state) damageProblems(window civil.Range) (problems []Problem) {
 		}
 		if len(days) > 0 {
 			message := fmt.Sprintf("raw %s is damaged: delivery %d must be sent again", listDays(days), i+1)
-			problems = append(problems, Problem{ProblemDamaged, spanOf(days), message, s.pipeline.command("run", delivery.Path)})
+			problems = append(problems, Problem{Kind: ProblemDamaged, Days: spanOf(days), Message: message, Fix: s.pipeline.command("run", delivery.Path)})
 		}
 	}
 	return problems
@@ -87,8 +87,10 @@ func (s *state) missingProblems(window civil.Range) (problems []Problem) {
 	weekday := missing[0].Weekday()
 	if same := s.Select(window, func(day civil.Day) bool { return day.Weekday() == weekday }); len(same) >= weeksThatMakeAHabit && slices.Equal(same, missing) {
 		closed := append(Weekdays{weekday}, s.Settings.Closed...)
-		message := fmt.Sprintf("every %s is missing (%s): ingest them, or say that the shop is shut then", weekday, listDays(missing))
-		return []Problem{{ProblemMissing, spanOf(missing), message, s.pipeline.command("config", "--closed", closed.String())}}
+		return []Problem{{
+			Kind: ProblemMissing, Days: spanOf(missing), Message: fmt.Sprintf("every %s is missing (%s)", weekday, listDays(missing)),
+			Advice: "ingest them, or say that the shop is shut then", Fix: s.pipeline.command("config", "--closed", closed.String()), Lasting: true,
+		}}
 	}
 	supply := "ingest its log"
 	if s.Settings.Warehouse != nil {

@@ -60,8 +60,11 @@ type Problem struct {
 	Kind    ProblemKind `json:"kind"`
 	Days    civil.Range `json:"days"`
 	Message string      `json:"message"`
-	// Fix is the command that settles it.
-	Fix string `json:"fix"`
+	// Advice says what to weigh first, where Fix is not the only way.
+	Advice string `json:"advice"`
+	// Fix is the command that settles it. With Lasting, it changes a setting and so settles it for good.
+	Fix     string `json:"fix"`
+	Lasting bool   `json:"-"`
 }
 
 // ProblemKind sorts problems by what settles them.
