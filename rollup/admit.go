@@ -3,6 +3,7 @@ package rollup
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
@@ -21,6 +22,11 @@ func (in *intake) admit(ctx context.Context, file logfile.File, load *embedded.L
 	}
 	overlaps := in.admission.Overlaps(file.Path, file.Partition, load.Pieces, 0)
 	tooOld, refusal := in.screen(file, load, overlaps)
+	if result.Rewrite = refusal == nil && len(overlaps) > 0 && in.onRewrite == ""; result.Rewrite {
+		first := overlaps[0]
+		refusal = fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, or --append to count both",
+			file.Path, first.Delivery, filepath.Base(in.Delivery(first.Delivery).Path), listDays(first.Shared))
+	}
 	if refusal != nil {
 		in.loader.Drop(load)
 		return refusal, nil
@@ -57,11 +63,6 @@ func (in *intake) admit(ctx context.Context, file logfile.File, load *embedded.L
 func (in *intake) screen(file logfile.File, load *embedded.Load, overlaps []catalog.Overlap) (tooOld []civil.Day, refusal error) {
 	if len(load.Pieces) == 0 && len(load.Bad) > 0 {
 		return nil, fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, load.Bad[0].Line, load.Bad[0].Cause)
-	}
-	if len(overlaps) > 0 && in.onRewrite == "" {
-		first := overlaps[0]
-		return nil, fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, or --append to count both",
-			file.Path, first.Delivery, in.Delivery(first.Delivery).Path, listDays(first.Shared))
 	}
 	var rows int64
 	for _, piece := range load.Pieces {

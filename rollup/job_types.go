@@ -126,6 +126,8 @@ type FileResult struct {
 	NullRows int64       `json:"null_rows"`
 	BadRows  int64       `json:"bad_rows"`
 	Error    string      `json:"error,omitempty"`
+	// Rewrite means that it failed only for want of [Append] or [Replace].
+	Rewrite bool `json:"rewrite,omitempty"`
 
 	Format     string `json:"format"`
 	SkuColumn  string `json:"sku_col"`

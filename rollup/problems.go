@@ -101,8 +101,10 @@ func (s *state) missingProblems(window civil.Range) (problems []Problem) {
 		if days.Last == s.Calendar.Last {
 			state = "is overdue (due at " + s.Settings.Due + " the next day)"
 		}
-		message := fmt.Sprintf("%s %s: %s, or mark it empty if nothing happened", days, state, supply)
-		problems = append(problems, Problem{ProblemMissing, days, message, s.pipeline.command("mark-empty", days.String())})
+		problems = append(problems, Problem{
+			Kind: ProblemMissing, Days: days, Message: days.String() + " " + state,
+			Advice: supply + ", or mark it empty if nothing happened", Fix: s.pipeline.command("mark-empty", days.String()),
+		})
 	}
 	return problems
 }
@@ -111,8 +113,10 @@ func (s *state) warningProblems(days []DayStatus) (problems []Problem) {
 	for _, d := range slices.Backward(days) {
 		for _, warning := range d.Warnings {
 			if !warning.Accepted {
-				message := fmt.Sprintf("%s: %s", d.Day, warning.Message)
-				problems = append(problems, Problem{ProblemWarning, civil.Only(d.Day), message, s.pipeline.command("ack", d.Day.String(), "--note", "REASON")})
+				problems = append(problems, Problem{
+					Kind: ProblemWarning, Days: civil.Only(d.Day), Message: fmt.Sprintf("%s: %s", d.Day, warning.Message),
+					Advice: "take out or replace the bad data, or else accept the day", Fix: s.pipeline.command("ack", d.Day.String(), "--note", "REASON"),
+				})
 			}
 		}
 	}

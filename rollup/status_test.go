@@ -53,7 +53,7 @@ func TestADayFallsDueInThePipelinesZone(t *testing.T) {
 	f.want("before 02:30", f.problems(), "[]")
 	f.clock = f.clock.Add(time.Minute)
 	f.run()
-	f.want("at 02:30", f.problems(), "[2026-01-02 is overdue (due at 02:30 the next day): ingest its log, or mark it empty if nothing happened / rolltop mark-empty 2026-01-02]")
+	f.want("at 02:30", f.problems(), "[2026-01-02 is overdue (due at 02:30 the next day) / rolltop mark-empty 2026-01-02]")
 	f.want("trust", f.top(TopQuery{}).Coverage, "{2026-01-02 3 2026-01-01 2 partial no data for 2026-01-02 [2026-01-02]}")
 }
 

@@ -74,6 +74,7 @@ func (a *app) check(status rollup.Status) error {
 		{"kind", "", func(p problem) cell { return word(p.Kind) }},
 		{"days", "", func(p problem) cell { return stringer(p.Days) }},
 		{"message", "", func(p problem) cell { return word(p.Message) }},
+		{"advice", "", func(p problem) cell { return word(p.Advice) }},
 		{"fix", "", func(p problem) cell { return word(p.Fix) }},
 	}), func() page {
 		if status.Healthy {
@@ -89,13 +90,14 @@ func (a *app) check(status rollup.Status) error {
 
 func problemLines(status rollup.Status) (lines []string) {
 	for _, problem := range status.Problems {
-		fix := problem.Fix
-		if problem.Kind == rollup.ProblemWarning && status.Settings.Warehouse != nil {
-			fix = "rewrite the day's raw partition if it is bad, or else " + fix
-		} else if problem.Kind == rollup.ProblemWarning {
-			fix = "retract or resend the day's delivery if it is bad, or else " + fix
+		line := problem.Message
+		if problem.Advice != "" {
+			line += ": " + problem.Advice
 		}
-		lines = append(lines, problem.Message+". Fix: "+fix)
+		if problem.Fix != "" {
+			line += ". Fix: " + problem.Fix
+		}
+		lines = append(lines, line)
 	}
 	return sentences(lines...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"rolltop/rollup"
 	"rolltop/tui/internal/fetch"
@@ -91,8 +90,7 @@ func (d *Plan) choices() []keys.Action {
 	return actions
 }
 
-// isRewrite tells a refused rewrite by the flag that its error asks for.
-func isRewrite(file rollup.FileResult) bool { return strings.Contains(file.Error, "--replace") }
+func isRewrite(file rollup.FileResult) bool { return file.Rewrite }
 
 // idle reports whether the job would store nothing and build nothing.
 func (d *Plan) idle() bool {

@@ -28,11 +28,8 @@ func (e *Env) problems() []rollup.Problem {
 // gist shortens a problem's message by what the screen tells elsewhere, if it does not fit.
 func (e *Env) gist(problem rollup.Problem, width int) string {
 	message := look.Safe(problem.Message)
-	if problem.Kind == rollup.ProblemMissing { // the keys beside it give the advice
-		message, _, _ = strings.Cut(message, ": ingest")
-		if habit := message + "; for good: " + look.Safe(problem.Fix); strings.Contains(problem.Fix, "--closed") && look.Width(habit) <= width {
-			return habit
-		}
+	if habit := message + "; for good: " + look.Safe(problem.Fix); problem.Lasting && look.Width(habit) <= width {
+		return habit
 	}
 	if look.Width(message) <= width {
 		return message
