@@ -20,17 +20,19 @@ func (in *intake) admit(ctx context.Context, file logfile.File, load *embedded.L
 	if twin := in.admission.Twin(load.Identity); twin != 0 {
 		return nil, in.admitAgain(ctx, file, load, twin, result)
 	}
-	overlaps := in.admission.Overlaps(file.Path, file.Partition, load.Pieces, 0)
-	tooOld, refusal := in.screen(file, load, overlaps)
-	if result.Rewrite = refusal == nil && len(overlaps) > 0 && in.onRewrite == ""; result.Rewrite {
-		first := overlaps[0]
-		refusal = fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, or --append to count both",
-			file.Path, first.Delivery, filepath.Base(in.Delivery(first.Delivery).Path), listDays(first.Shared))
+	overlaps := in.admission.Overlaps(placeOf(file), load.Pieces, 0)
+	refusal = in.undecided(file, overlaps)
+	result.Rewrite = refusal != nil
+	var tooOld []civil.Day
+	if refusal == nil {
+		tooOld, refusal = in.screen(file, load, overlaps, result)
 	}
 	if refusal != nil {
 		in.loader.Drop(load)
 		return refusal, nil
 	}
+	reading := in.reading
+	reading.MaxBad = len(load.Bad)
 	in.loader.Keep(load, func(piece *catalog.Piece) *catalog.Piece {
 		if !slices.Contains(tooOld, piece.Day) {
 			return piece
@@ -40,13 +42,17 @@ func (in *intake) admit(ctx context.Context, file logfile.File, load *embedded.L
 		*piece = catalog.Piece{Day: piece.Day, Bad: piece.Bad + piece.Rows}
 		return nil
 	})
-	delivery := &catalog.Delivery{Path: file.Path, Identity: load.Identity, At: in.now(), Format: load.Format, Pieces: load.Pieces, Undated: load.Undated}
+	delivery := &catalog.Delivery{
+		Path: file.Path, Identity: load.Identity, At: in.now(), Format: load.Format, Pieces: load.Pieces, Undated: load.Undated,
+		Size: file.Size, Reading: reading,
+	}
 	if delivery.BadRows, err = in.storeBadRows(ctx, load.Bad); err != nil {
 		return nil, err
 	}
 	id := in.admission.Add(delivery)
 	result.Outcome, result.Delivery = FileStored, DeliveryID(id)
-	in.settle(file, overlaps, id)
+	in.settle(overlaps, id)
+	in.remember(file, id)
 	for _, piece := range load.Pieces {
 		in.touch(piece.Day)
 	}
@@ -59,105 +65,74 @@ func (in *intake) admit(ctx context.Context, file logfile.File, load *embedded.L
 	return nil, nil
 }
 
-// screen refuses a new delivery that would count wrongly, and returns its days that are pruned.
-func (in *intake) screen(file logfile.File, load *embedded.Load, overlaps []catalog.Overlap) (tooOld []civil.Day, refusal error) {
+func placeOf(file logfile.File) catalog.Place {
+	return catalog.Place{Path: file.Path, RealPath: file.RealPath, Partition: file.Partition}
+}
+
+// undecided refuses a rewrite that nobody has said how to settle.
+func (in *intake) undecided(file logfile.File, overlaps []catalog.Overlap) error {
+	for _, overlap := range overlaps {
+		if earlier := in.Delivery(overlap.Delivery); in.onRewrite == "" && len(overlap.Shared) > 0 && !earlier.Appended {
+			return fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, or --append to count both",
+				file.Path, overlap.Delivery, filepath.Base(earlier.Path), listDays(overlap.Shared))
+		}
+	}
+	return nil
+}
+
+// screen deals with the days of a new delivery whose raw is pruned, and so can never be counted again. Those that
+// the file only repeats are taken out of the load. The others are returned, as their rows are lost like bad ones.
+func (in *intake) screen(file logfile.File, load *embedded.Load, overlaps []catalog.Overlap, result *FileResult) (tooOld []civil.Day, refusal error) {
 	if len(load.Pieces) == 0 && len(load.Bad) > 0 {
 		return nil, fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, load.Bad[0].Line, load.Bad[0].Cause)
 	}
+	var repeated []civil.Day
 	var rows int64
-	for _, piece := range load.Pieces {
-		if in.Raw(piece.Day).Pruned {
-			tooOld, rows = append(tooOld, piece.Day), rows+piece.Rows
+	load.Pieces = slices.DeleteFunc(load.Pieces, func(piece *catalog.Piece) bool {
+		if !in.Raw(piece.Day).Pruned {
+			return false
 		}
-	}
-	for _, overlap := range overlaps {
-		if i := slices.IndexFunc(overlap.Shared, func(day civil.Day) bool { return in.Raw(day).Pruned }); i >= 0 && in.onRewrite == Replace {
-			return nil, fmt.Errorf("%s cannot replace %s: that day's raw is pruned", file.Path, overlap.Shared[i])
+		if in.onRewrite == Replace && slices.ContainsFunc(overlaps, func(o catalog.Overlap) bool { return slices.Contains(o.Shared, piece.Day) }) {
+			repeated = append(repeated, piece.Day)
+			return true
 		}
-	}
-	if bad := rows + int64(len(load.Bad)); rows > 0 && bad > int64(in.options.MaxBad) {
+		tooOld, rows = append(tooOld, piece.Day), rows+piece.Rows
+		return false
+	})
+	if bad := rows + int64(len(load.Bad)); rows > 0 && bad > int64(in.reading.MaxBad) {
 		return nil, fmt.Errorf("%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest",
 			file.Path, counted(rows, "row"), listDays(tooOld), bad)
+	}
+	if len(repeated) > 0 {
+		in.note("the rows of %s on %s are left out: those days are pruned, and keep the counts that they have", file.Path, listDays(repeated))
+		result.describe(load)
 	}
 	return tooOld, nil
 }
 
-// settle supersedes what a file replaces, and remembers what its path holds.
-func (in *intake) settle(file logfile.File, overlaps []catalog.Overlap, id catalog.DeliveryID) {
-	if in.onRewrite == Replace {
-		in.admission.Supersede(overlaps, id, in.now())
-		for _, overlap := range overlaps {
+// settle does with the deliveries that one rewrites what the job or the pipeline says.
+func (in *intake) settle(overlaps []catalog.Overlap, id catalog.DeliveryID) {
+	delivery := in.Delivery(id)
+	for i, overlap := range overlaps {
+		// Only days on which it counts can stand in for another's.
+		overlap.Shared = slices.DeleteFunc(overlap.Shared, func(day civil.Day) bool { return !delivery.Counts(delivery.Piece(day)) || in.Raw(day).Pruned })
+		switch {
+		case len(overlap.Shared) > 0 && in.onRewrite == Append:
+			in.Delivery(overlap.Delivery).Appended = true
+			in.Tick()
+		case len(overlap.Shared) > 0 && in.onRewrite == Replace:
+			in.admission.Supersede(overlap, id, in.now())
+			in.moves++
 			staying := ""
 			if len(overlap.Staying) > 0 {
 				staying = "; its rows on " + listDays(overlap.Staying) + " stay"
 			}
 			in.note("delivery %d replaces delivery %d on %s%s", id, overlap.Delivery, listDays(overlap.Shared), staying)
+		case i == len(overlaps)-1 && len(overlap.Staying) > 0 && in.onRewrite == Replace:
+			in.note("delivery %d shares no day with delivery %d, whose rows on %s stay; `%s` takes them out",
+				id, overlap.Delivery, listDays(overlap.Staying), in.pipeline.command("retract", fmt.Sprint(overlap.Delivery)))
 		}
 	}
-	if file.Path != "-" {
-		in.admission.Remember(file.Path, file.Partition, in.stamp(file), id)
-	}
-}
-
-// admitAgain takes content that is already a delivery. That changes no count, unless it heals the delivery,
-// or a rewrite has put back what an earlier one replaced.
-func (in *intake) admitAgain(ctx context.Context, file logfile.File, load *embedded.Load, id catalog.DeliveryID, result *FileResult) error {
-	result.Outcome, result.Delivery = FileDuplicate, DeliveryID(id)
-	delivery := in.Delivery(id)
-	if err := in.heal(ctx, load, delivery, result); err != nil {
-		return err
-	}
-	if delivery.Retracted {
-		in.note("%s is delivery %d, which stays retracted; `%s` puts it back", file.Path, id, in.pipeline.command("restore", fmt.Sprint(id)))
-	}
-	var overlaps []catalog.Overlap
-	if in.Files[file.Path].Latest() != id && !delivery.Retracted {
-		overlaps = in.admission.Overlaps(file.Path, file.Partition, load.Pieces, id)
-		if len(overlaps) > 0 && in.onRewrite == "" {
-			if delivery.Superseded() {
-				in.note("%s is delivery %d, which was replaced; give --replace to go back to it", file.Path, id)
-			}
-			return nil
-		}
-		if len(overlaps) > 0 && in.onRewrite == Replace || in.admission.InPartition(file.Partition, id) {
-			for _, piece := range delivery.Pieces {
-				if piece.SupersededBy != 0 && !piece.Pruned && !in.Raw(piece.Day).Pruned {
-					piece.SupersededBy = 0
-					in.NoteChange(catalog.Restored, id, piece, in.now())
-				}
-			}
-		}
-		// Only days on which the twin now counts can stand in for another's.
-		for i := range overlaps {
-			overlaps[i].Shared = slices.DeleteFunc(overlaps[i].Shared, func(day civil.Day) bool {
-				return !delivery.Counts(delivery.Piece(day)) || in.Raw(day).Pruned
-			})
-		}
-		overlaps = slices.DeleteFunc(overlaps, func(o catalog.Overlap) bool { return len(o.Shared) == 0 })
-	}
-	in.settle(file, overlaps, id)
-	return nil
-}
-
-// heal gives a delivery's damaged pieces the rows of the load, and otherwise drops it.
-func (in *intake) heal(ctx context.Context, load *embedded.Load, delivery *catalog.Delivery, result *FileResult) error {
-	if !slices.ContainsFunc(delivery.Pieces, func(p *catalog.Piece) bool { return p.Damaged }) {
-		in.loader.Drop(load)
-		// Damage that nobody has met yet is found now, while its cure is at hand.
-		return readThrough(ctx, in.w, delivery.Objects())
-	}
-	in.loader.Keep(load, func(piece *catalog.Piece) *catalog.Piece {
-		lost := delivery.Piece(piece.Day)
-		if lost == nil || !lost.Damaged {
-			return nil
-		}
-		lost.Damaged = false
-		in.touch(lost.Day)
-		return lost
-	})
-	in.Tick()
-	result.Outcome = FileHealed
-	return nil
 }
 
 func (in *intake) storeBadRows(ctx context.Context, rows []logfile.BadRow) (db.Object, error) {

@@ -102,14 +102,7 @@ func (j *session) merge(ctx context.Context, days []civil.Day, full bool) error 
 		j.result.Steps, j.planned = append(j.result.Steps, stepsFor(OpMerge, days)...), days
 		return j.previewChanges(ctx, days[len(days)-1])
 	}
-	// What a repair moved is told for the latest day that had figures before it.
-	var repaired civil.Day
-	for _, day := range days {
-		if j.Rolling(day) != nil && !j.Current(day) {
-			repaired = day
-		}
-	}
-	before, err := j.storedUVs(ctx, repaired)
+	moved, err := j.watchChanges(ctx, days)
 	if err != nil {
 		return err
 	}
@@ -123,12 +116,8 @@ func (j *session) merge(ctx context.Context, days []civil.Day, full bool) error 
 			return err
 		}
 	}
-	after, err := j.storedUVs(ctx, repaired)
-	if err != nil {
-		return err
-	}
-	j.result.Changes, err = biggestChanges(ctx, repaired, before, after, j.skuNames)
 	j.dropSparePairs(0)
+	j.result.Changes, err = moved()
 	return err
 }
 

@@ -2,6 +2,7 @@ package rollup
 
 import (
 	"context"
+	"slices"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/figures"
@@ -20,6 +21,35 @@ func (s *state) storedUVs(ctx context.Context, day civil.Day) (figures.Table, er
 		return nil, nil
 	}
 	return figures.Read(ctx, s.source, s.Rolling(day).Figures)
+}
+
+// watchChanges reads the UVs that some merges are about to move, and returns what compares them afterwards.
+// It tells of the last day, as a plan does, and of the last that had UVs before. Merely adding days moves nothing.
+func (j *session) watchChanges(ctx context.Context, merges []civil.Day) (moved func() ([]Change, error), err error) {
+	var days []civil.Day
+	for _, day := range merges {
+		if j.Rolling(day) != nil && !j.Current(day) {
+			days = slices.Compact([]civil.Day{merges[len(merges)-1], day})
+		}
+	}
+	before := make([]figures.Table, len(days))
+	for i := 0; i < len(days) && err == nil; i++ {
+		before[i], err = j.storedUVs(ctx, days[i])
+	}
+	return func() (all []Change, _ error) {
+		for i, day := range days {
+			after, err := j.storedUVs(ctx, day)
+			if err != nil {
+				return nil, err
+			}
+			changes, err := biggestChanges(ctx, day, before[i], after, j.skuNames)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, changes...)
+		}
+		return all, nil
+	}, err
 }
 
 // previewChanges counts the day's window from 1d, which gives what its merge will, without building an nd.

@@ -41,6 +41,7 @@ func (j Job) words() []string {
 	}
 	var flags flagList
 	flags.toggle("--full", j.Full)
+	flags.toggle("--undo", j.Undo)
 	flags.text("--note", j.Note)
 	flags.text("--day", j.Day.String())
 	if j.MaxBad != nil {

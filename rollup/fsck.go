@@ -186,7 +186,7 @@ func (in *inspection) markDelivery(id DeliveryID, delivery *catalog.Delivery) {
 		in.faults = append(in.faults, Fault{
 			Pipeline: in.pipeline.name, Delivery: id,
 			What: fmt.Sprintf("raw %s of delivery %d (%s), which must be sent again", listDays(days), id, delivery.Path),
-			Fix:  in.pipeline.command("run", delivery.Path),
+			Fix:  in.pipeline.resendCommand(delivery),
 		})
 	}
 	if in.isDamaged(delivery.BadRows) {

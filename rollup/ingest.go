@@ -12,8 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
+	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/logfile"
@@ -25,10 +24,12 @@ type intake struct {
 	loader    *embedded.Loader
 	admission *catalog.Admission
 	input     Input
-	options   logfile.Options
+	reading   catalog.Reading
+	// asked means that the job itself says how to read files.
+	asked     bool
 	onRewrite Rewrite
-	// reading stands for all that decides which rows a file yields.
-	reading uint64
+	// moves counts the times that an earlier delivery's rows were taken out or put back.
+	moves int
 
 	bytesDone, bytesTotal int64
 	reportedAt            atomic.Int64
@@ -40,6 +41,9 @@ func (j *session) ingest(ctx context.Context, job Job) error {
 		paths = []string{j.Settings.Source}
 	}
 	files, failures := logfile.Walk(paths, job.Stdin)
+	if len(job.Paths) == 0 { // a source may be drained, or yet to get its first log
+		failures = slices.DeleteFunc(failures, func(err error) bool { return errors.Is(err, logfile.ErrEmptyFolder) })
+	}
 	for i := range files {
 		// A file that someone names is always read. Those of a folder or the source are only if they changed.
 		files[i].Named = files[i].Named && len(job.Paths) > 0
@@ -72,7 +76,7 @@ func (j *session) ingest(ctx context.Context, job Job) error {
 		}
 	}
 	if len(refusals) > 0 {
-		return errorf(ErrFilesFailed, "%s", strings.Join(refusals, "\n"))
+		return errorf(ErrFilesFailed, "%s", strings.Join(slices.Compact(refusals), "\n"))
 	}
 	return nil
 }
@@ -82,19 +86,25 @@ func (j *session) newIntake(job Job) (*intake, error) {
 		session: j, loader: embedded.NewLoader(j.w, j.Catalog), admission: j.NewAdmission(stillThere()),
 		input: Input(j.Settings.Input), onRewrite: cmp.Or(job.OnRewrite, Rewrite(j.Settings.OnRewrite)),
 	}
+	var given Input
 	if job.Input != nil {
 		job.Input(&in.input)
+		job.Input(&given)
 	}
-	in.options = in.input.options()
-	o := &in.options
-	o.Day, o.MaxBad, o.Zone, o.Today = job.Day, j.Settings.MaxBad, j.Zone, j.Today
+	in.asked = job.Day != 0 || len(given.flags()) > 0
+	in.reading = catalog.Reading{Input: catalog.Input(in.input), Day: job.Day, MaxBad: j.Settings.MaxBad}
 	if job.MaxBad != nil {
-		o.MaxBad = *job.MaxBad
+		in.reading.MaxBad = *job.MaxBad
 	}
-	column, value, _ := strings.Cut(j.Settings.Where, "=")
-	o.WhereColumn, o.WhereValue = strings.TrimSpace(column), strings.TrimSpace(value)
-	in.reading = xxh3.HashString(fmt.Sprintf("%q %s", in.input.flags(), job.Day))
 	return in, in.input.check()
+}
+
+func (in *intake) options(reading catalog.Reading) logfile.Options {
+	o := Input(reading.Input).options()
+	o.Day, o.MaxBad, o.Zone, o.Today = reading.Day, reading.MaxBad, in.Zone, in.Today
+	column, value, _ := strings.Cut(in.Settings.Where, "=")
+	o.WhereColumn, o.WhereValue = strings.TrimSpace(column), strings.TrimSpace(value)
+	return o
 }
 
 // stillThere asks the disk once for each path.
@@ -108,28 +118,38 @@ func stillThere() func(path string) bool {
 	}
 }
 
-func (in *intake) stamp(file logfile.File) catalog.Print {
-	return catalog.PrintOf(uint64(catalog.PrintOf(in.reading+uint64(file.Size))) + uint64(file.ModTime.UnixNano()))
-}
-
-func (in *intake) unchanged(file logfile.File) bool {
-	known := in.Files[file.Path]
-	if file.Named || known == nil || known.Stamp != in.stamp(file) {
-		return false
-	}
-	delivery := in.Delivery(known.Latest())
-	return delivery == nil || !slices.ContainsFunc(delivery.Pieces, func(p *catalog.Piece) bool { return p.Damaged })
-}
-
 func (in *intake) takeAll(ctx context.Context, files []logfile.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), in.unchanged)
 	for _, file := range files {
 		in.bytesTotal += file.Size
 	}
+	for len(files) > 0 {
+		n, take := 1, in.takeEach
+		if partition := files[0].Partition; in.admission.Knows(partition) {
+			for take = in.takeFolder; n < len(files) && files[n].Partition == partition; {
+				n++
+			}
+		}
+		if err := take(ctx, files[:n]); err != nil {
+			return err
+		}
+		if files = files[n:]; in.commitIsDue() {
+			if err := cmp.Or(in.loader.Flush(ctx), ctx.Err()); err != nil {
+				return err
+			}
+			if err := in.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return in.loader.Flush(ctx)
+}
+
+func (in *intake) takeEach(ctx context.Context, files []logfile.File) error {
 	for _, file := range files {
 		// A file that may spill is read alone, so that its failure can take its names out of the dictionaries again.
 		const maySpill = 1 << 20
-		if file.Size > maySpill || file.Stdin != nil {
+		if in.loader.Full() || file.Size > maySpill || file.Stdin != nil {
 			if err := in.loader.Flush(ctx); err != nil {
 				return err
 			}
@@ -138,16 +158,8 @@ func (in *intake) takeAll(ctx context.Context, files []logfile.File) error {
 			return err
 		}
 		in.bytesDone += file.Size
-		if in.loader.Full() || in.commitIsDue() {
-			if err := in.loader.Flush(ctx); err != nil {
-				return err
-			}
-			if err := in.commitIfDue(ctx); err != nil {
-				return err
-			}
-		}
 	}
-	return in.loader.Flush(ctx)
+	return nil
 }
 
 func (in *intake) reportBytes(path string, read int64) {
@@ -165,14 +177,13 @@ func (in *intake) take(ctx context.Context, file logfile.File) error {
 	if age := time.Since(file.ModTime); age >= 0 && age < clockTick {
 		time.Sleep(clockTick - age)
 	}
-	result, options := FileResult{Path: file.Path}, in.options
+	result := FileResult{Path: file.Path}
 	in.reportBytes(file.Path, 0)
-	options.Progress = func(read int64) { in.reportBytes(file.Path, read) }
-	var watch func([]logfile.Row)
-	if in.dry && in.op == OpIngest {
-		options.Workers, watch = 1, result.sample
+	load := in.readAsBefore(ctx, file, &result)
+	var refusal error
+	if load == nil && in.loader.SpillErr == nil {
+		load, refusal = in.read(ctx, file, in.reading, &result)
 	}
-	load, refusal := in.loader.Read(ctx, file, options, watch)
 	if err := cmp.Or(ctx.Err(), in.loader.SpillErr); err != nil {
 		return err
 	}
@@ -194,6 +205,16 @@ func (in *intake) take(ctx context.Context, file logfile.File) error {
 	return nil
 }
 
+func (in *intake) read(ctx context.Context, file logfile.File, reading catalog.Reading, result *FileResult) (*embedded.Load, error) {
+	options := in.options(reading)
+	options.Progress = func(read int64) { in.reportBytes(file.Path, read) }
+	var watch func([]logfile.Row)
+	if in.dry && in.op == OpIngest {
+		options.Workers, watch, result.Sample = 1, result.sample, nil
+	}
+	return in.loader.Read(ctx, file, options, watch)
+}
+
 func (in *intake) mentionRemembered(refusal error) error {
 	remembered := Input(in.Settings.Input)
 	if flags := remembered.flags(); len(flags) > 0 && reflect.DeepEqual(remembered, in.input) && !errors.Is(refusal, os.ErrPermission) {
@@ -211,7 +232,7 @@ func (r *FileResult) sample(rows []logfile.Row) {
 
 func (r *FileResult) describe(load *embedded.Load) {
 	r.Format, r.SkuColumn, r.UserColumn, r.DaySource = load.Format, load.SkuColumn, load.UserColumn, load.DaySource
-	r.BadRows = int64(len(load.Bad))
+	r.Days, r.Rows, r.NullRows, r.BadRows = civil.Range{}, 0, 0, int64(len(load.Bad))
 	for _, piece := range load.Pieces {
 		r.Days, r.Rows, r.NullRows = r.Days.Extend(piece.Day), r.Rows+piece.Rows, r.NullRows+piece.Nulls
 	}

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"rolltop/db"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
 )
 
 func outcomes(result Result) []FileOutcome {
@@ -65,12 +67,14 @@ func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
 		rerun map[string]string
 		want  string
 	}{
-		"all new":                 {map[string]string{"p0-new": "x", "p1-new": "y z"}, "[3]"},
-		"the first part the same": {map[string]string{"p0-new": "a", "p1-new": "y z w"}, "[4]"},
-		"the last part the same":  {map[string]string{"p0-new": "x y z", "p1-new": "b c"}, "[5]"},
-		"content moves up":        {map[string]string{"p0": "b c", "p1": "x y z w"}, "[6]"},
-		"content moves down":      {map[string]string{"p0": "x y z w", "p1": "a"}, "[5]"},
-		"emptied":                 {map[string]string{"p0-new": ""}, "[0]"},
+		"all new":                              {map[string]string{"p0-new": "x", "p1-new": "y z"}, "[3]"},
+		"the first part the same":              {map[string]string{"p0-new": "a", "p1-new": "y z w"}, "[4]"},
+		"the last part the same":               {map[string]string{"p0-new": "x y z", "p1-new": "b c"}, "[5]"},
+		"content moves up":                     {map[string]string{"p0": "b c", "p1": "x y z w"}, "[6]"},
+		"content moves down":                   {map[string]string{"p0": "x y z w", "p1": "a"}, "[5]"},
+		"a part is dropped":                    {map[string]string{"p0-new": "a"}, "[1]"},
+		"a part is dropped under stable names": {map[string]string{"p0": "a"}, "[1]"},
+		"emptied":                              {map[string]string{"p0-new": ""}, "[0]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, 1)
@@ -87,6 +91,7 @@ func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
 			write(c.rerun)
 			_, err := f.try(Job{Op: OpRun, Paths: []string{table}})
 			f.wantError(err, ErrFilesFailed, "--replace")
+			f.want("rows once refused", f.rawRows(), "[3]")
 			f.replace(table)
 			f.want("rows", f.rawRows(), c.want)
 			f.want("the next run", f.run(table).Files, "[]")
@@ -171,4 +176,82 @@ func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {
 	job.Basis = plan.Basis
 	_, err = f.try(job)
 	f.wantError(err, ErrPlanChanged, "")
+}
+
+func TestARerunWithABadPartChangesNothing(t *testing.T) {
+	f := newFixture(t, 1)
+	const header = "sku_code,user_id\n"
+	table, old := filepath.Join(f.folder, "t"), f.write("t/ds=20260101/old.csv", header+"s,a\ns,b\n")
+	f.run(table)
+	f.must(os.Remove(old))
+	f.write("t/ds=20260101/p0.csv", header+"s,c\n")
+	f.write("t/ds=20260101/p1.csv", header+"s\n")
+	f.write("t/ds=20260102/p0.csv", header+"s,d\n")
+	_, err := f.try(Job{Op: OpRun, Paths: []string{table}, OnRewrite: Replace})
+	f.wantError(err, ErrFilesFailed, "keeps the rows that it had, as p1.csv failed")
+	f.want("UV", f.uvs(), "[2 1]")
+
+	f.write("t/ds=20260101/p1.csv", header+"s,e\n")
+	f.do(Job{Op: OpRun, Paths: []string{table}, OnRewrite: Append})
+	f.write("t/ds=20260101/late.csv", header+"s,f\n")
+	f.run(table)
+	f.want("UV after an append and a late file", f.uvs(), "[5 1]")
+}
+
+func TestRenamedPartsAreNoRewrite(t *testing.T) {
+	f := newFixture(t, 1)
+	parts := []string{f.logNamed("t/ds=20260101/p0.csv", visitors{1: "a"}), f.logNamed("t/ds=20260101/p1.csv", visitors{1: "b"})}
+	f.run(parts...)
+	for _, part := range parts {
+		f.must(os.Rename(part, part+".new"))
+	}
+	f.want("outcomes", outcomes(f.run(filepath.Join(f.folder, "t"))), "[duplicate duplicate]")
+	f.run(f.logNamed("t/ds=20260101/late.csv", visitors{1: "c"}))
+	f.want("UV", f.uvs(), "[3]")
+}
+
+func TestAFileThatNeededFlagsIsKnownWithoutThem(t *testing.T) {
+	f := newFixture(t, 3)
+	const content = "event_time,sku_code,user_id\n2026-01-02 00:10,s,a\n2026-01-02 00:11,s\n"
+	f.configure(func(s *Settings) { s.Source = filepath.Join(f.folder, "in") })
+	f.do(Job{Op: OpRun, Paths: []string{f.write("in/x.csv", content)}, Day: day(1), MaxBad: new(1)})
+	f.want("a bare run", outcomes(f.run()), "[]")
+	file := f.write("in/x.csv", content)
+	f.want("once touched", outcomes(f.run()), "[duplicate]")
+	f.want("under another name", outcomes(f.do(Job{Op: OpRun, Paths: []string{f.write("copy.csv", content)}, Day: day(1)})), "[duplicate]")
+
+	f.damage(func(c *catalog.Catalog) []db.Object { return c.Deliveries[0].Pieces[0].Runs })
+	f.faults()
+	f.want("sent again as fsck says", outcomes(f.run(file)), "[healed]")
+	f.want("rows", f.rawRows(), "[1]")
+}
+
+func TestARewriteIsSeenThroughALink(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.logNamed("real/x.csv", visitors{1: "a"}))
+	f.logNamed("real/x.csv", visitors{1: "b"})
+	f.must(os.Symlink("real", filepath.Join(f.folder, "link")))
+	result, err := f.try(Job{Op: OpRun, Paths: []string{filepath.Join(f.folder, "link")}})
+	f.wantError(err, ErrFilesFailed, "--replace")
+	f.want("it is told as a rewrite", result.Files[0].Rewrite, "true")
+}
+
+func TestRestoringAReplacedDeliverySaysThatBothCount(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.logNamed("x.csv", visitors{1: "a"}))
+	f.replace(f.logNamed("x.csv", visitors{1: "b"}))
+	f.want("note", f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}}).Notes[1], "it now counts beside delivery 2, another version of it; `rolltop retract 2` leaves one")
+}
+
+func TestARunReportsTheChangesOfItsPlan(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.log(visitors{1: "a", 2: "a"}))
+	job := Job{Op: OpRun, Paths: []string{f.log(visitors{2: "b", 3: "17850.0"})}}
+	plan, err := f.Plan(t.Context(), job)
+	f.must(err)
+	f.want("planned", plan.Changes, "[{s 2026-01-03 0 3}]")
+	f.want("done", f.do(job).Changes, "[{s 2026-01-03 0 3} {s 2026-01-02 1 2}]")
+	skus, err := f.User(t.Context(), UserQuery{User: " 17850.0"})
+	f.must(err)
+	f.want("an id as the log spells it", []any{skus.User, skus.Total}, "[17850 1]")
 }

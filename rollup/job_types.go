@@ -36,7 +36,9 @@ type Job struct {
 	Op   Op
 	Days civil.Range
 	// Full builds each nd from its window's 1d alone, or has a refresh scan the days that seem unchanged too.
-	Full       bool
+	Full bool
+	// Undo takes the mark of mark-empty away again.
+	Undo       bool
 	Deliveries []DeliveryID
 	Note       string
 	// Keep is the pipeline's own retention when zero.
@@ -80,7 +82,8 @@ type Change struct {
 type Effects struct {
 	Files []FileResult `json:"files"`
 	Steps []Step       `json:"steps"`
-	// Changes holds the skus that move most on the latest day that the steps merge.
+	// Changes holds the skus that move most on the latest day that the steps merge. If that day is new,
+	// a [Result] goes on with the latest day that was repaired, and is empty if none was.
 	Changes []Change `json:"changes"`
 	// Notes tell in sentences what the other fields cannot.
 	Notes []string `json:"notes"`

@@ -84,9 +84,13 @@ func (j *session) restore(_ context.Context, job Job) error {
 	return j.eachDelivery(job, func(id catalog.DeliveryID, delivery *catalog.Delivery) error {
 		wholly := delivery.Superseded()
 		var returning []*catalog.Piece
+		var beside []catalog.DeliveryID
 		for _, piece := range delivery.Pieces {
 			by := j.Delivery(piece.SupersededBy)
 			if by != nil && (wholly || by.Retracted) || by == nil && delivery.Retracted {
+				if by != nil && !by.Retracted {
+					beside = append(beside, piece.SupersededBy)
+				}
 				piece.SupersededBy, returning = 0, append(returning, piece)
 			}
 		}
@@ -95,11 +99,30 @@ func (j *session) restore(_ context.Context, job Job) error {
 			return nil
 		}
 		delivery.Retracted = false
-		return j.move(catalog.Restored, "restored", id, returning)
+		if err := j.move(catalog.Restored, "restored", id, returning); err != nil {
+			return err
+		}
+		place := catalog.Place{Path: delivery.Path}
+		if file := j.Files[delivery.Path]; file != nil {
+			place.Partition = file.Partition
+		}
+		for _, overlap := range j.NewAdmission(exists).Overlaps(place, returning, id) {
+			if len(overlap.Shared) > 0 {
+				beside = append(beside, overlap.Delivery)
+			}
+		}
+		slices.Sort(beside)
+		for _, other := range slices.Compact(beside) {
+			j.note("it now counts beside delivery %d, another version of it; `%s` leaves one", other, j.pipeline.command("retract", fmt.Sprint(other)))
+		}
+		return nil
 	})
 }
 
 func (j *session) markEmpty(_ context.Context, job Job) error {
+	if job.Undo {
+		return j.unmark(job.Days)
+	}
 	if job.Days.First < civil.Date(1990, time.January, 1) || job.Days.Last > j.Today {
 		return fmt.Errorf("%s cannot be marked empty: only days from 1990 to today, %s, can", job.Days, j.Today)
 	}
@@ -126,6 +149,21 @@ func (j *session) markEmpty(_ context.Context, job Job) error {
 	if len(arrived) > 0 {
 		j.note("left %s alone for having data", listDays(arrived))
 	}
+	return nil
+}
+
+func (j *session) unmark(days civil.Range) error {
+	marked := j.Select(days, func(day civil.Day) bool { return j.Record(day).MarkedEmpty })
+	if len(marked) == 0 {
+		return errorf(ErrNotFound, "%s is not marked empty", days)
+	}
+	for _, day := range marked {
+		j.Day(day).MarkedEmpty = false
+	}
+	j.Tick()
+	j.touch(marked...)
+	j.summary = listDays(marked) + " is no longer marked empty"
+	j.note("%s", j.summary)
 	return nil
 }
 

@@ -18,7 +18,7 @@ func (s *state) problems(calendar []DayStatus) []Problem {
 	}
 	window := s.Window(s.Calendar.Last, s.Settings.Window)
 	days := calendar[window.First-s.Calendar.First:]
-	return orEmpty(slices.Concat(s.damageProblems(window), s.buildProblems(days), s.missingProblems(window), s.warningProblems(days)))
+	return orEmpty(slices.Concat(s.damageProblems(window), s.buildProblems(days), s.prunedProblems(window), s.missingProblems(window), s.warningProblems(days)))
 }
 
 func (s *state) damageProblems(window civil.Range) (problems []Problem) {
@@ -31,14 +31,13 @@ func (s *state) damageProblems(window civil.Range) (problems []Problem) {
 		}
 		if len(days) > 0 {
 			message := fmt.Sprintf("raw %s is damaged: delivery %d must be sent again", listDays(days), i+1)
-			problems = append(problems, Problem{Kind: ProblemDamaged, Days: spanOf(days), Message: message, Fix: s.pipeline.command("run", delivery.Path)})
+			problems = append(problems, Problem{Kind: ProblemDamaged, Days: spanOf(days), Message: message, Fix: s.pipeline.resendCommand(delivery)})
 		}
 	}
 	return problems
 }
 
 // buildProblems makes one problem of all the partitions that are in one state for one cause.
-// Those that can never be built again are left out: nobody could act on them.
 func (s *state) buildProblems(days []DayStatus) []Problem {
 	type group struct {
 		Partition
@@ -76,6 +75,18 @@ func (s *state) buildProblems(days []DayStatus) []Problem {
 		}
 		return problem
 	})
+}
+
+func (s *state) prunedProblems(window civil.Range) []Problem {
+	days := s.Select(window, func(day civil.Day) bool { return s.NeedsMerge(day) && !s.CanMerge(day) })
+	if len(days) == 0 {
+		return nil
+	}
+	return []Problem{{
+		Kind: ProblemPruned, Days: spanOf(days),
+		Message: fmt.Sprintf("nd %s is out of date and cannot be built, as part of its window is pruned or damaged", listDays(days)),
+		Advice:  "unless those rows can be sent again, this lasts until the latest window has moved past it",
+	}}
 }
 
 func (s *state) missingProblems(window civil.Range) (problems []Problem) {

@@ -27,15 +27,19 @@ func (j *session) prune(ctx context.Context, job Job) error {
 	}
 	j.summary = strings.Join(j.result.Notes, "; ")
 	if last, needed := j.pruneBounds(); keep.Raw+keep.Daily > 0 && last-civil.Day(cmp.Or(keep.Raw, keep.Daily)) >= needed {
-		j.note("days from %s on stay whatever their age, as the current window or an unfinished build needs them", max(needed, j.Calendar.First))
+		j.note("days from %s on stay whatever their age, as the current window or an unfinished build needs them; 1d stays a window longer", max(needed, j.Calendar.First))
 	}
 	return nil
 }
 
-// pruneBounds returns the day that ages count back from, and the first day that must stay.
-// Ages follow the data and not the clock, so a dead feed erases nothing.
+// pruneBounds returns the day that ages count back from, and the first day that must stay. Ages follow the data and
+// not the clock, so a dead feed erases nothing; and only data that comes steadily, so nor does a misdated row.
 func (s *state) pruneBounds() (last, needed civil.Day) {
-	for last = s.Calendar.Last; s.Calendar.Contains(last) && (!s.Raw(last).Arrived() || last >= s.Today); {
+	const week, mostMissing = 7, 3
+	steady := func(day civil.Day) bool {
+		return s.Raw(day).Arrived() && day < s.Today && s.Totals(civil.Window(week).Ending(day)).Missing <= mostMissing
+	}
+	for last = s.Calendar.Last; s.Calendar.Contains(last) && !steady(last); {
 		last--
 	}
 	oldestWindow := last - 1 // a day's change and its expired visitors are read from the window before
@@ -73,6 +77,8 @@ func (j *session) dropOld(ctx context.Context, keep Retention) error {
 		return &reaper{what: what, upTo: min(last-civil.Day(min(age, int(last))), needed-1)}
 	}
 	raw, daily, figures := newReaper("raw", keep.Raw), newReaper("1d", keep.Daily), newReaper("per-sku figures", keep.Figures)
+	// Late data anywhere in the window must stay repairable, and the window's first nd reads a window further back.
+	daily.upTo = min(daily.upTo, j.Settings.Window.Ending(j.Settings.Window.Ending(last).First).First-1)
 
 	for _, delivery := range j.Deliveries {
 		j.dropOldRaw(raw, delivery)

@@ -98,6 +98,41 @@ func TestFourHundredDaysReachASteadySize(t *testing.T) {
 	}
 	kept, err := query(t.Context(), f.Pipeline, func(s *state) ([]int, error) { return []int{s.Users.Len(), s.Skus.Len()}, nil })
 	f.must(err)
-	f.want("users and skus that are kept", kept, fmt.Sprint([]int{8 * usersADay, 43}))
+	f.want("users and skus that are kept", kept, fmt.Sprint([]int{9 * usersADay, 43}))
 	f.want("UV", f.top(TopQuery{}).Rows[0].UV, fmt.Sprint(5*usersADay/20))
+}
+
+func TestAMisdatedRowPrunesNothing(t *testing.T) {
+	f := tenDays(t)
+	f.configure(func(s *Settings) { s.Keep = Retention{Raw: 4, Daily: 4} })
+	f.run(f.log(visitors{60: "typo"}))
+	f.want("raw", f.states(Raw)[5:10], "[pruned ok ok ok ok]")
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{11}})
+	f.run()
+	f.want("healthy", f.status().Healthy, "true")
+}
+
+func TestLateDataAnywhereInTheWindowStaysRepairable(t *testing.T) {
+	f := tenDays(t)
+	f.configure(func(s *Settings) { s.Window, s.Keep = 4, Retention{Raw: 1, Daily: 1} })
+	f.run()
+	f.run(f.log(visitors{7: "late"}))
+	f.want("UV", f.uvs()[6:], "[6 6 6 6]")
+
+	f.configure(func(s *Settings) { s.Window = 6 })
+	f.run()
+	f.want("what a longer window cannot reach", f.status().Problems[0].Days, "2026-01-05..2026-01-08")
+}
+
+func TestAGrowingExportGoesOnPastItsPrunedDays(t *testing.T) {
+	f := newFixture(t, 1)
+	f.configure(func(s *Settings) { s.Keep.Raw = 2 })
+	log := visitors{}
+	for n := 1; n <= 6; n++ {
+		log[n] = "a b"
+		f.replace(f.logNamed("export.csv", log))
+	}
+	f.want("rows", f.rawRows(), "[2 2 2 2 2 2]")
+	f.want("raw", f.states(Raw)[3:], "[pruned ok ok]")
+	f.want("healthy", f.status().Healthy, "true")
 }

@@ -43,8 +43,8 @@ func (s *state) requireRaw(days civil.Range) error {
 func (s *state) rawIsGone(day civil.Day) error {
 	pieces := s.Raw(day).Pieces
 	if i := slices.IndexFunc(pieces, func(p catalog.Held) bool { return p.Damaged }); i >= 0 {
-		path := s.Delivery(pieces[i].Delivery).Path
-		return errorf(ErrDamaged, "raw %s is damaged: send delivery %d again with `%s`, or retract it", day, pieces[i].Delivery, s.pipeline.command("run", path))
+		resend := s.pipeline.resendCommand(s.Delivery(pieces[i].Delivery))
+		return errorf(ErrDamaged, "raw %s is damaged: send delivery %d again with `%s`, or retract it", day, pieces[i].Delivery, resend)
 	}
 	return errorf(ErrPruned, "the raw of %s is pruned, so that can no longer be computed", day)
 }

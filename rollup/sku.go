@@ -8,10 +8,12 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/dict"
 	"rolltop/rollup/internal/figures"
+	"rolltop/rollup/internal/logfile"
 )
 
 // Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.
 func (p *Pipeline) Sku(ctx context.Context, q SkuQuery) (SkuHistory, error) {
+	q.Sku = logfile.AsID(q.Sku)
 	return query(ctx, p, func(s *state) (SkuHistory, error) {
 		scope, err := s.resolve(q.Scope)
 		if err != nil {

@@ -110,3 +110,12 @@ func TestVerifyCatchesALayerThatDiffers(t *testing.T) {
 	f.want("mismatches", convert(verification.Ways, func(w Way) int { return w.Mismatches }), "[0 0 1 1]")
 	f.want("agree", verification.Agree, "false")
 }
+
+func TestAMistakenMarkCanBeUndone(t *testing.T) {
+	f := newFixture(t, 30)
+	f.run(f.log(visitors{10: "a"}))
+	f.do(Job{Op: OpMarkEmpty, Days: daysFrom(1, 1)})
+	f.want("trust", f.top(TopQuery{}).Trust, "partial")
+	f.do(Job{Op: OpMarkEmpty, Days: daysFrom(1, 1), Undo: true})
+	f.want("raw", f.states(Raw), "[ok]")
+}

@@ -62,7 +62,7 @@ type Problem struct {
 	Message string      `json:"message"`
 	// Advice says what to weigh first, where Fix is not the only way.
 	Advice string `json:"advice"`
-	// Fix is the command that settles it. With Lasting, it changes a setting and so settles it for good.
+	// Fix is the command that settles it, if any does. With Lasting, it changes a setting and so settles it for good.
 	Fix     string `json:"fix"`
 	Lasting bool   `json:"-"`
 }
@@ -76,6 +76,7 @@ const (
 	ProblemFailed  ProblemKind = "failed"  // run
 	ProblemStale   ProblemKind = "stale"   // run
 	ProblemUnbuilt ProblemKind = "unbuilt" // run
+	ProblemPruned  ProblemKind = "pruned"  // only time
 	ProblemMissing ProblemKind = "missing" // ingest, or mark-empty
 	ProblemWarning ProblemKind = "warning" // retract, or ack
 	ProblemNoData  ProblemKind = "no_data" // ingest

@@ -6,6 +6,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/logfile"
 )
 
 // listing checks that a list can be read from 1d, and describes it.
@@ -26,6 +27,7 @@ func activityOf(seen engine.Seen) Activity { return Activity{seen.LastSeen, seen
 
 // Users lists a sku's visitors within a window, from 1d.
 func (p *Pipeline) Users(ctx context.Context, q UsersQuery) (Visitors, error) {
+	q.Sku = logfile.AsID(q.Sku)
 	return query(ctx, p, func(s *state) (Visitors, error) {
 		list, coverage, err := s.listing(q.Scope, q.Page)
 		if err != nil {
@@ -71,6 +73,7 @@ func (s *state) expired(ctx context.Context, sku string, list engine.ListQuery, 
 
 // User lists a user's skus within a window, from 1d.
 func (p *Pipeline) User(ctx context.Context, q UserQuery) (UserSkus, error) {
+	q.User = logfile.AsID(q.User)
 	return query(ctx, p, func(s *state) (UserSkus, error) {
 		list, coverage, err := s.listing(q.Scope, q.Page)
 		if err != nil {

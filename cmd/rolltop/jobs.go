@@ -120,6 +120,7 @@ func (a *app) markEmptyCommand() *cobra.Command {
 		Example: examples("rolltop mark-empty 2026-01-01", `rolltop mark-empty 2026-02-14..2026-02-21 --note "new year"`),
 	}
 	cmd.Flags().StringVar(&job.Note, "note", "", "the reason, as `TEXT`")
+	cmd.Flags().BoolVar(&job.Undo, "undo", false, "take the mark away again")
 	return a.daysCommand(cmd, &job)
 }
 

@@ -76,7 +76,8 @@ func (a *app) metrics(ctx context.Context, check bool) error {
 func (e *exposition) addHealth(s rollup.Status) {
 	e.gauge("healthy", "Whether the latest window has no problem.", oneIf(s.Healthy), "pipeline", s.Pipeline)
 	for _, kind := range []rollup.ProblemKind{
-		rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt, rollup.ProblemMissing, rollup.ProblemWarning, rollup.ProblemNoData,
+		rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt,
+		rollup.ProblemPruned, rollup.ProblemMissing, rollup.ProblemWarning, rollup.ProblemNoData,
 	} {
 		count := 0.0
 		for _, problem := range s.Problems {

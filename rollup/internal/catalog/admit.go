@@ -13,13 +13,14 @@ type Admission struct {
 
 	byIdentity  map[Identity]DeliveryID
 	byPartition map[string][]string
+	badAtSize   map[int64]int
 }
 
 // NewAdmission indexes the catalog. exists tells whether a file is still there.
 func (c *Catalog) NewAdmission(exists func(path string) bool) *Admission {
-	a := &Admission{c, exists, map[Identity]DeliveryID{}, map[string][]string{}}
+	a := &Admission{c, exists, map[Identity]DeliveryID{}, map[string][]string{}, map[int64]int{}}
 	for i, delivery := range c.Deliveries {
-		a.byIdentity[delivery.Identity] = DeliveryID(i + 1)
+		a.index(DeliveryID(i+1), delivery)
 	}
 	for path, file := range c.Files {
 		if file.Partition != "" {
@@ -28,6 +29,14 @@ func (c *Catalog) NewAdmission(exists func(path string) bool) *Admission {
 	}
 	return a
 }
+
+func (a *Admission) index(id DeliveryID, delivery *Delivery) {
+	a.byIdentity[delivery.Identity] = id
+	a.badAtSize[delivery.Size] = max(a.badAtSize[delivery.Size], delivery.Reading.MaxBad)
+}
+
+// BadRowsAtSize returns the most bad rows that were let through in a file of that size.
+func (a *Admission) BadRowsAtSize(size int64) int { return a.badAtSize[size] }
 
 // Twin returns the delivery with that identity, or zero.
 func (a *Admission) Twin(identity Identity) DeliveryID { return a.byIdentity[identity] }
@@ -47,16 +56,27 @@ type Overlap struct {
 	Shared, Staying []civil.Day
 }
 
-// Overlaps returns the deliveries that a file would rewrite: those that its path held before, and those of
-// files that have gone from its ds= folder. twin is the delivery that the file is itself, if it is one.
-func (a *Admission) Overlaps(path, partition string, pieces []*Piece, twin DeliveryID) (overlaps []Overlap) {
+// Place is where a file is.
+type Place struct {
+	// Path is as it was reached, and RealPath with its links followed. A rewrite may keep either.
+	Path, RealPath string
+	// Partition is the ds= folder that it is in.
+	Partition string
+}
+
+// Overlaps returns the earlier deliveries, with rows that still count, that a file could be rewriting: those that its
+// path held before, and those of files that have gone from its ds= folder. twin is the delivery that the file is
+// itself, if it is one.
+func (a *Admission) Overlaps(at Place, pieces []*Piece, twin DeliveryID) (overlaps []Overlap) {
 	var earlier, present []DeliveryID
-	if file := a.catalog.Files[path]; file != nil {
-		earlier = append(earlier, file.Held...)
+	for _, path := range []string{at.Path, at.RealPath} {
+		if file := a.catalog.Files[path]; file != nil {
+			earlier = append(earlier, file.Held...)
+		}
 	}
-	for _, sibling := range a.byPartition[partition] {
+	for _, sibling := range a.byPartition[at.Partition] {
 		switch file := a.catalog.Files[sibling]; {
-		case sibling == path:
+		case sibling == at.Path:
 		case a.exists(sibling):
 			// A rerun may write the same part under another name.
 			present = append(present, file.Latest())
@@ -81,12 +101,15 @@ func (a *Admission) Overlaps(path, partition string, pieces []*Piece, twin Deliv
 				overlap.Staying = append(overlap.Staying, piece.Day)
 			}
 		}
-		if len(overlap.Shared) > 0 {
+		if len(overlap.Shared)+len(overlap.Staying) > 0 {
 			overlaps = append(overlaps, overlap)
 		}
 	}
 	return overlaps
 }
+
+// Knows reports whether any file of a ds= folder was ever ingested.
+func (a *Admission) Knows(partition string) bool { return len(a.byPartition[partition]) > 0 }
 
 // InPartition reports whether a file of a ds= folder has ever been the delivery.
 func (a *Admission) InPartition(partition string, id DeliveryID) bool {
@@ -98,7 +121,7 @@ func (a *Admission) Add(delivery *Delivery) DeliveryID {
 	c := a.catalog
 	c.Deliveries = append(c.Deliveries, delivery)
 	id := DeliveryID(len(c.Deliveries))
-	a.byIdentity[delivery.Identity] = id
+	a.index(id, delivery)
 	c.Tick()
 	for _, piece := range delivery.Pieces {
 		c.NoteChange(Added, id, piece, delivery.At)
@@ -106,26 +129,29 @@ func (a *Admission) Add(delivery *Delivery) DeliveryID {
 	return id
 }
 
-// Supersede takes the overlaps' shared days out of the counts, in favour of a delivery.
-func (a *Admission) Supersede(overlaps []Overlap, by DeliveryID, at Time) {
+// Supersede takes an overlap's shared days out of the counts, in favour of a delivery.
+func (a *Admission) Supersede(overlap Overlap, by DeliveryID, at Time) {
 	c := a.catalog
-	for _, overlap := range overlaps {
-		for _, day := range overlap.Shared {
-			c.Delivery(overlap.Delivery).Piece(day).SupersededBy = by
-			c.NoteChange(Replaced, by, c.Delivery(by).Piece(day), at)
-		}
+	for _, day := range overlap.Shared {
+		c.Delivery(overlap.Delivery).Piece(day).SupersededBy = by
+		c.NoteChange(Replaced, by, c.Delivery(by).Piece(day), at)
 	}
 }
 
-// Remember records what a path holds now.
-func (a *Admission) Remember(path, partition string, stamp Print, id DeliveryID) {
+// Remember records what a file holds now.
+func (a *Admission) Remember(at Place, stamp Print, id DeliveryID) {
+	a.remember(at.Path, at.Partition, stamp, id)
+	a.remember(at.RealPath, "", stamp, id)
+}
+
+func (a *Admission) remember(path, partition string, stamp Print, id DeliveryID) {
 	file := a.catalog.Files[path]
 	if file == nil {
-		file = &File{Partition: partition}
+		file = &File{}
 		a.catalog.Files[path] = file
-		if partition != "" {
-			a.byPartition[partition] = append(a.byPartition[partition], path)
-		}
+	}
+	if file.Partition == "" && partition != "" {
+		file.Partition, a.byPartition[partition] = partition, append(a.byPartition[partition], path)
 	}
 	if file.Stamp != stamp || file.Latest() != id {
 		file.Stamp = stamp

@@ -28,6 +28,19 @@ type Delivery struct {
 	Undated int64 `cbor:"7,keyasint,omitempty"`
 	// BadRows holds a list of [BadRow] in each block.
 	BadRows db.Object `cbor:"8,keyasint"`
+	// Size and Reading let the same file be known again after the pipeline's flags have changed.
+	Size    int64   `cbor:"9,keyasint"`
+	Reading Reading `cbor:"10,keyasint"`
+	// Appended means that it was rewritten, and an operator chose to count both.
+	Appended bool `cbor:"11,keyasint,omitempty"`
+}
+
+// Reading is the flags that a file was read with.
+type Reading struct {
+	_      struct{} `cbor:",toarray"`
+	Input  Input
+	Day    civil.Day
+	MaxBad int
 }
 
 // Piece is one day of a delivery.
@@ -57,7 +70,7 @@ type BadRow struct {
 // File is what a path held.
 type File struct {
 	_ struct{} `cbor:",toarray"`
-	// Stamp covers its size, its time and the way that it was read.
+	// Stamp covers its size and its time.
 	Stamp Print
 	// Partition is the ds= folder that it is in.
 	Partition string
@@ -113,6 +126,11 @@ func (d *Delivery) Counts(piece *Piece) bool {
 // Superseded reports whether later deliveries replaced all of it.
 func (d *Delivery) Superseded() bool {
 	return len(d.Pieces) > 0 && !slices.ContainsFunc(d.Pieces, func(p *Piece) bool { return p.SupersededBy == 0 })
+}
+
+// Damaged reports whether it must be sent again.
+func (d *Delivery) Damaged() bool {
+	return slices.ContainsFunc(d.Pieces, func(p *Piece) bool { return p.Damaged })
 }
 
 // Objects lists what the delivery is stored in.

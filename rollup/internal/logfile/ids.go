@@ -19,6 +19,14 @@ var usualNulls = []string{`\N`, "NULL", "null", "NA", "N/A", "NaN", "None"}
 // UsualNulls returns the words that mean "no id" unless others are given.
 func UsualNulls() []string { return slices.Clone(usualNulls) }
 
+// AsID returns the id that a cell with this text would give, so that one copied from a log can be looked up.
+func AsID(text string) string {
+	if id, err := (&idRules{}).tidy([]byte(text)); err == nil {
+		return string(id)
+	}
+	return text
+}
+
 // sieve tells quickly that a text is none of some words.
 type sieve struct{ first, last [256]uint32 } // by a word's outer bytes, a bit for its length
 

@@ -35,6 +35,7 @@ type Options struct {
 // File is one log file to read.
 type File struct {
 	Path      string // absolute, or "-" for Stdin
+	RealPath  string // Path with its links followed
 	Stdin     io.Reader
 	Size      int64
 	ModTime   time.Time

@@ -12,6 +12,9 @@ import (
 
 const stdinPath = "-"
 
+// ErrEmptyFolder is the failure of a folder that was named and has nothing to read.
+var ErrEmptyFolder = errors.New("the folder has no files (names that start with _ or . are skipped)")
+
 // Walk lists the files that paths name: files, "-" for stdin, and everything under folders,
 // in name order and without names that start with _ or a dot. A file reached twice is listed once.
 func Walk(paths []string, stdin io.Reader) (files []File, failures []error) {
@@ -49,7 +52,7 @@ func (w *walker) walkNamed(name string) {
 	case !info.IsDir():
 		w.list(describe(path, info, true), realPath)
 	case !w.walkFolder(path, realPath):
-		w.fail(name, errors.New("the folder has no files (names that start with _ or . are skipped)"))
+		w.fail(name, ErrEmptyFolder)
 	}
 }
 
@@ -96,7 +99,7 @@ func (w *walker) list(file File, realPath string) {
 		w.files[i].Named = w.files[i].Named || file.Named
 		return
 	}
-	w.listed[id] = len(w.files)
+	w.listed[id], file.RealPath = len(w.files), realPath
 	w.files = append(w.files, file)
 }
 
