@@ -7,7 +7,6 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"rolltop/rollup"
 	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/screens"
@@ -96,7 +95,7 @@ func (m *model) withGlobal(actions []keys.Action) []keys.Action {
 		actions = append(slices.Insert(actions, at, repair, next), m.env.ProblemActions()...)
 	}
 	if m.env.Remote() {
-		add(keys.Refresh, "refresh", func() { m.Propose(rollup.Job{Op: rollup.OpRefresh}) })
+		add(keys.Refresh, "refresh", m.refresh)
 		add(keys.Ingest, "", func() { m.Tell("This pipeline reads its raw partitions in the warehouse: there is nothing to ingest.") })
 	} else if m.known() || m.vacant() {
 		hint := ""

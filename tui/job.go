@@ -66,6 +66,13 @@ func (m *model) refuseSecondJob() bool {
 
 func (m *model) repair() { m.Propose(rollup.Job{Op: rollup.OpRun}) }
 
+// refresh shows no plan: it changes no data, and planning it would scan the same partitions twice.
+func (m *model) refresh() {
+	if !m.refuseSecondJob() {
+		m.start(m.env.Pipeline, rollup.Job{Op: rollup.OpRefresh})
+	}
+}
+
 // background runs work as the dashboard's job. Its reply is told whether a dialog would be welcome.
 func (m *model) background(title string, work func(context.Context, *job) func(watched bool)) {
 	j := &job{title: title, watched: true}

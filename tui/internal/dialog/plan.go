@@ -140,7 +140,7 @@ func (d *Plan) effects(width int) []string {
 		moves = append([]string{t.Title("UVs that will move most on " + plan.Changes[0].Day.String())}, report.Changes(t, width, plan.Changes)...)
 	}
 	if len(plan.Remaining) > 0 && !d.idle() {
-		after = look.Wrap("That leaves "+report.Tally(plan.Remaining)+" to do, which will be offered next.", width, t.Muted)
+		after = look.Wrap("That leaves "+report.Tally(plan.Remaining)+" for a repair to do.", width, t.Muted)
 	}
 	notes := report.Sentences(t, width, plan.Notes)
 	if len(notes) > 0 && !d.idle() { // they are worded as for the run log, as if done

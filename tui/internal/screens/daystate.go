@@ -163,6 +163,9 @@ func (e *Env) hours(detail rollup.DayDetail) look.Section {
 		if detail.Day == 0 {
 			return nil
 		}
+		if e.Remote() && e.Status.Settings.Input.TimeColumn == "" {
+			return look.Centered(area, []string{t.Muted("Hours need rolltop config --time-col.")})
+		}
 		if detail.RowsByHour == [24]int64{} {
 			return look.Centered(area, []string{t.Muted("No row has a time of day.")})
 		}

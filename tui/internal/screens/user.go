@@ -128,7 +128,7 @@ func (s *userScreen) summary() string {
 
 func (s *userScreen) dayLayout() table.Layout[rollup.Sighting] {
 	t := s.Theme
-	return table.Layout[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []table.Column[rollup.Sighting]{
+	layout := table.Layout[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []table.Column[rollup.Sighting]{
 		{Title: "DAY", Cell: func(d rollup.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
 		{Title: "PV", Right: true, Min: 4, Cell: func(d rollup.Sighting) string { return look.Count(d.PV) }},
 		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d rollup.Sighting) string {
@@ -150,4 +150,8 @@ func (s *userScreen) dayLayout() table.Layout[rollup.Sighting] {
 			return strings.Join(ids, ", ")
 		}},
 	}}
+	if s.Remote() { // a warehouse has no deliveries, and its hours would take a scan of raw
+		layout.Columns = layout.Columns[:2]
+	}
+	return layout
 }
