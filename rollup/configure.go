@@ -41,10 +41,12 @@ func (p *Pipeline) Settings(ctx context.Context) (Settings, error) {
 // New settings for a warehouse are tried on its server, and refused if they do not work there.
 func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (settings Settings, err error) {
 	// Trying it on the defaults first keeps a mistyped setting from making a store.
-	settings = publicSettings(catalog.New().Settings)
-	change(&settings)
-	if err := errors.Join(p.checkName(), settings.normalise()); err != nil && !exists(p.store.Path()) {
-		return Settings{}, err
+	if !exists(p.store.Path()) {
+		settings = publicSettings(catalog.New().Settings)
+		change(&settings)
+		if err := errors.Join(p.checkName(), settings.normalise()); err != nil {
+			return Settings{}, err
+		}
 	}
 	_, err = p.perform(ctx, task{op: OpConfig, command: p.command("config"), creates: true, work: func(ctx context.Context, j *session) error {
 		before := publicSettings(j.Settings)

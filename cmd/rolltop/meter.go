@@ -46,6 +46,9 @@ func (m *meter) show(p rollup.Progress) {
 		}
 	}
 	line := fmt.Sprintf("%s %s: %s", p.Op, what, amount)
+	if p.Op == rollup.OpRefresh {
+		line = "looking at the warehouse"
+	}
 	if h := p.Waiting; h != nil {
 		line = fmt.Sprintf("waiting for pid %d of %s on %s (%s)", h.PID, h.User, h.Host, h.Command)
 	}

@@ -85,6 +85,9 @@ func (e *exposition) addHealth(s rollup.Status) {
 		}
 		e.gauge("problems", "Problems in the latest window.", count, "pipeline", s.Pipeline, "kind", string(kind))
 	}
+	if !s.ObservedAt.IsZero() {
+		e.gauge("observed_timestamp_seconds", "When the warehouse's partitions were last looked at.", float64(s.ObservedAt.Unix()), "pipeline", s.Pipeline)
+	}
 	e.gauge("job_running", "Whether a job is working on the pipeline.", oneIf(s.Job != nil && s.Job.Pipeline == s.Pipeline), "pipeline", s.Pipeline)
 }
 

@@ -15,7 +15,7 @@ import (
 // are drawn from a pool of 100,000 that keep returning.
 func BenchmarkSpark(b *testing.B) {
 	const days, visitsADay = 14, 300_000
-	spark.serve(b, cluster)
+	spark.serve(b, mode{master: cluster.master, optimised: true})
 	d := newDatabase(b)
 	d.exec(createRaw, fmt.Sprintf(`INSERT INTO dwd_log_vst_di
 		SELECT concat('sku-', pmod(xxhash64(pair), 5000)), concat('user-', pmod(xxhash64(pair, 1), 200000)), date_format(date_add(DATE'2026-02-26', day), 'yyyyMMdd')

@@ -74,7 +74,7 @@ func (c cell) sql() string {
 	if c.written == nil {
 		return "NULL"
 	}
-	return fmt.Sprintf("decode(unhex('%x'), 'UTF-8')", *c.written)
+	return fmt.Sprintf("string(unhex('%x'))", *c.written)
 }
 
 func (d database) add(day civil.Day, rows []visit) {

@@ -5,6 +5,8 @@ package contract
 import (
 	"context"
 	"errors"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,6 +98,40 @@ func TestCancellingStopsTheStatementOnTheServer(t *testing.T) {
 	}
 	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
 	trap.recovers("has not finished")
+}
+
+func TestALostConnectionStopsTheStatementToo(t *testing.T) {
+	trap := newTrapped(t)
+	relay, cut := newRelay(t)
+	trap.configure(func(to *rollup.Settings) { to.Warehouse.URL = "hive2://etl@" + relay + "/" + trap.database.name })
+	ended := trap.start(t.Context(), hang)
+	eventually(t, "the rollup runs", rollingUp)
+	cut <- struct{}{}
+	trap.fails(<-ended, "lost the connection")
+	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
+	trap.recovers("lost the connection")
+}
+
+// newRelay passes connections on to the server. A send on cut ends the one that is open, as kill -9 of a job would.
+func newRelay(t *testing.T) (address string, cut chan struct{}) {
+	listener, cut := must(net.Listen("tcp", "127.0.0.1:0")), make(chan struct{})
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, closed := must(net.Dial("tcp", spark.address)), make(chan struct{})
+			go func() { _, _ = io.Copy(near, far) }()
+			go func() {
+				_, _ = io.Copy(far, near)
+				close(closed)
+			}()
+			select {
+			case <-cut:
+			case <-closed:
+			}
+			_, _ = near.Close(), far.Close()
+		}
+	}()
+	return listener.Addr().String(), cut
 }
 
 func TestAMergeCutShortIsNeverRead(t *testing.T) {

@@ -27,7 +27,7 @@ func TestLogins(t *testing.T) {
 
 	t.Run("nosasl", func(t *testing.T) {
 		s := &shop{t, s.Pipeline, s.store, nil, s.log}
-		spark.serve(t, mode{"local[1]", []string{"authentication=NOSASL"}})
+		spark.serve(t, mode{master: "local[1]", conf: []string{"authentication=NOSASL"}})
 		s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "did not answer a login with --auth none")
 		s.succeeds(s.logsIn(func(w *rollup.Warehouse) { w.Auth = "nosasl" }))
 		s.runs("rollup 1 merge 1")
@@ -39,7 +39,7 @@ func TestLogins(t *testing.T) {
 func ldapOverTLS(s *shop) {
 	const password, wrong = "c0rrect h'orse", "wr0ng-battery"
 	keystore, authority := newCertificate(s)
-	spark.serve(s.T, mode{"local[1]", []string{
+	spark.serve(s.T, mode{master: "local[1]", conf: []string{
 		"authentication=LDAP", "authentication.ldap.url=ldap://" + newDirectory(s.T, "uid=etl,dc=shop", password), "authentication.ldap.baseDN=dc=shop",
 		"use.SSL=true", "keystore.path=" + keystore, "keystore.password=keystore",
 	}})

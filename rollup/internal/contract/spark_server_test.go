@@ -12,7 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"strconv"
 	"syscall"
 	"testing"
@@ -34,6 +34,8 @@ type server struct {
 type mode struct {
 	master string
 	conf   []string
+	// optimised lets Java use its second compiler, which costs tiny tables more than it saves them.
+	optimised bool
 }
 
 var cluster = mode{master: "local-cluster[2,1,1024]"}
@@ -62,13 +64,18 @@ func portOf(address string) string {
 // serve has the server up in a mode, and restarts it only if it must.
 func (s *server) serve(t testing.TB, m mode) {
 	t.Helper()
-	if s.process != nil && s.mode.master == m.master && slices.Equal(s.mode.conf, m.conf) {
+	if s.process != nil && reflect.DeepEqual(s.mode, m) {
 		return
 	}
 	s.kill()
 	args := []string{"--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "--master", m.master}
-	for _, conf := range []string{"spark.driver.host=127.0.0.1", "spark.ui.port=" + portOf(s.ui), "spark.sql.shuffle.partitions=2", "spark.local.dir=" + s.folder} {
-		args = append(args, "--conf", conf)
+	confs := []string{"driver.host=127.0.0.1", "ui.port=" + portOf(s.ui), "sql.shuffle.partitions=2", "local.dir=" + s.folder, "log.level=WARN"}
+	if !m.optimised {
+		const quickStart = "extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+		confs = append(confs, "driver."+quickStart, "executor."+quickStart)
+	}
+	for _, conf := range confs {
+		args = append(args, "--conf", "spark."+conf)
 	}
 	args = append(args, "spark-internal")
 	for _, conf := range append([]string{"thrift.bind.host=127.0.0.1", "thrift.port=" + portOf(s.address)}, m.conf...) {
