@@ -113,7 +113,17 @@ func (j *session) settleWarehouse(ctx context.Context, before, after Settings) e
 	}
 	trial := *j.Catalog
 	trial.Settings = after.stored()
-	return (&warehouse.Engine{View: &catalog.View{Catalog: &trial}}).Probe(ctx, adopt)
+	tookDaily, tookRolling, err := (&warehouse.Engine{View: &catalog.View{Catalog: &trial}}).Probe(ctx, adopt)
+	const overwritten = "its table was another's for a time"
+	for day, record := range j.Days {
+		if tookDaily && record.Daily != nil && !record.Daily.NoPairs {
+			j.losePairs(warehouse.Partition{Day: day}, overwritten)
+		}
+		if tookRolling && record.Rolling != nil && record.Rolling.HasPairs {
+			j.losePairs(warehouse.Partition{Day: day, Rolling: true}, overwritten)
+		}
+	}
+	return err
 }
 
 func (w *Warehouse) login() Warehouse {

@@ -172,6 +172,8 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	s.fails(move(rival, rollup.Warehouse{}), "belongs to another pipeline")
 	s.succeeds(move(rival, rollup.Warehouse{Adopt: true}))
 	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(1))}, nil)), "belongs to another pipeline")
+	s.succeeds(move(s.Pipeline, rollup.Warehouse{Adopt: true}))
+	same(s, "a 1d that a rival could have written", s.status(day(1)).Daily.State, rollup.Failed)
 }
 
 func TestEveryNameCanBeSet(t *testing.T) {

@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
@@ -159,6 +161,24 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
 	s.runs("merge 2")
 	s.isRight()
+}
+
+func TestAQueryThatAJobOvertakesGivesNoNumber(t *testing.T) {
+	s, _ := newWarehouse(t)
+	s.add(day(1), visits("mug:ann"))
+	s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+	// A query reads the clock after the catalog and before the warehouse. The new 1d has as many rows as the old.
+	overtake := sync.OnceFunc(func() {
+		s.drop(day(1))
+		s.add(day(1), visits("pen:bo"))
+		s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+	})
+	reader := rollup.Open(s.store.Path(), rollup.Options{Now: func() time.Time {
+		overtake()
+		return time.Now()
+	}}).Pipeline("")
+	s.fails(errorOf(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})), "a job was rewriting 1d 2026-02-26")
+	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(civil.Only(day(1))))
 }
 
 func TestAServerKilledMidJob(t *testing.T) {

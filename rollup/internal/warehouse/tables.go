@@ -119,9 +119,9 @@ func columnList(columns []statement.Column) string {
 }
 
 // Probe checks that the settings fit the server. It changes nothing there, except that with adopt it takes over
-// the 1d and nd tables.
-func (e *Engine) Probe(ctx context.Context, adopt bool) error {
-	return e.connected(ctx, func(l link) error {
+// the 1d and nd tables, and says which of them were another's.
+func (e *Engine) Probe(ctx context.Context, adopt bool) (tookDaily, tookRolling bool, err error) {
+	err = e.connected(ctx, func(l link) error {
 		if err := l.probeRaw(ctx); err != nil {
 			return err
 		}
@@ -134,6 +134,7 @@ func (e *Engine) Probe(ctx context.Context, adopt bool) error {
 				err = l.Exec(ctx, statement.HasDatabase(table.name))
 			case adopt && errors.As(err, &foreign):
 				err, adoptions = l.checkColumns(ctx, table), append(adoptions, l.sql.Adopt(table.name))
+				tookDaily, tookRolling = tookDaily || !table.rolling, tookRolling || table.rolling
 			}
 			if err != nil {
 				return err
@@ -141,6 +142,7 @@ func (e *Engine) Probe(ctx context.Context, adopt bool) error {
 		}
 		return l.Exec(ctx, adoptions...)
 	})
+	return tookDaily, tookRolling, err
 }
 
 func (l link) probeRaw(ctx context.Context) error {
