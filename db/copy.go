@@ -31,7 +31,7 @@ func (s *Store) blank(ctx context.Context, path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	handle.AllocSize = growStep
+	handle.AllocSize = 0
 	w := &Writer{store: &Store{Path: path, Failpoint: s.Failpoint, private: true}, root: root{NextObject: 1, FirstEntry: 1, NextEntry: 1}}
 	err = handle.Update(func(tx *bolt.Tx) error {
 		for _, name := range allBuckets {

@@ -57,7 +57,9 @@ func (s *Store) transact(ctx context.Context, writable bool, work func(*session)
 			return err
 		}
 		defer func() { err = errors.Join(err, handle.Close()) }()
-		handle.AllocSize = growStep
+		if handle.AllocSize = growStep; s.private { // a copy should be no bigger than it must
+			handle.AllocSize = 0
+		}
 		run := func(tx *bolt.Tx) error {
 			info, err := file.Stat()
 			if err != nil {
