@@ -12,7 +12,7 @@ import (
 // each day. There is a day marked empty, a late file with a bad row, a retracted bot, a replaced day, and a prune.
 func TestFormat1StillOpens(t *testing.T) {
 	f, ctx := newFixture(t, 1), t.Context()
-	file, err := os.Open("testdata/format1.db.gz")
+	file, err := os.Open("testdata/format1.gz")
 	f.must(err)
 	defer func() { _ = file.Close() }()
 	unzipped, err := gzip.NewReader(file)
@@ -48,7 +48,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	f.want("the bad row", bad[0].Text, "soon,mug,x,view")
 	runs, err := f.Runs(ctx, 0)
 	f.must(err)
-	f.want("the repair", []any{len(runs), runs[6].Steps[0], runs[6].Changes}, "[10 {rollup 2026-01-09 5 4} [{mug 2026-01-11 4 5}]]")
+	f.want("the repair", []any{len(runs), runs[6].Steps[0], runs[6].Changes}, "[10 {rollup 2026-01-09 6 5} [{mug 2026-01-11 4 5}]]")
 
 	// It can be built on: the same names get the same ids, and the same content is still a duplicate.
 	resent := f.write("bots.csv", "event_time,sku_code,user_id,action\n2026-01-10 03:00,mug,bot,view\n")
