@@ -19,7 +19,7 @@ func publicSettings(s catalog.Settings) Settings {
 	return Settings{
 		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: slices.Clone(s.Closed), Source: s.Source, Where: s.Where,
 		Input: Input(s.Input), MaxBad: s.MaxBad, OnRewrite: Rewrite(s.OnRewrite), Keep: Retention(s.Keep),
-		Warehouse: cloned((*Warehouse)(s.Warehouse)),
+		Warehouse: publicWarehouse(s.Warehouse),
 	}
 }
 
@@ -27,7 +27,7 @@ func (s Settings) stored() catalog.Settings {
 	return catalog.Settings{
 		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: s.Closed, Source: s.Source, Where: s.Where,
 		Input: catalog.Input(s.Input), MaxBad: s.MaxBad, OnRewrite: string(s.OnRewrite), Keep: catalog.Retention(s.Keep),
-		Warehouse: cloned((*catalog.Warehouse)(s.Warehouse)),
+		Warehouse: s.Warehouse.stored(),
 	}
 }
 

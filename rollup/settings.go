@@ -57,7 +57,7 @@ const (
 	Replace Rewrite = "replace" // supersede the earlier rows on the shared days
 )
 
-// Retention gives ages in days, counted back from the calendar's last day. Zero keeps everything.
+// Retention gives ages in days, counted back from the last day of steady data, or for Runs from now. Zero keeps everything.
 type Retention struct {
 	Raw     int `json:"raw"`
 	Daily   int `json:"1d"`

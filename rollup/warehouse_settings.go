@@ -18,9 +18,8 @@ import (
 // Raw's columns are those of [Input], and default to sku_code and user_id.
 type Warehouse struct {
 	// URL is hive2://user@host:10000/database.
-	URL string `json:"url"`
-	// Auth is none, nosasl or ldap.
-	Auth string `json:"auth"`
+	URL  string `json:"url"`
+	Auth Auth   `json:"auth"`
 	// PasswordFile is read for each ldap login. Without one, $ROLLTOP_WAREHOUSE_PASSWORD is.
 	PasswordFile string `json:"password_file"`
 	TLS          bool   `json:"tls"`
@@ -30,9 +29,9 @@ type Warehouse struct {
 	RawTable     string `json:"raw_table"`
 	DailyTable   string `json:"1d_table"`
 	RollingTable string `json:"nd_table"`
-	// PartitionColumn holds the day, and PartitionFormat is yyyymmdd or yyyy-mm-dd.
-	PartitionColumn string `json:"partition_col"`
-	PartitionFormat string `json:"partition_format"`
+	// PartitionColumn holds the day.
+	PartitionColumn string          `json:"partition_col"`
+	PartitionFormat PartitionFormat `json:"partition_format"`
 	// FirstDay, when given, is the earliest raw partition that counts.
 	FirstDay civil.Day `json:"first_day"`
 	// KeepRolling is how many of the newest nd partitions stay in their table. Zero keeps them all.
@@ -41,11 +40,53 @@ type Warehouse struct {
 	Adopt bool `json:"-"`
 }
 
-func cloned[T any](value *T) *T {
-	if value == nil {
+// Auth is a Thrift server's way of logging in.
+type Auth string
+
+// The ways to log in.
+const (
+	AuthNone   Auth = "none" // the default: SASL, with no password
+	AuthNoSASL Auth = "nosasl"
+	AuthLDAP   Auth = "ldap"
+)
+
+// PartitionFormat is how a day is written in a partition's name.
+type PartitionFormat string
+
+// The formats, both of which sort as their days do.
+const (
+	PartitionDigits PartitionFormat = "yyyymmdd" // the default
+	PartitionISO    PartitionFormat = "yyyy-mm-dd"
+)
+
+func publicWarehouse(w *catalog.Warehouse) *Warehouse {
+	if w == nil {
 		return nil
 	}
-	return new(*value)
+	return &Warehouse{
+		URL: w.URL, Auth: Auth(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
+		PartitionColumn: w.PartitionColumn, PartitionFormat: PartitionFormat(w.PartitionFormat),
+		FirstDay: w.FirstDay, KeepRolling: w.KeepRolling,
+	}
+}
+
+func (w *Warehouse) stored() *catalog.Warehouse {
+	if w == nil {
+		return nil
+	}
+	return &catalog.Warehouse{
+		URL: w.URL, Auth: string(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
+		PartitionColumn: w.PartitionColumn, PartitionFormat: string(w.PartitionFormat),
+		FirstDay: w.FirstDay, KeepRolling: w.KeepRolling,
+	}
+}
+
+func (w *Warehouse) withDefaults() *Warehouse {
+	filled := publicWarehouse(new(warehouse.WithDefaults(*w.stored())))
+	filled.Adopt = w.Adopt
+	return filled
 }
 
 func (s *Settings) normaliseWarehouse() (err error) {
@@ -53,7 +94,7 @@ func (s *Settings) normaliseWarehouse() (err error) {
 	if w == nil {
 		return nil
 	}
-	*w = Warehouse(warehouse.WithDefaults(catalog.Warehouse(*w)))
+	*w = *w.withDefaults()
 	for _, path := range []*string{&w.PasswordFile, &w.CAFile} {
 		if *path != "" { // cron runs from another folder
 			if *path, err = filepath.Abs(*path); err != nil {
@@ -73,7 +114,7 @@ func (s *Settings) normaliseWarehouse() (err error) {
 		return errorf(ErrInvalid, "%s makes no sense with --warehouse: rolltop reads no files there, and never changes raw", forFiles[0])
 	case w.KeepRolling < 0 || w.KeepRolling == 1:
 		return errorf(ErrInvalid, "--keep-nd must be 2 or more, as a merge reads the nd before it; 0 keeps all")
-	case w.PasswordFile != "" && w.Auth != "ldap":
+	case w.PasswordFile != "" && w.Auth != AuthLDAP:
 		return errorf(ErrInvalid, "--password-file is only for --auth ldap")
 	}
 	return nil
@@ -139,7 +180,7 @@ func (w *Warehouse) changedFrom(before *Warehouse) (flags flagList) {
 		return flags
 	}
 	if before == nil {
-		before = new(Warehouse(warehouse.WithDefaults(catalog.Warehouse{})))
+		before = new(Warehouse).withDefaults()
 	}
 	old := before.flags()
 	for _, flag := range w.flags() {
@@ -152,9 +193,9 @@ func (w *Warehouse) changedFrom(before *Warehouse) (flags flagList) {
 
 func (w *Warehouse) flags() []string {
 	return []string{
-		"--warehouse=" + w.URL, "--auth=" + w.Auth, "--password-file=" + w.PasswordFile, "--tls=" + strconv.FormatBool(w.TLS), "--tls-ca=" + w.CAFile,
+		"--warehouse=" + w.URL, "--auth=" + string(w.Auth), "--password-file=" + w.PasswordFile, "--tls=" + strconv.FormatBool(w.TLS), "--tls-ca=" + w.CAFile,
 		"--raw-table=" + w.RawTable, "--1d-table=" + w.DailyTable, "--nd-table=" + w.RollingTable,
-		"--partition-col=" + w.PartitionColumn, "--partition-format=" + w.PartitionFormat,
+		"--partition-col=" + w.PartitionColumn, "--partition-format=" + string(w.PartitionFormat),
 		"--first-day=" + w.FirstDay.String(), "--keep-nd=" + strconv.Itoa(w.KeepRolling), "--adopt=" + strconv.FormatBool(w.Adopt),
 	}
 }

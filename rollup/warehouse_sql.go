@@ -12,12 +12,25 @@ import (
 
 // Script is the Spark SQL for one step of a day.
 type Script struct {
-	// Step is create, rollup, merge-full, merge, uv-raw, uv-1d or uv-nd.
-	Step  string `json:"step"`
-	About string `json:"about"`
+	Step  ScriptStep `json:"step"`
+	About string     `json:"about"`
 	// Statements are run in turn, in one session.
 	Statements []string `json:"statements"`
 }
+
+// ScriptStep names a Script.
+type ScriptStep string
+
+// The steps, in the order that [Pipeline.SQL] gives them. A day needs one of the two merges.
+const (
+	ScriptCreate    ScriptStep = "create"
+	ScriptRollup    ScriptStep = "rollup"
+	ScriptFullMerge ScriptStep = "merge-full"
+	ScriptMerge     ScriptStep = "merge"
+	ScriptRawUV     ScriptStep = "uv-raw"
+	ScriptDailyUV   ScriptStep = "uv-1d"
+	ScriptRollingUV ScriptStep = "uv-nd"
+)
 
 // SQL returns the statements that a warehouse pipeline runs for a day, which need not have arrived. It asks no server,
 // and an embedded pipeline gets them for the default tables. A job leaves out the days that it knows to have no rows.
@@ -40,13 +53,13 @@ func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
 		}
 		each, over := slices.Collect(days.All()), " over "+days.String()
 		return []Script{
-			{"create", "the 1d and nd tables, once", []string{sql.Create(sql.Daily, sql.DailyColumns()), sql.Create(sql.Rolling, sql.RollingColumns())}},
-			{"rollup", "the 1d of " + day.String() + ", from its raw", []string{sql.Rollup(day)}},
-			{"merge-full", "the nd of " + day.String() + ", from the 1d of " + days.String() + ": the first time, and after late data", []string{sql.FullMerge(day, each)}},
-			{"merge", "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", sql.Merge(day, window, true)},
-			{"uv-raw", "UV" + over + ", from raw", []string{sql.CountRaw(each)}},
-			{"uv-1d", "UV" + over + ", from 1d", []string{sql.CountDaily(statement.Pairs{Built: each})}},
-			{"uv-nd", "UV" + over + ", from nd", []string{sql.CountRolling(days)}},
+			{ScriptCreate, "the 1d and nd tables, once", []string{sql.Create(sql.Daily, sql.DailyColumns()), sql.Create(sql.Rolling, sql.RollingColumns())}},
+			{ScriptRollup, "the 1d of " + day.String() + ", from its raw", []string{sql.Rollup(day)}},
+			{ScriptFullMerge, "the nd of " + day.String() + ", from the 1d of " + days.String() + ": the first time, and after late data", []string{sql.FullMerge(day, each)}},
+			{ScriptMerge, "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", sql.Merge(day, window, true)},
+			{ScriptRawUV, "UV" + over + ", from raw", []string{sql.CountRaw(each)}},
+			{ScriptDailyUV, "UV" + over + ", from 1d", []string{sql.CountDaily(statement.Pairs{Built: each})}},
+			{ScriptRollingUV, "UV" + over + ", from nd", []string{sql.CountRolling(days)}},
 		}, nil
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) sqlCommand() *cobra.Command {
-	var only string
+	var only rollup.ScriptStep
 	cmd := &cobra.Command{
 		Use:   "sql DAY",
 		Short: "Print the Spark SQL for a day's rollup, merge and UV",
@@ -21,7 +21,8 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 		Args:              takes(1, 1, "a day"),
 		ValidArgsFunction: a.completeDays,
 	}
-	choiceFlag(cmd, &only, "step", "print this step alone", "create", "rollup", "merge-full", "merge", "uv-raw", "uv-1d", "uv-nd")
+	choiceFlag(cmd, &only, "step", "print this step alone", rollup.ScriptCreate, rollup.ScriptRollup,
+		rollup.ScriptFullMerge, rollup.ScriptMerge, rollup.ScriptRawUV, rollup.ScriptDailyUV, rollup.ScriptRollingUV)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		word, err := parseDayWord(args[0])
@@ -54,7 +55,7 @@ func (a *app) showScripts(day civil.Day, scripts []rollup.Script) error {
 		{"sql", "", func(s script) cell { return word(text(s)) }},
 	}), func() (readable page) {
 		for _, s := range scripts {
-			readable = append(readable, sentences(strings.Split("-- "+s.Step+": "+s.About+"\n"+text(s), "\n")...))
+			readable = append(readable, sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+text(s), "\n")...))
 		}
 		return readable
 	})

@@ -22,7 +22,7 @@ func newWarehouseFlags(cmd *cobra.Command) *warehouseFlags {
 	f.set.SortFlags = false
 	// A plain string, since a flag that fails to parse is echoed, and a mistaken URL may hold a password.
 	f.set.StringVar(&f.URL, "warehouse", "", "run on Spark's Thrift server at this `URL`: hive2://user@host:10000/database")
-	f.set.StringVar(&f.Auth, "auth", "", "the server's `MODE`: none, nosasl or ldap (default none)")
+	f.set.StringVar((*string)(&f.Auth), "auth", "", "the server's `MODE`: none, nosasl or ldap (default none)")
 	f.set.StringVar(&f.PasswordFile, "password-file", "", "the `FILE` with the ldap password (default $ROLLTOP_WAREHOUSE_PASSWORD)")
 	f.set.BoolVar(&f.TLS, "tls", false, "connect to the warehouse over TLS")
 	f.set.StringVar(&f.CAFile, "tls-ca", "", "use TLS, and trust the authorities in this PEM `FILE`")
@@ -30,7 +30,7 @@ func newWarehouseFlags(cmd *cobra.Command) *warehouseFlags {
 	f.set.StringVar(&f.DailyTable, "1d-table", "", "the `TABLE` to make for 1d (default dwd_sku_user_1d)")
 	f.set.StringVar(&f.RollingTable, "nd-table", "", "the `TABLE` to make for nd (default dwd_log_vst_nd)")
 	f.set.StringVar(&f.PartitionColumn, "partition-col", "", "the `COLUMN` that holds raw's day (default ds)")
-	f.set.StringVar(&f.PartitionFormat, "partition-format", "", "the day's `FORMAT` there: yyyymmdd or yyyy-mm-dd (default yyyymmdd)")
+	f.set.StringVar((*string)(&f.PartitionFormat), "partition-format", "", "the day's `FORMAT` there: yyyymmdd or yyyy-mm-dd (default yyyymmdd)")
 	f.set.Var(&parsed[civil.Day]{&f.FirstDay, parseOptionalDay, "DAY", ""}, "first-day", "the earliest raw partition that counts")
 	f.set.Var(&parsed[int]{&f.KeepRolling, parseAge, "N", ""}, "keep-nd", "keep the last N partitions of the nd table (default all)")
 	f.set.BoolVar(&f.Adopt, "adopt", false, "take over 1d and nd tables that this pipeline did not make")
@@ -84,9 +84,9 @@ func warehouseSettings(w *rollup.Warehouse) []setting {
 		return nil
 	}
 	return []setting{
-		{"warehouse", w.URL}, {"auth", w.Auth}, {"password-file", w.PasswordFile}, {"tls", unlessZero(w.TLS, strconv.FormatBool)}, {"tls-ca", w.CAFile},
+		{"warehouse", w.URL}, {"auth", string(w.Auth)}, {"password-file", w.PasswordFile}, {"tls", unlessZero(w.TLS, strconv.FormatBool)}, {"tls-ca", w.CAFile},
 		{"raw-table", w.RawTable}, {"1d-table", w.DailyTable}, {"nd-table", w.RollingTable},
-		{"partition-col", w.PartitionColumn}, {"partition-format", w.PartitionFormat},
+		{"partition-col", w.PartitionColumn}, {"partition-format", string(w.PartitionFormat)},
 		{"first-day", w.FirstDay.String()}, {"keep-nd", unlessZero(w.KeepRolling, strconv.Itoa)},
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"rolltop/rollup/civil"
 )
 
-// Warehouse mirrors the public type of that name.
+// Warehouse is the stored form of the public type of that name.
 type Warehouse struct {
 	URL             string    `cbor:"1,keyasint"`
 	Auth            string    `cbor:"2,keyasint"`
@@ -20,7 +20,6 @@ type Warehouse struct {
 	PartitionFormat string    `cbor:"10,keyasint"`
 	FirstDay        civil.Day `cbor:"11,keyasint,omitempty"`
 	KeepRolling     int       `cbor:"12,keyasint,omitempty"`
-	Adopt           bool      `cbor:"-"`
 }
 
 // Observation is a day of a warehouse's raw as it was last seen. It stands in for the day's deliveries.

@@ -134,7 +134,7 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	d.exec(createRaw)
 	s := newShop(t, d)
 	s.configure(func(to *rollup.Settings) { to.Window = 2 })
-	script := func(day civil.Day, steps ...string) (statements []string) {
+	script := func(day civil.Day, steps ...rollup.ScriptStep) (statements []string) {
 		for _, script := range must(s.SQL(t.Context(), day)) {
 			if slices.Contains(steps, script.Step) {
 				statements = append(statements, script.Statements...)
@@ -145,8 +145,8 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	s.add(day(1), visits("mug:ann mug:bo"))
 	s.add(day(2), visits("mug:ann mug:cy mug:cy"))
 	d.exec(slices.Concat(script(day(1), "create", "rollup", "merge-full"), script(day(2), "create", "rollup", "merge"), script(day(2), "rollup", "merge"))...)
-	for _, way := range []string{"uv-raw", "uv-1d", "uv-nd"} {
-		same(s, way, d.column("SELECT concat(sku_code, ' ', uv) FROM ("+script(day(2), way)[0]+")"), []string{"mug 3"})
+	for _, way := range []rollup.ScriptStep{"uv-raw", "uv-1d", "uv-nd"} {
+		same(s, string(way), d.column("SELECT concat(sku_code, ' ', uv) FROM ("+script(day(2), way)[0]+")"), []string{"mug 3"})
 	}
 	d.drop(day(2))
 	d.exec(script(day(2), "rollup")...)
