@@ -28,7 +28,7 @@ type intake struct {
 	// asked means that the job itself says how to read files.
 	asked     bool
 	onRewrite Rewrite
-	// moves counts the times that an earlier delivery's rows were taken out or put back.
+	// moves counts the times that an earlier delivery's rows were taken out, put back, or found under another name.
 	moves int
 
 	bytesDone, bytesTotal int64

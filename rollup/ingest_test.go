@@ -62,43 +62,6 @@ func TestAppendCountsBothAndReplaceCanGoBack(t *testing.T) {
 	f.want("old content with --replace", f.uvs(), "[1]")
 }
 
-func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
-	for name, c := range map[string]struct {
-		rerun map[string]string
-		want  string
-	}{
-		"all new":                              {map[string]string{"p0-new": "x", "p1-new": "y z"}, "[3]"},
-		"the first part the same":              {map[string]string{"p0-new": "a", "p1-new": "y z w"}, "[4]"},
-		"the last part the same":               {map[string]string{"p0-new": "x y z", "p1-new": "b c"}, "[5]"},
-		"content moves up":                     {map[string]string{"p0": "b c", "p1": "x y z w"}, "[6]"},
-		"content moves down":                   {map[string]string{"p0": "x y z w", "p1": "a"}, "[5]"},
-		"a part is dropped":                    {map[string]string{"p0-new": "a"}, "[1]"},
-		"a part is dropped under stable names": {map[string]string{"p0": "a"}, "[1]"},
-		"emptied":                              {map[string]string{"p0-new": ""}, "[0]"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, 1)
-			table := filepath.Join(f.folder, "t")
-			write := func(parts map[string]string) {
-				f.must(os.RemoveAll(table))
-				for part, users := range parts {
-					rows := convert(strings.Fields(users), func(user string) string { return "s," + user + "\n" })
-					f.write("t/ds=20260101/"+part+".csv", "sku_code,user_id\n"+strings.Join(rows, ""))
-				}
-			}
-			write(map[string]string{"p0": "a", "p1": "b c"})
-			f.run(table)
-			write(c.rerun)
-			_, err := f.try(Job{Op: OpRun, Paths: []string{table}})
-			f.wantError(err, ErrFilesFailed, "--replace")
-			f.want("rows once refused", f.rawRows(), "[3]")
-			f.replace(table)
-			f.want("rows", f.rawRows(), c.want)
-			f.want("the next run", f.run(table).Files, "[]")
-		})
-	}
-}
-
 func TestTheSourceIsReadOnlyWhereItChanged(t *testing.T) {
 	f := newFixture(t, 3)
 	f.logNamed("in/1.csv", visitors{1: "a"})

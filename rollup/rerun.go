@@ -22,6 +22,7 @@ func (in *intake) takeFolder(ctx context.Context, files []logfile.File) error {
 	}
 	first, notes, moves := len(in.result.Files), len(in.result.Notes), in.moves
 	untouched := convert(files, in.untouched)
+	overwritten := slices.ContainsFunc(files, func(file logfile.File) bool { return in.Files[file.Path] != nil && !in.untouched(file) })
 	if err := in.takeEach(ctx, files); err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func (in *intake) takeFolder(ctx context.Context, files []logfile.File) error {
 
 	var refusal error
 	failed := slices.IndexFunc(results, func(r FileResult) bool { return r.Outcome == FileFailed })
-	if failed >= 0 && in.moves > moves {
+	if failed >= 0 && (overwritten || in.moves > moves) {
 		refusal = fmt.Errorf("%s keeps the rows that it had, as %s failed", files[0].Partition, filepath.Base(results[failed].Path))
 	}
 	// Only now is it known which earlier parts came again under another name, and which are really gone.

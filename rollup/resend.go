@@ -24,7 +24,13 @@ func (in *intake) remember(file logfile.File, id catalog.DeliveryID) {
 }
 
 func (in *intake) untouched(file logfile.File) bool {
-	return in.Files[file.Path] != nil && in.Files[file.Path].Stamp == stampOf(file)
+	return in.Files[file.Path] != nil && in.Files[file.Path].Stamp == stampOf(file) && !in.isBack(file)
+}
+
+// isBack reports whether a part of a ds= folder was replaced while it was away, as when a rerun is rolled back.
+func (in *intake) isBack(file logfile.File) bool {
+	delivery := in.Delivery(in.Files[file.Path].Latest())
+	return file.Partition != "" && delivery != nil && !delivery.Retracted && slices.ContainsFunc(delivery.Pieces, in.canRevive)
 }
 
 // unchanged reports whether a file need not be read. That the pipeline has since remembered other flags is no reason to.
@@ -72,9 +78,10 @@ func (in *intake) admitAgain(ctx context.Context, file logfile.File, load *embed
 	switch {
 	case delivery.Retracted:
 		in.note("%s is delivery %d, which stays retracted; `%s` puts it back", file.Path, id, in.pipeline.command("restore", fmt.Sprint(id)))
-	case in.Files[file.Path].Latest() == id:
+	case in.Files[file.Path].Latest() == id && !in.isBack(file):
 	case in.admission.InPartition(file.Partition, id): // what it rewrites is settled with its whole folder
 		in.revive(id)
+		in.moves++
 	default:
 		overlaps := slices.DeleteFunc(in.admission.Overlaps(placeOf(file), load.Pieces, id), func(o catalog.Overlap) bool { return len(o.Shared) == 0 })
 		if in.undecided(file, overlaps) != nil {
@@ -90,10 +97,14 @@ func (in *intake) admitAgain(ctx context.Context, file logfile.File, load *embed
 	return nil
 }
 
+func (in *intake) canRevive(piece *catalog.Piece) bool {
+	return piece.SupersededBy != 0 && !piece.Pruned && !in.Raw(piece.Day).Pruned
+}
+
 // revive puts back the days of a delivery that were replaced.
 func (in *intake) revive(id catalog.DeliveryID) {
 	for _, piece := range in.Delivery(id).Pieces {
-		if piece.SupersededBy != 0 && !piece.Pruned && !in.Raw(piece.Day).Pruned {
+		if in.canRevive(piece) {
 			piece.SupersededBy = 0
 			in.NoteChange(catalog.Restored, id, piece, in.now())
 			in.moves++
