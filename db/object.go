@@ -46,7 +46,8 @@ type Block struct {
 const (
 	indexEntrySize = 24
 	// indexSeq puts an object's index after its blocks, in the order that they are written.
-	indexSeq = math.MaxUint32
+	indexSeq     = math.MaxUint32
+	mappedAtMost = 4 << 20
 )
 
 func blockKey(object uint64, seq uint32) []byte {
@@ -154,6 +155,11 @@ func (s *session) locate(parent *bolt.Bucket, id uint64, keys Keys) ([]Block, er
 		// An inline bucket shares its page with other objects, and moves when they change.
 		if block.offset, ok = s.offsetOf(value); !ok || bucket.Root() == 0 {
 			block.data = bytes.Clone(value)
+		}
+		// Finding a block maps the pages around it too, so memory would otherwise grow with all that is opened.
+		if s.located += block.Size; s.located > mappedAtMost {
+			s.located = 0
+			s.unmapPages()
 		}
 	}
 	return blocks, nil

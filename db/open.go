@@ -27,6 +27,8 @@ type session struct {
 	tx    *bolt.Tx
 	pages pageFile
 	base  uintptr // where the file is mapped
+	// located counts the bytes of the blocks that were found since the map was last emptied.
+	located int
 }
 
 func (s *Store) view(ctx context.Context, read func(*session) error) error {
@@ -69,7 +71,7 @@ func (s *Store) transact(ctx context.Context, writable bool, work func(*session)
 				return damagef("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
 			}
 			mapped := handle.Info()
-			return work(&session{tx, pageFile{file, int64(mapped.PageSize), tx.Size()}, mapped.Data})
+			return work(&session{tx: tx, pages: pageFile{file, int64(mapped.PageSize), tx.Size()}, base: mapped.Data})
 		}
 		if writable {
 			return handle.Update(run)
