@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,37 +48,45 @@ func (s site) cost(program string, args ...string) (milliseconds, peakMB float64
 	}
 }
 
-// reportDaily reports medians over the seven daily jobs that end on day last, and the queries after each.
-func (s site) reportDaily(program string, last int, suffix string) {
-	samples := map[string][]float64{}
-	for n := last - 6; n <= last; n++ {
-		log := s.log(n, n)
-		_ = exec.Command("sync").Run()
-		job, peak := s.cost(program, "run", log)
-		top, _ := s.cost(program, "top", "--limit", "100")
-		status, _ := s.cost(program, "status")
-		for unit, value := range map[string]float64{"job-ms": job, "job-MB": peak, "top-ms": top, "status-ms": status} {
-			samples[unit] = append(samples[unit], value)
-		}
-		must(s.b, os.Remove(log))
-	}
-	for unit, values := range samples {
-		slices.Sort(values)
-		s.b.ReportMetric(values[len(values)/2], unit+suffix)
-	}
+// dailyJobs is how many days each median is taken over.
+const dailyJobs = 7
+
+// samples holds measurements by their unit.
+type samples map[string][]float64
+
+// addDaily measures the daily job of day n, and the queries after it.
+func (m samples) addDaily(s site, program string, n int, suffix string) {
+	log := s.log(n, n)
+	_ = exec.Command("sync").Run()
+	job, peak := s.cost(program, "run", log)
+	top, _ := s.cost(program, "top", "--limit", "100")
+	status, _ := s.cost(program, "status")
 	info, err := os.Stat(s.store())
-	must(s.b, err)
-	s.b.ReportMetric(float64(info.Size()>>20), "store-MB"+suffix)
+	must(s.b, errors.Join(err, os.Remove(log)))
+	for unit, value := range map[string]float64{"job-ms": job, "job-MB": peak, "top-ms": top, "status-ms": status, "store-MB": float64(info.Size() >> 20)} {
+		m[unit+suffix] = append(m[unit+suffix], value)
+	}
 }
 
+func (m samples) reportMedians(b *testing.B) {
+	for unit, values := range m {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], unit)
+	}
+}
+
+// BenchmarkLongHistory takes turns between a young and an old store, so that a machine's slow spells hit both alike.
 func BenchmarkLongHistory(b *testing.B) {
 	program := buildProgram(b)
 	for b.Loop() {
-		s := newSite(b, usualShop(), 30)
-		s.fill(0, 32)
-		s.reportDaily(program, 39, "@40")
-		s.fill(40, 392)
-		s.reportDaily(program, 399, "@400")
+		young, old, measured := newSite(b, usualShop(), 30), newSite(b, usualShop(), 30), samples{}
+		old.fill(0, 399-dailyJobs)
+		young.fill(0, 39-dailyJobs)
+		for left := dailyJobs; left > 0; left-- {
+			measured.addDaily(young, program, 40-left, "@40")
+			measured.addDaily(old, program, 400-left, "@400")
+		}
+		measured.reportMedians(b)
 	}
 }
 
@@ -101,7 +110,11 @@ func BenchmarkShapes(b *testing.B) {
 				c.change(&shop)
 				s := newSite(b, shop, c.window)
 				b.ReportMetric(s.fill(0, int(c.window)-1).Seconds()*1000/float64(c.window), "backfill-ms/day")
-				s.reportDaily(program, int(c.window)+6, "")
+				measured := samples{}
+				for n := range dailyJobs {
+					measured.addDaily(s, program, int(c.window)+n, "")
+				}
+				measured.reportMedians(b)
 			}
 		})
 	}
