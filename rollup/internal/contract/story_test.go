@@ -160,6 +160,7 @@ func emptiedDay(s *shop) {
 func ids(s *shop) {
 	rows := []visit{
 		{plain("mug"), spelled("17850.0", "17850")}, {plain("mug"), plain("17850")}, {spelled("\t mug\u3000", "mug"), spelled(" ann ", "ann")},
+		{spelled("\u00a0mug", "mug"), spelled("ann\n", "ann")},
 		{plain("mug"), spelled(`\N`, "")}, {plain("mug"), spelled("NaN", "")},
 		{plain("mug"), cell{written: new("1.23457E+18"), bad: true}}, {plain("mug"), cell{written: new(strings.Repeat("x", 1025)), bad: true}},
 	}

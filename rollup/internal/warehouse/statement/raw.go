@@ -11,15 +11,19 @@ const (
 	spaces       = " \t\n\v\f\r\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 	zeroFraction = `'^(?!-?[0-9]{1,3}[.]000$)(-?(?:0|[1-9][0-9]*))[.]0+$'`
 	lostDigits   = `'^-?[0-9]([.,][0-9]*[eE][+]?|[eE][+])[0-9]{1,3}$'`
-	longestID    = 1024
+	// untidy spares the other ids, which are printable ASCII without a point, the cost of trimming and replacing.
+	untidy    = `'[^!-~]|[.]'`
+	longestID = 1024
 )
 
+func asText(column string) string { return "CAST(" + quoted(column) + " AS STRING)" }
+
 func trimmed(column string) string {
-	return fmt.Sprintf("btrim(CAST(%s AS STRING), %s)", quoted(column), Literal(spaces))
+	return fmt.Sprintf("btrim(%s, %s)", asText(column), Literal(spaces))
 }
 
 func tidied(column string) string {
-	return fmt.Sprintf("regexp_replace(%s, %s, '$1')", trimmed(column), zeroFraction)
+	return fmt.Sprintf("if(%[1]s RLIKE %[2]s, regexp_replace(%[3]s, %[4]s, '$1'), %[1]s)", asText(column), untidy, trimmed(column), zeroFraction)
 }
 
 func isBad(id string) string {
@@ -49,11 +53,14 @@ func (s Schema) matches() string {
 	return fmt.Sprintf("%s IN (%s, %s)", Literal(s.WhereValue), trimmed(s.WhereColumn), tidied(s.WhereColumn))
 }
 
-// rows gives raw's ids as text, with some more columns.
+// rows gives raw's ids as text, with some more columns. Spark pushes no filter through stack, where it would
+// otherwise tidy each id again for every test of it.
 func (s Schema) rows(where, more string) string {
 	return lines(
-		"SELECT "+tidied(s.Sku)+" AS sku_code,",
-		"       "+tidied(s.User)+" AS user_id"+more,
+		"SELECT stack(1,",
+		"         "+tidied(s.Sku)+",",
+		"         "+tidied(s.User),
+		"       ) AS (sku_code, user_id)"+more,
 		"FROM "+s.Raw.sql(),
 		"WHERE "+where)
 }
@@ -104,7 +111,7 @@ func (s Schema) hour() string {
 	}
 	return fmt.Sprintf("coalesce(hour(CASE WHEN %[1]s RLIKE '^[0-9]{13}$' THEN timestamp_millis(try_cast(%[1]s AS BIGINT))"+
 		" WHEN %[1]s RLIKE '^[0-9]{10}$' THEN timestamp_seconds(try_cast(%[1]s AS BIGINT)) ELSE try_cast(%[1]s AS TIMESTAMP) END), -1L)",
-		"CAST("+quoted(s.Time)+" AS STRING)")
+		asText(s.Time))
 }
 
 // CountRaw gives each sku's UV, and the rows behind it.
