@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"rolltop/rollup/civil"
 )
@@ -91,18 +94,8 @@ func (s *state) prunedProblems(window civil.Range) []Problem {
 
 func (s *state) missingProblems(window civil.Range) (problems []Problem) {
 	missing := s.Select(window, s.Missing)
-	if len(missing) == 0 {
-		return nil
-	}
-	const weeksThatMakeAHabit = 3
-	weekday := missing[0].Weekday()
-	if same := s.Select(window, func(day civil.Day) bool { return day.Weekday() == weekday }); len(same) >= weeksThatMakeAHabit && slices.Equal(same, missing) {
-		closed := append(Weekdays{weekday}, s.Settings.Closed...)
-		return []Problem{{
-			Kind: ProblemMissing, Days: spanOf(missing), Message: fmt.Sprintf("every %s is missing (%s)", weekday, listDays(missing)),
-			Advice: "ingest them, or say that the shop is shut then", Fix: s.pipeline.command("config", "--closed", closed.String()), Lasting: true,
-		}}
-	}
+	shut, shutDays := s.shutWeekdays(window, missing)
+	missing = slices.DeleteFunc(missing, func(day civil.Day) bool { return slices.Contains(shut, day.Weekday()) })
 	supply := "ingest its log"
 	if s.Settings.Warehouse != nil {
 		supply = "load its raw partition"
@@ -117,7 +110,39 @@ func (s *state) missingProblems(window civil.Range) (problems []Problem) {
 			Advice: supply + ", or mark it empty if nothing happened", Fix: s.pipeline.command("mark-empty", days.String()),
 		})
 	}
-	return problems
+	if len(shut) == 0 {
+		return problems
+	}
+	// This comes last, since its span may hold the days above, which must not be marked empty with it.
+	closed, names := slices.Concat(shut, s.Settings.Closed), english.WordSeries(convert(shut, time.Weekday.String), "and")
+	return append(problems, Problem{
+		Kind: ProblemMissing, Days: spanOf(shutDays), Message: fmt.Sprintf("every %s is missing (%s)", names, listDays(shutDays)),
+		Advice: "ingest them, or say that the shop is shut then", Fix: s.pipeline.command("config", "--closed", closed.String()), Lasting: true,
+	})
+}
+
+// shutWeekdays returns the weekdays that are missing week after week, and their days. A long gap is an outage instead.
+func (s *state) shutWeekdays(window civil.Range, missing []civil.Day) (shut Weekdays, days []civil.Day) {
+	const weeksThatMakeAHabit, longWeekend = 3, 3
+	var seen, inShortGaps [7]int
+	for day := range window.All() {
+		seen[day.Weekday()]++
+	}
+	for _, gap := range civil.Ranges(missing) {
+		for day := range gap.All() {
+			if gap.Len() <= longWeekend {
+				inShortGaps[day.Weekday()]++
+			}
+		}
+	}
+	for _, day := range missing {
+		if weekday := day.Weekday(); seen[weekday] >= weeksThatMakeAHabit && inShortGaps[weekday] == seen[weekday] {
+			if days = append(days, day); !slices.Contains(shut, weekday) {
+				shut = append(shut, weekday)
+			}
+		}
+	}
+	return shut, days
 }
 
 func (s *state) warningProblems(days []DayStatus) (problems []Problem) {

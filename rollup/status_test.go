@@ -2,6 +2,7 @@ package rollup
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 )
@@ -80,6 +81,27 @@ func TestAClosedWeekdayIsEmptyUnlessItHasData(t *testing.T) {
 	f.run(f.log(visitors{3: "x"}))
 	f.want("Saturdays", []State{f.states(Raw)[2], f.states(Raw)[9]}, "[ok empty]")
 	f.want("UV", f.top(TopQuery{}).Rows[0].UV, "19")
+}
+
+func TestOnlyAWeeklyGapIsTakenForAShutShop(t *testing.T) {
+	for name, c := range map[string]struct {
+		missing []int
+		want    string
+	}{
+		"weekends":                {[]int{3, 4, 10, 11, 17, 18}, "[rolltop config --closed sat,sun]"},
+		"Saturdays and a Tuesday": {[]int{3, 10, 13, 17}, "[rolltop mark-empty 2026-01-13 rolltop config --closed sat]"},
+		"not every Saturday":      {[]int{3, 17}, "[rolltop mark-empty 2026-01-03 rolltop mark-empty 2026-01-17]"},
+		"an outage":               {[]int{3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}, "[rolltop mark-empty 2026-01-03..2026-01-17]"},
+	} {
+		f, log := newFixture(t, 21), visitors{}
+		for n := 1; n <= 21; n++ {
+			if !slices.Contains(c.missing, n) {
+				log[n] = "a"
+			}
+		}
+		f.run(f.log(log))
+		f.want(name, convert(f.status().Problems, func(p Problem) string { return p.Fix }), c.want)
+	}
 }
 
 func TestAUserIsTracedToHoursAndDeliveries(t *testing.T) {

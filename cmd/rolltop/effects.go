@@ -126,8 +126,12 @@ func summariseSteps(steps []rollup.Step) (lines []string) {
 				days = append(days, step.Day)
 			}
 		}
-		if len(days) > 0 {
-			lines = append(lines, fmt.Sprintf("%-6s %s: %s", op, english.Plural(len(days), "day", ""), joinDays(days, ", ")))
+		const mostRanges = 4
+		switch count := english.Plural(len(days), "day", ""); {
+		case len(civil.Ranges(days)) > mostRanges:
+			lines = append(lines, fmt.Sprintf("%-6s %s between %s and %s", op, count, days[0], days[len(days)-1]))
+		case len(days) > 0:
+			lines = append(lines, fmt.Sprintf("%-6s %s: %s", op, count, joinDays(days, ", ")))
 		}
 	}
 	return lines
