@@ -49,6 +49,7 @@ func (s shell) stalledJob() *exec.Cmd {
 
 func TestSignalsStopAJobAndTheRunLogSaysHow(t *testing.T) {
 	t.Parallel()
+	letChildrenHangUp()
 	s := built(t)
 	for signal, want := range map[syscall.Signal]rollup.Outcome{
 		syscall.SIGINT: rollup.RunCancelled, syscall.SIGTERM: rollup.RunCancelled, syscall.SIGHUP: rollup.RunCancelled, syscall.SIGKILL: rollup.RunDied,
