@@ -152,5 +152,8 @@ func (s *session) child(parent *bolt.Bucket, key []byte, what string) (*bolt.Buc
 	}
 	// Keys only ever grow, so full pages are never split again.
 	bucket.FillPercent = 1
+	if bucket.Root() == 0 {
+		return bucket, s.pages.checkInline(uint64(parent.Root()), key)
+	}
 	return bucket, s.pages.checkBranches(uint64(bucket.Root()))
 }

@@ -101,9 +101,6 @@ func (p page) key(i int) []byte {
 
 // checkBranches makes sure that a search of the tree ends. It reads one leaf only.
 func (f pageFile) checkBranches(root uint64) error {
-	if root == 0 { // an inline bucket has no pages
-		return nil
-	}
 	var branches []uint64
 	for level := []uint64{root}; ; {
 		var below []uint64
