@@ -71,14 +71,3 @@ func (f pageFile) find(id uint64, key []byte) ([]byte, error) {
 	}
 	return nil, damagef("page %d is not a page of a tree", id)
 }
-
-func (p page) holdsItsElements() bool { return pageHeaderSize+p.count*pageElementSize <= len(p.head) }
-
-// value returns nil for a value that lies beyond the head.
-func (p page) value(i int) []byte {
-	start, keySize, valueSize := p.element(i)
-	if start+keySize+valueSize > int64(len(p.head)) {
-		return nil
-	}
-	return p.head[start+keySize:][:valueSize]
-}

@@ -60,10 +60,10 @@ func (f pageFile) node(id uint64) (page, error) {
 	if err != nil {
 		return p, err
 	}
-	end := int64(pageHeaderSize + p.count*pageElementSize)
-	if p.kind != branchPage && p.kind != leafPage || end > f.pageSize || p.kind == branchPage && p.count == 0 {
+	if p.kind != branchPage && p.kind != leafPage || !p.holdsItsElements() || p.kind == branchPage && p.count == 0 {
 		return p, damagef("page %d is not a page of a tree", id)
 	}
+	end := int64(pageHeaderSize + p.count*pageElementSize)
 	for i := range p.count {
 		start, keySize, valueSize := p.element(i)
 		if start != end {
@@ -76,6 +76,8 @@ func (f pageFile) node(id uint64) (page, error) {
 	}
 	return p, nil
 }
+
+func (p page) holdsItsElements() bool { return pageHeaderSize+p.count*pageElementSize <= len(p.head) }
 
 func (p page) element(i int) (start, keySize, valueSize int64) {
 	at := pageHeaderSize + i*pageElementSize
@@ -99,6 +101,15 @@ func (p page) key(i int) []byte {
 	return p.head[start : start+size]
 }
 
+// value returns nil for a value that lies beyond the head.
+func (p page) value(i int) []byte {
+	start, keySize, valueSize := p.element(i)
+	if start+keySize+valueSize > int64(len(p.head)) {
+		return nil
+	}
+	return p.head[start+keySize:][:valueSize]
+}
+
 // checkBranches makes sure that a search of the tree ends. It reads one leaf only.
 func (f pageFile) checkBranches(root uint64) error {
 	var branches []uint64
@@ -109,7 +120,7 @@ func (f pageFile) checkBranches(root uint64) error {
 			if err != nil || i == 0 && p.kind == leafPage {
 				return err
 			}
-			if p.kind != branchPage || p.count == 0 || int64(pageHeaderSize+p.count*pageElementSize) > f.pageSize {
+			if p.kind != branchPage || p.count == 0 || !p.holdsItsElements() {
 				return damagef("page %d is not a branch", id)
 			}
 			for i := range p.count {

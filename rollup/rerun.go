@@ -21,8 +21,10 @@ func (in *intake) takeFolder(ctx context.Context, files []logfile.File) error {
 		return err
 	}
 	first, notes, moves := len(in.result.Files), len(in.result.Notes), in.moves
-	untouched := convert(files, in.untouched)
-	overwritten := slices.ContainsFunc(files, func(file logfile.File) bool { return in.Files[file.Path] != nil && !in.untouched(file) })
+	untouched, overwritten := convert(files, in.untouched), false
+	for i, file := range files {
+		overwritten = overwritten || in.Files[file.Path] != nil && !untouched[i]
+	}
 	if err := in.takeEach(ctx, files); err != nil {
 		return err
 	}
