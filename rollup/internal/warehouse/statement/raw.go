@@ -43,7 +43,7 @@ func (s Schema) rawOn(days []civil.Day) string {
 	if len(days) < 2 {
 		return s.on(days...)
 	}
-	return fmt.Sprintf("%s AND length(CAST(%s AS STRING)) = %d", s.on(days...), s.ds(), len(s.Layout))
+	return fmt.Sprintf("%s AND length(%s) = %d", s.on(days...), asText(s.Partition), len(s.Layout))
 }
 
 func (s Schema) matches() string {
@@ -101,7 +101,7 @@ func (s Schema) CensusSince(first civil.Day) string { return s.census(s.ds() + "
 func (s Schema) census(where string) string {
 	kind := fmt.Sprintf("CASE WHEN matches IS NOT TRUE THEN '%s' WHEN %s OR %s THEN '%s' WHEN %s AND %s THEN '%s' ELSE '%s' END",
 		Filtered, isBad("sku_code"), isBad("user_id"), Bad, s.isID("sku_code"), s.isID("user_id"), Counted, Null)
-	more := fmt.Sprintf(", CAST(%s AS STRING) AS part, %s AS matches, %s AS hour", s.ds(), s.matches(), s.hour())
+	more := fmt.Sprintf(", %s AS part, %s AS matches, %s AS hour", asText(s.Partition), s.matches(), s.hour())
 	return lines("SELECT part, "+kind+", hour, count(*), "+printOf(pairHash), from(s.rows(where, more)), "GROUP BY 1, 2, 3")
 }
 
