@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"rolltop/db/internal/pages"
 )
 
 // CheckObjects reads every block of the objects and returns, by id, why those that are damaged are.
@@ -58,7 +60,7 @@ func (s *Store) CheckFrame(ctx context.Context) (faults []string, err error) {
 func (s *session) checkCopies(bucketName []byte, name string, generation uint64, what string) (faults []string) {
 	bucket, err := s.bucket(bucketName)
 	for n := 0; n < copies && err == nil; n++ {
-		if _, ok := s.unseal(bucket, copyKey(name, n), generation); !ok {
+		if _, ok := s.getSealed(bucket, copyKey(name, n), generation); !ok {
 			faults = append(faults, fmt.Sprintf("copy %d of %s fails its checksum", n+1, what))
 		}
 	}
@@ -75,24 +77,24 @@ func (s *session) checkPages() error {
 		}
 		roots = append(roots, uint64(bucket.Root()))
 	}
-	used := pageSet{0: true, 1: true}
+	used := pages.Set{0: true, 1: true}
 	for _, root := range roots {
-		if err := s.pages.checkTree(root, nil, used); err != nil {
+		if err := s.pages.CheckTree(root, nil, used); err != nil {
 			return err
 		}
 	}
 	objects := s.tx.Bucket(objectsBucket)
 	err := objects.ForEachBucket(func(key []byte) error {
-		return s.pages.checkTree(uint64(objects.Bucket(key).Root()), nil, used)
+		return s.pages.CheckTree(uint64(objects.Bucket(key).Root()), nil, used)
 	})
 	if err != nil {
 		return err
 	}
-	if err := s.pages.checkFreelist(s.tx.ID(), used); err != nil {
+	if err := s.pages.CheckFreelist(s.tx.ID(), used); err != nil {
 		return err
 	}
-	if lost := int(s.pages.size/s.pages.pageSize) - len(used); lost != 0 {
-		return damagef("%d are neither free nor in use", lost)
+	if lost := int(s.pages.Size/s.pages.PageSize) - len(used); lost != 0 {
+		return pages.Damagef("%d are neither free nor in use", lost)
 	}
 	return nil
 }

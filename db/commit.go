@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
+
+	"rolltop/db/internal/pages"
 )
 
 // Record is a named document, with the objects that it keeps alive.
@@ -19,11 +21,14 @@ type Record struct {
 
 // Change is what one commit does, wholly or not at all.
 type Change struct {
+	// Records are of the current [Format], so storing any gives the file that format.
 	Records []Record
 	// Entries are put in the log, over any that have the same Seq. A new one takes [Writer.NextEntry].
 	Entries []Entry
 	// TrimLog drops the log's entries before this one.
 	TrimLog uint64
+	// Drop names the records to delete.
+	Drop []string
 }
 
 // NextEntry returns the Seq that the log's next entry must have.
@@ -43,6 +48,12 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 	for _, record := range change.Records {
 		next.Records[record.Name] = listed{next.Generation, listObjects(record.Objects)}
 	}
+	for _, name := range change.Drop {
+		delete(next.Records, name)
+	}
+	if len(change.Records) > 0 {
+		next.format = Format
+	}
 	for _, entry := range change.Entries {
 		next.NextEntry = max(next.NextEntry, entry.Seq+1)
 	}
@@ -51,9 +62,8 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 
 // Abandon forgets every object since the last commit. After a failed write, nothing else succeeds until it is called.
 func (w *Writer) Abandon() {
-	w.queue, w.queued, w.unwritten = nil, 0, nil
-	w.batch++
-	if !errors.Is(w.broken, ErrDamaged) {
+	w.startBatch()
+	if !errors.Is(w.broken, ErrDamaged) && !errors.Is(w.broken, ErrReplaced) {
 		w.broken = nil
 	}
 }
@@ -61,7 +71,7 @@ func (w *Writer) Abandon() {
 func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 	var live map[uint64]bool
 	var dropped []uint64
-	if len(change.Records) > 0 {
+	if len(change.Records)+len(change.Drop) > 0 {
 		live = next.liveObjects()
 		for id := range w.root.liveObjects() {
 			if !live[id] {
@@ -79,6 +89,11 @@ func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 				return err
 			}
 		}
+		for _, name := range change.Drop {
+			if err := s.deleteCopied(recordsBucket, name); err != nil {
+				return err
+			}
+		}
 		if err := s.putEntries(change.Entries, w.root.FirstEntry, next.FirstEntry); err != nil {
 			return err
 		}
@@ -87,7 +102,7 @@ func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 	if err != nil {
 		// The commit may have landed before the error, and the next one must build on what is there.
 		_ = w.store.view(ctx, func(s *session) error {
-			if stored, err := s.root(); err == nil && stored.Generation == next.Generation {
+			if stored, err := s.root(); err == nil && w.guard.check(s) == nil && stored.Generation == next.Generation {
 				w.root = stored
 			}
 			return nil
@@ -96,6 +111,11 @@ func (w *Writer) commit(ctx context.Context, next root, change Change) error {
 	}
 	w.root = next
 	return nil
+}
+
+func (w *Writer) startBatch() {
+	w.queue, w.queued, w.unwritten, w.straddling = nil, 0, nil, nil
+	w.batch++
 }
 
 // write puts the queue in the file, if it holds atLeast bytes, and does more in the same transaction.
@@ -108,13 +128,12 @@ func (w *Writer) write(ctx context.Context, atLeast int, more func(*session) err
 		w.mu.Unlock()
 		return w.broken
 	}
-	w.queue, w.queued, w.unwritten = nil, 0, nil
-	w.batch++
+	w.startBatch()
 	w.mu.Unlock()
 
 	// bbolt takes quadratic time over keys that are out of order.
 	slices.SortFunc(blocks, func(a, b Block) int { return cmp.Or(cmp.Compare(a.object, b.object), cmp.Compare(a.seq, b.seq)) })
-	w.broken = w.store.update(ctx, func(s *session) error {
+	w.broken = w.update(ctx, func(s *session) error {
 		if !w.swept { // a job that died may have left objects with the ids that come next
 			if err := s.sweep(nil, w.root.NextObject, nil); err != nil {
 				return err
@@ -165,7 +184,7 @@ func (s *session) sweep(dropped []uint64, fresh uint64, live map[uint64]bool) er
 	for _, id := range slices.Backward(dropped) {
 		bucket, err := s.object(parent, id)
 		if err == nil {
-			err = s.pages.checkTree(uint64(bucket.Root()), nil, pageSet{})
+			err = s.pages.CheckTree(uint64(bucket.Root()), nil, pages.Set{})
 		}
 		if err == nil {
 			err = parent.DeleteBucket(numberKey(id))

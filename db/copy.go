@@ -8,21 +8,24 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// create makes an empty store appear in one step, so that a kill never leaves half of one.
+// create makes an empty store.
 func (s *Store) create(ctx context.Context) error {
 	path := s.realPath()
-	if _, err := s.blank(ctx, path+draftSuffix); err != nil {
-		_ = os.Remove(path + draftSuffix)
+	fill := func(scratch string) error {
+		_, err := s.blank(ctx, scratch)
 		return err
 	}
-	return s.install(path+draftSuffix, path)
+	return s.publish(path, fill, func() error {
+		if _, err := os.Stat(path); err == nil {
+			return ErrReplaced
+		}
+		return nil
+	})
 }
 
 // blank makes an empty store that no other process knows of.
@@ -32,36 +35,19 @@ func (s *Store) blank(ctx context.Context, path string) (*Writer, error) {
 		return nil, err
 	}
 	handle.AllocSize = 0
-	w := &Writer{store: &Store{Path: path, Failpoint: s.Failpoint, private: true}, root: root{NextObject: 1, FirstEntry: 1, NextEntry: 1}}
+	w := &Writer{store: &Store{Path: path, Failpoint: s.Failpoint, private: true}, root: root{format: Format, NextObject: 1, FirstEntry: 1, NextEntry: 1}}
 	err = handle.Update(func(tx *bolt.Tx) error {
 		for _, name := range allBuckets {
 			if _, err := tx.CreateBucket(name); err != nil {
 				return err
 			}
 		}
-		return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(Format)))
+		return nil
 	})
 	if err = errors.Join(err, handle.Close()); err != nil {
 		return nil, err
 	}
 	return w, w.commit(ctx, w.root, Change{})
-}
-
-func (s *Store) install(from, to string) error {
-	err := s.failpoint()
-	if err == nil {
-		err = os.Rename(from, to)
-	}
-	if err != nil {
-		_ = os.Remove(from)
-		return err
-	}
-	// Not every system can sync a folder; there the rename is as durable as it gets.
-	if folder, err := os.Open(filepath.Dir(to)); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
-	return s.failpoint()
 }
 
 // contents is everything but the objects, as of one commit.
@@ -114,7 +100,7 @@ func (s *Store) copyInto(ctx context.Context, target *Writer, mended patch) erro
 		c.root.Generation++
 		c.root.NextObject = max(c.root.NextObject, mended.nextObject)
 		for _, record := range changed {
-			c.root.Records[record.Name] = listed{c.root.Generation, listObjects(record.Objects)}
+			c.root.Records[record.Name], c.root.format = listed{c.root.Generation, listObjects(record.Objects)}, Format
 		}
 		c.records = append(c.records, changed...)
 
@@ -162,7 +148,7 @@ func (s *Store) eachObject(ctx context.Context, ids map[uint64]bool, visit func(
 		for i, id := range group {
 			objects[i].ID = id
 		}
-		reader, failures, err := s.locate(ctx, AllKeys, objects)
+		reader, failures, err := s.locate(ctx, nil, AllKeys, objects)
 		if err != nil {
 			return err
 		}
@@ -197,21 +183,7 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
 	if err := refuse(); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+draftSuffix)
-	if err != nil {
-		return err
-	}
-	if err = draft.Close(); err == nil {
-		err = s.copyTo(ctx, draft.Name(), patch{})
-	}
-	if err == nil {
-		err = refuse()
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-		return err
-	}
-	return s.install(draft.Name(), path)
+	return s.publish(path, func(scratch string) error { return s.copyTo(ctx, scratch, patch{}) }, refuse)
 }
 
 func (s *Store) copyTo(ctx context.Context, path string, mended patch) error {
@@ -229,6 +201,9 @@ func (w *Writer) Compact(ctx context.Context) error { return w.rewrite(ctx, patc
 // damage. mend returns the records that must change so that none lists a damaged object, and may build new
 // objects for them in the draft.
 func (w *Writer) Salvage(ctx context.Context, mend func(draft *Writer) ([]Record, error)) error {
+	if err := w.checkUnchanged(ctx); err != nil {
+		return err
+	}
 	draft := &Writer{store: w.store, draft: true, nextObject: w.root.NextObject}
 	records, err := mend(draft)
 	if err != nil {
@@ -242,7 +217,11 @@ func (w *Writer) Salvage(ctx context.Context, mend func(draft *Writer) ([]Record
 }
 
 // ForgetDamage withdraws the word that [Store.NoteDamage] left.
-func (w *Writer) ForgetDamage() { _ = os.Remove(w.store.realPath() + damageSuffix) }
+func (w *Writer) ForgetDamage() {
+	if w.store.DamageNoted() {
+		_ = os.Remove(w.store.realPath() + damageSuffix)
+	}
+}
 
 func (w *Writer) rewrite(ctx context.Context, mended patch) error {
 	path := w.store.realPath()
@@ -255,15 +234,21 @@ func (w *Writer) rewrite(ctx context.Context, mended patch) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	draft := path + draftSuffix
-	if err = w.store.copyTo(ctx, draft, mended); err == nil {
-		err = errors.Join(os.Chmod(draft, info.Mode().Perm()), keepOwner(draft, info))
+	fill := func(scratch string) error {
+		if err := w.store.copyTo(ctx, scratch, mended); err != nil {
+			return err
+		}
+		return errors.Join(os.Chmod(scratch, info.Mode().Perm()), keepOwner(scratch, info))
 	}
-	if err != nil {
-		_ = os.Remove(draft)
+	renaming := false
+	err = w.store.publish(path, fill, func() error {
+		err := w.checkUnchanged(ctx)
+		renaming = err == nil
+		return err
+	})
+	if !renaming {
 		return err
 	}
 	w.Abandon()
-	err = w.store.install(draft, path)
 	return errors.Join(err, w.load(context.WithoutCancel(ctx)))
 }

@@ -1,10 +1,19 @@
 package db
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"testing"
 )
+
+// What these tests know of bbolt's pages, in order to break them.
+const (
+	pageHeaderSize, pageElementSize = 16, 16
+	branchPage, freelistPage        = 0x01, 0x10
+)
+
+var native = binary.NativeEndian
 
 // smallStore has inline objects, one with a branch page, and free pages.
 func smallStore(t testing.TB) (s *Store, whole []byte, blocks int) {

@@ -3,6 +3,8 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -13,6 +15,11 @@ const (
 	// Side files hold no ids, and whoever may read the store must be able to lock them.
 	sideFileMode = 0o644
 	storeMode    = 0o600
+
+	// boardStart keeps an announcement clear of the lock file's first byte. Windows lets no rival read a locked byte.
+	boardStart = 1
+	// longestAnnouncement is less than any store, so that one with the lock file's name is never written over.
+	longestAnnouncement = 12 << 10
 
 	pollInterval = time.Millisecond
 	// Other processes hold locks for moments, so even a caller that will not wait for a job waits this long.
@@ -72,6 +79,9 @@ type jobLock struct {
 
 func (s *Store) lockJob(ctx context.Context, waiting func()) (*jobLock, error) {
 	path := s.realPath() + jobSuffix
+	if info, err := os.Stat(path); err == nil && info.Size() > boardStart+longestAnnouncement {
+		return nil, fmt.Errorf("%s is needed for the store's lock, and holds something else; move that file away", path)
+	}
 	job := &jobLock{lock: flock.New(path, flock.SetPermissions(sideFileMode))}
 	began := time.Now()
 	err := poll(ctx, s.waitAtLeast(shortestJobWait), func() (bool, error) {
@@ -94,8 +104,9 @@ func (s *Store) lockJob(ctx context.Context, waiting func()) (*jobLock, error) {
 
 func (j *jobLock) announce(text []byte) {
 	if j.board != nil {
-		_, _ = j.board.WriteAt(text, 0)
-		_ = j.board.Truncate(int64(len(text)))
+		text = text[:min(len(text), longestAnnouncement)]
+		_, _ = j.board.WriteAt(text, boardStart)
+		_ = j.board.Truncate(boardStart + int64(len(text)))
 	}
 }
 
@@ -117,6 +128,9 @@ func (s *Store) Job() (announcement []byte, running bool) {
 	if free || err != nil {
 		return nil, false
 	}
-	announcement, _ = os.ReadFile(path)
+	if board, err := os.Open(path); err == nil {
+		announcement, _ = io.ReadAll(io.NewSectionReader(board, boardStart, longestAnnouncement))
+		_ = board.Close()
+	}
 	return announcement, true
 }

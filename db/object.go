@@ -13,6 +13,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
+
+	"rolltop/db/internal/pages"
 )
 
 // Object refers to an immutable list of blocks. The zero Object has none.
@@ -46,8 +48,7 @@ type Block struct {
 const (
 	indexEntrySize = 24
 	// indexSeq puts an object's index after its blocks, in the order that they are written.
-	indexSeq     = math.MaxUint32
-	mappedAtMost = 4 << 20
+	indexSeq = math.MaxUint32
 )
 
 func blockKey(object uint64, seq uint32) []byte {
@@ -95,19 +96,26 @@ type Reader struct {
 
 // Open implements [Source].
 func (s *Store) Open(ctx context.Context, keys Keys, objects ...Object) (*Reader, error) {
-	reader, failures, err := s.locate(ctx, keys, objects)
+	return s.open(ctx, nil, keys, objects)
+}
+
+func (s *Store) open(ctx context.Context, expected guard, keys Keys, objects []Object) (*Reader, error) {
+	reader, failures, err := s.locate(ctx, expected, keys, objects)
 	for _, failure := range failures {
 		return nil, errors.Join(failure, reader.Close())
 	}
 	return reader, err
 }
 
-func (s *Store) locate(ctx context.Context, keys Keys, objects []Object) (*Reader, map[uint64]error, error) {
+func (s *Store) locate(ctx context.Context, expected guard, keys Keys, objects []Object) (*Reader, map[uint64]error, error) {
 	reader, failures := &Reader{blocks: make(map[uint64][]Block, len(objects))}, map[uint64]error{}
 	if !slices.ContainsFunc(objects, func(o Object) bool { return o.ID != 0 }) {
 		return reader, nil, nil
 	}
 	err := s.view(ctx, func(session *session) error {
+		if err := expected.check(session); err != nil {
+			return err
+		}
 		parent, err := session.bucket(objectsBucket)
 		if err != nil {
 			return err
@@ -141,25 +149,29 @@ func (s *session) locate(parent *bolt.Bucket, id uint64, keys Keys) ([]Block, er
 	if err != nil {
 		return nil, err
 	}
-	index, ok := s.unseal(bucket, blockKey(id, indexSeq), 0)
+	// An inline bucket shares its page with other objects and moves when they change, so its blocks are copied.
+	isInline, tree, indexKey := bucket.Root() == 0, s.pages.Tree(uint64(bucket.Root())), blockKey(id, indexSeq)
+	var sealed []byte
+	if isInline {
+		sealed = bucket.Get(indexKey)
+	} else if sealed, err = tree.Value(indexKey); err != nil {
+		return nil, err
+	}
+	index, ok := unseal(indexKey, 0, sealed)
 	if !ok {
-		return nil, damagef("the index of object %d fails its checksum", id)
+		return nil, pages.Damagef("the index of object %d fails its checksum", id)
 	}
 	blocks := decodeIndex(id, index, keys)
 	for i := range blocks {
-		block := &blocks[i]
-		value := bucket.Get(blockKey(id, block.seq))
-		if len(value) != block.Size {
-			return nil, damagef("block %d of object %d is missing", block.seq, id)
+		block, size := &blocks[i], int64(0)
+		if key := blockKey(id, block.seq); isInline {
+			block.data = bytes.Clone(bucket.Get(key))
+			size = int64(len(block.data))
+		} else if block.offset, size, err = tree.Find(key); err != nil {
+			return nil, err
 		}
-		// An inline bucket shares its page with other objects, and moves when they change.
-		if block.offset, ok = s.offsetOf(value); !ok || bucket.Root() == 0 {
-			block.data = bytes.Clone(value)
-		}
-		// Finding a block maps the pages around it too, so memory would otherwise grow with all that is opened.
-		if s.located += block.Size; s.located > mappedAtMost {
-			s.located = 0
-			s.unmapPages()
+		if size != int64(block.Size) {
+			return nil, pages.Damagef("block %d of object %d is missing", block.seq, id)
 		}
 	}
 	return blocks, nil
@@ -177,7 +189,7 @@ func (r *Reader) Read(block Block, buffer []byte) ([]byte, error) {
 		return nil, err
 	}
 	if blockSum(block.object, block.seq, buffer) != block.sum {
-		return nil, damagef("block %d of object %d fails its checksum", block.seq, block.object)
+		return nil, pages.Damagef("block %d of object %d fails its checksum", block.seq, block.object)
 	}
 	return buffer, nil
 }

@@ -10,10 +10,11 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
-	"unsafe"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"rolltop/db/internal/pages"
 )
 
 const (
@@ -25,10 +26,8 @@ const (
 // session is one transaction on the briefly opened file.
 type session struct {
 	tx    *bolt.Tx
-	pages pageFile
-	base  uintptr // where the file is mapped
-	// located counts the bytes of the blocks that were found since the map was last emptied.
-	located int
+	file  os.FileInfo
+	pages pages.File
 }
 
 func (s *Store) view(ctx context.Context, read func(*session) error) error {
@@ -68,10 +67,9 @@ func (s *Store) transact(ctx context.Context, writable bool, work func(*session)
 				return err
 			}
 			if info.Size() < tx.Size() {
-				return damagef("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
+				return pages.Damagef("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
 			}
-			mapped := handle.Info()
-			return work(&session{tx: tx, pages: pageFile{file, int64(mapped.PageSize), tx.Size()}, base: mapped.Data})
+			return work(&session{tx: tx, file: info, pages: pages.File{Bytes: file, PageSize: int64(handle.Info().PageSize), Size: tx.Size()}})
 		}
 		if writable {
 			return handle.Update(run)
@@ -85,7 +83,7 @@ func survive(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = damagef("its pages cannot be followed (%v)", cause)
+			err = pages.Damagef("its pages cannot be followed (%v)", cause)
 		}
 	}()
 	return work()
@@ -99,7 +97,7 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 	case !info.Mode().IsRegular():
 		return nil, nil, fmt.Errorf("%s is not a file", s.Path)
 	case info.Size() == 0:
-		return nil, nil, damagef("the file is empty")
+		return nil, nil, pages.Damagef("the file is empty")
 	}
 	options := &bolt.Options{
 		ReadOnly:     !writable,
@@ -123,23 +121,17 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 		case errors.Is(err, bolterrors.ErrTimeout):
 			return false, nil
 		case err != nil && !errors.As(err, &system) && !errors.As(err, &path):
-			return false, damagef("the file is not a store, or its header is lost (%v)", err)
+			return false, pages.Damagef("the file is not a store, or its header is lost (%v)", err)
 		}
 		return err == nil, err
 	})
 	return handle, file, err
 }
 
-// offsetOf says where in the file a value lies. It fails for a value that bbolt copied out of the map.
-func (s *session) offsetOf(value []byte) (int64, bool) {
-	offset := int64(uintptr(unsafe.Pointer(unsafe.SliceData(value))) - s.base)
-	return offset, offset > 0 && offset+int64(len(value)) <= s.pages.size
-}
-
 // bucket opens a top-level bucket once its pages are known to be safe to search.
 func (s *session) bucket(name []byte) (*bolt.Bucket, error) {
 	top := s.tx.Cursor().Bucket()
-	if err := s.pages.checkBranches(uint64(top.Root())); err != nil {
+	if err := s.pages.CheckBranches(uint64(top.Root())); err != nil {
 		return nil, err
 	}
 	return s.child(top, name, "bucket "+string(name))
@@ -148,12 +140,12 @@ func (s *session) bucket(name []byte) (*bolt.Bucket, error) {
 func (s *session) child(parent *bolt.Bucket, key []byte, what string) (*bolt.Bucket, error) {
 	bucket := parent.Bucket(key)
 	if bucket == nil {
-		return nil, damagef("%s is missing", what)
+		return nil, pages.Damagef("%s is missing", what)
 	}
 	// Keys only ever grow, so full pages are never split again.
 	bucket.FillPercent = 1
 	if bucket.Root() == 0 {
-		return bucket, s.pages.checkInline(uint64(parent.Root()), key)
+		return bucket, s.pages.CheckInline(uint64(parent.Root()), key)
 	}
-	return bucket, s.pages.checkBranches(uint64(bucket.Root()))
+	return bucket, s.pages.CheckBranches(uint64(bucket.Root()))
 }

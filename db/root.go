@@ -13,6 +13,8 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
+
+	"rolltop/db/internal/pages"
 )
 
 var (
@@ -39,6 +41,8 @@ type root struct {
 	FirstEntry uint64            `cbor:"3,keyasint"`
 	NextEntry  uint64            `cbor:"4,keyasint"`
 	Records    map[string]listed `cbor:"5,keyasint"`
+	// format is stored beside the root and not in it, so that any release can read it.
+	format int
 }
 
 // listed is the root's line on one record.
@@ -87,17 +91,23 @@ func seal(key []byte, generation uint64, body []byte) []byte {
 	return append(binary.LittleEndian.AppendUint64(make([]byte, 0, sealSize+len(body)), sum), body...)
 }
 
-// unseal reads a sealed value. The result is valid for as long as the session.
-func (s *session) unseal(bucket *bolt.Bucket, key []byte, generation uint64) (body []byte, ok bool) {
+// getSealed reads a sealed value. The result is valid for as long as the session.
+func (s *session) getSealed(bucket *bolt.Bucket, key []byte, generation uint64) (body []byte, ok bool) {
 	_ = survive(func() error {
-		value := bucket.Get(key)
-		if len(value) >= sealSize && int64(len(value)) <= s.pages.size {
-			body = value[sealSize:]
-			ok = binary.LittleEndian.Uint64(value) == xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
+		if value := bucket.Get(key); int64(len(value)) <= s.pages.Size {
+			body, ok = unseal(key, generation, value)
 		}
 		return nil
 	})
 	return body, ok
+}
+
+func unseal(key []byte, generation uint64, value []byte) (body []byte, ok bool) {
+	if len(value) < sealSize {
+		return nil, false
+	}
+	body = value[sealSize:]
+	return body, binary.LittleEndian.Uint64(value) == xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
 }
 
 func copyKey(name string, n int) []byte { return fmt.Appendf(nil, "%d/%s", n, name) }
@@ -108,11 +118,11 @@ func (s *session) getCopied(bucketName []byte, name string, generation uint64) (
 		return nil, err
 	}
 	for n := range copies {
-		if body, ok := s.unseal(bucket, copyKey(name, n), generation); ok {
+		if body, ok := s.getSealed(bucket, copyKey(name, n), generation); ok {
 			return bytes.Clone(body), nil
 		}
 	}
-	return nil, damagef("no copy of record %q is whole", name)
+	return nil, pages.Damagef("no copy of record %q is whole", name)
 }
 
 func (s *session) putCopied(bucketName []byte, name string, generation uint64, body []byte) error {
@@ -124,26 +134,34 @@ func (s *session) putCopied(bucketName []byte, name string, generation uint64, b
 	return err
 }
 
+func (s *session) deleteCopied(bucketName []byte, name string) error {
+	bucket, err := s.bucket(bucketName)
+	for n := 0; n < copies && err == nil; n++ {
+		err = bucket.Delete(copyKey(name, n))
+	}
+	return err
+}
+
 func (s *session) root() (root, error) {
 	meta, err := s.bucket(metaBucket)
 	if err != nil {
-		return root{}, damagef("the file is not a store, or its top pages are lost")
+		return root{}, pages.Damagef("the file is not a store, or its top pages are lost")
 	}
 	stated := meta.Get(formatKey)
 	format, _ := strconv.Atoi(string(stated[:min(len(stated), 9)]))
 	if format > Format {
-		return root{}, fmt.Errorf("%w: it has format %d, and this release reads format %d", ErrNewer, format, Format)
+		return root{}, fmt.Errorf("%w: it has format %d, and this release reads up to format %d", ErrNewer, format, Format)
 	}
-	if format != Format {
-		return root{}, damagef("the file states no format")
+	if format < 1 {
+		return root{}, pages.Damagef("the file states no format")
 	}
 	body, err := s.getCopied(metaBucket, rootName, 0)
 	if err != nil {
 		return root{}, err
 	}
-	var r root
+	r := root{format: format}
 	if err := cbor.Unmarshal(body, &r); err != nil {
-		return root{}, damagef("the root cannot be decoded (%v)", err)
+		return root{}, pages.Damagef("the root cannot be decoded (%v)", err)
 	}
 	return r, nil
 }
@@ -153,13 +171,20 @@ func (s *session) putRoot(r root) error {
 	if err != nil {
 		return err
 	}
-	return s.putCopied(metaBucket, rootName, 0, body)
+	if err := s.putCopied(metaBucket, rootName, 0, body); err != nil {
+		return err
+	}
+	return s.tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(r.format)))
 }
 
 // Snapshot is the store as of one commit.
 type Snapshot struct {
 	// Generation grows with every commit.
 	Generation uint64
+	// Format is the version that the file states.
+	Format int
+	// LastEntry is the Seq of the log's latest entry, or zero.
+	LastEntry uint64
 	// Names lists all the records, in order.
 	Names []string
 	// Record is the one that was asked for, or nil if there is none.
@@ -173,7 +198,7 @@ func (s *Store) Read(ctx context.Context, name string) (snapshot Snapshot, err e
 		if err != nil {
 			return err
 		}
-		snapshot = Snapshot{Generation: r.Generation, Names: slices.Sorted(maps.Keys(r.Records))}
+		snapshot = Snapshot{Generation: r.Generation, Format: r.format, LastEntry: r.NextEntry - 1, Names: slices.Sorted(maps.Keys(r.Records))}
 		if record, ok := r.Records[name]; ok {
 			snapshot.Record, err = s.getCopied(recordsBucket, name, record.Generation)
 		}
@@ -210,7 +235,7 @@ func (s *session) log(r root, before uint64, limit int) []Entry {
 	for seq := min(before, r.NextEntry) - 1; seq >= r.FirstEntry && len(entries) < limit; seq-- {
 		entry := Entry{Seq: seq}
 		if err == nil {
-			if body, ok := s.unseal(bucket, numberKey(seq), 0); ok {
+			if body, ok := s.getSealed(bucket, numberKey(seq), 0); ok {
 				entry.Body = append([]byte{}, body...)
 			}
 		}

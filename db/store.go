@@ -7,30 +7,29 @@ package db
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 	"time"
+
+	"rolltop/db/internal/pages"
 )
 
-// Format is the version of the file's layout that this release reads and writes.
-const Format = 1
+// Format is the version of the store's layout that this release writes. It reads all earlier ones too.
+const Format = 2
 
 // Errors that callers act on. A store that does not exist matches [io/fs.ErrNotExist].
 var (
 	// ErrDamaged means that a checksum failed or that the file is not a store. What was read
 	// through an old [Snapshot] may instead have been replaced: compare generations to tell.
-	ErrDamaged = errors.New("damaged")
+	ErrDamaged = pages.ErrDamaged
 	// ErrNewer means that the file has a later Format.
 	ErrNewer = errors.New("newer format")
 	// ErrBusy means that a lock was not to be had within the wait.
 	ErrBusy = errors.New("busy")
+	// ErrReplaced means that the file is not as the Writer left it: someone put another in its place, or wrote to it.
+	ErrReplaced = errors.New("replaced")
 )
-
-func damagef(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
-}
 
 // Store names a file. It is safe for concurrent use.
 type Store struct {
@@ -50,7 +49,6 @@ const (
 	jobSuffix    = ".lock"
 	gateSuffix   = ".gate"
 	damageSuffix = ".damaged"
-	draftSuffix  = ".new"
 )
 
 // realPath follows links, so that every name for a store shares its side files.
@@ -83,11 +81,14 @@ func (s *Store) Stamp() Stamp {
 
 // NoteDamage leaves word, if the folder allows, that the next job should check the whole store.
 func (s *Store) NoteDamage() {
-	_ = os.WriteFile(s.realPath()+damageSuffix, nil, sideFileMode)
+	if note, err := os.OpenFile(s.realPath()+damageSuffix, os.O_CREATE|os.O_EXCL|os.O_WRONLY, sideFileMode); err == nil {
+		_ = note.Close()
+	}
 }
 
 // DamageNoted reports whether there is word from [Store.NoteDamage] that no [Writer.Salvage] has answered.
+// The note is empty. A file of that name with content is someone else's, such as a damaged store that was moved aside.
 func (s *Store) DamageNoted() bool {
-	_, err := os.Stat(s.realPath() + damageSuffix)
-	return err == nil
+	info, err := os.Lstat(s.realPath() + damageSuffix)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -316,7 +317,7 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 		"one page":      {whole[:4096], ErrDamaged},
 		"cut short":     {whole[:len(whole)/2], ErrDamaged},
 		"another bbolt": {edited(nil, func(tx *bolt.Tx) error { _, err := tx.CreateBucket([]byte("x")); return err }), ErrDamaged},
-		"newer":         {edited(whole, func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }), ErrNewer},
+		"newer":         {edited(whole, func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(Format+1))) }), ErrNewer},
 	} {
 		s := newStore(t)
 		check(t, os.WriteFile(s.Path, c.content, 0o600))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
 )
@@ -26,9 +25,11 @@ type Writer struct {
 	queued     int                // its bytes
 	batch      int                // how many queues came before it
 	unwritten  map[uint64][]Block // finished objects that are wholly in the queue
+	straddling []uint64           // and those whose first blocks went into an earlier one
 
 	writing sync.Mutex
 	root    root
+	guard   guard
 	swept   bool
 	broken  error // a batch was lost, so objects that were being built have holes
 }
@@ -45,7 +46,7 @@ func (s *Store) Lock(ctx context.Context, create bool, waiting func()) (*Writer,
 		return nil, err
 	}
 	w := &Writer{store: s, job: job}
-	_ = os.Remove(s.realPath() + draftSuffix)
+	removeScratches(s.realPath())
 	if err = w.load(ctx); create && errors.Is(err, fs.ErrNotExist) {
 		if err = s.create(ctx); err == nil {
 			err = w.load(ctx)
@@ -69,9 +70,9 @@ func (w *Writer) load(ctx context.Context) error {
 		if w.root, err = s.root(); err != nil {
 			return err
 		}
-		w.nextObject, w.swept = w.root.NextObject, false
+		w.nextObject, w.swept, w.guard = w.root.NextObject, false, guard{s.revision()}
 		// bbolt would hand out whatever this list says, or panic with the file locked.
-		w.broken = s.pages.checkFreelist(s.tx.ID(), nil)
+		w.broken = s.pages.CheckFreelist(s.tx.ID(), nil)
 		return nil
 	})
 }
@@ -148,6 +149,8 @@ func (b *Builder) Finish() Object {
 			w.unwritten = map[uint64][]Block{}
 		}
 		w.unwritten[b.id] = b.blocks
+	} else {
+		w.straddling = append(w.straddling, b.id)
 	}
 	slices.SortStableFunc(b.blocks, func(x, y Block) int { return cmp.Compare(x.First, y.First) })
 	index := seal(blockKey(b.id, indexSeq), 0, encodeIndex(b.blocks))
@@ -163,23 +166,30 @@ func (b *Builder) Finish() Object {
 // Open implements [Source].
 func (w *Writer) Open(ctx context.Context, keys Keys, objects ...Object) (*Reader, error) {
 	var stored []Object
-	held, needsWrite := map[uint64][]Block{}, false
+	held, anyUncommitted := map[uint64][]Block{}, false
 	w.mu.Lock()
 	for _, object := range objects {
 		if blocks, ok := w.unwritten[object.ID]; ok {
 			held[object.ID] = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !b.Overlaps(keys) })
 		} else {
 			stored = append(stored, object)
-			needsWrite = needsWrite || !w.draft && object.ID >= w.root.NextObject
+			anyUncommitted = anyUncommitted || !w.draft && object.ID >= w.root.NextObject
 		}
 	}
+	// A write costs two syncs, so the queue is only written early for an object that is partly in it.
+	worthWriting := batchBytes
+	if slices.ContainsFunc(stored, func(o Object) bool { return slices.Contains(w.straddling, o.ID) }) {
+		worthWriting = 1
+	}
 	w.mu.Unlock()
-	if needsWrite {
-		if err := w.write(ctx, 1, nil); err != nil {
+	if anyUncommitted {
+		if err := w.write(ctx, worthWriting, nil); err != nil {
 			return nil, err
 		}
 	}
-	reader, err := w.store.Open(ctx, keys, stored...)
+	w.writing.Lock()
+	reader, err := w.store.open(ctx, w.guard, keys, stored)
+	w.writing.Unlock()
 	if err != nil {
 		return nil, err
 	}

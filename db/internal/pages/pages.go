@@ -1,14 +1,17 @@
-package db
+// Package pages checks bbolt's pages before bbolt follows them. It is all that knows their layout.
+//
+// bbolt trusts its pages. One flipped bit can send its search round in a circle, which overflows the stack
+// beyond recovery, or make it free a page that is in use.
+package pages
 
 import (
 	"bytes"
 	"encoding/binary"
-	"os"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 )
-
-// bbolt trusts its pages. One flipped bit can send its search round in a circle, which overflows the stack
-// beyond recovery, or make it free a page that is in use. This file checks the pages first.
 
 const (
 	pageHeaderSize  = 16
@@ -24,10 +27,18 @@ const (
 
 var native = binary.NativeEndian
 
-type pageFile struct {
-	file     *os.File
-	pageSize int64
-	size     int64
+// ErrDamaged means that the file does not hold what was written to it.
+var ErrDamaged = errors.New("damaged")
+
+// Damagef describes an [ErrDamaged].
+func Damagef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+// File is a bbolt file as one transaction sees it.
+type File struct {
+	Bytes          io.ReaderAt
+	PageSize, Size int64
 }
 
 type page struct {
@@ -38,41 +49,41 @@ type page struct {
 	head     []byte // its first pageSize bytes
 }
 
-func (f pageFile) read(id uint64) (page, error) {
-	pages := uint64(f.size / f.pageSize)
+func (f File) read(id uint64) (page, error) {
+	pages := uint64(f.Size / f.PageSize)
 	if id >= pages {
-		return page{}, damagef("page %d lies beyond the end of the file", id)
+		return page{}, Damagef("page %d lies beyond the end of the file", id)
 	}
-	head := make([]byte, f.pageSize)
-	if _, err := f.file.ReadAt(head, int64(id)*f.pageSize); err != nil {
+	head := make([]byte, f.PageSize)
+	if _, err := f.Bytes.ReadAt(head, int64(id)*f.PageSize); err != nil {
 		return page{}, err
 	}
 	p := page{id, native.Uint16(head[8:]), int(native.Uint16(head[10:])), uint64(native.Uint32(head[12:])), head}
 	if native.Uint64(head) != id || id+p.overflow >= pages {
-		return page{}, damagef("page %d has a broken header", id)
+		return page{}, Damagef("page %d has a broken header", id)
 	}
 	return p, nil
 }
 
 // node reads a page of a tree and checks that its elements end where the page does.
-func (f pageFile) node(id uint64) (page, error) {
+func (f File) node(id uint64) (page, error) {
 	p, err := f.read(id)
 	if err != nil {
 		return p, err
 	}
 	if p.kind != branchPage && p.kind != leafPage || !p.holdsItsElements() || p.kind == branchPage && p.count == 0 {
-		return p, damagef("page %d is not a page of a tree", id)
+		return p, Damagef("page %d is not a page of a tree", id)
 	}
 	end := int64(pageHeaderSize + p.count*pageElementSize)
 	for i := range p.count {
 		start, keySize, valueSize := p.element(i)
 		if start != end {
-			return p, damagef("page %d has a broken element", id)
+			return p, Damagef("page %d has a broken element", id)
 		}
 		end += keySize + valueSize
 	}
-	if uint64((end-1)/f.pageSize) != p.overflow {
-		return p, damagef("page %d has the wrong length", id)
+	if uint64((end-1)/f.PageSize) != p.overflow {
+		return p, Damagef("page %d has the wrong length", id)
 	}
 	return p, nil
 }
@@ -110,8 +121,8 @@ func (p page) value(i int) []byte {
 	return p.head[start+keySize:][:valueSize]
 }
 
-// checkBranches makes sure that a search of the tree ends. It reads one leaf only.
-func (f pageFile) checkBranches(root uint64) error {
+// CheckBranches makes sure that a search of the tree ends. It reads one leaf only.
+func (f File) CheckBranches(root uint64) error {
 	var branches []uint64
 	for level := []uint64{root}; ; {
 		var below []uint64
@@ -121,7 +132,7 @@ func (f pageFile) checkBranches(root uint64) error {
 				return err
 			}
 			if p.kind != branchPage || p.count == 0 || !p.holdsItsElements() {
-				return damagef("page %d is not a branch", id)
+				return Damagef("page %d is not a branch", id)
 			}
 			for i := range p.count {
 				below = append(below, p.child(i))
@@ -131,28 +142,28 @@ func (f pageFile) checkBranches(root uint64) error {
 		slices.Sort(branches)
 		for _, id := range below {
 			if _, found := slices.BinarySearch(branches, id); found {
-				return damagef("page %d is below itself in its tree", id)
+				return Damagef("page %d is below itself in its tree", id)
 			}
 		}
 		level = below
 	}
 }
 
-// pageSet is the pages that are accounted for.
-type pageSet map[uint64]bool
+// Set is the pages that are accounted for.
+type Set map[uint64]bool
 
-func (used pageSet) claim(p page) error {
+func (used Set) claim(p page) error {
 	for id := p.id; id <= p.id+p.overflow; id++ {
 		if used[id] {
-			return damagef("page %d is used twice", id)
+			return Damagef("page %d is used twice", id)
 		}
 		used[id] = true
 	}
 	return nil
 }
 
-// checkTree reads every page of a tree, and claims it.
-func (f pageFile) checkTree(id uint64, firstKey []byte, used pageSet) error {
+// CheckTree reads every page of a tree, and claims it.
+func (f File) CheckTree(id uint64, firstKey []byte, used Set) error {
 	if id == 0 && firstKey == nil {
 		return nil
 	}
@@ -161,23 +172,23 @@ func (f pageFile) checkTree(id uint64, firstKey []byte, used pageSet) error {
 		return err
 	}
 	if firstKey != nil && !bytes.Equal(firstKey, p.key(0)) {
-		return damagef("page %d is in the wrong tree", id)
+		return Damagef("page %d is in the wrong tree", id)
 	}
 	if err := used.claim(p); err != nil || p.kind == leafPage {
 		return err
 	}
 	for i := range p.count {
-		if err := f.checkTree(p.child(i), p.key(i), used); err != nil {
+		if err := f.CheckTree(p.child(i), p.key(i), used); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkFreelist claims the free pages as of transaction txid.
-func (f pageFile) checkFreelist(txid int, used pageSet) error {
+// CheckFreelist claims the free pages as of transaction txid.
+func (f File) CheckFreelist(txid int, used Set) error {
 	meta := make([]byte, 8)
-	if _, err := f.file.ReadAt(meta, int64(txid%2)*f.pageSize+metaFreelistOffset); err != nil {
+	if _, err := f.Bytes.ReadAt(meta, int64(txid%2)*f.PageSize+metaFreelistOffset); err != nil {
 		return err
 	}
 	list, err := f.read(native.Uint64(meta))
@@ -188,17 +199,17 @@ func (f pageFile) checkFreelist(txid int, used pageSet) error {
 	if count == longFreelist {
 		skip, count = skip+8, native.Uint64(list.head[pageHeaderSize:])
 	}
-	if list.kind != freelistPage || count > uint64(int64(list.overflow+1)*f.pageSize-skip)/8 {
-		return damagef("the list of free pages has a broken header")
+	if list.kind != freelistPage || count > uint64(int64(list.overflow+1)*f.PageSize-skip)/8 {
+		return Damagef("the list of free pages has a broken header")
 	}
 	ids := make([]byte, 8*count)
-	if _, err := f.file.ReadAt(ids, int64(list.id)*f.pageSize+skip); err != nil {
+	if _, err := f.Bytes.ReadAt(ids, int64(list.id)*f.PageSize+skip); err != nil {
 		return err
 	}
 	for previous := uint64(1); len(ids) > 0; ids = ids[8:] {
 		id := native.Uint64(ids)
-		if id <= previous || id >= uint64(f.size/f.pageSize) {
-			return damagef("the list of free pages is out of order")
+		if id <= previous || id >= uint64(f.Size/f.PageSize) {
+			return Damagef("the list of free pages is out of order")
 		}
 		previous = id
 		if used != nil {

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package db
-
-func (s *session) unmapPages() {}
