@@ -2,87 +2,115 @@ package rollup
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/figures"
-	"rolltop/rollup/internal/rank"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/query"
+	"rolltop/rollup/internal/restate"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
 )
 
-const mostChanges = 20
-
-func (s *state) skuNames(ctx context.Context, ids []uint32) ([]string, error) {
-	return s.Skus.Names(ctx, s.source, ids)
+// Moment is the end of a Run, or else a Time.
+type Moment struct {
+	Run  RunID
+	Time time.Time
 }
 
-// storedUVs returns the figures of a day's nd, or none if it has none.
-func (s *state) storedUVs(ctx context.Context, day civil.Day) (figures.Table, error) {
-	if s.Rolling(day) == nil {
-		return nil, nil
-	}
-	return figures.Read(ctx, s.source, s.Rolling(day).Figures)
+func (m Moment) internal() query.Moment { return query.Moment{Run: catalog.RunID(m.Run), Time: m.Time} }
+
+// ChangesQuery asks what one Run changed, or for the net change Since a moment. With neither, it is the last run that changed a figure.
+type ChangesQuery struct {
+	Run   RunID
+	Since Moment
+	// Sku, when given, keeps that sku's figures.
+	Sku string
+	// Limit is the most rows to return; zero is all.
+	Offset, Limit int
 }
 
-// watchChanges reads the UVs that some merges are about to move, and returns what compares them afterwards.
-// It tells of the last day, as a plan does, and of the last that had UVs before. Merely adding days moves nothing.
-func (j *session) watchChanges(ctx context.Context, merges []civil.Day) (moved func() ([]Change, error), err error) {
-	var days []civil.Day
-	for _, day := range merges {
-		if j.Rolling(day) != nil && !j.Current(day) {
-			days = slices.Compact([]civil.Day{merges[len(merges)-1], day})
+// Changes lists the published figures that later jobs moved, the largest move first. A figure is published once its nd is built,
+// so a new day's first figures are no change.
+type Changes struct {
+	// Run is the one whose changes these are, or else Since is the run that they come after. Both are zero if nothing has ever changed.
+	Run   RunID `json:"run,omitzero"`
+	Since RunID `json:"since,omitzero"`
+	// Values, Skus and Days are totals, whatever the offset and the limit.
+	Values int64         `json:"values"`
+	Skus   int           `json:"skus"`
+	Days   int           `json:"days"`
+	Rows   []MovedFigure `json:"rows"`
+	// Shop holds the moves of the whole shop's UV, which are not among the Values.
+	Shop []Move `json:"shop"`
+	// Runs says why, for each run that changed a figure.
+	Runs []RunCauses `json:"runs"`
+}
+
+// Move is one UV before and after.
+type Move struct {
+	Day    civil.Day    `json:"day"`
+	Window civil.Window `json:"window"`
+	Before int64        `json:"before"`
+	After  int64        `json:"after"`
+}
+
+// MovedFigure is a row of [Changes].
+type MovedFigure struct {
+	Move
+	Sku  string `json:"sku"`
+	Name string `json:"name"`
+}
+
+// RunCauses says in words why a run changed figures.
+type RunCauses struct {
+	Run    RunID     `json:"run"`
+	At     time.Time `json:"at"`
+	Causes []string  `json:"causes"`
+}
+
+// Restatement is what one run did to one figure, with the causes that lie in that figure's window.
+type Restatement struct {
+	Move
+	RunCauses
+}
+
+// Changes reads the record of changes, which is kept for as long as the runs' entries in the run log.
+func (p *Pipeline) Changes(ctx context.Context, q ChangesQuery) (Changes, error) {
+	return read(ctx, p, func(s *txn.State) (Changes, error) {
+		found, err := query.ChangesOf(ctx, p.store.txn.DB, s, query.ChangesQuery{
+			Run: catalog.RunID(q.Run), Since: q.Since.internal(), Sku: logfile.AsID(q.Sku), Offset: q.Offset, Limit: q.Limit,
+		})
+		if err != nil {
+			return Changes{}, err
 		}
-	}
-	before := make([]figures.Table, len(days))
-	for i := 0; i < len(days) && err == nil; i++ {
-		before[i], err = j.storedUVs(ctx, days[i])
-	}
-	return func() (all []Change, _ error) {
-		for i, day := range days {
-			after, err := j.storedUVs(ctx, day)
-			if err != nil {
-				return nil, err
-			}
-			changes, err := biggestChanges(ctx, day, before[i], after, j.skuNames)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, changes...)
-		}
-		return all, nil
-	}, err
-}
-
-// previewChanges counts the day's window from 1d, which gives what its merge will, without building an nd.
-func (j *session) previewChanges(ctx context.Context, day civil.Day) error {
-	before, err := j.storedUVs(ctx, day)
-	if err != nil {
-		return err
-	}
-	after, err := j.engine().CountDaily(ctx, j.Window(day, j.Settings.Window))
-	if err != nil {
-		return err
-	}
-	j.result.Changes, err = biggestChanges(ctx, day, before, after.Table, after.Names)
-	return err
-}
-
-func biggestChanges(ctx context.Context, day civil.Day, before, after figures.Table, names rank.Namer) ([]Change, error) {
-	var skus []uint32
-	var moved []Change
-	figures.Join(before, after, func(sku uint32, before, after figures.Row) {
-		if before.UV != after.UV {
-			skus, moved = append(skus, sku), append(moved, Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
-		}
+		return Changes{
+			Run: RunID(found.Run), Since: RunID(found.Since), Values: found.Values, Skus: found.Skus(), Days: found.Days(),
+			Rows: lists.Map(found.Rows, func(m query.NamedMove) MovedFigure { return MovedFigure{publicMove(m.Move), m.Key, m.Name} }),
+			Shop: lists.Map(found.Shop, func(m restate.ShopMove) Move { return Move{m.Day, m.Window, m.Before, m.After} }),
+			Runs: lists.Map(found.Accounts, func(a restate.Account) RunCauses { return publicCauses(s, a) }),
+		}, nil
 	})
-	page, err := rank.List{
-		Len:   len(moved),
-		Score: func(i int) uint64 { return uint64(max(moved[i].After-moved[i].Before, moved[i].Before-moved[i].After)) },
-		ID:    func(i int) uint32 { return skus[i] },
-		Names: names,
-	}.Page(ctx, 0, mostChanges)
-	return convert(page, func(item rank.Item) Change {
-		change := moved[item.Index]
-		change.Sku = item.Name
-		return change
-	}), err
+}
+
+// Restatements lists each change to a sku's figures for one window, by day and then in order of run.
+func (p *Pipeline) Restatements(ctx context.Context, q SkuQuery) ([]Restatement, error) {
+	return read(ctx, p, func(s *txn.State) ([]Restatement, error) {
+		moves, err := query.Restatements(ctx, s, query.Scope(q.Scope), logfile.AsID(q.Sku), q.Days)
+		return lists.Map(moves, func(m restate.SkuMove) Restatement {
+			return Restatement{publicMove(m.Move), publicCauses(s, m.Account)}
+		}), err
+	})
+}
+
+func publicMove(m restate.Move) Move { return Move{m.Day, m.Window, int64(m.Before), int64(m.After)} }
+
+func publicCauses(s *txn.State, a restate.Account) RunCauses {
+	if len(a.Causes) == 0 {
+		a.Causes = []health.Staleness{{Kind: health.InputsChanged}}
+	}
+	return RunCauses{RunID(a.Run), a.At.In(s.View.Zone), lists.Map(a.Causes, func(c health.Staleness) string { return wording.Staleness(s.View, c) })}
 }

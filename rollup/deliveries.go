@@ -3,27 +3,33 @@ package rollup
 import (
 	"context"
 
-	"rolltop/db"
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/query"
+	"rolltop/rollup/internal/require"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
 )
 
 // Deliveries lists every file that was ingested, oldest first.
 func (p *Pipeline) Deliveries(ctx context.Context) ([]Delivery, error) {
-	return query(ctx, p, func(s *state) ([]Delivery, error) {
-		return s.deliveries(func(*catalog.Delivery) bool { return true }), nil
+	return read(ctx, p, func(s *txn.State) ([]Delivery, error) {
+		return deliveriesOf(s.View, func(*catalog.Delivery) bool { return true }), nil
 	})
 }
 
-func (s *state) deliveries(wanted func(*catalog.Delivery) bool) []Delivery {
+func deliveriesOf(v *catalog.View, wanted func(*catalog.Delivery) bool) []Delivery {
 	list := []Delivery{}
-	for i, stored := range s.Deliveries {
+	for id, stored := range v.EachDelivery() {
 		if !wanted(stored) {
 			continue
 		}
 		d := Delivery{
-			ID: DeliveryID(i + 1), Path: stored.Path, State: Active, At: stored.At.In(s.Zone), Format: stored.Format,
+			ID: DeliveryID(id), Path: stored.Path, State: Active, At: stored.At.In(v.Zone), Format: stored.Format,
 			BadRows: stored.Undated, Superseded: []civil.Day{},
 		}
 		if stored.Retracted || stored.Superseded() {
@@ -41,55 +47,60 @@ func (s *state) deliveries(wanted func(*catalog.Delivery) bool) []Delivery {
 	return list
 }
 
-// BadRows returns the rows of a delivery that were let through uncounted. They are kept for as long as its raw.
+// Refusals lists the files that were refused and that nobody has skipped or accepted, in order of path.
+func (p *Pipeline) Refusals(ctx context.Context) ([]Refusal, error) {
+	return read(ctx, p, func(s *txn.State) ([]Refusal, error) {
+		refusals := []Refusal{}
+		for _, path := range health.OpenRefusals(s.View) {
+			stored := s.View.Refusals[path]
+			refusal := Refusal{Path: path, Error: stored.Error, Days: wording.Span(health.DaysOfRefusal(s.View, stored))}
+			if stored.Rewrite {
+				refusal.Rewrite = wording.RewrittenPath(path)
+			}
+			if !stored.IsUnfinished() {
+				refusals = append(refusals, refusal)
+			}
+		}
+		return refusals, nil
+	})
+}
+
+// Skips lists the paths and globs that the pipeline never reads.
+func (p *Pipeline) Skips(ctx context.Context) ([]string, error) {
+	return read(ctx, p, func(s *txn.State) ([]string, error) { return lists.OrEmpty(s.View.Skips), nil })
+}
+
+// BadRows returns the first 1,000 rows of a delivery that were let through uncounted. They are kept for as long as its raw.
 func (p *Pipeline) BadRows(ctx context.Context, id DeliveryID) ([]BadRow, error) {
-	return query(ctx, p, func(s *state) ([]BadRow, error) {
-		delivery, err := s.delivery(id)
+	return read(ctx, p, func(s *txn.State) ([]BadRow, error) {
+		delivery, err := require.Delivery(s, catalog.DeliveryID(id))
 		if err != nil {
 			return nil, err
 		}
-		reader, err := s.source.Open(ctx, db.AllKeys, delivery.BadRows)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = reader.Close() }()
-		rows := []BadRow{}
-		for _, block := range reader.Blocks(delivery.BadRows) {
-			var stored []catalog.BadRow
-			data, err := reader.Read(block, nil)
-			if err == nil {
-				err = catalog.Unmarshal(data, &stored)
-			}
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, convert(stored, func(r catalog.BadRow) BadRow { return BadRow{r.Line, r.Cause, r.Text} })...)
-		}
-		return rows, nil
+		rows, err := catalog.ReadBadRows(ctx, s.Source, delivery.BadRows)
+		return lists.Map(rows, func(r catalog.BadRow) BadRow { return BadRow{r.Line, r.Cause, r.Text} }), err
 	})
 }
 
 // Day returns all that is known of one day.
 func (p *Pipeline) Day(ctx context.Context, day civil.Day) (DayDetail, error) {
 	const heaviestUsers, latestRuns = 10, 20
-	return query(ctx, p, func(s *state) (detail DayDetail, err error) {
-		if err := s.requireInCalendar(civil.Only(day)); err != nil {
+	return read(ctx, p, func(s *txn.State) (detail DayDetail, err error) {
+		if err := require.InCalendar(s, civil.Only(day)); err != nil {
 			return detail, err
 		}
 		detail = DayDetail{
-			DayStatus:  s.dayStatus(day, s.warnings()[day]),
-			Deliveries: s.deliveries(func(d *catalog.Delivery) bool { return d.Piece(day) != nil }),
-			RowsByHour: s.Raw(day).Hours(),
+			DayStatus:  dayStatus(s, day),
+			Deliveries: deliveriesOf(s.View, func(d *catalog.Delivery) bool { return d.Piece(day) != nil }),
+			RowsByHour: s.View.Raw(day).Hours(),
 		}
-		detail.showRunning(p, p.store.holder())
-		var heaviest []engine.Heavy
-		if daily := s.Daily(day); daily != nil && !daily.NoPairs {
-			if heaviest, err = s.engine().Heaviest(ctx, day, heaviestUsers); err != nil {
-				return detail, err
-			}
+		detail.showRunning(p, publicHolder(p.store.txn.Holder()))
+		heaviest, err := query.Heaviest(ctx, s, day, heaviestUsers)
+		if err != nil {
+			return detail, err
 		}
-		detail.Heaviest = convert(heaviest, func(h engine.Heavy) HeavyUser { return HeavyUser(h) })
-		detail.Runs, err = p.runs(ctx, latestRuns, func(run Run) bool { return run.Days.Contains(day) })
+		detail.Heaviest = lists.Map(heaviest, func(h engine.Heavy) HeavyUser { return HeavyUser(h) })
+		detail.Runs, err = p.runs(ctx, latestRuns, func(e runlog.Entry) bool { return e.Days().Contains(day) })
 		return detail, err
 	})
 }

@@ -4,31 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/fault"
 )
 
 // Errors that callers act on, matched with [errors.Is]. The message of each names its cause and the fix.
 // A store that may not be read or written matches [io/fs.ErrPermission].
 var (
 	// ErrNoStore means that the store's file does not exist. Only an ingest, a run or Configure makes one.
-	ErrNoStore = errors.New("no store")
+	ErrNoStore = fault.ErrNoStore
 	// ErrNoPipeline means that the store has no pipeline of that name.
-	ErrNoPipeline = errors.New("no such pipeline")
+	ErrNoPipeline = fault.ErrNoPipeline
 	// ErrDamaged means that a checksum failed, or that the file is not a store.
-	ErrDamaged = errors.New("damaged store")
+	ErrDamaged = fault.ErrDamaged
 	// ErrNewerFormat means that a later release wrote the store, which is left untouched.
-	ErrNewerFormat = errors.New("newer store format")
+	ErrNewerFormat = fault.ErrNewerFormat
 	// ErrNotBuilt means that a partition that is needed must first be built.
-	ErrNotBuilt = errors.New("not built")
+	ErrNotBuilt = fault.ErrNotBuilt
 	// ErrPruned means that the data that is needed was dropped for its age.
-	ErrPruned = errors.New("pruned")
+	ErrPruned = fault.ErrPruned
 	// ErrNotFound means that the pipeline has no such day, sku, user or delivery.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = fault.ErrNotFound
 	// ErrInvalid means that a setting, job or query makes no sense whatever the store holds.
-	ErrInvalid = errors.New("invalid")
+	ErrInvalid = fault.ErrInvalid
 	// ErrFilesFailed means that some files were refused, and the rest of the job was done.
-	ErrFilesFailed = errors.New("files failed")
+	ErrFilesFailed = fault.ErrFilesFailed
+	// ErrUnconfirmed means that a job would do so much that it must be confirmed, and nothing was done.
+	ErrUnconfirmed = fault.ErrUnconfirmed
 	// ErrPlanChanged means that the pipeline changed after the job's plan was made, and nothing was done.
-	ErrPlanChanged = errors.New("the pipeline changed since the plan was made")
+	ErrPlanChanged = fault.ErrPlanChanged
 )
 
 // BusyError means that another job held the store for longer than [Options.Wait].
@@ -47,14 +52,10 @@ func (e *BusyError) Error() string {
 		h.PID, h.Host, h.User, time.Since(h.Since).Round(time.Second), h.Command, advice)
 }
 
-// kindError gives a message of its own to one of the errors above.
-type kindError struct {
-	kind error
-	error
-}
-
-func (e kindError) Unwrap() []error { return []error{e.kind, e.error} }
-
-func errorf(kind error, format string, args ...any) error {
-	return kindError{kind, fmt.Errorf(format, args...)}
+// public gives an error of the packages below the form that callers know.
+func (s *Store) public(err error) error {
+	if errors.Is(err, db.ErrBusy) {
+		return &BusyError{publicHolder(s.txn.Holder())}
+	}
+	return s.txn.Explain(err)
 }

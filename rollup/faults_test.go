@@ -13,7 +13,13 @@ import (
 	"testing"
 
 	"rolltop/db"
+	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/job"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
 )
 
 // clone opens a copy of the store as it is at this instant, which is what a kill would leave.
@@ -34,10 +40,10 @@ func (f *fixture) wantWhole() {
 
 // incident is a built store and a job that replaces a day, adds two, repairs and prunes.
 func incident(t *testing.T) (f *fixture, job Job, finish func(*fixture)) {
-	f = newFixture(t, 2)
+	f = newQuickFixture(t, 2)
 	f.run(f.log(visitors{1: "a", 2: "a", 3: "b"}), f.logNamed("4.csv", visitors{4: "c"}))
 	f.configure(func(s *Settings) { s.Keep = Retention{Raw: 1, Daily: 1} })
-	f.store.commitEveryStep = true
+	f.store.txn.CommitEveryStep = true
 	job = Job{Op: OpRun, OnRewrite: Replace, Paths: []string{f.logNamed("4.csv", visitors{4: "d e"}), f.log(visitors{5: "d", 6: "f g h"})}}
 	return f, job, func(f *fixture) {
 		t.Helper()
@@ -58,7 +64,7 @@ func TestAKillAtAnyCommitStepLosesNothing(t *testing.T) {
 	t.Parallel()
 	f, job, finish := incident(t)
 	var killed []*fixture
-	f.store.db.Failpoint = func() error {
+	f.store.txn.DB.Failpoint = func() error {
 		killed = append(killed, f.clone())
 		return nil
 	}
@@ -87,7 +93,7 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 		for failAt := 1; ; failAt++ {
 			f, job, finish := incident(t)
 			step := 0
-			f.store.db.Failpoint = func() error {
+			f.store.txn.DB.Failpoint = func() error {
 				if step++; step == failAt || staysFull && step > failAt {
 					return syscall.ENOSPC
 				}
@@ -98,7 +104,7 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 				break
 			}
 			f.wantError(err, nil, "the disk has no room")
-			f.store.db.Failpoint = nil
+			f.store.txn.DB.Failpoint = nil
 			finish(f)
 		}
 	}
@@ -107,9 +113,13 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 func TestAFailedStepIsMarkedAndTheNextRunRecovers(t *testing.T) {
 	f := newFixture(t, 2)
 	f.ingest(f.log(visitors{1: "a", 2: "b"}))
-	_, err := f.perform(t.Context(), task{op: OpRun, work: func(ctx context.Context, j *session) error {
-		return j.markFailed(ctx, Step{Op: OpRollup, Day: day(2)}, errors.New("input/output error\nin detail"))
-	}})
+	_, err := job.Perform(t.Context(), f.store.txn, job.Task{
+		Intent: txn.Intent{Op: runlog.Run, Pipeline: f.name},
+		Work: func(ctx context.Context, _ *txn.Tx, p *txn.Pipeline) error {
+			p.State().Engine = brokenEngine{p.State().Engine}
+			return build.Rollup(ctx, p, daysFrom(2, 2))
+		},
+	})
 	f.wantError(err, nil, "in detail")
 	f.want("1d", f.status().Days[1].Daily.Partition, "{failed 0 0 input/output error}")
 	f.run()
@@ -138,6 +148,7 @@ func TestARivalIsNamedAndACancelledJobStops(t *testing.T) {
 func TestReadersNeverMixGenerations(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 3)
+	f.store.txn.DB.Wait = -1 // on a loaded machine, a reader can be paused while it holds a lock
 	var many bytes.Buffer
 	for i := range 3000 {
 		fmt.Fprint(&many, " u", i*7919%100_003)
@@ -166,7 +177,7 @@ func TestReadersNeverMixGenerations(t *testing.T) {
 	}
 	stop()
 	readers.Wait()
-	f.want("damage was noted", f.store.db.DamageNoted(), "false")
+	f.want("damage was noted", f.store.txn.DB.DamageNoted(), "false")
 }
 
 // damage flips a bit in the first block of some objects.
@@ -177,11 +188,11 @@ func (f *fixture) damage(pick func(*catalog.Catalog) []db.Object) {
 	f.must(err)
 	file, err := os.ReadFile(f.store.Path())
 	f.must(err)
-	_, err = query(ctx, f.Pipeline, func(s *state) (struct{}, error) {
-		for _, object := range pick(s.Catalog) {
+	_, err = read(ctx, f.Pipeline, func(s *txn.State) (struct{}, error) {
+		for _, object := range pick(s.View.Catalog) {
 			// A block's bytes follow its key: the object's id, and a zero for the first block.
 			key := []byte{7: byte(object.ID), 11: 0}
-			reader, err := s.source.Open(ctx, db.AllKeys, object)
+			reader, err := s.Source.Open(ctx, db.AllKeys, object)
 			f.must(err)
 			data, err := reader.Read(reader.Blocks(object)[0], nil)
 			f.must(errors.Join(err, reader.Close()))
@@ -197,7 +208,7 @@ func (f *fixture) damage(pick func(*catalog.Catalog) []db.Object) {
 func (f *fixture) faults() []string {
 	checkup, err := f.store.Check(f.t.Context())
 	f.must(err)
-	return convert(checkup.Faults, func(fault Fault) string { return fault.What })
+	return lists.Map(checkup.Faults, func(fault Fault) string { return fault.What })
 }
 
 func TestRunRebuildsWhatIsDamaged(t *testing.T) {
@@ -207,8 +218,8 @@ func TestRunRebuildsWhatIsDamaged(t *testing.T) {
 	}{
 		{"1d 2026-01-02", "[rollup 2]", func(c *catalog.Catalog) db.Object { return c.Days[day(2)].Daily.Pairs }},
 		{"1d 2026-01-01", "[rollup 1]", func(c *catalog.Catalog) db.Object { return c.Days[day(1)].Daily.Figures }},
-		{"nd 2026-01-03", "[merge 3]", func(c *catalog.Catalog) db.Object { return c.Days[day(3)].Rolling.Pairs }},
-		{"nd 2026-01-01", "[merge 1]", func(c *catalog.Catalog) db.Object { return c.Days[day(1)].Rolling.Figures }},
+		{"nd 2026-01-03", "[merge 3]", func(c *catalog.Catalog) db.Object { return c.Days[day(3)].Rolling.Base }},
+		{"nd 2026-01-01", "[merge 1]", func(c *catalog.Catalog) db.Object { return c.Days[day(1)].Rolling.Longest().Figures }},
 		{"one copy of the user dictionary", "[]", func(c *catalog.Catalog) db.Object { return c.Users.Segments[0].Names }},
 		{"one copy of the sku dictionary", "[]", func(c *catalog.Catalog) db.Object { return c.Skus.Segments[0].Tags }},
 	} {
@@ -233,7 +244,7 @@ func TestDamagedRawNamesItsDeliveryAndHealsWhenSentAgain(t *testing.T) {
 		file := f.logNamed("x.csv", visitors{1: "a", 2: "b c"})
 		f.run(file)
 		f.damage(func(c *catalog.Catalog) []db.Object {
-			return []db.Object{c.Deliveries[0].Pieces[1].Runs[0], c.Days[day(2)].Daily.Pairs}
+			return []db.Object{c.Deliveries[0].Pieces[1].Chunks[0], c.Days[day(2)].Daily.Pairs}
 		})
 		if noticed {
 			_, err := f.Top(t.Context(), TopQuery{From: Raw})
@@ -271,4 +282,10 @@ func TestReadingMakesNoFile(t *testing.T) {
 	if !errors.Is(statusErr, ErrNoStore) || !errors.Is(runErr, ErrNoStore) || !errors.Is(configErr, ErrInvalid) || len(files) > 0 {
 		t.Errorf("got %v, %v, %v and files %v", statusErr, runErr, configErr, files)
 	}
+}
+
+type brokenEngine struct{ engine.Engine }
+
+func (brokenEngine) Rollup(context.Context, *db.Writer, engine.Raw) (engine.RolledUp, error) {
+	return engine.RolledUp{}, errors.New("input/output error\nin detail")
 }

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/lists"
 )
 
 // tester is what testing.T and rapid.T share.
@@ -38,7 +40,27 @@ type fixture struct {
 
 func newFixture(t tester, window civil.Window) *fixture {
 	t.Helper()
-	folder, err := os.MkdirTemp("", "rolltop-test-")
+	return newFixtureIn(t, "", window)
+}
+
+// newQuickFixture is for a test of hundreds of jobs, which on a disk would spend most of its time in fsync.
+func newQuickFixture(t tester, window civil.Window) *fixture {
+	t.Helper()
+	return newFixtureIn(t, memoryFolder(), window)
+}
+
+// memoryFolder is Linux's file system in memory, or empty if that cannot be written.
+var memoryFolder = sync.OnceValue(func() string {
+	probe, err := os.MkdirTemp("/dev/shm", "rolltop-test-")
+	if err != nil || os.Remove(probe) != nil {
+		return ""
+	}
+	return "/dev/shm"
+})
+
+func newFixtureIn(t tester, parent string, window civil.Window) *fixture {
+	t.Helper()
+	folder, err := os.MkdirTemp(parent, "rolltop-test-")
 	f := &fixture{t: t, folder: folder, clock: time.Date(2027, time.June, 1, 12, 0, 0, 0, time.UTC)}
 	f.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
@@ -134,7 +156,7 @@ func (f *fixture) status() Status {
 
 func (f *fixture) states(layer Layer) []State {
 	f.t.Helper()
-	return convert(f.status().Days, func(d DayStatus) State {
+	return lists.Map(f.status().Days, func(d DayStatus) State {
 		return map[Layer]State{Raw: d.Raw.State, Daily: d.Daily.State, Rolling: d.Rolling.State}[layer]
 	})
 }
@@ -151,9 +173,9 @@ func (f *fixture) uvs() []int64 {
 	f.t.Helper()
 	history, err := f.Sku(f.t.Context(), SkuQuery{Sku: "s"})
 	f.must(err)
-	return convert(history.Days, func(d SkuDay) int64 { return *d.UV })
+	return lists.Map(history.Days, func(d SkuDay) int64 { return *d.UV })
 }
 
 func stepNames(steps []Step) []string {
-	return convert(steps, func(s Step) string { return fmt.Sprint(s.Op, " ", int(s.Day-day(0))) })
+	return lists.Map(steps, func(s Step) string { return fmt.Sprint(s.Op, " ", int(s.Day-day(0))) })
 }

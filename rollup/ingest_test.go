@@ -9,14 +9,15 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/lists"
 )
 
 func outcomes(result Result) []FileOutcome {
-	return convert(result.Files, func(f FileResult) FileOutcome { return f.Outcome })
+	return lists.Map(result.Files, func(f FileResult) FileOutcome { return f.Outcome })
 }
 
 func (f *fixture) rawRows() []int64 {
-	return convert(f.status().Days, func(d DayStatus) int64 { return d.Raw.Rows })
+	return lists.Map(f.status().Days, func(d DayStatus) int64 { return d.Raw.Rows })
 }
 
 func (f *fixture) replace(paths ...string) Result {
@@ -38,7 +39,7 @@ func TestARollingExportLosesNothing(t *testing.T) {
 	next := f.logNamed("week.csv", visitors{2: "b", 3: "d"})
 	_, err := f.try(Job{Op: OpRun, Paths: []string{next}})
 	f.wantError(err, ErrFilesFailed, "--replace")
-	f.want("notes", f.replace(next).Notes, "[delivery 2 replaces delivery 1 on 2026-01-02; its rows on 2026-01-01 stay]")
+	f.want("notes", f.replace(next).Notes, "[delivery 2 replaces delivery 1 on 2026-01-02; its rows on 2026-01-01 stay 1 figure changed: 1 sku on 1 day; see `rolltop changes`]")
 	f.want("UV", f.uvs(), "[1 1 1]")
 
 	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{1}})
@@ -56,7 +57,8 @@ func TestAppendCountsBothAndReplaceCanGoBack(t *testing.T) {
 	f.want("appended", f.uvs(), "[3]")
 	f.replace(f.logNamed("x.csv", visitors{1: "d e f g"}))
 	f.want("replaced", f.uvs(), "[4]")
-	f.run(f.logNamed("x.csv", visitors{1: "a"}))
+	_, err := f.try(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}})
+	f.wantError(err, ErrFilesFailed, "--replace to supersede those rows, which leaves 1 row, or --append to count both, which leaves 5 rows")
 	f.want("old content alone", f.uvs(), "[4]")
 	f.replace(filepath.Join(f.folder, "x.csv"))
 	f.want("old content with --replace", f.uvs(), "[1]")
@@ -183,7 +185,7 @@ func TestAFileThatNeededFlagsIsKnownWithoutThem(t *testing.T) {
 	f.want("once touched", outcomes(f.run()), "[duplicate]")
 	f.want("under another name", outcomes(f.do(Job{Op: OpRun, Paths: []string{f.write("copy.csv", content)}, Day: day(1)})), "[duplicate]")
 
-	f.damage(func(c *catalog.Catalog) []db.Object { return c.Deliveries[0].Pieces[0].Runs })
+	f.damage(func(c *catalog.Catalog) []db.Object { return c.Deliveries[0].Pieces[0].Chunks })
 	f.faults()
 	f.want("sent again as fsck says", outcomes(f.run(file)), "[healed]")
 	f.want("rows", f.rawRows(), "[1]")

@@ -22,11 +22,20 @@ const (
 	OpAck       Op = "ack"        // accept the warnings of Days
 	OpPrune     Op = "prune"      // drop what is older than Keep
 	OpRefresh   Op = "refresh"    // list a warehouse's raw partitions again
+
+	OpConfig       Op = "config"        // change Settings
+	OpSkip         Op = "skip"          // never read Paths, which may be globs
+	OpDropPipeline Op = "drop-pipeline" // remove the pipeline
+
+	// These work on the whole store, whichever pipeline is given them.
+	OpProducts Op = "products" // replace the product list with Paths or, with Undo, take it away
+	OpExclude  Op = "exclude"  // take Users, a UserList, Globs and a Spike out of every count, or undo an Exclusion
+	OpForget   Op = "forget"   // erase Users and a UserList for good
 )
 
 // The other ops that appear in the run log.
 const (
-	OpConfig  Op = "config"
+	OpAudit   Op = "audit"
 	OpCompact Op = "compact"
 	OpBackup  Op = "backup"
 )
@@ -37,14 +46,14 @@ type Job struct {
 	Days civil.Range
 	// Full builds each nd from its window's 1d alone, or has a refresh scan the days that seem unchanged too.
 	Full bool
-	// Undo takes the mark of mark-empty away again.
+	// Undo takes the mark of mark-empty, or the patterns of skip, away again.
 	Undo       bool
 	Deliveries []DeliveryID
 	Note       string
 	// Keep is the pipeline's own retention when zero.
 	Keep Retention
 
-	// Paths are files, folders, or "-" for Stdin.
+	// Paths are files, folders, s3://bucket/prefix, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
 	// Input changes how files are read. The pipeline remembers the change once a file was read with it.
@@ -53,6 +62,25 @@ type Job struct {
 	Day       civil.Day
 	MaxBad    *int
 	OnRewrite Rewrite
+	// Overwrite makes the files the whole of each day that they have.
+	Overwrite bool
+
+	// NameColumn and GroupColumns are those of a product list to keep. Without the first, a usual one is looked for.
+	NameColumn   string
+	GroupColumns []string
+
+	// Settings is the change that an [OpConfig] makes, as for [Pipeline.Configure].
+	Settings func(*Settings)
+
+	Users []string
+	// UserList is a file of users, or "-" for Stdin.
+	UserList string
+	// Globs are patterns such as bot-*. One that matches most of a pipeline's users gives [ErrUnconfirmed], unless Confirmed is set.
+	Globs     []string
+	Confirmed bool
+	// Spike is looked for in the pipeline that is given the job.
+	Spike     Spike
+	Exclusion ExclusionID
 
 	// Basis, when taken from a [Plan], makes the job fail with [ErrPlanChanged] if the pipeline has changed since.
 	Basis Basis
@@ -131,6 +159,8 @@ type FileResult struct {
 	Error    string      `json:"error,omitempty"`
 	// Rewrite means that it failed only for want of [Append] or [Replace].
 	Rewrite bool `json:"rewrite,omitempty"`
+	// TooManyBad means that a higher MaxBad might let it through.
+	TooManyBad bool `json:"-"`
 
 	Format     string `json:"format"`
 	SkuColumn  string `json:"sku_col"`
@@ -195,4 +225,6 @@ type Run struct {
 	Steps   []Step      `json:"steps"`
 	Changes []Change    `json:"changes"`
 	Notes   []string    `json:"notes"`
+	// FiguresChanged counts the published figures that it moved, which [Pipeline.Changes] lists.
+	FiguresChanged int64 `json:"figures_changed"`
 }

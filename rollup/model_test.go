@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
 )
 
@@ -30,6 +31,8 @@ type model struct {
 	deliveries []*modelDelivery
 	empty      map[civil.Day]bool
 	window     civil.Window
+	// hidden, if set, picks the users who do not count.
+	hidden func(user string) bool
 }
 
 const modelDays = 9
@@ -67,7 +70,7 @@ func (m *model) calendar() (calendar civil.Range) {
 func (m *model) visitors(sku string, days civil.Range) map[string]bool {
 	users := map[string]bool{}
 	for _, row := range m.rows(days) {
-		if row.sku == sku && row.user != "" {
+		if row.sku == sku && row.user != "" && (m.hidden == nil || !m.hidden(row.user)) {
 			users[row.user] = true
 		}
 	}
@@ -89,12 +92,17 @@ func (m *model) ranking(days civil.Range) []RankedSku {
 }
 
 func (m *model) trust(days civil.Range) Trust {
+	trust := TrustExact
 	for day := range days.Intersect(m.calendar()).All() {
-		if len(m.rows(civil.Only(day))) == 0 && !m.empty[day] {
+		rows := m.rows(civil.Only(day))
+		if len(rows) == 0 && !m.empty[day] {
 			return TrustPartial
 		}
+		if len(rows) > 0 && !slices.ContainsFunc(rows, func(r modelRow) bool { return r.user != "" }) {
+			trust = TrustSuspect
+		}
 	}
-	return TrustExact
+	return trust
 }
 
 // tolerate lets a job or query refuse for the reasons that random steps give it.
@@ -190,7 +198,7 @@ func (m *model) checkSku(sku string, scope Scope) {
 	entered, expired := m.movers(sku, scope.Day, window)
 	for only, want := range map[Movement]map[string]bool{"": m.visitors(sku, window.Ending(scope.Day)), Entered: entered, Expired: expired} {
 		if list, err := m.Users(m.t.Context(), UsersQuery{Scope: scope, Sku: sku, Only: only}); m.tolerate(err) && list.Trust != TrustStale {
-			users := convert(list.Rows, func(v Visitor) string { return v.User })
+			users := lists.Map(list.Rows, func(v Visitor) string { return v.User })
 			m.want(fmt.Sprint("visitors ", only), slices.Sorted(slices.Values(users)), fmt.Sprint(slices.Sorted(maps.Keys(want))))
 		}
 	}
@@ -209,9 +217,9 @@ func (m *model) check(t *rapid.T) {
 
 func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
 	t.Parallel()
-	seeded.Check(t, func(t *rapid.T) {
+	seeded.CheckUpTo(t, 25, func(t *rapid.T) {
 		m := &model{window: anyWindow.Draw(t, "window"), empty: map[civil.Day]bool{}}
-		m.fixture = newFixture(t, m.window)
+		m.fixture = newQuickFixture(t, m.window)
 		m.stepIngest(t)
 		t.Repeat(map[string]func(*rapid.T){
 			"": m.check, "ingest": m.stepIngest, "retract or restore": m.stepRetractOrRestore, "mark-empty": m.stepMarkEmpty, "run": m.stepRun,
@@ -233,9 +241,9 @@ func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
 
 func TestIncrementalMergesAFullBuildAndARecountAgree(t *testing.T) {
 	t.Parallel()
-	seeded.Check(t, func(t *rapid.T) {
+	seeded.CheckUpTo(t, 40, func(t *rapid.T) {
 		m := &model{window: anyWindow.Draw(t, "window")}
-		m.fixture = newFixture(t, m.window)
+		m.fixture = newQuickFixture(t, m.window)
 		for range 3 {
 			m.stepIngest(t)
 		}

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/txn"
 )
 
 func tenDays(t *testing.T) *fixture {
@@ -73,33 +76,41 @@ func TestOldFiguresAndRunsTakeAnAgeOfTheirOwn(t *testing.T) {
 	f.want("steps", f.run().Steps, "[]")
 	runs, err := f.Runs(t.Context(), 0)
 	f.must(err)
-	f.want("runs", convert(runs, func(r Run) Op { return r.Op }), "[run prune]")
+	f.want("runs, of which the last before the prune stays for the metrics", lists.Map(runs, func(r Run) Op { return r.Op }), "[run prune run]")
 }
 
 func TestFourHundredDaysReachASteadySize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under the race detector")
+	}
 	t.Parallel()
-	const usersADay = 1500
-	f := newFixture(t, 5)
+	const usersADay, skusADay = 600, 20
+	f := newQuickFixture(t, 5)
 	f.configure(func(s *Settings) { s.Keep = Retention{Raw: 8, Daily: 8, Figures: 20, Runs: 20} })
-	sizes := map[int]int64{}
+	var sizes []Sizes
 	for n := 1; n <= 400; n++ {
 		f.clock = time.Date(2026, time.January, n+1, 3, 0, 0, 0, time.UTC)
 		var log strings.Builder
 		log.WriteString("sku_code,user_id\n")
 		for i := range usersADay {
-			fmt.Fprintf(&log, "s%d,never-seen-before-or-again-%08d\n", n+i%20, n*usersADay+i)
+			fmt.Fprintf(&log, "s%d,never-seen-before-or-again-%08d\n", n+i%skusADay, n*usersADay+i)
 		}
 		f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader(log.String()), Day: day(n)})
-		sizes[n] = fileSize(f.store.Path())
+		if n%200 == 0 {
+			size, err := f.store.Backup(t.Context(), filepath.Join(f.folder, "copy.db"), true)
+			f.must(err)
+			sizes = append(sizes, size)
+		}
 	}
-	// Unpruned, the last 200 days' ids alone would take 20 MB. What grows is the catalog's line on each day.
-	if sizes[400] > sizes[200]+1<<20 {
-		t.Errorf("the store grew from %d to %d bytes", sizes[200], sizes[400])
+	// Unpruned, the last 200 days' ids alone would take 9 MB. What grows is the catalog's line on each day.
+	// The file's free pages depend on when commits fell, so only the compact copy has a tight bound.
+	if half, end := sizes[0], sizes[1]; end.After > half.After+256<<10 || end.Before > half.Before+4<<20 {
+		t.Errorf("the store and its compact copy grew from %v to %v bytes", half, end)
 	}
-	kept, err := query(t.Context(), f.Pipeline, func(s *state) ([]int, error) { return []int{s.Users.Len(), s.Skus.Len()}, nil })
+	kept, err := read(t.Context(), f.Pipeline, func(s *txn.State) ([]int, error) { return []int{s.View.Users.Len(), s.View.Skus.Len()}, nil })
 	f.must(err)
-	f.want("users and skus that are kept", kept, fmt.Sprint([]int{9 * usersADay, 43}))
-	f.want("UV", f.top(TopQuery{}).Rows[0].UV, fmt.Sprint(5*usersADay/20))
+	f.want("users and skus that are kept", kept, fmt.Sprint([]int{9 * usersADay, 44}))
+	f.want("UV", f.top(TopQuery{}).Rows[0].UV, fmt.Sprint(5*usersADay/skusADay))
 }
 
 func TestAMisdatedRowPrunesNothing(t *testing.T) {

@@ -12,6 +12,7 @@ type Trust string
 // The levels of trust.
 const (
 	TrustExact   Trust = "exact"
+	TrustSuspect Trust = "suspect" // its window has a warning that nobody accepted
 	TrustPartial Trust = "partial" // a lower bound
 	TrustStale   Trust = "stale"   // its inputs changed since it was built
 )
@@ -37,45 +38,6 @@ type Coverage struct {
 	MissingDays []civil.Day `json:"missing_days"`
 }
 
-// TopQuery asks for skus by UV.
-type TopQuery struct {
-	Scope
-	// Limit is the most rows to return; zero is all.
-	Limit int
-	// From is the layer to read. When it is not given, or nd cannot answer for the window,
-	// the cheapest layer that can is read.
-	From Layer
-	// Detail also fills in each row's [SkuDetail].
-	Detail bool
-}
-
-// Ranking lists skus by UV descending, then bytewise.
-type Ranking struct {
-	Coverage
-	Source   Layer `json:"source"`
-	RowsRead int64 `json:"rows_read"`
-	// Total counts the skus with a visitor, whatever the limit.
-	Total int         `json:"total"`
-	Rows  []RankedSku `json:"rows"`
-	// Compared says that each row's Change is known: the day before could be counted the same way.
-	Compared bool `json:"-"`
-}
-
-// RankedSku is a row of a [Ranking].
-type RankedSku struct {
-	Rank      int    `json:"rank"`
-	Sku       string `json:"sku"`
-	UV        int64  `json:"uv"`
-	SkuDetail `json:"-"`
-}
-
-// SkuDetail is a sku's change in UV from the day before, and its figures for the day alone.
-type SkuDetail struct {
-	Change  int64
-	DailyUV int64
-	PV      int64
-}
-
 // SkuQuery asks for a sku day by day, up to the scope's day.
 type SkuQuery struct {
 	Scope
@@ -87,6 +49,7 @@ type SkuQuery struct {
 // SkuHistory is a sku day by day, in ascending order.
 type SkuHistory struct {
 	Sku  string   `json:"sku"`
+	Name string   `json:"name"`
 	Days []SkuDay `json:"days"`
 }
 
@@ -100,6 +63,8 @@ type SkuDay struct {
 	Expired *int64       `json:"expired"`
 	Window  civil.Window `json:"window,omitzero"`
 	Trust   Trust        `json:"trust,omitzero"`
+	// Name is the sku's in the product list, on every day.
+	Name string `json:"name"`
 }
 
 // Movement picks visitors by what they did to a sku's UV on the day. The zero value is all visitors.
@@ -138,6 +103,8 @@ type Visitors struct {
 	// Recency[i] counts all the window's visitors who were last seen i days before its last day,
 	// so the sum of the first n is the n-day UV.
 	Recency []int64 `json:"-"`
+	// NeverSeen means that the pipeline does not know the sku at all.
+	NeverSeen bool `json:"never_seen,omitempty"`
 }
 
 // Visitor is a row of [Visitors].
@@ -166,12 +133,15 @@ type UserSkus struct {
 	Coverage
 	Total int       `json:"total"`
 	Rows  []UserSku `json:"rows"`
+	// NeverSeen means that the pipeline does not know the user at all. A warehouse pipeline cannot tell.
+	NeverSeen bool `json:"never_seen,omitempty"`
 }
 
 // UserSku is a row of [UserSkus].
 type UserSku struct {
 	Sku string `json:"sku"`
 	Activity
+	Name string `json:"name"`
 }
 
 // Sighting is one day of one user on one sku.
@@ -210,6 +180,23 @@ type Verification struct {
 	Agree  bool         `json:"agree"`
 	// Ways starts with the recount, which the others are compared with.
 	Ways []Way `json:"ways"`
+	// Windows checks the stored figures of each standing window. Ways are those of the longest.
+	Windows []WindowCheck `json:"windows"`
+}
+
+// WindowCheck is one window's stored figures, the whole shop's among them, against a recount of that window.
+type WindowCheck struct {
+	Window     civil.Window `json:"window"`
+	Skus       int          `json:"skus"`
+	Mismatches int          `json:"mismatches"`
+	// RowsRead and Took are those of its recount, which the longest window shares with the Ways.
+	RowsRead int64         `json:"rows_read"`
+	Took     time.Duration `json:"took_ns"`
+	// ShopUV is the recount's. StoredShopUV is nil for an nd that was built in store format 1.
+	ShopUV       int64  `json:"shop_uv"`
+	StoredShopUV *int64 `json:"stored_shop_uv"`
+	// Problem is empty if all agree.
+	Problem string `json:"problem"`
 }
 
 // Way is one way of computing a day's UV.
@@ -253,6 +240,16 @@ type Delivery struct {
 	// Damaged means that it must be sent again, and Pruned that some of its rows were dropped for their age.
 	Damaged bool `json:"damaged"`
 	Pruned  bool `json:"pruned"`
+}
+
+// Refusal is a file that could not be ingested, and whose rows are therefore absent.
+type Refusal struct {
+	Path  string `json:"path"`
+	Error string `json:"error"`
+	// Days spans those that it shows, or else is the latest day.
+	Days civil.Range `json:"days"`
+	// Rewrite is the path to give with [Append] or [Replace], if one of those would settle it.
+	Rewrite string `json:"rewrite,omitempty"`
 }
 
 // BadRow is a row that was let through uncounted.

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
 )
 
@@ -33,7 +34,7 @@ func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
 			write := func(parts map[string]string) {
 				f.must(os.RemoveAll(table))
 				for part, users := range parts {
-					rows := convert(strings.Fields(users), func(user string) string { return "s," + user + "\n" })
+					rows := lists.Map(strings.Fields(users), func(user string) string { return "s," + user + "\n" })
 					f.write("t/ds=20260101/"+part+".csv", "sku_code,user_id\n"+strings.Join(rows, ""))
 				}
 			}
@@ -72,7 +73,7 @@ func TestAnyRerunsEndWithJustWhatTheFolderHolds(t *testing.T) {
 	// Part n has 2ⁿ rows, so a day's rows tell, bit by bit, which parts count.
 	names, sizes := rapid.Permutation([]string{"p0", "p1", "p2", "p3"}), rapid.SampledFrom([]int64{1, 2, 4, 8})
 	seeded.Check(t, func(t *rapid.T) {
-		f := newFixture(t, 1)
+		f := newQuickFixture(t, 1)
 		table := filepath.Join(f.folder, "t")
 		counted := func() int64 { return f.status().Days[0].Raw.Rows }
 		var before int64

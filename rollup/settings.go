@@ -1,99 +1,112 @@
 package rollup
 
 import (
-	"fmt"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/job"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/settings"
+	"rolltop/rollup/internal/txn"
 )
 
-// DefaultPipeline is the pipeline that the first ingest makes when none is named.
-const DefaultPipeline = "visits"
-
-// Settings are what a pipeline remembers between jobs.
-type Settings struct {
-	Window civil.Window `json:"window"`
-	// Zone is the IANA time zone that decides which day an instant belongs to.
-	Zone string `json:"tz"`
-	// Due is the time, as HH:MM, on the next day by which a day should have arrived; empty for never.
-	Due string `json:"due"`
-	// Closed lists the weekdays on which a day without data is empty rather than missing.
-	Closed Weekdays `json:"closed"`
-	// Source is the file or folder that a run without paths ingests.
-	Source string `json:"source"`
-	// Where, as COLUMN=VALUE, keeps only the rows that match.
-	Where string `json:"where"`
-	Input Input  `json:"input"`
-	// MaxBad and OnRewrite apply to every job that does not give its own.
-	MaxBad    int     `json:"max_bad"`
-	OnRewrite Rewrite `json:"on_rewrite"`
-	// Keep is applied after every run.
-	Keep Retention `json:"keep"`
-	// Warehouse is nil for a pipeline on the embedded engine.
-	Warehouse *Warehouse `json:"warehouse"`
+// Settings returns the pipeline's settings.
+func (p *Pipeline) Settings(ctx context.Context) (Settings, error) {
+	return read(ctx, p, func(s *txn.State) (Settings, error) { return publicSettings(s.View.Settings), nil })
 }
 
-// Input says how log files are read. A zero field means "find it, or use the default".
-type Input struct {
-	SkuColumn  string `json:"sku_col"`
-	UserColumn string `json:"user_col"`
-	TimeColumn string `json:"time_col"`
-	NoHeader   bool   `json:"no_header"`
-	Delimiter  string `json:"delimiter"`
-	TimeFormat string `json:"time_format"`
-	Encoding   string `json:"encoding"`
-	// Nulls, when not nil, replaces the words that mean "no id".
-	Nulls []string `json:"null"`
-}
-
-// Rewrite says what to do with a file that rewrites an earlier delivery. The zero value refuses it.
-type Rewrite string
-
-// The ways to settle a rewrite.
-const (
-	Append  Rewrite = "append"  // count both
-	Replace Rewrite = "replace" // supersede the earlier rows on the shared days
-)
-
-// Retention gives ages in days, counted back from the last day of steady data, or for Runs from now. Zero keeps everything.
-type Retention struct {
-	Raw     int `json:"raw"`
-	Daily   int `json:"1d"`
-	Figures int `json:"figures"`
-	Runs    int `json:"runs"`
-}
-
-// Weekdays is a set of days of the week.
-type Weekdays []time.Weekday
-
-// ParseWeekdays reads a list such as "sat,sun". An empty text, or "none", is the empty set.
-func ParseWeekdays(text string) (Weekdays, error) {
-	var days Weekdays
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r == ',' || r == ' ' }) {
-		known := word == "none"
-		for day := time.Sunday; day <= time.Saturday; day++ {
-			if len(word) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), word) {
-				days, known = append(days, day), true
-			}
-		}
-		if !known {
-			return nil, fmt.Errorf("%q is not a weekday: write a list such as sat,sun", word)
+// Configure changes the pipeline's settings, making it and the store if need be, and returns them.
+// A new window makes nd stale. A new zone or filter is refused once a row has counted.
+// New settings for a warehouse are tried on its server, and refused if they do not work there.
+func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (Settings, error) {
+	// Trying it on the defaults first keeps a mistyped setting from making a store.
+	if _, err := os.Stat(p.store.Path()); errors.Is(err, fs.ErrNotExist) {
+		trial, _ := changedSettings(catalog.New().Settings, change)
+		if err := errors.Join(txn.CheckName(p.name), settings.Normalise(&trial)); err != nil {
+			return Settings{}, err
 		}
 	}
-	slices.Sort(days)
-	return slices.Compact(days), nil
+	var stored catalog.Settings
+	_, err := job.Perform(ctx, p.store.txn, job.Task{
+		Intent: txn.Intent{Op: runlog.Config, Pipeline: p.name, Command: p.shell().Command("config"), Creates: true},
+		Work: func(ctx context.Context, _ *txn.Tx, p *txn.Pipeline) (err error) {
+			wanted, adopt := changedSettings(p.Catalog().Settings, change)
+			stored, err = settings.Set(ctx, p, wanted, adopt)
+			return err
+		},
+	})
+	return publicSettings(stored), p.store.public(err)
 }
 
-// String writes the set as [ParseWeekdays] reads it.
-func (w Weekdays) String() string {
-	names := make([]string, len(w))
-	for i, day := range w {
-		names[i] = strings.ToLower(day.String()[:3])
+func changedSettings(before catalog.Settings, change func(*Settings)) (after catalog.Settings, adopt bool) {
+	s := publicSettings(before)
+	change(&s)
+	after = catalog.Settings{
+		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: s.Closed, Source: s.Source, Where: s.Where, FirstDay: s.FirstDay,
+		Input: s.Input.stored(), MaxBad: s.MaxBad, OnRewrite: catalog.Rewrite(s.OnRewrite), Keep: catalog.Retention(s.Keep),
+		Warehouse: s.Warehouse.stored(),
 	}
-	return strings.Join(names, ",")
+	switch {
+	case slices.Equal(s.Windows, before.Standing()):
+		after.Windows = before.Windows
+	case len(s.Windows) > 0:
+		if after.Windows = s.Windows; s.Window == before.Window && !slices.Contains(s.Windows, s.Window) {
+			after.Window = s.Windows[0]
+		}
+	}
+	if s.Warehouse != nil && s.FirstDay == before.FirstDay {
+		after.FirstDay = s.Warehouse.FirstDay
+	}
+	return after, s.Warehouse != nil && s.Warehouse.Adopt
 }
 
-// MarshalText writes the set as [Weekdays.String] does.
-func (w Weekdays) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+func publicSettings(s catalog.Settings) Settings {
+	return Settings{
+		Window: s.Window, Windows: s.Standing(), Zone: s.Zone, Due: s.Due, Closed: slices.Clone(s.Closed), Source: s.Source, Where: s.Where, FirstDay: s.FirstDay,
+		Input: publicInput(s.Input), MaxBad: s.MaxBad, OnRewrite: Rewrite(s.OnRewrite), Keep: Retention(s.Keep),
+		Warehouse: publicWarehouse(s.Warehouse, s.FirstDay),
+	}
+}
+
+func publicInput(in catalog.Input) Input {
+	return Input{
+		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader, Delimiter: in.Delimiter,
+		TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: slices.Clone(in.Nulls), DayFrom: DayFrom(in.DayFrom), Zone: in.Zone,
+	}
+}
+
+func (in Input) stored() catalog.Input {
+	return catalog.Input{
+		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader, Delimiter: in.Delimiter,
+		TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, DayFrom: catalog.DayFrom(in.DayFrom), Zone: in.Zone,
+	}
+}
+
+func publicWarehouse(w *catalog.Warehouse, firstDay civil.Day) *Warehouse {
+	if w == nil {
+		return nil
+	}
+	return &Warehouse{
+		URL: w.URL, Auth: Auth(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
+		PartitionColumn: w.PartitionColumn, PartitionFormat: PartitionFormat(w.PartitionFormat),
+		FirstDay: firstDay, KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,
+	}
+}
+
+func (w *Warehouse) stored() *catalog.Warehouse {
+	if w == nil {
+		return nil
+	}
+	return &catalog.Warehouse{
+		URL: w.URL, Auth: string(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
+		PartitionColumn: w.PartitionColumn, PartitionFormat: string(w.PartitionFormat),
+		KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,
+	}
+}

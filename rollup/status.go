@@ -1,35 +1,56 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
 )
 
 // Status returns the state of every day of the calendar. It reads the catalog and nothing else.
 func (p *Pipeline) Status(ctx context.Context) (Status, error) {
-	return query(ctx, p, func(s *state) (Status, error) {
+	return read(ctx, p, func(s *txn.State) (Status, error) {
+		v := s.View
 		status := Status{
-			Pipeline: p.name, Window: s.Settings.Window, Settings: publicSettings(s.Settings),
-			Today: s.Today, Latest: s.Latest(), Job: p.store.holder(), Days: make([]DayStatus, 0, s.Calendar.Len()),
+			Pipeline: p.name, Window: v.Settings.Window, Settings: publicSettings(v.Settings), Today: v.Today, Latest: v.Latest(),
+			Job: publicHolder(p.store.txn.Holder()), ObservedAt: v.ObservedAt.In(v.Zone), Days: make([]DayStatus, 0, v.Calendar.Len()),
+			Problems: lists.Map(s.Health.Problems(), func(problem health.Problem) Problem { return publicProblem(s, problem) }),
 		}
-		status.ObservedAt = s.ObservedAt.In(s.Zone)
-		if status.Latest != 0 {
-			status.AgeDays = int(s.Today - status.Latest)
-		}
-		warnings := s.warnings()
-		for day := range s.Calendar.All() {
-			status.Days = append(status.Days, s.dayStatus(day, warnings[day]))
-		}
-		status.Problems = s.problems(status.Days)
 		status.Healthy = len(status.Problems) == 0
-		for i := range status.Days {
-			status.Days[i].showRunning(p, status.Job)
+		if status.Latest != 0 {
+			status.AgeDays = int(v.Today - status.Latest)
+			if count := v.Rolling(status.Latest).Count(status.Window); count != nil {
+				status.ShopUV = count.ShopUV
+			}
+		}
+		for day := range v.Calendar.All() {
+			status.Days = append(status.Days, dayStatus(s, day))
+			status.Days[len(status.Days)-1].showRunning(p, status.Job)
 		}
 		return status, nil
 	})
+}
+
+func publicProblem(s *txn.State, problem health.Problem) Problem {
+	words := wording.OfProblem(s.Shell, s.View, problem)
+	var path string
+	switch fact := problem.Fact.(type) {
+	case health.Refused:
+		path = fact.Paths[0]
+	case health.Unfinished:
+		path = fact.Path
+	}
+	return Problem{
+		Kind: ProblemKind(words.Kind), Days: wording.Span(problem.Days), Message: words.Message, Brief: cmp.Or(words.Brief, words.Message),
+		Advice: words.Advice, Fix: words.Fix, Lasting: words.Lasting, Dismiss: words.Dismiss, Path: path,
+		Remedy: remedyOfProblem(s.View, problem),
+	}
 }
 
 // showRunning goes by the job's lock and not by the catalog, so nothing stays running once its process is dead.
@@ -44,96 +65,83 @@ func (d *DayStatus) showRunning(p *Pipeline, job *Holder) {
 	}
 }
 
-func (s *state) dayStatus(day civil.Day, warnings []Warning) DayStatus {
-	status := DayStatus{Day: day, Raw: s.rawStatus(day), Daily: s.dailyStatus(day), Rolling: s.rollingStatus(day), Warnings: orEmpty(warnings)}
-	if s.Accepted(day) || s.Empty(day) {
-		status.Note = s.Record(day).Note
+func ratio(rows, reducedTo int64) *float64 {
+	if rows == 0 || reducedTo == 0 {
+		return nil
+	}
+	return new(float64(rows) / float64(reducedTo))
+}
+
+func dayStatus(s *txn.State, day civil.Day) DayStatus {
+	v := s.View
+	status := DayStatus{Day: day, Raw: rawStatus(s, day), Daily: dailyStatus(s, day), Rolling: rollingStatus(s, day)}
+	status.Shop = shopFigures(s, day)
+	status.Warnings = lists.Map(s.Health.Warnings(day), func(w health.Warning) Warning {
+		words := wording.OfDoubt(s.Shell, v, day, w.Doubt)
+		spike, _ := w.Doubt.(health.Spike)
+		return Warning{
+			Kind: WarningKind(words.Kind), Brief: words.Brief, Message: words.Message, Accepted: w.Accepted, Fix: words.Fix,
+			Sku: spike.Sku, Remedy: remedyOfDoubt(v, day, w.Doubt),
+		}
+	})
+	if v.Accepted(day) || v.Empty(day) {
+		status.Note = v.Record(day).Note
 	}
 	// A stale partition's ratios are to the rows that it was built from, as others would look right and be wrong.
-	if daily := s.Daily(day); daily != nil {
+	if daily := v.Daily(day); daily != nil {
 		status.Ratios.RawToDaily = ratio(daily.RawRows, daily.Rows)
 	}
-	if rolling := s.Rolling(day); rolling != nil {
+	if rolling := v.Rolling(day); rolling != nil {
 		rawRows := rolling.RawRows
-		if s.Faithful(day) { // late rows may have come that needed no merge
-			rawRows = s.Totals(rolling.Window.Ending(day)).RawRows
+		if v.InputsUnchanged(day) { // late rows may have come that needed no merge
+			rawRows = v.Totals(rolling.Window.Ending(day)).RawRows
 		}
 		status.Ratios.DailyToRolling, status.Ratios.RawToRolling = ratio(rolling.DailyRows, rolling.Rows), ratio(rawRows, rolling.Rows)
 	}
 	return status
 }
 
-func ratio(rows, reducedTo int64) *float64 {
-	if reducedTo == 0 {
-		return nil
+func rawStatus(s *txn.State, day civil.Day) RawStatus {
+	raw := s.View.Raw(day)
+	return RawStatus{
+		Partition: Partition{State: State(s.View.RawState(day)), Rows: raw.Rows, Bytes: raw.Bytes(), Cause: wording.RawCause(s.Shell, s.View, day)},
+		NullRows:  raw.Nulls, BadRows: raw.Bad, ExcludedRows: raw.Excluded,
+		Deliveries: lists.Map(raw.Pieces, func(p catalog.DeliveredPiece) DeliveryID { return DeliveryID(p.Delivery) }),
 	}
-	return new(float64(rows) / float64(reducedTo))
 }
 
-func (s *state) rawStatus(day civil.Day) RawStatus {
-	raw := s.Raw(day)
-	status := RawStatus{
-		Partition: Partition{State: OK, Rows: raw.Rows}, NullRows: raw.Nulls, BadRows: raw.Bad,
-		Deliveries: convert(raw.Pieces, func(p catalog.Held) DeliveryID { return DeliveryID(p.Delivery) }),
-	}
-	for _, run := range raw.Runs() {
-		status.Bytes += run.Bytes
-	}
-	switch {
-	case raw.Damaged:
-		status.State, status.Cause = Damaged, s.rawIsGone(day).Error()
-	case raw.Pruned:
-		status.State = Pruned
-	case s.Missing(day):
-		status.State = Missing
-	case s.Empty(day) && s.Record(day).MarkedEmpty:
-		status.State, status.Cause = Empty, "marked empty"
-	case s.Empty(day):
-		status.State, status.Cause = Empty, "closed on "+day.Weekday().String()+"s"
+func dailyStatus(s *txn.State, day civil.Day) DailyStatus {
+	standing := s.Health.Daily(day)
+	status := DailyStatus{Partition: Partition{State: State(standing.State), Cause: wording.Cause(s.View, standing)}}
+	if daily := s.View.Daily(day); daily != nil {
+		status.Rows, status.Bytes, status.BuiltAt = daily.Rows, daily.Pairs.Bytes, daily.BuiltAt.In(s.View.Zone)
 	}
 	return status
 }
 
-func (s *state) dailyStatus(day civil.Day) DailyStatus {
-	status := DailyStatus{Partition: Partition{State: None}}
-	daily := s.Daily(day)
-	if daily != nil {
-		status = DailyStatus{Partition{State: OK, Rows: daily.Rows, Bytes: daily.Pairs.Bytes}, daily.BuiltAt.In(s.Zone)}
-	}
-	switch failure := s.Record(day).DailyFailure; {
-	case failure != "" && s.Raw(day).Rows > 0:
-		status.State, status.Cause = Failed, failure
-	case daily != nil && s.Pending(day):
-		status.State, status.Cause = Stale, s.dailyStaleness(civil.Only(day))
-	case daily != nil && daily.NoPairs:
-		status.State = Pruned
-	}
-	return status
-}
-
-func (s *state) rollingStatus(day civil.Day) RollingStatus {
-	status, window := RollingStatus{Partition: Partition{State: None}}, s.Settings.Window
-	rolling := s.Rolling(day)
-	if rolling != nil {
-		window = rolling.Window
-		status.Partition = Partition{State: OK, Rows: rolling.Rows, Bytes: rolling.Pairs.Bytes, Cause: s.rollingStaleness(day)}
-		status.BuiltAt, status.Window, status.Trust = rolling.BuiltAt.In(s.Zone), window, s.trust(Scope{day, window}, status.Cause != "")
-	}
-	status.DaysCovered = s.Window(day, window).Len()
-	status.WarmingUp = status.DaysCovered < int(window)
-	switch failure := s.Record(day).RollingFailure; {
-	case failure != "":
-		status.State, status.Cause = Failed, failure
-	case rolling != nil && errors.Is(s.requireRolling(day), ErrPruned):
-		status.State, status.Cause, status.Trust = Pruned, "", ""
-	case status.Cause != "":
-		status.State = Stale
-	}
-	if status.State != OK && status.State != Pruned && !s.CanMerge(day) {
-		if status.Cause != "" {
-			status.Cause += "; "
+func rollingStatus(s *txn.State, day civil.Day) RollingStatus {
+	v, standing := s.View, s.Health.Rolling(day)
+	status := RollingStatus{Partition: Partition{State: State(standing.State), Cause: wording.RollingCause(v, day, standing)}}
+	if rolling := v.Rolling(day); rolling != nil {
+		status.Rows, status.Bytes, status.BuiltAt, status.Window = rolling.Rows, rolling.Base.Bytes+rolling.Recent.Bytes, rolling.BuiltAt.In(v.Zone), rolling.Window
+		if status.State != Pruned {
+			status.Trust = Trust(s.Health.Trust(day, rolling.Window, !v.Current(day)))
 		}
-		status.Cause += "it cannot be built, as part of its window is pruned or damaged"
 	}
+	window := cmp.Or(status.Window, v.Settings.Longest())
+	status.DaysCovered = v.Window(day, window).Len()
+	status.WarmingUp = status.DaysCovered < int(window)
 	return status
+}
+
+func shopFigures(s *txn.State, day civil.Day) []ShopFigure {
+	rolling := s.View.Rolling(day)
+	if rolling == nil {
+		return []ShopFigure{}
+	}
+	standing := s.View.Settings.Standing()
+	return lists.Map(rolling.Counts, func(count catalog.Count) ShopFigure {
+		stale := !s.View.Holds(day, &count) || !slices.Contains(standing, count.Window)
+		return ShopFigure{Window: count.Window, UV: count.ShopUV, Trust: Trust(s.Health.Trust(day, count.Window, stale))}
+	})
 }

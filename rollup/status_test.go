@@ -1,14 +1,17 @@
 package rollup
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
+
+	"rolltop/rollup/internal/lists"
 )
 
 func (f *fixture) problems() []string {
-	return convert(f.status().Problems, func(p Problem) string { return p.Message + " / " + p.Fix })
+	return lists.Map(f.status().Problems, func(p Problem) string { return p.Message + " / " + cmp.Or(p.Dismiss, p.Fix) })
 }
 
 func TestStalenessNamesItsCauseAndReachesOnlyItsWindows(t *testing.T) {
@@ -43,7 +46,7 @@ func TestADailyMergeReadsOnlyYesterdaysNdAndTodays1d(t *testing.T) {
 	f.want("steps", f.run(f.log(visitors{4: "c c"})).Steps, "[{rollup 2026-01-04 2 1} {merge 2026-01-04 3 3}]")
 	f.want("a rerun", f.do(Job{Op: OpMerge, Days: daysFrom(4, 4)}).Steps, "[{merge 2026-01-04 3 3}]")
 	f.want("in full", f.do(Job{Op: OpMerge, Days: daysFrom(4, 4), Full: true}).Steps, "[{merge 2026-01-04 7 3}]")
-	f.want("days with pairs", convert(f.status().Days, func(d DayStatus) bool { return d.Rolling.Bytes > 0 }), "[false false true true]")
+	f.want("days with pairs", lists.Map(f.status().Days, func(d DayStatus) bool { return d.Rolling.Bytes > 0 }), "[false false true true]")
 }
 
 func TestADayFallsDueInThePipelinesZone(t *testing.T) {
@@ -100,7 +103,7 @@ func TestOnlyAWeeklyGapIsTakenForAShutShop(t *testing.T) {
 			}
 		}
 		f.run(f.log(log))
-		f.want(name, convert(f.status().Problems, func(p Problem) string { return p.Fix }), c.want)
+		f.want(name, lists.Map(f.status().Problems, func(p Problem) string { return cmp.Or(p.Dismiss, p.Fix) }), c.want)
 	}
 }
 
@@ -114,7 +117,7 @@ func TestAUserIsTracedToHoursAndDeliveries(t *testing.T) {
 	f.want("sightings", sightings, "[{2026-01-01 3 [7 12 23] [1 2]}]")
 	skus, err := f.User(t.Context(), UserQuery{User: "b"})
 	f.must(err)
-	f.want("skus", skus.Rows, "[{t {2026-01-02 1 1}} {s {2026-01-01 1 3}}]")
+	f.want("skus", skus.Rows, "[{t {2026-01-02 1 1} } {s {2026-01-01 1 3} }]")
 	list, err := f.Users(t.Context(), UsersQuery{Sku: "s", Page: Page{Match: "A"}})
 	f.must(err)
 	f.want("matching visitors", []any{list.Rows, list.Recency}, "[[{a {2026-01-01 1 1}}] [0 2]]")
@@ -129,7 +132,7 @@ func TestVerifyCatchesALayerThatDiffers(t *testing.T) {
 	f.ingest(f.log(visitors{1: "b"}))
 	verification, err := f.Verify(t.Context(), 0)
 	f.must(err)
-	f.want("mismatches", convert(verification.Ways, func(w Way) int { return w.Mismatches }), "[0 0 1 1]")
+	f.want("mismatches", lists.Map(verification.Ways, func(w Way) int { return w.Mismatches }), "[0 0 1 1]")
 	f.want("agree", verification.Agree, "false")
 }
 

@@ -39,7 +39,7 @@ type Status struct {
 	Settings Settings     `json:"settings"`
 	// Healthy means that there are no Problems.
 	Healthy bool `json:"healthy"`
-	// Problems are those of the latest window, the most urgent first.
+	// Problems are those from the start of the latest window that has ended, and all open refusals, the most urgent first.
 	Problems []Problem `json:"problems"`
 	// Today is the date in the pipeline's zone.
 	Today civil.Day `json:"today"`
@@ -47,6 +47,8 @@ type Status struct {
 	// Latest is zero until an nd is built.
 	Latest  civil.Day `json:"latest_day,omitzero"`
 	AgeDays int       `json:"latest_age_days"`
+	// ShopUV is the whole shop's UV over Window on the Latest day. It is nil where that is not stored; [Pipeline.UV] then counts it.
+	ShopUV *int64 `json:"shop_uv"`
 	// Job is the job that holds the store, in any process and on any pipeline.
 	Job *Holder `json:"job"`
 	// ObservedAt is when a warehouse's partitions were last listed.
@@ -60,11 +62,19 @@ type Problem struct {
 	Kind    ProblemKind `json:"kind"`
 	Days    civil.Range `json:"days"`
 	Message string      `json:"message"`
+	// Brief is Message without its asides, for a narrow screen.
+	Brief string `json:"-"`
 	// Advice says what to weigh first, where Fix is not the only way.
 	Advice string `json:"advice"`
-	// Fix is the command that settles it, if any does. With Lasting, it changes a setting and so settles it for good.
+	// Fix is the command that repairs or investigates it, if any does. With Lasting, it changes a setting and so settles it for good.
 	Fix     string `json:"fix"`
 	Lasting bool   `json:"-"`
+	// Dismiss is the command that only silences it, if any does.
+	Dismiss string `json:"dismiss"`
+	// Path is the file of a refusal, or of something unfinished.
+	Path string `json:"path,omitempty"`
+	// Remedy is nil if the repair takes a file or a judgement that only the operator has.
+	Remedy *Remedy `json:"-"`
 }
 
 // ProblemKind sorts problems by what settles them.
@@ -80,6 +90,12 @@ const (
 	ProblemMissing ProblemKind = "missing" // ingest, or mark-empty
 	ProblemWarning ProblemKind = "warning" // retract, or ack
 	ProblemNoData  ProblemKind = "no_data" // ingest
+
+	ProblemRefused    ProblemKind = "refused"    // mend the file or give it a flag, or skip it
+	ProblemUnfinished ProblemKind = "unfinished" // run once it is written, or ack
+	ProblemUnaudited  ProblemKind = "unaudited"  // audit the watched nd
+	ProblemDiffers    ProblemKind = "differs"    // mend the job that builds the watched table
+	ProblemReadEarly  ProblemKind = "read_early" // run
 )
 
 // DayStatus is one day across the three layers.
@@ -92,6 +108,16 @@ type DayStatus struct {
 	Warnings []Warning     `json:"warnings"`
 	// Note is what the operator wrote when accepting the warnings or marking the day empty.
 	Note string `json:"note,omitempty"`
+	// Shop has an entry for each window that the day's nd was built with, the shortest first.
+	Shop []ShopFigure `json:"shop"`
+}
+
+// ShopFigure is the whole shop's UV over one window, with the trust of all that window's figures.
+type ShopFigure struct {
+	Window civil.Window `json:"window"`
+	// UV is nil for an nd that was built in store format 1.
+	UV    *int64 `json:"uv"`
+	Trust Trust  `json:"trust"`
 }
 
 // Partition is what every layer reports of a day. Bytes is zero when the size is unknown.
@@ -108,6 +134,8 @@ type RawStatus struct {
 	NullRows   int64        `json:"null_rows"`
 	BadRows    int64        `json:"bad_rows"`
 	Deliveries []DeliveryID `json:"deliveries"`
+	// ExcludedRows are those of excluded users, which raw keeps and Rows leaves out.
+	ExcludedRows int64 `json:"excluded_rows"`
 }
 
 // DailyStatus is a day of 1d.
@@ -135,19 +163,25 @@ type Ratios struct {
 	RawToRolling   *float64 `json:"raw_to_nd"`
 }
 
-// Warning says that a day is far from its own history, or has bad rows.
+// Warning is a reason to doubt a day. Until it is accepted, no UV whose window has the day is exact.
 type Warning struct {
 	Kind WarningKind `json:"kind"`
 	// Brief fits a table cell, as in "volume −58%"; Message gives what was expected and seen.
 	Brief    string `json:"brief"`
 	Message  string `json:"message"`
 	Accepted bool   `json:"accepted"`
+	// Fix is the command that repairs or investigates it.
+	Fix string `json:"fix"`
+	// Sku is that of a spike.
+	Sku string `json:"-"`
+	// Remedy is as for a [Problem].
+	Remedy *Remedy `json:"-"`
 }
 
 // WarningKind names what a warning measures.
 type WarningKind string
 
-// The kinds of warning.
+// Some kinds of warning. docs/runbook.md lists them all.
 const (
 	WarnVolume    WarningKind = "volume"
 	WarnNulls     WarningKind = "null_share"
@@ -155,6 +189,7 @@ const (
 	WarnHeavyUser WarningKind = "heavy_user"
 	WarnCutShort  WarningKind = "cut_short"
 	WarnBadRows   WarningKind = "bad_rows"
+	WarnSkuSpike  WarningKind = "sku_spike"
 )
 
 // Holder is a running job.

@@ -2,183 +2,129 @@ package rollup
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/figures"
-	"rolltop/rollup/internal/rank"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/query"
+	"rolltop/rollup/internal/txn"
 )
 
 // Top ranks skus by UV.
 func (p *Pipeline) Top(ctx context.Context, q TopQuery) (Ranking, error) {
-	return query(ctx, p, func(s *state) (Ranking, error) {
-		r, err := s.route(q)
-		if err != nil {
-			return Ranking{}, err
-		}
-		tally, err := s.count(ctx, r)
-		if err != nil {
-			return Ranking{}, err
-		}
-		table := tally.Table
-		page, err := rank.List{
-			Len:   len(table),
-			Score: func(i int) uint64 { return uint64(table[i].UV) },
-			ID:    func(i int) uint32 { return table[i].Sku },
-			Names: tally.Names,
-		}.Page(ctx, 0, q.Limit)
+	return read(ctx, p, func(s *txn.State) (Ranking, error) {
+		found, err := p.rank(ctx, s, q, "")
 		if err != nil {
 			return Ranking{}, err
 		}
 		ranking := Ranking{
-			Coverage: s.coverage(r.Scope, r.staleness), Source: r.layer, RowsRead: tally.RowsRead,
-			Total: len(table), Rows: make([]RankedSku, len(page)),
+			Coverage: publicCoverage(s, found.Coverage), Source: Layer(found.Source), RowsRead: found.RowsRead,
+			Total: found.Total, Rows: make([]RankedSku, len(found.Rows)), Compared: found.Compared, RankingExtras: found.extras,
 		}
-		for i, item := range page {
-			ranking.Rows[i] = RankedSku{Rank: i + 1, Sku: item.Name, UV: int64(table[item.Index].UV)}
+		var windows WindowUVs
+		for i, covered := range found.Windows {
+			windows.windows[i], ranking.Windows = covered.Window, append(ranking.Windows, publicCoverage(s, covered))
 		}
-		if !q.Detail {
-			return ranking, nil
+		for i, row := range found.Rows {
+			copy(windows.uvs[:], row.Windows)
+			ranking.Rows[i] = RankedSku{
+				Rank: q.Offset + i + 1, Sku: row.Key, UV: row.UV, SkuDetail: SkuDetail(row.SkuDetail), Name: row.Name, Windows: windows, Comparison: found.comparison(i),
+			}
 		}
-		details, compared, err := s.details(ctx, r, table)
-		for i := 0; i < len(page) && err == nil; i++ {
-			ranking.Rows[i].SkuDetail = details[page[i].Index]
-		}
-		ranking.Compared = compared
-		return ranking, err
+		return ranking, nil
 	})
 }
 
-// route is how a ranking will be counted.
-type route struct {
-	Scope
-	layer Layer
-	// figures means that the nd's own per-sku figures answer, with no pair read.
-	figures   bool
-	staleness string
+// TopGroups ranks the groups of a column of the product list. A group's UV is the union of its skus' visitors, never a sum.
+func (p *Pipeline) TopGroups(ctx context.Context, column string, q TopQuery) (GroupRanking, error) {
+	if column == "" {
+		return GroupRanking{}, fault.Invalidf("a ranking of groups needs a column of the product list")
+	}
+	return read(ctx, p, func(s *txn.State) (GroupRanking, error) {
+		found, err := p.rank(ctx, s, q, column)
+		if err != nil {
+			return GroupRanking{}, err
+		}
+		ranking := GroupRanking{
+			Coverage: publicCoverage(s, found.Coverage), By: found.By, Source: Layer(found.Source), RowsRead: found.RowsRead,
+			Total: found.Total, Rows: make([]RankedGroup, len(found.Rows)), Compared: found.Compared, RankingExtras: found.extras,
+		}
+		for i, row := range found.Rows {
+			ranking.Rows[i] = RankedGroup{Rank: q.Offset + i + 1, Group: row.Key, UV: row.UV, Skus: row.Skus, Change: row.Change, Comparison: found.comparison(i)}
+		}
+		return ranking, nil
+	})
 }
 
-func (s *state) route(q TopQuery) (route, error) {
-	if q.From != "" && q.From != Raw && q.From != Daily && q.From != Rolling {
-		return route{}, errorf(ErrInvalid, "%q is not a layer: use raw, 1d or nd", q.From)
-	}
-	if q.Limit < 0 {
-		return route{}, errorf(ErrInvalid, "a limit cannot be negative; 0 is all")
-	}
-	scope, err := s.resolve(q.Scope)
-	if err != nil {
-		return route{}, err
-	}
-	days := s.Window(scope.Day, scope.Window)
-	if q.From == Raw {
-		return route{Scope: scope, layer: Raw}, s.requireRaw(days)
-	}
-	fromDaily := route{Scope: scope, layer: Daily, staleness: s.dailyStaleness(days)}
-	if q.From == Daily {
-		return fromDaily, s.requireDaily(days)
-	}
-	if err := s.requireRolling(scope.Day); err != nil {
-		if q.From == Rolling || q.Window == 0 {
-			return route{}, err
-		}
-		return fromDaily, s.requireDaily(days)
-	}
+// ranked is a ranking with the other pipeline's UV for each row, if it is compared with one.
+type ranked struct {
+	query.Ranking
+	extras RankingExtras
+	theirs []int64
+}
 
-	rolling := s.Rolling(scope.Day)
-	r := route{Scope: scope, layer: Rolling, staleness: s.rollingStaleness(scope.Day)}
-	if q.Window == 0 {
-		r.Window = rolling.Window // old numbers never get a new window's label
-	} else if s.Faithful(scope.Day) && rolling.Window != s.Settings.Window {
-		r.staleness = "" // nothing is wrong with it for the window that was asked for
+func (p *Pipeline) rank(ctx context.Context, s *txn.State, q TopQuery, by string) (r ranked, err error) {
+	asked := query.TopQuery{
+		Scope: query.Scope(q.Scope), Offset: q.Offset, Limit: q.Limit, From: query.Layer(q.From), By: by, In: query.Group(q.In),
+		Match: q.Match, Sort: query.Order(q.Sort), Detail: q.Detail, Windows: true, Shop: q.Shop,
 	}
-	within := r.Window == rolling.Window || s.Window(scope.Day, rolling.Window).Contains(days.First)
-	switch {
-	case q.From == Rolling && rolling.HasPairs && within:
+	var asOf catalog.RunID
+	switch at := q.AsOf.internal(); {
+	case at.IsZero():
+		r.Ranking, err = query.Top(ctx, s, asked)
+	case q.Versus != "":
+		err = fault.Invalidf("--as-of and --versus do not go together: ask each pipeline as of that moment")
+	default:
+		r.Ranking, asOf, err = query.TopAsOf(ctx, p.store.txn.DB, s, asked, at)
+	}
+	if err != nil {
+		return r, err
+	}
+	r.extras = RankingExtras{ShopUV: r.ShopUV, AsOf: RunID(asOf), Versus: q.Versus}
+	if asked.Sort.IsByChange() {
+		r.extras.Sort = q.Sort
+	}
+	if q.Versus == "" {
 		return r, nil
-	case r.Window == rolling.Window:
-		r.figures = true
-		return r, nil
 	}
-	return fromDaily, s.requireDaily(days)
+	r.theirs, err = read(ctx, p.store.Pipeline(q.Versus), func(other *txn.State) ([]int64, error) {
+		theirs, covered, err := query.Versus(ctx, other, asked, r.Ranking)
+		if err != nil {
+			return nil, fmt.Errorf("--versus %s: %w", q.Versus, err)
+		}
+		public := publicCoverage(other, covered)
+		r.extras.VersusTrust, r.extras.VersusReason = public.Trust, public.Reason
+		return theirs, nil
+	})
+	return r, err
 }
 
-func (s *state) count(ctx context.Context, r route) (engine.Tally, error) {
-	switch {
-	case r.figures:
-		table, err := s.storedUVs(ctx, r.Day)
-		return engine.Tally{Table: table, Names: s.skuNames, RowsRead: int64(len(table))}, err
-	case r.layer == Rolling:
-		return s.engine().CountRolling(ctx, r.Window.Ending(r.Day))
-	case r.layer == Daily:
-		return s.engine().CountDaily(ctx, s.Window(r.Day, r.Window))
+func (r *ranked) comparison(i int) (c Comparison) {
+	if r.extras.Sort != "" {
+		c.Rise = &r.Rows[i].Change
 	}
-	return s.engine().CountRaw(ctx, s.Window(r.Day, r.Window))
-}
-
-// details returns the detail of each of the table's rows, and whether the day before could be compared.
-func (s *state) details(ctx context.Context, r route, table figures.Table) (details []SkuDetail, compared bool, err error) {
-	before, compared, err := s.countDayBefore(ctx, r)
-	if err != nil {
-		return nil, false, err
-	}
-	var today figures.Table
-	if daily := s.Daily(r.Day); daily != nil {
-		if today, err = figures.Read(ctx, s.source, daily.Figures); err != nil {
-			return nil, false, err
+	if r.theirs != nil {
+		if c.VersusUV = &r.theirs[i]; r.Rows[i].UV > 0 {
+			c.Ratio = new(float64(r.theirs[i]) / float64(r.Rows[i].UV))
 		}
 	}
-	details = make([]SkuDetail, len(table))
-	alongside := func(other figures.Table, fill func(detail *SkuDetail, own, other figures.Row)) {
-		i := 0
-		figures.Join(table, other, func(_ uint32, own, other figures.Row) {
-			if own.UV > 0 {
-				fill(&details[i], own, other)
-				i++
-			}
-		})
-	}
-	alongside(today, func(d *SkuDetail, _, day figures.Row) { d.DailyUV, d.PV = int64(day.UV), int64(day.Extra) })
-	if compared {
-		alongside(before, func(d *SkuDetail, own, before figures.Row) { d.Change = int64(own.UV) - int64(before.UV) })
-	}
-	return details, compared, nil
+	return c
 }
 
-func (s *state) countDayBefore(ctx context.Context, r route) (table figures.Table, ok bool, err error) {
-	day := r.Day - 1
-	if !s.Calendar.Contains(day) {
-		return nil, true, nil
-	}
-	if r.figures {
-		if !s.comparable(r.Day) {
-			return nil, false, nil
-		}
-		table, err = s.storedUVs(ctx, day)
-		return table, true, err
-	}
-	before, err := s.route(TopQuery{Scope: Scope{day, r.Window}, From: Daily})
-	if errors.Is(err, ErrNotBuilt) || errors.Is(err, ErrPruned) || err == nil && (before.staleness != "") != (r.staleness != "") {
-		return nil, false, nil
-	}
+// UV counts the distinct users of some skus together, or of the whole shop.
+func (p *Pipeline) UV(ctx context.Context, q UVQuery) (Union, error) {
+	listed, err := readIDList(ctx, q.SkuList, q.Stdin, logfile.SkuIDs)
 	if err != nil {
-		return nil, false, err
+		return Union{}, err
 	}
-	tally, err := s.count(ctx, before)
-	return tally.Table, true, err
-}
-
-// comparable reports whether a day's nd and the one before were built from the same history,
-// so that the difference between them is what happened on the day.
-func (s *state) comparable(day civil.Day) bool {
-	today, before := s.Rolling(day), s.Rolling(day-1)
-	switch {
-	case !s.Calendar.Contains(day - 1):
-		return s.Faithful(day)
-	case before == nil || before.NoFigures || before.Window != today.Window:
-		return false
-	case s.Faithful(day):
-		return s.Faithful(day - 1)
-	}
-	return today.Follows == before.Source
+	skus := append(lists.Map(q.Skus, logfile.AsID), listed...)
+	return read(ctx, p, func(s *txn.State) (Union, error) {
+		found, err := query.UV(ctx, s, query.UnionQuery{Scope: query.Scope(q.Scope), Skus: skus, In: query.Group(q.In), From: query.Layer(q.From)})
+		if err != nil {
+			return Union{}, err
+		}
+		return Union{publicCoverage(s, found.Coverage), found.UV, found.Skus, Layer(found.Source), found.RowsRead, found.NeverSeen}, nil
+	})
 }

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
@@ -33,10 +36,15 @@ type site struct {
 	folder string
 }
 
-func newSite(b *testing.B, shop Shop, window civil.Window) site {
+func emptySite(b *testing.B, shop Shop) site {
 	s := site{b: b, shop: shop, folder: b.TempDir()}
 	s.Pipeline = rollup.Open(s.store(), rollup.Options{}).Pipeline("")
-	_, err := s.Configure(b.Context(), func(settings *rollup.Settings) { settings.Window = window })
+	return s
+}
+
+func newSite(b *testing.B, shop Shop, windows ...civil.Window) site {
+	s := emptySite(b, shop)
+	_, err := s.Configure(b.Context(), func(settings *rollup.Settings) { settings.Windows = windows })
 	must(b, err)
 	return s
 }
@@ -165,4 +173,17 @@ func BenchmarkSmallDays(b *testing.B) {
 		}
 		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: logs}).Seconds(), "many-files-s")
 	}
+}
+
+// logs writes a file for each of the first days, on all cores.
+func (s site) logs(days int, suffix string) []string {
+	paths := make([]string, days)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for n := range paths {
+		paths[n] = filepath.Join(s.folder, Day(n).String()+suffix)
+		group.Go(func() error { return s.shop.Write(paths[n], n, n) })
+	}
+	must(s.b, group.Wait())
+	return paths
 }

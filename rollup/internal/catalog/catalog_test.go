@@ -9,8 +9,8 @@ import (
 
 func FuzzDecode(f *testing.F) {
 	c, day := New(), civil.Date(2026, time.January, 1)
-	c.NewAdmission(nil).Add(&Delivery{Path: "a\xff.csv", Pieces: []*Piece{{Day: day, Rows: 2, Hours: PackHours([24]int64{3: 2})}}})
-	c.Day(day).Daily, c.Day(day).Rolling = &Daily{Rows: 1}, &Rolling{Window: 30}
+	c.Apply(AddDelivery{&Delivery{Path: "a\xff.csv", Pieces: []*Piece{{Day: day, Rows: 2, Hours: PackHours([24]int64{3: 2})}}}})
+	c.Apply(SetDaily{day, &Daily{Rows: 1}}, SetRolling{day, &Rolling{Window: 30}})
 	record, err := c.Encode("visits")
 	if err != nil {
 		f.Fatal(err)
@@ -18,7 +18,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(record.Body)
 	f.Add([]byte{0xa1, 0x05, 0x81, 0xf6})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c, err := Decode(data)
+		c, err := Decode(data, 0)
 		if err != nil {
 			return
 		}

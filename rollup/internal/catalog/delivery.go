@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"rolltop/db"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/lists"
 )
 
 // DeliveryID is a position in [Catalog.Deliveries], from 1.
@@ -33,6 +35,20 @@ type Delivery struct {
 	Reading Reading `cbor:"10,keyasint"`
 	// Appended means that it was rewritten, and an operator chose to count both.
 	Appended bool `cbor:"11,keyasint,omitempty"`
+	// Length and ContentHash are those of its decompressed bytes, by which a file that grew from it is known.
+	Length      int64  `cbor:"12,keyasint,omitempty"`
+	ContentHash uint64 `cbor:"13,keyasint,omitempty"`
+	// Outgrown means that the delivery which superseded it has all of its rows.
+	Outgrown bool `cbor:"14,keyasint,omitempty"`
+	// UserColumn is set if it was found by its name. OtherUserColumn is where its anonymous rows have an id.
+	UserColumn      string `cbor:"15,keyasint,omitempty"`
+	OtherUserColumn string `cbor:"16,keyasint,omitempty"`
+	// FilteredValues holds a few COLUMN=VALUE that failed the filter, if no row passed it.
+	FilteredValues []string `cbor:"17,keyasint,omitempty"`
+	// Repeats lists the deliveries whose files have gone, and most of whose rows it has again.
+	Repeats []DeliveryID `cbor:"18,keyasint,omitempty"`
+	// LostPart means that its file left a partition folder, while an earlier part stayed and no new one came.
+	LostPart bool `cbor:"19,keyasint,omitempty"`
 }
 
 // Reading is the flags that a file was read with.
@@ -50,32 +66,24 @@ type Piece struct {
 	Nulls int64     `cbor:"3,keyasint,omitempty"`
 	Bad   int64     `cbor:"4,keyasint,omitempty"`
 	Hours Hours     `cbor:"5,keyasint,omitempty"`
-	// Runs are partitions of raw, each sorted. A big file has several.
-	Runs []db.Object `cbor:"6,keyasint,omitempty"`
+	// Chunks hold its rows, each in sorted order. A big file has several.
+	Chunks []db.Object `cbor:"6,keyasint,omitempty"`
 	// SupersededBy is the delivery that replaced it.
 	SupersededBy DeliveryID `cbor:"7,keyasint,omitempty"`
-	// A damaged or pruned piece has lost its Runs.
+	// A damaged or pruned piece has lost its Chunks.
 	Damaged bool `cbor:"8,keyasint,omitempty"`
 	Pruned  bool `cbor:"9,keyasint,omitempty"`
-}
-
-// BadRow is a row that was kept for inspection.
-type BadRow struct {
-	_     struct{} `cbor:",toarray"`
-	Line  int64
-	Cause string
-	Text  string
-}
-
-// File is what a path held.
-type File struct {
-	_ struct{} `cbor:",toarray"`
-	// Stamp covers its size and its time.
-	Stamp Print
-	// Partition is the ds= folder that it is in.
-	Partition string
-	// Held lists the deliveries that it has been, the latest last.
-	Held []DeliveryID
+	// These count rows as [logfile.DayCounts] does.
+	Filtered  int64 `cbor:"10,keyasint,omitempty"`
+	Anonymous int64 `cbor:"11,keyasint,omitempty"`
+	Misdated  int64 `cbor:"12,keyasint,omitempty"`
+	// Its rows lie from the minute FromMinute of the day until just before UntilMinute. Both are zero if no row has a time.
+	FromMinute  uint16 `cbor:"13,keyasint,omitempty"`
+	UntilMinute uint16 `cbor:"14,keyasint,omitempty"`
+	// Excluded is the part of Rows that excluded users have.
+	Excluded Share `cbor:"15,keyasint,omitzero"`
+	// Erased counts the rows of forgotten people, which are no longer in Rows.
+	Erased int64 `cbor:"16,keyasint,omitempty"`
 }
 
 // Hours counts the rows of each hour, nulls included, as varints. It is empty when no row has a time.
@@ -89,6 +97,12 @@ func PackHours(counts [24]int64) (hours Hours) {
 		}
 	}
 	return hours
+}
+
+// Counts decodes the counts.
+func (h Hours) Counts() (counts [24]int64) {
+	h.AddTo(&counts)
+	return counts
 }
 
 // AddTo adds the counts to sums.
@@ -137,14 +151,51 @@ func (d *Delivery) Damaged() bool {
 func (d *Delivery) Objects() []db.Object {
 	objects := []db.Object{d.BadRows}
 	for _, piece := range d.Pieces {
-		objects = append(objects, piece.Runs...)
+		objects = append(objects, piece.Chunks...)
 	}
 	return objects
 }
 
-// NoteChange records why a piece's day is about to be stale.
-func (c *Catalog) NoteChange(kind ChangeKind, id DeliveryID, piece *Piece, at Time) {
-	if seq := c.Tick(); piece.Rows > 0 || kind == Replaced {
-		c.Day(piece.Day).Change = Change{Seq: seq, At: at, Kind: kind, Delivery: id, Rows: piece.Rows}
+// EachDelivery yields the deliveries in order.
+func (c *Catalog) EachDelivery() iter.Seq2[DeliveryID, *Delivery] {
+	return func(yield func(DeliveryID, *Delivery) bool) {
+		for i, delivery := range c.Deliveries {
+			if !yield(DeliveryID(i+1), delivery) {
+				return
+			}
+		}
 	}
+}
+
+// NextDelivery returns the id that the next delivery will get.
+func (c *Catalog) NextDelivery() DeliveryID { return DeliveryID(len(c.Deliveries) + 1) }
+
+// Days spans the delivery's pieces.
+func (d *Delivery) Days() civil.Range {
+	if len(d.Pieces) == 0 {
+		return civil.Range{}
+	}
+	return civil.Range{First: d.Pieces[0].Day, Last: d.Pieces[len(d.Pieces)-1].Day}
+}
+
+// DaysOf lists the days of some pieces.
+func DaysOf(pieces []*Piece) []civil.Day {
+	return lists.Map(pieces, func(p *Piece) civil.Day { return p.Day })
+}
+
+// Rows counts the delivery's rows that have a sku and a user.
+func (d *Delivery) Rows() (rows int64) {
+	for _, piece := range d.Pieces {
+		rows += piece.Rows
+	}
+	return rows
+}
+
+// SameFile reports whether two deliveries, of any pipelines, were read from the same content.
+// Where format 1 kept no hash, it goes by the path and the size.
+func (d *Delivery) SameFile(other *Delivery) bool {
+	if d.Length > 0 && other.Length > 0 {
+		return d.ContentHash == other.ContentHash
+	}
+	return d.Size > 0 && d.Size == other.Size && d.Path == other.Path
 }

@@ -1,18 +1,28 @@
 package catalog
 
-import "rolltop/rollup/civil"
+import (
+	"slices"
 
-// NeedsMerge reports whether a day's nd is unbuilt, stale or failed.
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/engine"
+)
+
+// NeedsMerge reports whether a day's nd is unbuilt, stale or failed, or lacks one of the standing windows.
 func (v *View) NeedsMerge(day civil.Day) bool {
-	if v.Record(day).RollingFailure != "" {
-		return true
-	}
 	rolling := v.Rolling(day)
-	return !v.Current(day) && (rolling == nil || !rolling.NoFigures)
+	switch {
+	case rolling == nil || v.Record(day).RollingFailure != "":
+		return true
+	case rolling.NoFigures:
+		return false
+	}
+	return !v.Current(day) || slices.ContainsFunc(v.Settings.Windows, func(w civil.Window) bool { return rolling.Count(w) == nil })
 }
 
 // CanMerge reports whether every 1d in a day's window is there or can be built.
-func (v *View) CanMerge(day civil.Day) bool { return v.Totals(v.Settings.Window.Ending(day)).Lost == 0 }
+func (v *View) CanMerge(day civil.Day) bool {
+	return v.Totals(v.Settings.Longest().Ending(day)).Lost == 0
+}
 
 // Merges returns the days whose nd a run must build. Rollups that yield the same pairs can shorten the list.
 func (v *View) Merges() []civil.Day {
@@ -30,13 +40,10 @@ func (v *View) Rollups() []civil.Day {
 		if raw := v.Raw(day); raw.Rows == 0 || !raw.Readable() {
 			return false
 		}
-		needed := len(merges) > 0 && v.Settings.Window.Ending(merges[0]).Contains(day)
+		needed := len(merges) > 0 && v.Settings.Longest().Ending(merges[0]).Contains(day)
 		return v.Pending(day) || v.Record(day).DailyFailure != "" || needed && !v.HasPairs(day)
 	})
 }
-
-// keptPairs is how many of the newest nd keep their pairs: the next merge needs the last, and a rerun of that the one before.
-const keptPairs = 2
 
 // Span is consecutive days that are merged in one pass and committed together.
 type Span struct {
@@ -47,20 +54,23 @@ type Span struct {
 
 // Spans groups ascending days for merging. A span is cut when it grows long, so that an interrupted
 // backfill keeps most of its work, and before the newest day, so that the day before gets its pairs.
-func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
+func (v *View) Spans(days []civil.Day, traits engine.Traits, oneByOne bool) []Span {
 	newest := days[len(days)-1]
 	for day, record := range v.Days {
 		if record.Rolling != nil && v.Calendar.Contains(day) {
 			newest = max(newest, day)
 		}
 	}
-	oneByOne = oneByOne || v.Settings.Warehouse != nil
+	// Adding a few days to an nd one by one costs less than sorting all of it.
+	const fewDays = 4
+	oneByOne = oneByOne || traits.InPlace
+	stepwise := len(days) <= fewDays && v.canExtend(days[0])
 	var spans []Span
 	for _, day := range days {
-		keep := day > newest-keptPairs
+		keep := day > newest-civil.Day(traits.KeptRolling)
 		if n := len(spans); n > 0 && spans[n-1].Days.Last == day-1 && !oneByOne {
 			last := &spans[n-1]
-			if !last.KeepPairs && !v.longEnough(last.Days) {
+			if !last.KeepPairs && !stepwise && !v.longEnough(last.Days) {
 				last.Days.Last, last.KeepPairs = day, keep
 				continue
 			}
@@ -71,25 +81,23 @@ func (v *View) Spans(days []civil.Day, oneByOne bool) []Span {
 	return spans
 }
 
-// longEnough weighs the work that a span holds against the cost of writing its nd and reading it back.
+// longEnough bounds the tables of figures that a span fills at once, and the work that a kill can lose.
 func (v *View) longEnough(span civil.Range) bool {
-	const fewestDays, mostDays, mostPairs = 32, 512, 128 << 20
-	days := int64(span.Len())
-	return days >= mostDays || days >= fewestDays && days*v.Totals(v.Settings.Window.Ending(span.Last)).DailyRows >= mostPairs
+	const fewestDays, mostTables, mostPairs = 32, 512, 64 << 20
+	return span.Len()*len(v.Settings.Standing()) >= mostTables || span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
 }
 
-// CanExtend reports whether a day's nd can be built from the one before.
-func (v *View) CanExtend(day civil.Day) bool {
-	return v.Current(day-1) && v.Rolling(day-1).HasPairs && v.Record(day-1).RollingFailure == ""
+// canExtend reports whether a day's nd can be built from the one before. One of format 1 lacks the shop's users.
+func (v *View) canExtend(day civil.Day) bool {
+	before := v.Rolling(day - 1)
+	return v.Current(day-1) && before.HasPairs && before.Longest().ShopUV != nil && v.Record(day-1).RollingFailure == ""
 }
 
 // SparePairs returns the days whose nd has pairs that are no longer worth their space, apart from one that is about to be used.
-func (v *View) SparePairs(inUse civil.Day) (spare []civil.Day) {
-	kept := civil.Day(keptPairs)
-	if w := v.Settings.Warehouse; w != nil { // others may read its nd, so they stay unless it says otherwise
-		if kept = civil.Day(min(w.KeepRolling, int(lastDay))); kept == 0 {
-			return nil
-		}
+func (v *View) SparePairs(traits engine.Traits, inUse civil.Day) (spare []civil.Day) {
+	kept := civil.Day(min(traits.KeptRolling, int(lastDay)))
+	if kept == 0 {
+		return nil
 	}
 	newest := v.Calendar.Last
 	for v.Calendar.Contains(newest) && v.Rolling(newest) == nil {
@@ -101,4 +109,23 @@ func (v *View) SparePairs(inUse civil.Day) (spare []civil.Day) {
 		}
 	}
 	return spare
+}
+
+// RetentionBounds returns the day that ages count back from, and the first day that must stay whatever its age.
+// Ages count from the newest day of steady data, so that a dead feed or a misdated row cannot erase history.
+func (v *View) RetentionBounds() (newest, firstNeeded civil.Day) {
+	const week, mostMissing = 7, 3
+	steady := func(day civil.Day) bool {
+		return v.Raw(day).Arrived() && day < v.Today && v.Totals(civil.Window(week).Ending(day)).Missing <= mostMissing
+	}
+	newest = v.Calendar.Last
+	for v.Calendar.Contains(newest) && !steady(newest) {
+		newest--
+	}
+	// A day's change and its expired visitors are read from the window before it.
+	oldestWindow := newest - 1
+	if merges := v.Merges(); len(merges) > 0 {
+		oldestWindow = min(oldestWindow, merges[0])
+	}
+	return newest, v.Settings.Longest().Ending(oldestWindow).First
 }

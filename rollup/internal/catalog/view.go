@@ -4,14 +4,15 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/db"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/fingerprint"
 )
 
 // View is a catalog seen day by day at one moment. It does not follow later changes to deliveries or 1d.
 type View struct {
 	*Catalog
 	Zone     *time.Location
+	Now      time.Time
 	Today    civil.Day
 	Calendar civil.Range
 
@@ -21,40 +22,35 @@ type View struct {
 
 // Raw is a day's rows that count.
 type Raw struct {
-	Pieces           []Held
-	Rows, Nulls, Bad int64
-	// Print covers the pieces that have rows. Whole covers all, so that it changes whenever the day's data does.
-	Print, Whole    Print
-	Damaged, Pruned bool
+	Pieces []DeliveredPiece
+	// Rows leaves out the others.
+	Rows, Nulls, Bad, Filtered, Excluded int64
+	// Fingerprint covers the pieces that have rows. Version covers all, so it changes whenever the day's data does.
+	Fingerprint, Version fingerprint.Sum
+	Damaged, Pruned      bool
 
 	observedHours Hours
 }
 
-// Held is a piece with its delivery.
-type Held struct {
+// DeliveredPiece is a piece with its delivery.
+type DeliveredPiece struct {
 	Delivery DeliveryID
 	*Piece
 }
 
 // Arrived reports whether any delivery has the day.
-func (r *Raw) Arrived() bool { return r.Whole != 0 }
+func (r *Raw) Arrived() bool { return r.Version != 0 }
 
 // Readable reports whether all of the day's rows are still there.
 func (r *Raw) Readable() bool { return !r.Damaged && !r.Pruned }
-
-// Runs lists the objects that hold the day's rows.
-func (r *Raw) Runs() (runs []db.Object) {
-	for _, piece := range r.Pieces {
-		runs = append(runs, piece.Runs...)
-	}
-	return runs
-}
 
 // Hours counts the day's rows by hour.
 func (r *Raw) Hours() (counts [24]int64) {
 	r.observedHours.AddTo(&counts)
 	for _, piece := range r.Pieces {
-		piece.Hours.AddTo(&counts)
+		if piece.Hours.AddTo(&counts); piece.Excluded.Rows > 0 {
+			counts = piece.Excluded.Hours.takenFrom(counts)
+		}
 	}
 	return counts
 }
@@ -62,36 +58,37 @@ func (r *Raw) Hours() (counts [24]int64) {
 // Totals sums a range of days.
 type Totals struct {
 	RawRows, DailyRows int64
-	// Print covers each 1d's day and pairs. It means nothing while a day is Pending.
-	Print Print
+	// Fingerprint covers each 1d's day and pairs. It means nothing while a day is Pending.
+	Fingerprint fingerprint.Sum
 	// Pending days have rows and no current 1d. Lost ones also cannot get a 1d with pairs, as their raw is gone.
 	Pending, Lost int
 	Missing       int
-	// Doubted days have bad rows that nobody accepted.
-	Doubted int
 }
 
 func (t Totals) plus(u Totals, sign int) Totals {
 	return Totals{
-		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Print + Print(sign)*u.Print,
-		t.Pending + sign*u.Pending, t.Lost + sign*u.Lost, t.Missing + sign*u.Missing, t.Doubted + sign*u.Doubted,
+		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Fingerprint + fingerprint.Sum(sign)*u.Fingerprint,
+		t.Pending + sign*u.Pending, t.Lost + sign*u.Lost, t.Missing + sign*u.Missing,
 	}
 }
 
 // View derives the calendar and each day's totals. The time must be in the pipeline's zone.
 func (c *Catalog) View(now time.Time) *View {
-	v := &View{Catalog: c, Zone: now.Location(), Today: civil.DayOf(now), Calendar: c.calendar(now)}
+	v := &View{Catalog: c, Zone: now.Location(), Now: now, Today: civil.DayOf(now), Calendar: c.calendar(now)}
 	v.raw = make([]Raw, v.Calendar.Len())
-	for i, delivery := range c.Deliveries {
+	for id, delivery := range c.EachDelivery() {
 		for _, piece := range delivery.Pieces {
-			if delivery.Counts(piece) {
-				v.Raw(piece.Day).add(Held{DeliveryID(i + 1), piece}, delivery.Undated)
+			if delivery.Counts(piece) && piece.Day >= c.Settings.FirstDay {
+				v.Raw(piece.Day).add(DeliveredPiece{id, piece}, delivery)
 			}
 		}
 	}
 	for day, record := range c.Days {
 		if c.observes(day, record) {
 			*v.Raw(day) = record.Observed.raw()
+		}
+		if n := len(record.Unapplied); n > 0 && v.Raw(day).Arrived() { // that is news, which an earlier ack must not cover
+			v.Raw(day).Version += fingerprint.Of(uint64(record.Unapplied[n-1].Exclusion)<<32 + uint64(n))
 		}
 	}
 	v.upTo = make([]Totals, 1, len(v.raw)+1)
@@ -101,26 +98,30 @@ func (c *Catalog) View(now time.Time) *View {
 	return v
 }
 
-func (r *Raw) add(piece Held, undated int64) {
+func (r *Raw) add(piece DeliveredPiece, delivery *Delivery) {
 	r.Pieces = append(r.Pieces, piece)
-	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+undated
+	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows-piece.Excluded.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+delivery.Undated
+	r.Filtered, r.Excluded = r.Filtered+piece.Filtered, r.Excluded+piece.Excluded.Rows
 	r.Damaged, r.Pruned = r.Damaged || piece.Damaged, r.Pruned || piece.Pruned
-	r.Whole += PrintOf(uint64(piece.Delivery))
+	r.Version += fingerprint.Of(uint64(piece.Delivery))
+	if delivery.LostPart { // that is news, which an earlier ack must not cover
+		r.Version++
+	}
 	if piece.Rows > 0 {
-		r.Print += PrintOf(uint64(piece.Delivery))
+		r.Fingerprint += fingerprint.Of(uint64(piece.Erased)<<32+uint64(piece.Delivery)) + piece.Excluded.Fingerprint
 	}
 }
 
 func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
 	for _, delivery := range c.Deliveries {
 		for _, piece := range delivery.Pieces {
-			if delivery.Counts(piece) {
+			if delivery.Counts(piece) && piece.Day >= c.Settings.FirstDay {
 				calendar = calendar.Extend(piece.Day)
 			}
 		}
 	}
 	for day, record := range c.Days {
-		if record.MarkedEmpty || c.observes(day, record) {
+		if record.MarkedEmpty && day >= c.Settings.FirstDay || c.observes(day, record) {
 			calendar = calendar.Extend(day)
 		}
 	}
@@ -138,7 +139,7 @@ func (v *View) totalsOf(day civil.Day) Totals {
 	raw := v.Raw(day)
 	totals := Totals{RawRows: raw.Rows}
 	if daily := v.Daily(day); daily != nil {
-		totals.DailyRows, totals.Print = daily.Rows, PrintOf(uint64(daily.Print+PrintOf(uint64(day))))
+		totals.DailyRows, totals.Fingerprint = daily.Rows, fingerprint.Of(uint64(daily.Fingerprint+fingerprint.Of(uint64(day))))
 	}
 	count := func(counter *int, holds bool) {
 		if holds {
@@ -148,7 +149,6 @@ func (v *View) totalsOf(day civil.Day) Totals {
 	count(&totals.Pending, v.Pending(day))
 	count(&totals.Lost, raw.Rows > 0 && !v.HasPairs(day) && !raw.Readable())
 	count(&totals.Missing, v.Missing(day))
-	count(&totals.Doubted, v.Doubted(day))
 	return totals
 }
 
@@ -182,7 +182,7 @@ func (v *View) Rolling(day civil.Day) *Rolling { return v.Record(day).Rolling }
 // Pending reports whether a day has rows and no current 1d.
 func (v *View) Pending(day civil.Day) bool {
 	raw, daily := v.Raw(day), v.Daily(day)
-	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Print)
+	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Fingerprint)
 }
 
 // HasPairs reports whether a day has a current 1d that a merge can read.
@@ -203,11 +203,8 @@ func (v *View) Missing(day civil.Day) bool {
 
 // Accepted reports whether a day was acked, and its data has not changed since.
 func (v *View) Accepted(day civil.Day) bool {
-	return v.Raw(day).Arrived() && v.Record(day).Accepted == v.Raw(day).Whole
+	return v.Raw(day).Arrived() && v.Record(day).Accepted == v.Raw(day).Version
 }
-
-// Doubted reports whether a day has bad rows that nobody accepted.
-func (v *View) Doubted(day civil.Day) bool { return v.Raw(day).Bad > 0 && !v.Accepted(day) }
 
 // Window returns the days of the calendar in the window that ends on day.
 func (v *View) Window(day civil.Day, window civil.Window) civil.Range {
@@ -222,19 +219,31 @@ func (v *View) Totals(days civil.Range) Totals {
 	return v.upTo[days.Last-v.Calendar.First+1].plus(v.upTo[days.First-v.Calendar.First], -1)
 }
 
-// Faithful reports whether a day has an nd whose inputs have not changed, whatever window it was built with.
-func (v *View) Faithful(day civil.Day) bool {
-	rolling := v.Rolling(day)
-	if rolling == nil {
-		return false
-	}
-	totals := v.Totals(rolling.Window.Ending(day))
-	return totals.Pending == 0 && totals.Print == rolling.Source
+// Holds reports whether the inputs of one of a day's counts have not changed since it was built.
+func (v *View) Holds(day civil.Day, count *Count) bool {
+	totals := v.Totals(count.Window.Ending(day))
+	return totals.Pending == 0 && totals.Fingerprint == count.Source
 }
 
-// Current reports whether a day has an nd that a merge would not change.
+// DefaultCount returns the figures that a day has for the default window or, if it was built without that, for its longest.
+// It is nil if the day has no figures.
+func (v *View) DefaultCount(day civil.Day) *Count {
+	rolling := v.Rolling(day)
+	if count := rolling.Count(v.Settings.Window); count != nil || rolling == nil {
+		return count
+	}
+	return rolling.Count(rolling.Window)
+}
+
+// InputsUnchanged reports whether a day has an nd whose inputs have not changed, whatever window it was built with.
+func (v *View) InputsUnchanged(day civil.Day) bool {
+	rolling := v.Rolling(day)
+	return rolling != nil && v.Holds(day, rolling.Longest())
+}
+
+// Current reports whether a day has an nd whose pairs a merge would not change.
 func (v *View) Current(day civil.Day) bool {
-	return v.Faithful(day) && v.Rolling(day).Window == v.Settings.Window
+	return v.InputsUnchanged(day) && v.Rolling(day).Window == v.Settings.Longest()
 }
 
 // Latest returns the day that queries default to: the latest that has an nd, preferring one that has ended.
@@ -260,4 +269,23 @@ func (v *View) Select(days civil.Range, holds func(civil.Day) bool) []civil.Day 
 		}
 	}
 	return selected
+}
+
+// Bytes is the size of the day's rows in the store.
+func (r *Raw) Bytes() (bytes int64) {
+	for _, piece := range r.Pieces {
+		for _, chunk := range piece.Chunks {
+			bytes += chunk.Bytes
+		}
+	}
+	return bytes
+}
+
+// ReadEarly reports whether a day has ended since it was last read, so that its last rows cannot be there.
+func (v *View) ReadEarly(day civil.Day) bool {
+	readOn := v.ReadOn
+	if v.ObservedAt != 0 {
+		readOn = civil.DayOf(v.ObservedAt.In(v.Zone))
+	}
+	return readOn != 0 && readOn <= day && day < v.Today && v.Raw(day).Arrived()
 }

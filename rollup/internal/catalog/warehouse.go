@@ -4,51 +4,45 @@ import (
 	"time"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/fingerprint"
 )
-
-// Warehouse is the stored form of the public type of that name.
-type Warehouse struct {
-	URL             string    `cbor:"1,keyasint"`
-	Auth            string    `cbor:"2,keyasint"`
-	PasswordFile    string    `cbor:"3,keyasint,omitempty"`
-	TLS             bool      `cbor:"4,keyasint,omitempty"`
-	CAFile          string    `cbor:"5,keyasint,omitempty"`
-	RawTable        string    `cbor:"6,keyasint"`
-	DailyTable      string    `cbor:"7,keyasint"`
-	RollingTable    string    `cbor:"8,keyasint"`
-	PartitionColumn string    `cbor:"9,keyasint"`
-	PartitionFormat string    `cbor:"10,keyasint"`
-	FirstDay        civil.Day `cbor:"11,keyasint,omitempty"`
-	KeepRolling     int       `cbor:"12,keyasint,omitempty"`
-}
 
 // Observation is a day of a warehouse's raw as it was last seen. It stands in for the day's deliveries.
 type Observation struct {
-	// Stamp covers the names, sizes and times of its files. It is zero if they must not be gone by.
-	Stamp Print `cbor:"1,keyasint,omitempty"`
-	// Print covers the pair of each row that counts.
-	Print Print `cbor:"2,keyasint"`
-	Rows  int64 `cbor:"3,keyasint"`
-	Nulls int64 `cbor:"4,keyasint,omitempty"`
-	Bad   int64 `cbor:"5,keyasint,omitempty"`
-	Hours Hours `cbor:"6,keyasint,omitempty"`
+	// Files covers the names, sizes and times of its files. It is zero if the next look must scan the day.
+	Files fingerprint.Sum `cbor:"1,keyasint,omitempty"`
+	// Fingerprint covers the pair of each row that counts.
+	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
+	Rows        int64           `cbor:"3,keyasint"`
+	Nulls       int64           `cbor:"4,keyasint,omitempty"`
+	Bad         int64           `cbor:"5,keyasint,omitempty"`
+	Hours       Hours           `cbor:"6,keyasint,omitempty"`
 	// Expired means that the warehouse has since dropped it for its age.
 	Expired bool `cbor:"7,keyasint,omitempty"`
+	// FilteredValues is as in a [Delivery].
+	Filtered       int64    `cbor:"8,keyasint,omitempty"`
+	FilteredValues []string `cbor:"9,keyasint,omitempty"`
+	// Folders is where its files were found, if that is not where its partitions' names suggest.
+	Folders string `cbor:"12,keyasint,omitempty"`
+	// ChangedAt is the time that its newest file had when its rows last changed, so that compaction does not move it.
+	ChangedAt Time `cbor:"13,keyasint,omitempty"`
+	// Excluded counts the rows of excluded users, which Rows, Fingerprint and Hours leave out.
+	Excluded int64 `cbor:"14,keyasint,omitempty"`
 }
 
 func (o *Observation) raw() Raw {
-	whole := PrintOf(uint64(PrintOf(uint64(o.Print)+uint64(o.Nulls)))+uint64(o.Bad)) | 1
-	return Raw{Rows: o.Rows, Nulls: o.Nulls, Bad: o.Bad, Print: o.Print, Whole: whole, Pruned: o.Expired, observedHours: o.Hours}
+	version := fingerprint.Of(uint64(fingerprint.Of(uint64(o.Fingerprint)+uint64(o.Nulls)))+uint64(o.Bad)) | 1
+	return Raw{Rows: o.Rows, Nulls: o.Nulls, Bad: o.Bad, Filtered: o.Filtered, Excluded: o.Excluded, Fingerprint: o.Fingerprint, Version: version, Pruned: o.Expired, observedHours: o.Hours}
 }
 
 // observes reports whether a day has an observation that counts.
 func (c *Catalog) observes(day civil.Day, record *Day) bool {
-	return record.Observed != nil && c.Settings.Warehouse != nil && day >= c.Settings.Warehouse.FirstDay
+	return record.Observed != nil && c.Settings.Warehouse != nil && day >= c.Settings.FirstDay
 }
 
 // Managed returns the days that a warehouse's raw may have. Others, such as 99991231, are no days of the log.
 func (v *View) Managed() civil.Range {
-	return civil.Range{First: max(v.Settings.Warehouse.FirstDay, civil.Date(1990, time.January, 1)), Last: v.Today + 1}
+	return civil.Range{First: max(v.Settings.FirstDay, civil.Date(1990, time.January, 1)), Last: v.Today + 1}
 }
 
 // Observed returns a day's observation for reading, or the zero one if it has none or that has expired.
@@ -59,10 +53,43 @@ func (c *Catalog) Observed(day civil.Day) Observation {
 	return Observation{}
 }
 
-// Correct makes a day's observation agree with what a rollup read. If it did not, the next look scans the day again.
-func (v *View) Correct(day civil.Day, rows int64, print Print) {
-	if seen := v.Days[day].Observed; seen.Rows != rows || seen.Print != print {
-		seen.Stamp, seen.Rows, seen.Print = 0, rows, print
-		*v.Raw(day) = seen.raw()
+// Observe records what a day of raw holds. A nil Observation means that the day has gone.
+type Observe struct {
+	Day         civil.Day
+	Observation *Observation
+	// Change has no Kind if the day's rows are the same as before.
+	Change Change
+}
+
+func (e Observe) applyTo(c *Catalog) {
+	record := c.day(e.Day)
+	record.Observed = e.Observation
+	if e.Change.Kind != 0 {
+		record.Change = e.Change
+		record.Change.Seq = c.Seq
 	}
+}
+
+// ScanAgain has the next look scan a day of raw, whatever its files say.
+type ScanAgain struct{ Day civil.Day }
+
+func (e ScanAgain) applyTo(c *Catalog) {
+	if seen := c.day(e.Day).Observed; seen != nil {
+		seen.Files = 0
+	}
+}
+
+// SetObservedAt records when the warehouse was last looked at.
+type SetObservedAt struct{ At Time }
+
+func (e SetObservedAt) applyTo(c *Catalog) { c.ObservedAt = e.At }
+
+// SetOwner chooses the mark that the pipeline puts on its tables.
+type SetOwner struct{ Owner string }
+
+func (e SetOwner) applyTo(c *Catalog) { c.Owner = e.Owner }
+
+// AwaitsLook reports whether a day of a warehouse's raw has not been scanned since an exclusion was made or undone.
+func (v *View) AwaitsLook(day civil.Day) bool {
+	return v.Settings.Warehouse != nil && len(v.Record(day).Unapplied) > 0 && v.Raw(day).Readable()
 }

@@ -177,6 +177,9 @@ func (s *shop) ranksRightly(q rollup.TopQuery) rollup.Ranking {
 	s.Helper()
 	got, err := s.Top(s.Context(), q)
 	s.succeeds(err)
+	for i := range got.Rows {
+		got.Rows[i].Windows = rollup.WindowUVs{}
+	}
 	same(s, "the top of "+got.Day.String()+" from "+string(got.Source), got.Rows, s.ranking(got.Window.Ending(got.Day)))
 	return got
 }
@@ -191,6 +194,8 @@ func (s *shop) isRight() {
 		for earlier := range status.Window.Ending(d.Day).Intersect(civil.Range{First: status.Days[0].Day, Last: d.Day}).All() {
 			if rows, arrived := s.log[earlier]; !arrived || slices.ContainsFunc(rows, func(v visit) bool { return v.user.bad }) {
 				want = rollup.TrustPartial
+			} else if len(rows) > 0 && len(s.pairs(civil.Only(earlier))) == 0 && want == rollup.TrustExact {
+				want = rollup.TrustSuspect
 			}
 		}
 		same(s, "the trust of "+d.Day.String(), s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Day: d.Day}}).Trust, want)

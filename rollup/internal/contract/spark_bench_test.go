@@ -3,6 +3,8 @@
 package contract
 
 import (
+	"bytes"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -70,4 +72,117 @@ func (s *server) rowsRead(b *testing.B, words string) (rows int64) {
 		return true
 	})
 	return rows
+}
+
+// roomy is for a million ids, which Spark's default heap of 1 GB cannot plan.
+var roomy = mode{master: cluster.master, sparkConf: []string{"driver.memory=3g"}, optimised: true}
+
+// BenchmarkSparkMillionSkus ranks the ten groups of a product list whose million skus all had a visitor.
+func BenchmarkSparkMillionSkus(b *testing.B) {
+	const skus, groups, users = 1_000_000, 10, 70_000
+	spark.serve(b, roomy)
+	d := newDatabase(b)
+	d.exec(createRaw, fmt.Sprintf("INSERT INTO dwd_log_vst_di SELECT concat('sku-', id), concat('user-', id %% %d), '%s' FROM range(%d)", users, ds(day(1)), skus))
+	list := []byte("sku,category\n")
+	for sku := range skus {
+		list = fmt.Appendf(list, "sku-%d,category-%d\n", sku, sku%groups)
+	}
+	pipeline, ctx := newStore(b).Pipeline(""), b.Context()
+	must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url()} }))
+	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil))
+	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpProducts, Paths: []string{"-"}, Stdin: bytes.NewReader(list), GroupColumns: []string{"category"}}, nil))
+	for b.Loop() {
+		rows := must(pipeline.TopGroups(ctx, "category", rollup.TopQuery{})).Rows
+		if len(rows) != groups || rows[0].UV != users/groups || rows[groups-1].Skus != skus/groups {
+			b.Fatalf("the groups are %+v", rows)
+		}
+	}
+}
+
+// BenchmarkSparkWatched has 16 days in tables that someone else built. Its screens ask the store alone.
+func BenchmarkSparkWatched(b *testing.B) {
+	tm := newTeam(b)
+	tm.merge("dwd_log_vst_nd", "true")
+	watch := func() *rollup.Pipeline {
+		pipeline := newStore(b).Pipeline("")
+		must(pipeline.Configure(b.Context(), func(to *rollup.Settings) {
+			to.Window, to.Warehouse = auditWindow, tm.gateway.to(tm.database)
+			to.Warehouse.Watch = true
+		}))
+		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil))
+		return pipeline
+	}
+	pipeline := watch()
+	measure := func(name string, work func()) {
+		b.Run(name, func(b *testing.B) {
+			statements := tm.gateway.during(func() {
+				for b.Loop() {
+					work()
+				}
+			})
+			b.ReportMetric(float64(len(statements))/float64(b.N), "statements/op")
+			b.ReportMetric(float64(len(scans(statements)))/float64(b.N), "scans/op")
+		})
+	}
+	measure("first finding", func() { watch() })
+	measure("idle run", func() { must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil)) })
+	measure("status", func() { must(pipeline.Status(b.Context())) })
+	measure("top", func() { must(pipeline.Top(b.Context(), rollup.TopQuery{Limit: 20, Detail: true})) })
+}
+
+// BenchmarkSparkMillionExclusions times the run that uploads a list, and the rollup of 300,000 visits with and without it.
+func BenchmarkSparkMillionExclusions(b *testing.B) {
+	const visits, listed = 300_000, 1_000_000
+	spark.serve(b, roomy)
+	d := newDatabase(b)
+	d.exec(createRaw, fmt.Sprintf("INSERT INTO dwd_log_vst_di SELECT 'mug', concat('user-', id), '%s' FROM range(%d)", ds(day(1)), visits))
+	pipeline, ctx := newStore(b).Pipeline(""), b.Context()
+	must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url()} }))
+	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil))
+	rollUp := func(b *testing.B) {
+		for b.Loop() {
+			must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))}, nil))
+		}
+	}
+	b.Run("rollup without", rollUp)
+	users := make([]string, listed)
+	for i := range users {
+		users[i] = fmt.Sprint("user-", 10*i)
+	}
+	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpExclude, UserList: "-", Stdin: strings.NewReader(strings.Join(users, "\n")), Note: "bots"}, nil))
+	b.Logf("the run that uploads the list took %s", must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil)).Took)
+	if uv := must(pipeline.Top(ctx, rollup.TopQuery{})).Rows[0].UV; uv != visits-visits/10 {
+		b.Fatalf("the UV is %d", uv)
+	}
+	b.Run("rollup with", rollUp)
+}
+
+var retail = flag.String("retail", "", "the absolute path of a folder of the Online Retail log's daily CSV files")
+
+// BenchmarkSparkRetailFinding times the way from a connection string to the cause, for an nd that never expires.
+func BenchmarkSparkRetailFinding(b *testing.B) {
+	if *retail == "" {
+		b.Skip("give -retail FOLDER")
+	}
+	spark.serve(b, mode{master: cluster.master, optimised: true})
+	d := newDatabase(b)
+	d.exec(createRaw, strings.Replace(createRaw, "dwd_log_vst_di", "dwd_sku_user_1d", 1), strings.Replace(createRaw, "dwd_log_vst_di", "dwd_log_vst_nd", 1),
+		fmt.Sprintf("CREATE TABLE log USING CSV OPTIONS (path '%s', header true)", *retail),
+		"INSERT INTO dwd_log_vst_di SELECT StockCode, CustomerID, replace(left(InvoiceDate, 10), '-') FROM log",
+		"INSERT INTO dwd_sku_user_1d SELECT DISTINCT * FROM dwd_log_vst_di WHERE user_id IS NOT NULL",
+		`INSERT INTO dwd_log_vst_nd SELECT DISTINCT sku_code, user_id, day
+		 FROM dwd_sku_user_1d JOIN (SELECT DISTINCT ds AS day FROM dwd_sku_user_1d) ON ds <= day`)
+	watch := func() *rollup.Pipeline {
+		pipeline := newStore(b).Pipeline("")
+		must(pipeline.Configure(b.Context(), func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url(), Watch: true} }))
+		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil))
+		return pipeline
+	}
+	// This also warms the server, as one in daily use is.
+	if found := must(watch().AuditTables(b.Context(), 0, true, nil)); found.Cause != rollup.CauseNeverExpires {
+		b.Fatalf("the cause is %q", found.Cause)
+	}
+	for b.Loop() {
+		watch()
+	}
 }

@@ -160,7 +160,7 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	s.fails(move(s.Pipeline, rollup.Warehouse{}), "dwd_sku_user_1d was not made by rolltop", "--adopt")
 	d.exec("CREATE TABLE orders (id BIGINT, ds STRING) USING PARQUET PARTITIONED BY (ds)")
 	s.fails(move(s.Pipeline, rollup.Warehouse{RollingTable: "orders", Adopt: true}), "orders cannot be adopted")
-	s.fails(move(s.Pipeline, rollup.Warehouse{RawTable: "nope"}), "has no table", "--raw-table")
+	s.fails(move(s.Pipeline, rollup.Warehouse{RawTable: "nope"}), "has no table", "--raw-table", "dwd_log_vst_di, dwd_log_vst_nd")
 	s.fails(move(s.Pipeline, rollup.Warehouse{RawTable: "orders"}), `no column "sku_code"`, "--sku-col")
 	s.fails(move(s.Pipeline, rollup.Warehouse{PartitionFormat: "yyyy-mm-dd"}), "--partition-format")
 	s.succeeds(move(s.Pipeline, rollup.Warehouse{Adopt: true}))
@@ -181,13 +181,14 @@ func TestEveryNameCanBeSet(t *testing.T) {
 	d, out := newDatabase(t), newDatabase(t)
 	d.exec("CREATE TABLE events (`商品` STRING, `buyer id` BIGINT, `a``ction` STRING, `at` STRING) STORED AS PARQUET PARTITIONED BY (dt DATE, site STRING)",
 		"INSERT INTO events PARTITION (dt = '2026-02-25', site = 'eu') VALUES ('mug', 9, \"it's\", NULL)",
-		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'eu') VALUES ('mug', 9007199254740993, \"it's\", '2026-02-26T01:00:00Z'), ('mug', 2, 'view', NULL)",
+		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'eu') VALUES ('mug', 9007199254740993, \"it's\", '2026-02-26T01:00:00Z'), ('mug', 2, 'view', NULL), ('mug', 4, 'cart', NULL)",
 		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'a/b c') VALUES ('mug', 9007199254740992, \"it's\", '2026-02-26 14:30:00'), ('mug', 0, \"it's\", 'soon')",
-		"INSERT INTO events PARTITION (dt = '2026-02-27', site = 'eu') VALUES ('mug', 3, \"it's\", '1772150400000')")
+		"INSERT INTO events PARTITION (dt = '2026-02-27', site = 'eu') VALUES ('mug', 3, \"it's\", '1772150400000'), ('mug', 3, 'buy', '2026-02-27 03:00:00+01:00')")
+	d.exec("INSERT INTO events PARTITION (dt = '2026-02-27', site = 'us') VALUES ('mug', 5, 'buy', NULL)")
 	s := newShop(t, nil)
-	s.log[day(1)], s.log[day(2)] = visits("mug:9007199254740993 mug:9007199254740992"), visits("mug:3")
+	s.log[day(1)], s.log[day(2)] = visits("mug:9007199254740993 mug:9007199254740992"), visits("mug:3 mug:3")
 	s.configure(func(to *rollup.Settings) {
-		to.Zone, to.Where = "Asia/Shanghai", "a`ction=it's"
+		to.Zone, to.Where = "Asia/Shanghai", "a`ction=it's\na`ction=buy\nsite!=us"
 		to.Input = rollup.Input{SkuColumn: "商品", UserColumn: "buyer id", TimeColumn: "at", Nulls: []string{"0"}}
 		to.Warehouse = &rollup.Warehouse{
 			URL: d.url(), RawTable: "events", DailyTable: out.name + ".daily", RollingTable: out.name + ".select",
@@ -199,5 +200,15 @@ func TestEveryNameCanBeSet(t *testing.T) {
 	s.ranksRightly(rollup.TopQuery{From: rollup.Raw})
 	s.followsRightly("mug", 1, 1)
 	same(s, "the hours", must(s.Day(t.Context(), day(1))).RowsByHour, [24]int64{9: 1, 14: 1})
-	same(s, "the hour of an epoch time", must(s.Day(t.Context(), day(2))).RowsByHour, [24]int64{8: 1})
+	same(s, "the hours of an epoch time and of one with an offset", must(s.Day(t.Context(), day(2))).RowsByHour, [24]int64{8: 1, 10: 1})
+}
+
+func TestAFilterThatMatchesNothingListsTheValuesSeen(t *testing.T) {
+	s, _ := newWarehouse(t)
+	s.configure(func(to *rollup.Settings) { to.Where = "user_id=Ann" })
+	s.add(day(1), visits("mug:ann mug:bo"))
+	s.do(rollup.Job{Op: rollup.OpRefresh})
+	if warnings := s.status(day(1)).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].Message, "user_id=bo") {
+		t.Errorf("the warnings are %+v", warnings)
+	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/warehouse/hive"
+	"rolltop/rollup/internal/engine/warehouse/hive"
 )
 
 // database feeds a warehouse pipeline, as the jobs upstream of it would.
@@ -77,12 +77,16 @@ func (c cell) sql() string {
 	return fmt.Sprintf("string(unhex('%x'))", *c.written)
 }
 
-func (d database) add(day civil.Day, rows []visit) {
-	values := make([]string, len(rows))
+func values(rows []visit) string {
+	written := make([]string, len(rows))
 	for i, row := range rows {
-		values[i] = "(" + row.sku.sql() + ", " + row.user.sql() + ")"
+		written[i] = "(" + row.sku.sql() + ", " + row.user.sql() + ")"
 	}
-	d.exec("INSERT INTO dwd_log_vst_di PARTITION (ds = '" + ds(day) + "') VALUES " + strings.Join(values, ", "))
+	return strings.Join(written, ", ")
+}
+
+func (d database) add(day civil.Day, rows []visit) {
+	d.exec("INSERT INTO dwd_log_vst_di PARTITION (ds = '" + ds(day) + "') VALUES " + values(rows))
 }
 
 func (d database) drop(day civil.Day) {
@@ -118,5 +122,6 @@ func errorOf[T any](_ T, err error) error { return err }
 func TestContractOnSpark(t *testing.T) {
 	s, d := newWarehouse(t)
 	tellStory(s, func(s *shop) feed { return database{s.T, d.name} })
-	same(s, "the 1d table after days were emptied", d.column("SHOW PARTITIONS dwd_sku_user_1d"), []string{"ds=" + ds(day(1)), "ds=" + ds(day(2)), "ds=" + ds(day(6))})
+	same(s, "the 1d table after days were emptied", d.column("SHOW PARTITIONS dwd_sku_user_1d"),
+		[]string{"ds=" + ds(day(1)), "ds=" + ds(day(2)), "ds=" + ds(day(6)), "ds=" + ds(day(7)), "ds=" + ds(day(8)), "ds=" + ds(day(9))})
 }

@@ -33,8 +33,9 @@ type server struct {
 // mode is how the server is started.
 type mode struct {
 	master string
-	conf   []string
-	// optimised lets Java use its second compiler, which costs tiny tables more than it saves them.
+	// conf holds settings of hive.server2, and sparkConf those of spark.
+	conf, sparkConf []string
+	// optimised leaves on Java's second compiler and Spark's compiling and replanning, which cost tiny tables more than they save them.
 	optimised bool
 }
 
@@ -71,10 +72,10 @@ func (s *server) serve(t testing.TB, m mode) {
 	args := []string{"--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "--master", m.master}
 	confs := []string{"driver.host=127.0.0.1", "ui.port=" + portOf(s.ui), "sql.shuffle.partitions=2", "local.dir=" + s.folder, "log.level=WARN"}
 	if !m.optimised {
-		const quickStart = "extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
-		confs = append(confs, "driver."+quickStart, "executor."+quickStart)
+		const quickStart = "extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+		confs = append(confs, "driver."+quickStart, "executor."+quickStart, "sql.codegen.wholeStage=false", "sql.adaptive.enabled=false")
 	}
-	for _, conf := range confs {
+	for _, conf := range append(confs, m.sparkConf...) {
 		args = append(args, "--conf", "spark."+conf)
 	}
 	args = append(args, "spark-internal")
@@ -85,7 +86,7 @@ func (s *server) serve(t testing.TB, m mode) {
 	defer func() { _ = log.Close() }()
 	process := exec.Command(filepath.Join(os.Getenv("SPARK_HOME"), "bin", "spark-submit"), args...)
 	process.Dir, process.Stdout, process.Stderr = s.folder, log, log
-	process.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "SPARK_SCALA_VERSION=2.13", "SPARK_WORKER_DIR="+filepath.Join(s.folder, "work"))
+	process.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "SPARK_WORKER_DIR="+filepath.Join(s.folder, "work"))
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // the executors share the group
 	if err := process.Start(); err != nil {
 		t.Fatal(err)

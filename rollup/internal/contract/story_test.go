@@ -30,6 +30,10 @@ func tellStory(s *shop, newFeed func(*shop) feed) {
 		{"an emptied day leaves nothing behind", emptiedDay},
 		{"ids are text", ids},
 		{"a new window rebuilds nd alone", newWindow},
+		{"standing windows share one nd", standingWindows},
+		{"groups and totals are unions", unions},
+		{"changes and earlier rankings are on record", record},
+		{"excluded users leave every count, and come back", exclusions},
 	} {
 		passed := s.Run(chapter.name, func(t *testing.T) {
 			own := *s

@@ -4,17 +4,27 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/logfile/ids"
+	"rolltop/rollup/internal/logfile/times"
 )
 
-const batchSize = 1024
+const (
+	batchSize          = 256
+	keptFilteredValues = 8
+)
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // cells are the values of one record that matter, as text.
-type cells struct{ sku, user, day, hour, where []byte }
+type cells struct {
+	sku, user, otherUser, day, hour []byte
+	where                           [][]byte
+}
 
 // batch applies the rules that all formats share to one worker's records, and passes the rows on.
 type batch struct {
@@ -23,18 +33,28 @@ type batch struct {
 
 	*reading
 	worker    int
-	ids       idRules
-	days      clock
-	hours     clock
-	filtered  map[civil.Day]int64
+	ids       *ids.Rules
+	days      times.Clock
+	hours     times.Clock
 	badInPart int
+	// whereCells is room for the parser to put a record's filtered cells in.
+	whereCells [][]byte
+	// pickedCells is the same for a table.
+	pickedCells [][]byte
+
+	counts map[civil.Day]*DayCounts
+	// filteredValues grows only until a row has passed the filter.
+	filteredValues []string
+	anyPassed      bool
 }
 
 func newBatch(r *reading, worker int) *batch {
 	b := batches.Get().(*batch)
-	b.reading, b.worker, b.size, b.filtered, b.badInPart = r, worker, 0, nil, 0
-	b.ids.reset(r.opts.Nulls)
-	b.days, b.hours = newClock(r.opts), newClock(r.opts)
+	b.reading, b.worker, b.size, b.badInPart = r, worker, 0, 0
+	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[civil.Day]*DayCounts{}, nil, false
+	b.pickedCells = make([][]byte, len(r.layout.picked))
+	b.ids = ids.New(r.opts.Nulls)
+	b.days, b.hours = r.dayClock(), r.clock()
 	return b
 }
 
@@ -45,55 +65,99 @@ func (b *batch) release() {
 
 // add counts a record, or says why it is bad and changes nothing. The batch must not be full.
 func (b *batch) add(c *cells) (civil.Day, error) {
-	at := moment{b.layout.fixedDay, NoHour}
-	if b.layout.day != absent {
-		if !b.days.remembers(c.day) {
-			b.days.read(c.day)
-		}
-		if b.days.err != nil {
-			return 0, explainTime(c.day, b.days.err)
-		}
-		at = b.days.moment
-	}
-	if b.layout.hour != absent && at.hour == NoHour {
-		at.hour = b.hours.hourOf(c.hour)
-	}
-	if b.layout.where != absent && b.filtersOut(c.where, at.day) {
-		return at.day, nil
-	}
 	var err error
-	sku, user := c.sku, c.user
-	if !b.ids.isPlain(sku) {
-		if sku, err = b.ids.tidy(sku); err != nil {
-			return at.day, fmt.Errorf("the sku %w", err)
+	at := times.WholeDay(b.layout.fixedDay)
+	if b.layout.day != absent {
+		if at, err = b.days.Read(c.day); err != nil {
+			return 0, b.days.Explain(c.day, err)
 		}
 	}
-	if !b.ids.isPlain(user) {
-		if user, err = b.ids.tidy(user); err != nil {
-			return at.day, fmt.Errorf("the user %w", err)
+	if len(b.opts.Where) > 0 && b.filtersOut(c.where, at.Day) {
+		return at.Day, nil
+	}
+	sku, user := c.sku, c.user
+	if !b.ids.IsPlain(sku) {
+		if sku, err = b.ids.Tidy(sku); err != nil {
+			return at.Day, fmt.Errorf("the sku %w", err)
 		}
+	}
+	if !b.ids.IsPlain(user) {
+		if user, err = b.ids.Tidy(user); err != nil {
+			return at.Day, fmt.Errorf("the user %w", err)
+		}
+	}
+	if b.layout.hour != absent && at.Hour == NoHour {
+		at = b.withTime(at.Day, b.hours.TimeOf(c.hour))
+	}
+	if len(user) == 0 && len(c.otherUser) > 0 {
+		b.noteAnonymous(sku, c.otherUser, at.Day)
 	}
 	b.push(sku, user, at)
-	return at.day, nil
+	return at.Day, nil
 }
 
-func (b *batch) push(sku, user []byte, at moment) {
+func (b *batch) countsOf(day civil.Day) *DayCounts {
+	counts := b.counts[day]
+	if counts == nil {
+		counts = &DayCounts{}
+		b.counts[day] = counts
+	}
+	return counts
+}
+
+// withTime gives a row the time of day from its time column, when its day comes from elsewhere.
+func (b *batch) withTime(day civil.Day, written times.Moment) times.Moment {
+	if written.Day != day && written.Day != 0 && b.layout.dayIsPartition {
+		b.countsOf(day).Misdated++
+	}
+	if written.Day == 0 && written.Hour != NoHour && b.inputZone != nil && !b.layout.dayIsPartition && b.layout.day != absent {
+		return b.hours.On(day, written) // the two columns are one time, which another zone may put on another day
+	}
+	written.Day = day
+	return written
+}
+
+// noteAnonymous is for a row without a user.
+func (b *batch) noteAnonymous(sku, otherUser []byte, day civil.Day) {
+	if id, _ := b.ids.Tidy(otherUser); len(id) > 0 && len(sku) > 0 {
+		b.countsOf(day).Anonymous++
+	}
+}
+
+func (b *batch) push(sku, user []byte, at times.Moment) {
 	row := &b.rows[b.size]
-	row.Sku, row.User, row.Day, row.Hour = sku, user, at.day, at.hour
+	row.Sku, row.User, row.Day, row.Hour, row.Minute = sku, user, at.Day, at.Hour, at.Minute
 	b.size++
 }
 
-// filtersOut applies the where filter, and counts what it leaves out.
-func (b *batch) filtersOut(value []byte, day civil.Day) bool {
-	value = bytes.TrimSpace(value)
-	if string(value) == b.opts.WhereValue || string(withoutZeroFraction(value)) == b.opts.WhereValue {
-		return false
+// filtersOut applies the where filter to a row's cells, and counts what it leaves out.
+func (b *batch) filtersOut(cells [][]byte, day civil.Day) bool {
+	for i, cell := range cells {
+		if b.layout.where[i] == absent {
+			cell = b.layout.whereFolders[i]
+		}
+		column, value := &b.opts.Where[i], bytes.TrimSpace(cell)
+		if column.Passes(value, ids.WithoutZeroFraction(value)) {
+			continue
+		}
+		b.countsOf(day).Filtered++
+		if !b.anyPassed && len(b.filteredValues) < keptFilteredValues {
+			b.noteFilteredValue(column.Name, value)
+		}
+		return true
 	}
-	if b.filtered == nil {
-		b.filtered = map[civil.Day]int64{}
+	b.anyPassed = true
+	return false
+}
+
+func (b *batch) noteFilteredValue(column string, value []byte) {
+	value = value[:min(len(value), excerpt.ValueSize)]
+	for _, known := range b.filteredValues {
+		if rest, ok := strings.CutPrefix(known, column); ok && len(rest) > 0 && rest[1:] == string(value) {
+			return
+		}
 	}
-	b.filtered[day]++
-	return true
+	b.filteredValues = append(b.filteredValues, column+"="+string(value))
 }
 
 // dayOf returns a bad row's day, or 0 if that cannot be read either.
@@ -101,10 +165,11 @@ func (b *batch) dayOf(cell []byte) civil.Day {
 	if b.layout.day == absent {
 		return b.layout.fixedDay
 	}
-	if b.days.read(cell); b.days.err != nil {
+	at, err := b.days.Read(cell)
+	if err != nil {
 		return 0
 	}
-	return b.days.moment.day
+	return at.Day
 }
 
 func (b *batch) flushIfFull() error {
@@ -133,13 +198,14 @@ func (b *batch) endPart() error {
 
 // reject keeps a bad row. It returns an error when there is no point in parsing on.
 func (b *batch) reject(line int64, day civil.Day, cause error, text []byte) error {
-	if errors.Is(cause, errNeedsFormat) {
+	if b.table != nil || errors.Is(cause, times.ErrOrder) {
 		return &lineError{line, cause}
 	}
-	b.faults.addBad(BadRow{Line: line, Day: day, Cause: cause.Error(), Text: shownRow(text)})
+	b.countsOf(day).Bad++
+	b.faults.addBad(BadRow{Line: line, Day: day, Cause: cause.Error(), Text: excerpt.Row(text)})
 	// Only this part's count may stop it: other workers' bad rows may lie later in the file.
 	if b.badInPart++; b.badInPart > b.opts.MaxBad {
-		return errTooManyBad
+		return ErrTooManyBad
 	}
 	return nil
 }

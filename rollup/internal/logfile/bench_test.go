@@ -3,14 +3,18 @@ package logfile
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"rolltop/rollup/internal/source"
 )
 
 const benchRows = 1_000_000
@@ -25,7 +29,7 @@ type visit struct {
 func makeVisits(count int) []visit {
 	random, visits := rand.New(rand.NewPCG(1, 2)), make([]visit, count)
 	for i := range visits {
-		visits[i].Time = time.Date(2026, 1, 1, 0, 0, i*secondsPerDay/count, 0, time.UTC)
+		visits[i].Time = time.Date(2026, 1, 1, 0, 0, i*24*60*60/count, 0, time.UTC)
 		visits[i].Sku = fmt.Sprintf("SKU%07d", int(math.Pow(1e5, random.Float64())))
 		if random.IntN(100) > 0 {
 			visits[i].User = fmt.Sprintf("u%012x", random.Uint64N(1e6)*0x9e3779b97f4a7c15>>16)
@@ -41,6 +45,24 @@ func visitsAsText(visits []visit, head, layout, row string) string {
 		fmt.Fprintf(&text, row, v.Time.Format(layout), v.Sku, v.User)
 	}
 	return text.String()
+}
+
+type order struct {
+	Time  time.Time   `parquet:"event_time,timestamp(microsecond)" json:"event_time"`
+	User  string      `parquet:"user_id,optional" json:"user_id"`
+	Items []orderItem `parquet:"items,list" json:"items"`
+}
+
+type orderItem struct {
+	Sku string `parquet:"sku_code,dict" json:"sku_code"`
+}
+
+// asOrders puts each two visits in one event.
+func asOrders(visits []visit) (orders []order) {
+	for pair := range slices.Chunk(visits, 2) {
+		orders = append(orders, order{pair[0].Time, pair[0].User, []orderItem{{pair[0].Sku}, {pair[1].Sku}}})
+	}
+	return orders
 }
 
 func asParquet[T any](rows []T, options ...parquet.WriterOption) string {
@@ -67,6 +89,17 @@ func BenchmarkRead(b *testing.B) {
 		{"csv-gzip", func() string { return gzipped(plain()) }},
 		{"csv-zstd", func() string { return zstandard(plain()) }},
 		{"jsonl", text("", time.DateTime, `{"event_time":%q,"sku_code":%q,"user_id":%q}`+"\n")},
+		{"json-array", func() string {
+			return strings.TrimSuffix(text("[", time.DateTime, `{"event_time":%q,"sku_code":%q,"user_id":%q},`)(), ",") + "]"
+		}},
+		{"jsonl-lists", func() string {
+			var text bytes.Buffer
+			for _, order := range asOrders(visits) {
+				must(0, json.NewEncoder(&text).Encode(order))
+			}
+			return text.String()
+		}},
+		{"parquet-lists", func() string { return asParquet(asOrders(visits)) }},
 		{"parquet", func() string { return asParquet(visits) }},
 		{"parquet-snappy", func() string { return asParquet(visits, parquet.Compression(&parquet.Snappy)) }},
 		{"parquet-zstd", func() string { return asParquet(visits, parquet.Compression(&parquet.Zstd)) }},
@@ -83,7 +116,7 @@ func BenchmarkReadSmallFile(b *testing.B) {
 	}
 }
 
-func benchmarkFile(b *testing.B, file File, rows, workers int) {
+func benchmarkFile(b *testing.B, file source.File, rows, workers int) {
 	b.ReportAllocs()
 	for b.Loop() {
 		read := 0

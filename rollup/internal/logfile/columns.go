@@ -6,84 +6,92 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/logfile/excerpt"
 )
 
-const (
-	absent         = -1
-	maxNamesListed = 40
-)
+const maxNamesListed = 40
 
-// layout says which columns are read.
-type layout struct {
-	sku, user int
-	day       int // gives the day, and the hour if it has one; absent when fixedDay does
-	hour      int // gives the hour otherwise
-	where     int
-	fixedDay  civil.Day
-}
-
-// used lists the columns that are read, each once.
-func (l *layout) used() []int {
-	used := []int{l.sku, l.user, l.day, l.hour, l.where}
-	slices.Sort(used)
-	return slices.DeleteFunc(slices.Compact(used), func(column int) bool { return column == absent })
-}
-
-func (l *layout) uses(column int) bool { return slices.Contains(l.used(), column) }
-
-// columns are a file's column names.
-type columns struct {
+// Columns are a file's column names.
+type Columns struct {
 	names      []string
 	positional bool // a column may be given by its position
+	// lists gives the path of the innermost list that each column is in. It is nil for a format without lists.
+	lists []string
+	// row is the path of the list whose elements are the rows, if there is one.
+	row string
 }
 
-// chooseLayout settles the reading's columns and where its days come from.
-func (r *reading) chooseLayout(c columns) (err error) {
-	l := layout{day: absent, hour: absent, where: absent}
-	if l.sku, l.user, err = c.findIDs(r.opts); err != nil {
-		return err
+func (c Columns) listOf(column int) string {
+	if c.lists == nil {
+		return ""
 	}
-	if r.opts.WhereColumn != "" {
-		if l.where, err = c.named(r.opts.WhereColumn, "config --where"); err != nil {
-			return err
+	return c.lists[column]
+}
+
+// fitsRow reports whether a column has one value for each row.
+func (c Columns) fitsRow(column int) bool { return isWithin(c.row, c.listOf(column)) }
+
+// isWithin reports whether a dotted path is outer or lies below it. Every path lies below the empty one.
+func isWithin(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (rest == "" || outer == "" || rest[0] == '.')
+}
+
+// Names returns the names in the file's order. Without a header they are positions from 1.
+func (c Columns) Names() []string { return slices.Clone(c.names) }
+
+// Sku returns the column that was given or, with none, the one that has a sku's usual name.
+func (c Columns) Sku(given string) (int, error) { return c.plain(skuRole, given, "sku", "--sku-col") }
+
+// User is like [Columns.Sku].
+func (c Columns) User(given string) (int, error) {
+	return c.plain(userRole, given, "user", "--user-col")
+}
+
+// plain is for a table, whose cells are not looked into.
+func (c Columns) plain(r role, given, noun, flag string) (int, error) {
+	if given != "" {
+		return c.Named(given, flag)
+	}
+	return c.require(r, "", noun, flag)
+}
+
+// Like returns the column with the first of some names that the file has, or -1. The names are in lower case, without
+// spaces or punctuation. A nested column counts by its last part, after all plain ones.
+func (c Columns) Like(foldedNames ...string) int {
+	for _, part := range []func(string) string{strings.TrimSpace, lastPart} {
+		for _, wanted := range foldedNames {
+			if i := slices.IndexFunc(c.names, func(name string) bool { return foldName(part(name)) == wanted }); i >= 0 {
+				return i
+			}
 		}
 	}
-	r.layout = l
-	r.report.SkuColumn, r.report.UserColumn = c.names[l.sku], c.names[l.user]
-	return r.chooseDay(c)
+	return absent
 }
 
-func (c columns) findIDs(opts Options) (sku, user int, err error) {
-	if sku, err = c.require(skuRole, opts.SkuColumn, "sku", "--sku-col"); err != nil {
-		return absent, absent, err
-	}
-	if user, err = c.require(userRole, opts.UserColumn, "user", "--user-col"); err != nil {
-		return absent, absent, err
-	}
-	if sku == user && (opts.SkuColumn == "" || opts.UserColumn == "") {
-		return absent, absent, fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col", c.names[sku])
-	}
-	return sku, user, nil
-}
+func lastPart(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
-func (c columns) require(r role, given, noun, flag string) (int, error) {
+func (c Columns) require(r role, given, noun, flag string) (int, error) {
 	i, err := c.find(r, given, noun, flag)
 	if err == nil && i == absent {
-		err = fmt.Errorf("no %s column among %s: name it with %s", noun, c, flag)
+		err = &missingColumns{among: c, lacks: []string{noun + " column"}, flags: []string{flag}}
 	}
 	return i, err
 }
 
 // find returns the column that was given, or else the one with the role's most specific name, or absent.
-func (c columns) find(r role, given, noun, flag string) (int, error) {
+func (c Columns) find(r role, given, noun, flag string) (int, error) {
 	if given != "" {
-		return c.named(given, flag)
+		return c.reach(given, flag)
 	}
 	best, rival, bestRank := absent, absent, 0
 	for i, name := range c.names {
-		switch m := meaningOf(name); {
-		case m.role != r:
+		m := meaningOf(name)
+		if c.listOf(i) != "" { // after all that are in no list, nested or not
+			m.rank += 2 * len(usualNames[r])
+		}
+		switch {
+		case m.role != r, r != skuRole && !c.fitsRow(i):
 		case best == absent || m.rank < bestRank:
 			best, rival, bestRank = i, absent, m.rank
 		case m.rank == bestRank:
@@ -96,8 +104,8 @@ func (c columns) find(r role, given, noun, flag string) (int, error) {
 	return best, nil
 }
 
-// named finds a column by its exact name, or else in any case or spacing, or else by position.
-func (c columns) named(given, flag string) (int, error) {
+// Named finds a column by its exact name, or else in any case or spacing, or else by position.
+func (c Columns) Named(given, flag string) (int, error) {
 	folded := foldName(given)
 	for _, matches := range []func(string) bool{
 		func(name string) bool { return name == given },
@@ -118,20 +126,78 @@ func (c columns) named(given, flag string) (int, error) {
 	case err == nil && position >= 1 && position <= len(c.names):
 		return position - 1, nil
 	}
-	return absent, fmt.Errorf("no column %q for %s among %s", given, flag, c)
+	return absent, &missingColumns{among: c, lacks: []string{fmt.Sprintf("column %q for %s", given, flag)}}
+}
+
+// reach is like Named, but a dotted path may also lead into JSON that a column holds as text.
+func (c Columns) reach(given, flag string) (int, error) {
+	column, err := c.Named(given, flag)
+	if !isMissing(err) {
+		return column, err
+	}
+	if holder := slices.IndexFunc(c.names, func(name string) bool { return pathInside(name, given) != "" }); holder >= 0 {
+		return holder, nil
+	}
+	return absent, err
+}
+
+// pathInside returns a given path as it is spelled with a column's name, if it leads into that column.
+func pathInside(name, given string) string {
+	if name == "" || len(given) <= len(name)+1 || !strings.EqualFold(given[:len(name)+1], name+".") {
+		return ""
+	}
+	return name + given[len(name):]
+}
+
+// skuNames splits a --sku-col that names two columns.
+func (c Columns) skuNames(given string) (first, second string) {
+	first, second, _ = strings.Cut(given, ",")
+	if _, err := c.Named(given, ""); second == "" || err == nil {
+		return given, ""
+	}
+	return first, second
+}
+
+// listedTwin finds the one column in a list that has the same name as a sku column outside lists.
+func (c Columns) listedTwin(sku int) int {
+	var twins []int
+	for i, name := range c.names {
+		if c.listOf(i) != "" && c.listOf(sku) == "" && sameLastPart(name, c.names[sku]) {
+			twins = append(twins, i)
+		}
+	}
+	if len(twins) != 1 {
+		return absent
+	}
+	return twins[0]
+}
+
+func sameLastPart(a, b string) bool { return foldName(lastPart(a)) == foldName(lastPart(b)) }
+
+// anonymousID finds a column, other than the user's, that trackers fill in for visitors who are not signed in.
+func (c Columns) anonymousID(user int) int {
+	for name := range strings.FieldsSeq(anonymousNames) {
+		for i, column := range c.names {
+			if i != user && c.fitsRow(i) && foldName(lastPart(column)) == name {
+				return i
+			}
+		}
+	}
+	return absent
 }
 
 // clockColumn finds a column that may hold just the time of day.
-func (c columns) clockColumn() int {
+func (c Columns) clockColumn() int {
 	return slices.IndexFunc(c.names, func(name string) bool {
 		return slices.Contains(strings.Fields(clockNames), foldName(name))
 	})
 }
 
-func (c columns) String() string {
+// String lists the names for a message.
+func (c Columns) String() string {
 	var listed []string
 	for _, name := range c.names[:min(len(c.names), maxNamesListed)] {
-		listed = append(listed, shown([]byte(name)))
+		listed = append(listed, excerpt.Quoted([]byte(name)))
 	}
 	if more := len(c.names) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))

@@ -2,58 +2,108 @@ package logfile
 
 import (
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/internal/source"
 )
 
-// chooseDay takes the first of: --day, a ds column, a ds= folder, the time column, a date in the file's name.
-func (r *reading) chooseDay(c columns) error {
+// chooseDay takes the first of: --day, a ds column, a ds= folder, the time column, a folder such as date=, a doubtful
+// time column, a date in the file's name. With DayFromTime, the time column comes straight after --day.
+func (r *reading) chooseDay(c Columns) error {
 	l := &r.layout
 	timeColumn, timeErr := c.find(timeRole, r.opts.TimeColumn, "time", "--time-col")
+	timeFolder := ""
+	if isMissing(timeErr) {
+		timeFolder = r.folderNamed(r.opts.TimeColumn)
+	}
 	// Where something else gives the day, a doubtful time column only costs the hours.
 	l.hour = timeColumn
 	if clock := c.clockColumn(); clock != absent && r.opts.TimeColumn == "" && timeColumn != absent && isDateName(c.names[timeColumn]) {
 		l.hour = clock
 	}
-	if r.opts.Day == 0 {
-		partitionColumn, err := c.find(partitionRole, "", "day", "--day")
-		if err != nil {
+	hasTime := timeColumn != absent || timeErr != nil
+	if r.opts.Day != 0 || !r.opts.DayFromTime || !hasTime {
+		if found, err := r.usePartition(c); found || err != nil {
 			return err
 		}
-		if partitionColumn != absent {
-			r.useDayColumn(c, partitionColumn)
-			return nil
-		}
 	}
-
-	var err error
-	if l.fixedDay, r.report.DaySource, err = r.declaredDay(); err != nil || l.fixedDay != 0 {
-		r.report.Declared = l.fixedDay
-		return err
-	}
+	folderDay, folder := r.datedFolder()
 	switch {
+	case timeFolder != "":
+		return r.useTimeFolder(timeFolder)
+	case folderDay != 0 && (!hasTime || r.opts.TimeColumn == "" && !r.opts.DayFromTime && !c.hasOwnTime()):
+		l.hour = absent // such a column may well tell when something else happened
+		return r.declareDay(folderDay, folder)
 	case timeErr != nil:
 		return timeErr
 	case timeColumn != absent:
-		r.useDayColumn(c, timeColumn)
+		l.folderDay = folderDay
+		r.useDayColumn(c, timeColumn, r.opts.TimeColumn)
 		return nil
-	case r.file.Partition != "":
-		return fmt.Errorf("the folder %q names no day, and there is no time column among %s: use --time-col or --day", filepath.Base(r.file.Partition), c)
 	}
+	return r.useDateInName(c)
+}
 
-	switch days := daysInName(filepath.Base(r.file.Path)); len(days) {
-	case 0:
-		return fmt.Errorf("no time column among %s: name it with --time-col, or give every row's day with --day", c)
-	case 1:
-		l.fixedDay, r.report.DaySource = days[0], "the file's name"
-		return r.checkFixedDay(days[0], r.report.DaySource)
-	default:
-		return fmt.Errorf("the file's name has more than one date, and there is no time column among %s: use --time-col or --day", c)
+// usePartition tries --day, a ds column and a ds= folder.
+func (r *reading) usePartition(c Columns) (found bool, err error) {
+	if r.opts.Day == 0 {
+		column, err := c.find(partitionRole, "", "day", "--day")
+		if err != nil {
+			return false, err
+		}
+		if column != absent {
+			r.layout.dayIsPartition = true
+			r.useDayColumn(c, column, "")
+			return true, nil
+		}
 	}
+	day, from := r.declaredDay()
+	if day == 0 {
+		return false, nil
+	}
+	r.layout.dayIsPartition = r.opts.Day == 0
+	return true, r.declareDay(day, from)
+}
+
+// hasOwnTime reports whether some time column is neither nested nor the last choice among the usual names.
+func (c Columns) hasOwnTime() bool {
+	return slices.ContainsFunc(c.names, func(name string) bool {
+		m := meaningOf(name)
+		return m.role == timeRole && m.rank < len(usualNames[timeRole])-1
+	})
+}
+
+func (r *reading) useTimeFolder(folder string) error {
+	day := source.DayOfFolder(folder)
+	if _, value, _ := source.KeyValue(folder); day == 0 || r.opts.TimeFormat != "" {
+		clock := r.clock()
+		if at, err := clock.Read([]byte(value)); err == nil {
+			day = at.Day
+		} else if day == 0 {
+			return fmt.Errorf("the folder %q: %w", source.Base(folder), clock.Explain([]byte(value), err))
+		}
+	}
+	return r.declareDay(day, "folder "+source.Base(folder))
+}
+
+func (r *reading) useDateInName(c Columns) error {
+	if partition := source.PartitionOf(source.Parent(r.path)); partition != "" && source.DayOfFolder(partition) == 0 {
+		return fmt.Errorf("the folder %q names no day, and there is no time column among %s: use --time-col or --day", source.Base(partition), c)
+	}
+	days := times.DaysInName(source.Base(r.path))
+	if len(days) == 0 { // an archive's name serves its parts too
+		days = times.DaysInName(source.Base(r.file.Path))
+	}
+	switch len(days) {
+	case 0:
+		return &missingColumns{among: c, lacks: []string{"time column"}, flags: []string{"--time-col"}}
+	case 1:
+		return r.fixDay(days[0], "the file's name")
+	}
+	return fmt.Errorf("the file's name has more than one date, and there is no time column among %s: use --time-col or --day", c)
 }
 
 func isDateName(name string) bool {
@@ -61,52 +111,63 @@ func isDateName(name string) bool {
 	return strings.HasSuffix(name, "date") || strings.HasSuffix(name, "日期") || name == "day"
 }
 
-func (r *reading) useDayColumn(c columns, column int) {
-	r.layout.day, r.report.DaySource = column, "column "+c.names[column]
+func (r *reading) useDayColumn(c Columns, column int, given string) {
+	r.layout.day, r.report.DaySource = column, "column "+c.pathOf(column, given)
 	if r.layout.hour == column {
 		r.layout.hour = absent
 	}
 }
 
-// declaredDay returns the day of --day or of the partition folder, or 0.
-func (r *reading) declaredDay() (day civil.Day, source string, err error) {
+// declaredDay returns the day of --day or of a ds= folder, or 0.
+func (r *reading) declaredDay() (day civil.Day, from string) {
 	if r.opts.Day != 0 {
-		return r.opts.Day, "--day", r.checkFixedDay(r.opts.Day, "--day")
+		return r.opts.Day, "--day"
 	}
-	folder := filepath.Base(r.file.Partition)
-	_, value, _ := strings.Cut(folder, "=")
-	if unescaped, err := url.PathUnescape(value); err == nil { // Hive writes a colon as %3A
-		value = unescaped
+	folder := source.PartitionOf(source.Parent(r.path))
+	key, value, _ := source.KeyValue(folder)
+	days := times.NewClock(times.Settings{Zone: r.opts.Zone, Today: r.opts.Today, Format: r.opts.TimeFormat})
+	at, _ := days.Read([]byte(value))
+	if at.Day == 0 || !source.IsDayKey(key) { // such as ds=__HIVE_DEFAULT_PARTITION__, or a whole month
+		return 0, ""
 	}
-	days := newClock(r.opts)
-	at, err := days.parse([]byte(value))
-	if err != nil { // such as ds=__HIVE_DEFAULT_PARTITION__, or a whole month
-		return 0, "", nil
-	}
-	source = "folder " + folder
-	return at.day, source, r.checkFixedDay(at.day, source)
+	return at.Day, "folder " + source.Base(folder)
 }
 
-func (r *reading) checkFixedDay(day civil.Day, source string) error {
-	if err := checkDay(day, r.opts.Today); err != nil {
-		return fmt.Errorf("the day %s, from %s, %w", day.Format("2006-01-02"), source, err)
+// datedFolder returns the day of the nearest folder such as date=2026-01-31, or 0.
+func (r *reading) datedFolder() (day civil.Day, from string) {
+	folder := r.folderNamed("date", "day", "event_date", "pt")
+	return source.DayOfFolder(folder), "folder " + source.Base(folder)
+}
+
+// folderNamed returns the nearest key=value folder that has one of some keys, in any case or spacing.
+func (r *reading) folderNamed(keys ...string) string {
+	for folder := source.Parent(r.path); strings.Contains(folder, "="); folder = source.Parent(folder) {
+		key, _, ok := source.KeyValue(folder)
+		if ok && slices.ContainsFunc(keys, func(wanted string) bool { return foldName(wanted) == foldName(key) }) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// DaysInPath returns the days that a file's folder, or else its name, shows.
+func DaysInPath(path string) []civil.Day {
+	if day := source.DayOfFolder(source.PartitionOf(path)); day != 0 {
+		return []civil.Day{day}
+	}
+	return slices.Sorted(slices.Values(times.DaysInName(source.Base(path))))
+}
+
+// declareDay gives every row a day, which has arrived even if there are no rows.
+func (r *reading) declareDay(day civil.Day, from string) error {
+	r.report.Declared = day
+	return r.fixDay(day, from)
+}
+
+func (r *reading) fixDay(day civil.Day, from string) error {
+	r.layout.fixedDay, r.report.DaySource = day, from
+	if err := times.CheckDay(day, r.opts.Today); err != nil {
+		return fmt.Errorf("the day %s, from %s, %w", day.Format("2006-01-02"), from, err)
 	}
 	return nil
-}
-
-// daysInName finds the different dates in a file name: 2026-01-31, 2026_01_31, 20260131 or 20260131235959.
-func daysInName(name string) (days []civil.Day) {
-	if strings.HasPrefix(name, "part-0") { // the rest is a job's random id
-		return nil
-	}
-	numbers := strings.FieldsFunc(name, func(c rune) bool { return c < '0' || c > '9' })
-	for i, number := range numbers {
-		if len(number) == 4 && i+2 < len(numbers) && len(numbers[i+1]) == 2 && len(numbers[i+2]) == 2 {
-			number += numbers[i+1] + numbers[i+2]
-		}
-		if s, ok := compactStamp([]byte(number)); ok && !slices.Contains(days, s.day()) {
-			days = append(days, s.day())
-		}
-	}
-	return days
 }

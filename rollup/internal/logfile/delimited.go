@@ -2,10 +2,15 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile/csvscan"
+	"rolltop/rollup/internal/logfile/ids"
 )
 
 var (
@@ -16,31 +21,37 @@ var (
 )
 
 func (r *reading) readDelimited(text *textStream) error {
-	t, err := r.readTable(text)
+	head := text.head()
+	t, err := r.readShape(text)
 	if err != nil {
-		return err
+		return cmp.Or(refuseAccessLog(head), refuseFramedJSON(head), err)
 	}
 	r.report.Format = "CSV, " + delimiterName(t.delimiter)
-	text.recordsEnd = func(text []byte) int { return recordsEnd(text, t.delimiter) }
+	text.recordsEnd = func(text []byte) int { return csvscan.RecordsEnd(text, t.delimiter) }
 	headerNames, needed := headerSieve(t.header), make([]bool, t.width)
-	for _, column := range r.layout.used() {
+	for _, column := range r.layout.read() {
 		needed[column] = true
 	}
-	return r.parseAll(func() parser {
-		return &delimitedParser{
-			reading: r, stream: text, table: &t, headerNames: headerNames,
-			quick:    quickSplitter{delimiter: t.delimiter, needed: needed, fields: make([]span, t.width)},
-			splitter: splitter{delimiter: t.delimiter},
+	selected := r.selectionOf(t.columns)
+	return r.parseSelected(selected, func() parser {
+		p := &delimitedParser{
+			reading: r, stream: text, shape: &t, headerNames: headerNames,
+			quick:    csvscan.QuickSplitter{Delimiter: t.delimiter, Needed: needed, Fields: make([]csvscan.Span, t.width)},
+			splitter: csvscan.Splitter{Delimiter: t.delimiter},
 		}
+		if selected.looksInside() || selected.secondSku != "" {
+			p.nested = newUnnester(r, selected)
+		}
+		return p
 	})
 }
 
 // headerSieve holds a header's names as another file's header might spell them.
-func headerSieve(header []string) *sieve {
-	var s sieve
+func headerSieve(header []string) *ids.Sieve {
+	var s ids.Sieve
 	for _, name := range header {
 		for _, spelling := range [...]string{name, strings.ToLower(name), strings.ToUpper(name)} {
-			s.add(spelling)
+			s.Add(spelling)
 		}
 	}
 	return &s
@@ -50,12 +61,13 @@ func headerSieve(header []string) *sieve {
 type delimitedParser struct {
 	*reading
 	stream      *textStream
-	table       *table
-	headerNames *sieve
+	shape       *shape
+	headerNames *ids.Sieve
 
 	chunk    chunk
-	quick    quickSplitter
-	splitter splitter
+	quick    csvscan.QuickSplitter
+	splitter csvscan.Splitter
+	nested   *unnester // nil unless a row needs more than its cells' text
 }
 
 func (p *delimitedParser) take() (bool, error) {
@@ -67,11 +79,14 @@ func (p *delimitedParser) release() { p.chunk.release() }
 
 func (p *delimitedParser) parse(out *batch) error {
 	text := p.chunk.text
-	p.splitter.unescaped = p.splitter.unescaped[:0]
-	p.quick.reset(text)
+	p.splitter.Forget()
+	p.quick.Reset(text)
 
 	quickEnd := len(text)
-	if p.stream.checkEncoding(text) != nil {
+	if p.nested != nil {
+		p.nested.scanner.Forget()
+	}
+	if p.table != nil || p.nested != nil || p.stream.checkEncoding(text) != nil {
 		quickEnd = 0
 	} else if p.chunk.last { // the last row may be totals, or cut off
 		quickEnd = linesEnd(bytes.TrimSpace(text))
@@ -93,28 +108,39 @@ func (p *delimitedParser) parse(out *batch) error {
 
 // parsePlain adds ordinary rows from pos on. It stops at end, at a full batch, or at a record that needs care.
 func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
-	text, l, spans := p.chunk.text, p.layout, p.quick.fields
+	text, l, spans := p.chunk.text, p.layout, p.quick.Fields
 	hasSpare := p.namedWidth() < len(spans) // rows end with a delimiter
-	var c cells
+	c := cells{where: out.whereCells}
+	isBare := l.day != absent && l.hour == absent && len(l.where) == 0 && !hasSpare
 	for pos < end && out.size < batchSize {
-		next := p.quick.split(pos)
+		var next int
+		if isBare {
+			pos, next = p.parseBare(out, pos, end)
+		} else {
+			next = p.quick.Split(pos)
+		}
 		if next == 0 {
 			break
 		}
-		if hasSpare && spans[len(spans)-1].start != spans[len(spans)-1].end {
+		if hasSpare && spans[len(spans)-1].Start != spans[len(spans)-1].End {
 			break
 		}
-		c.sku, c.user = spans[l.sku].of(text), spans[l.user].of(text)
+		c.sku, c.user = spans[l.sku].Of(text), spans[l.user].Of(text)
 		if l.day != absent {
-			c.day = spans[l.day].of(text)
+			c.day = spans[l.day].Of(text)
 		} else if p.mayBeNoRow(c.sku, c.user) { // with a day column, such rows show by having no day
 			break
 		}
 		if l.hour != absent {
-			c.hour = spans[l.hour].of(text)
+			c.hour = spans[l.hour].Of(text)
 		}
-		if l.where != absent {
-			c.where = spans[l.where].of(text)
+		if l.otherUser != absent {
+			c.otherUser = spans[l.otherUser].Of(text)
+		}
+		for i, column := range l.where {
+			if column != absent {
+				c.where[i] = spans[column].Of(text)
+			}
 		}
 		if _, err := out.add(&c); err != nil {
 			break
@@ -124,13 +150,32 @@ func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
 	return pos
 }
 
+// parseBare is parsePlain for rows that need only a time, a plain sku and a plain user, in two thirds of the time.
+// If it stops at a row that it has split, it also returns where that ends.
+func (p *delimitedParser) parseBare(out *batch, pos, end int) (stoppedAt, next int) {
+	text, spans, rules := p.chunk.text, p.quick.Fields, out.ids
+	skuSpan, userSpan, daySpan := &spans[p.layout.sku], &spans[p.layout.user], &spans[p.layout.day]
+	for ; pos < end && out.size < batchSize; pos = next {
+		if next = p.quick.Split(pos); next == 0 {
+			break
+		}
+		at, err := out.days.Read(daySpan.Of(text))
+		sku, user := skuSpan.Of(text), userSpan.Of(text)
+		if err != nil || !rules.IsPlain(sku) || !rules.IsPlain(user) {
+			return pos, next
+		}
+		out.push(sku, user, at)
+	}
+	return pos, 0
+}
+
 // mayBeNoRow is true of blank rows and repeated headers, and of few others.
 func (p *delimitedParser) mayBeNoRow(sku, user []byte) bool {
 	sku, user = bytes.TrimSpace(sku), bytes.TrimSpace(user)
-	if len(sku) == 0 || p.headerNames.mayHold(sku) {
+	if len(sku) == 0 || p.headerNames.MayHold(sku) {
 		return true
 	}
-	return len(user) > 0 && (p.headerNames.mayHold(user) || usualNameSieve().mayHold(sku) && usualNameSieve().mayHold(user))
+	return len(user) > 0 && (p.headerNames.MayHold(user) || usualNameSieve().MayHold(sku) && usualNameSieve().MayHold(user))
 }
 
 // parseRecord handles whatever record starts at pos, and returns its size.
@@ -139,13 +184,13 @@ func (p *delimitedParser) parseRecord(out *batch, pos int) (int, error) {
 	if text[0] == '\n' {
 		return 1, nil
 	}
-	size := p.splitter.split(text, doubledQuotes)
+	size := p.splitter.Split(text, csvscan.DoubledQuotes)
 	if size == len(firstLine(text)) || p.isSoundMultiline(text[:size]) {
 		return size, p.addRecord(out, pos, text[:size])
 	}
 	// A stray quote has joined lines. Each stands alone, so that no row hides inside another.
 	for line := range bytes.Lines(text[:size]) {
-		p.splitter.split(line, doubledQuotes)
+		p.splitter.Split(line, csvscan.DoubledQuotes)
 		if err := p.addRecord(out, pos, line); err != nil {
 			return 0, err
 		}
@@ -159,12 +204,15 @@ func (p *delimitedParser) parseRecord(out *batch, pos int) (int, error) {
 
 // isSoundMultiline tells a value with line ends from rows that two stray quotes have joined.
 func (p *delimitedParser) isSoundMultiline(record []byte) bool {
-	if s := &p.splitter; s.unclosed || len(s.misquoted) > 0 || len(s.fields) != p.table.width {
+	if s := &p.splitter; s.Unclosed || len(s.Misquoted) > 0 || len(s.Fields) != p.shape.width {
 		return false
+	}
+	if p.table != nil { // without a time to go by, any line of a description might pass for a row
+		return true
 	}
 	rows := 0
 	for line := range bytes.Lines(record) {
-		if p.looksLikeRow(line, p.table.delimiter, p.table.width) {
+		if p.looksLikeRow(line, p.shape.delimiter, p.shape.width) {
 			rows++
 		}
 	}
@@ -174,7 +222,7 @@ func (p *delimitedParser) isSoundMultiline(record []byte) bool {
 // addRecord counts, skips or rejects the record that the splitter holds.
 func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	s := &p.splitter
-	if s.isBlank() {
+	if s.IsBlank() {
 		return nil
 	}
 	cause := p.checkShape(record)
@@ -182,8 +230,19 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 		cause = p.stream.checkEncoding(record)
 	}
 	isLast := p.chunk.last && len(bytes.TrimSpace(p.chunk.text[pos+len(record):])) == 0
-	if cause == nil && isLast && isTotalsLabel(s.fields[0]) {
+	if cause == nil && isLast && len(s.Fields) > 1 && isTotalsLabel(s.Fields[0]) {
 		cause = errTotalsRow
+	}
+	if cause == nil && p.table != nil {
+		return p.addTableRow(out, pos, record)
+	}
+	if cause == nil && p.nested != nil {
+		if skip, err := p.skipIfHeader(pos, record); skip {
+			return err
+		}
+		if cause = p.nested.scanCells(p.field); cause == nil {
+			return p.nested.addRows(out, func() int64 { return p.chunk.lineAt(pos) }, record)
+		}
 	}
 	day := p.layout.fixedDay
 	if cause == nil {
@@ -199,8 +258,8 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 			}
 			return nil
 		}
-	} else if p.layout.day != absent && p.layout.day < len(s.fields) {
-		day = out.dayOf(s.fields[p.layout.day])
+	} else if p.layout.day != absent && p.layout.day < len(s.Fields) {
+		day = out.dayOf(s.Fields[p.layout.day])
 	}
 	if skip, err := p.skipHeader(pos, record); skip {
 		return err
@@ -208,71 +267,91 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	return out.reject(p.chunk.lineAt(pos), day, cause, record)
 }
 
+// skipIfHeader is skipHeader for the rows that no bad day gives away.
+func (p *delimitedParser) skipIfHeader(pos int, record []byte) (bool, error) {
+	first := bytes.TrimSpace(bytes.TrimPrefix(p.splitter.Fields[0], []byte(byteOrderMark)))
+	if len(first) > 0 && !p.headerNames.MayHold(first) {
+		return false, nil
+	}
+	return p.skipHeader(pos, record)
+}
+
+func (p *delimitedParser) addTableRow(out *batch, pos int, record []byte) error {
+	if skip, err := p.skipIfHeader(pos, record); skip {
+		return err
+	}
+	for i, column := range p.layout.picked {
+		out.pickedCells[i] = p.field(column)
+	}
+	return p.table.pass(p.chunk.lineAt(pos), out.pickedCells)
+}
+
 // checkShape checks a record's quotes and width. A line that fails is given the other ways of quoting.
 func (p *delimitedParser) checkShape(record []byte) error {
 	s := &p.splitter
 	cause := p.shapeFault()
-	if cause == nil && len(s.misquoted) == 0 {
+	if cause == nil && len(s.Misquoted) == 0 {
 		return nil
 	}
 	if bytes.Contains(record, []byte(`\"`)) {
-		if s.split(record, backslashQuotes); p.shapeFault() == nil && len(s.misquoted) == 0 {
+		if s.Split(record, csvscan.BackslashQuotes); p.shapeFault() == nil && len(s.Misquoted) == 0 {
 			return nil
 		}
 	}
-	if cause != nil && s.delimiter < ' ' { // Hive and most TSV writers never quote
-		s.split(record, noQuotes)
-		if p.shapeFault() == nil && !slices.ContainsFunc(p.layout.used(), func(i int) bool { return bytes.HasPrefix(s.fields[i], []byte(`"`)) }) {
+	if cause != nil && s.Delimiter < ' ' { // Hive and most TSV writers never quote
+		s.Split(record, csvscan.NoQuotes)
+		if p.shapeFault() == nil && !slices.ContainsFunc(p.layout.used(), func(i int) bool { return bytes.HasPrefix(s.Fields[i], []byte(`"`)) }) {
 			return nil
 		}
 	}
-	s.split(record, doubledQuotes)
+	s.Split(record, csvscan.DoubledQuotes)
 	return cause
 }
 
 func (p *delimitedParser) shapeFault() error {
-	switch s, width := &p.splitter, p.table.width; {
-	case s.unclosed:
+	switch s, width := &p.splitter, p.shape.width; {
+	case s.Unclosed:
 		return errUnclosedQuote
-	case len(s.misquoted) > 0 && (len(s.fields) != width || slices.ContainsFunc(s.misquoted, p.layout.uses)):
+	case len(s.Misquoted) > 0 && (len(s.Fields) != width || slices.ContainsFunc(s.Misquoted, p.layout.uses)):
 		return errMisquoted
-	case len(s.fields) < width:
-		return fmt.Errorf("too few fields: %d in place of %d", len(s.fields), width)
-	case len(s.fields) > width:
-		return fmt.Errorf("too many fields: %d in place of %d; a value with the delimiter in it needs quotes", len(s.fields), width)
-	case !allBlank(s.fields[min(width, p.namedWidth()):]):
+	case len(s.Fields) < width:
+		return fmt.Errorf("too few fields: %d in place of %d", len(s.Fields), width)
+	case len(s.Fields) > width:
+		return fmt.Errorf("too many fields: %d in place of %d; a value with the delimiter in it needs quotes", len(s.Fields), width)
+	case !csvscan.AllBlank(s.Fields[min(width, p.namedWidth()):]):
 		return fmt.Errorf("more fields than the header's %d; a value with the delimiter in it needs quotes", p.namedWidth())
 	}
 	return nil
 }
 
 func (p *delimitedParser) namedWidth() int {
-	if p.table.header == nil {
-		return p.table.width
+	if p.shape.header == nil {
+		return p.shape.width
 	}
-	return len(p.table.header)
+	return len(p.shape.header)
+}
+
+func (p *delimitedParser) field(column int) []byte {
+	if column == absent {
+		return nil
+	}
+	return p.splitter.Fields[column]
 }
 
 func (p *delimitedParser) cells() cells {
-	field := func(column int) []byte {
-		if column == absent {
-			return nil
-		}
-		return p.splitter.fields[column]
-	}
 	l := &p.layout
-	return cells{field(l.sku), field(l.user), field(l.day), field(l.hour), field(l.where)}
+	return cells{p.field(l.sku), p.field(l.user), p.field(l.otherUser), p.field(l.day), p.field(l.hour), lists.Map(l.where, p.field)}
 }
 
 // skipHeader reports whether the record is a title or a header from a joined file, and fails for a different header.
 func (p *delimitedParser) skipHeader(pos int, record []byte) (bool, error) {
 	record = bytes.TrimPrefix(record, []byte(byteOrderMark))
-	if slices.ContainsFunc(p.table.titles, func(title []byte) bool { return bytes.Equal(title, record) }) {
+	if slices.ContainsFunc(p.shape.titles, func(title []byte) bool { return bytes.Equal(title, record) }) {
 		return true, nil
 	}
-	s := splitter{delimiter: p.table.delimiter}
-	s.split(record, doubledQuotes)
-	switch p.classifyHeader(p.table, s.fields) {
+	s := csvscan.Splitter{Delimiter: p.shape.delimiter}
+	s.Split(record, csvscan.DoubledQuotes)
+	switch p.classifyHeader(p.shape, s.Fields) {
 	case sameHeader:
 		return true, nil
 	case otherHeader:
@@ -283,7 +362,7 @@ func (p *delimitedParser) skipHeader(pos int, record []byte) (bool, error) {
 
 // warnIfCut doubts a last value that nothing closes: u123 cut to u12 would pass for another user.
 func (p *delimitedParser) warnIfCut(record []byte) {
-	if p.stream.unterminated && p.layout.uses(p.table.width-1) && !bytes.HasSuffix(record, []byte("\"\n")) {
+	if p.stream.unterminated && p.layout.uses(p.shape.width-1) && !bytes.HasSuffix(record, []byte("\"\n")) {
 		p.report.Warnings = append(p.report.Warnings, "the last line has no line end: if the file was cut off or is still being written, its last row is wrong")
 	}
 }

@@ -81,7 +81,7 @@ func TestRefusalsNameLineCauseAndFlag(t *testing.T) {
 		"position too high":    {sampleRows, Options{NoHeader: true, SkuColumn: "2", UserColumn: "4"}, []string{`"4"`, "--user-col"}},
 		"two delimiters":       {"a,b;c\n", Options{NoHeader: true, SkuColumn: "1", UserColumn: "2"}, []string{"--delimiter"}},
 		"unknown delimiter":    {strings.ReplaceAll(sample, ",", "~"), Options{}, []string{"--delimiter"}},
-		"no where column":      {sample, Options{WhereColumn: "action"}, []string{`"action"`, "--where"}},
+		"no where column":      {sample, Options{Where: where("action", "")}, []string{`"action"`, "--where"}},
 		"row above header":     {sampleRows + sample, Options{}, []string{"line 1", "before the header"}},
 		"not UTF-8":            {sample + "20260101,\xb1\xad,a\n", Options{}, []string{"line 4", "--encoding"}},
 		"header not UTF-8":     {"\xc8\xd5,\xb1\xad\n", Options{}, []string{"line 1", "--encoding"}},
@@ -144,9 +144,9 @@ func TestBlankRowsAndHeadersAreNoVisitsOnADeclaredDay(t *testing.T) {
 
 func TestWhereCountsWhatItLeavesOut(t *testing.T) {
 	content := "ds,sku,uid,Paid\n20260101,s,a, 1.0\n20260101,s,b,0\n20260102,s,1.2E+18,\n20260102,s,d,10\n"
-	report := wantRows(t, piped(content), Options{WhereColumn: "paid", WhereValue: "1"}, "2026-01-01|s|a")
-	if want := (map[civil.Day]int64{january(1): 1, january(2): 2}); !maps.Equal(report.Filtered, want) {
-		t.Errorf("filtered %v, want %v", report.Filtered, want)
+	report := wantRows(t, piped(content), Options{Where: where("paid", "1")}, "2026-01-01|s|a")
+	if want := (map[civil.Day]DayCounts{january(1): {Filtered: 1}, january(2): {Filtered: 2}}); !maps.Equal(report.Days, want) {
+		t.Errorf("filtered %v, want %v", report.Days, want)
 	}
 }
 
@@ -180,8 +180,8 @@ func TestChunksEndBetweenRecords(t *testing.T) {
 	}
 	file := writeFile(t, "log.csv", content.String())
 	for _, workers := range []int{1, 4} {
-		report := wantRows(t, file, Options{Workers: workers, WhereColumn: "kind", WhereValue: "0"}, want...)
-		if got := report.Filtered[january(1)]; got != 15_000 {
+		report := wantRows(t, file, Options{Workers: workers, Where: where("kind", "0")}, want...)
+		if got := report.Days[january(1)].Filtered; got != 15_000 {
 			t.Errorf("%d workers filtered %d rows", workers, got)
 		}
 	}
@@ -195,4 +195,10 @@ func TestFailuresDoNotDependOnWorkers(t *testing.T) {
 		wantRefusal(t, file, Options{Workers: workers, MaxBad: 2}, "line 14002: too few", "--max-bad 2")
 		wantRefusal(t, file, Options{Workers: workers, MaxBad: 3}, "line 42005: a second header")
 	}
+}
+
+func TestNullWordsCanBeReplaced(t *testing.T) {
+	content := header + "20260101,NA,guest\n20260101,s,-1.0\n20260101,s,\n"
+	wantRows(t, piped(content), Options{Nulls: []string{"guest", "-1"}}, "2026-01-01|NA|", "2026-01-01|s|", "2026-01-01|s|")
+	wantRows(t, piped(header+"20260101,NA,null\n"), Options{Nulls: []string{}}, "2026-01-01|NA|null")
 }

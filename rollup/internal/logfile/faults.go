@@ -1,25 +1,23 @@
 package logfile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"unicode"
+
+	"rolltop/rollup/internal/fault"
 )
 
 const (
-	maxRowShown   = 200
-	maxValueShown = 60
+	// keptBadRows is how many bad rows are kept to look at. The rest are only counted.
+	keptBadRows = 1000
 )
 
-// errTooManyBad only stops a worker. The message comes from [faults.verdict].
-var errTooManyBad = errors.New("too many bad rows")
+// ErrTooManyBad matches the error of a file that a higher [Options.MaxBad] might let through.
+var ErrTooManyBad = errors.New("too many bad rows")
 
 // lineError fails the file at a line, whatever --max-bad allows.
 type lineError struct {
@@ -34,36 +32,68 @@ func (e *lineError) Unwrap() error { return e.cause }
 type faults struct {
 	maxBad int
 	unit   string // what a BadRow's Line counts
+	// part is the name of the archive's file that is being read, and earlier holds the bad rows of those before it.
+	part         string
+	earlier      []BadRow
+	earlierCount int
 
 	mu      sync.Mutex
 	bad     []BadRow
+	count   int
 	failure error
 }
 
 func (f *faults) addBad(row BadRow) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.bad = append(f.bad, row)
+	f.bad, f.count = append(f.bad, row), f.count+1
+	if len(f.bad) == 2*keptBadRows {
+		f.bad = f.earliest()
+	}
+}
+
+// startPart is called before each of a file's parts, whose lines each count from 1.
+func (f *faults) startPart(name string) {
+	f.earlier, f.earlierCount = f.sample(), f.count
+	f.unit, f.part, f.bad = "line", name, nil
+}
+
+// earliest returns the current part's first bad rows, in order.
+func (f *faults) earliest() []BadRow {
+	slices.SortStableFunc(f.bad, func(a, b BadRow) int { return cmp.Compare(a.Line, b.Line) })
+	return f.bad[:min(len(f.bad), keptBadRows)]
+}
+
+// sample returns the file's first bad rows, in order.
+func (f *faults) sample() []BadRow {
+	all := f.earlier
+	for _, row := range f.earliest() {
+		if f.part != "" {
+			row.Cause = fmt.Sprintf("in %q, %s", f.part, row.Cause)
+		}
+		all = append(all, row)
+	}
+	return all[:min(len(all), keptBadRows)]
 }
 
 func (f *faults) tooMany() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(f.bad) > f.maxBad
+	return f.count > f.maxBad
 }
 
 func (f *faults) fail(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err != errTooManyBad && (f.failure == nil || lineOf(err) < lineOf(f.failure)) {
+	if err != ErrTooManyBad && (f.failure == nil || lineOf(err) < lineOf(f.failure)) {
 		f.failure = err
 	}
 }
 
 // verdict returns the failure that a single worker would have met first.
 func (f *faults) verdict() error {
-	slices.SortFunc(f.bad, func(a, b BadRow) int { return cmp.Compare(a.Line, b.Line) })
-	if len(f.bad) <= f.maxBad || f.failure != nil && lineOf(f.failure) < f.bad[f.maxBad].Line {
+	bad := f.earliest()
+	if f.count <= f.maxBad || f.failure != nil && lineOf(f.failure) < bad[min(f.maxBad-f.earlierCount, len(bad)-1)].Line {
 		if at, ok := f.failure.(*lineError); ok {
 			return fmt.Errorf("%s %d: %w", f.unit, at.line, at.cause)
 		}
@@ -73,7 +103,7 @@ func (f *faults) verdict() error {
 	if f.maxBad > 0 {
 		advice = fmt.Sprintf("the first of more bad rows than --max-bad %d allows", f.maxBad)
 	}
-	return fmt.Errorf("%s %d: %s (%s)", f.unit, f.bad[0].Line, f.bad[0].Cause, advice)
+	return fault.Errorf(ErrTooManyBad, "%s %d: %s (%s)", f.unit, bad[0].Line, bad[0].Cause, advice)
 }
 
 // sinkError is the sink's own failure, which outranks anything wrong with the file.
@@ -90,17 +120,4 @@ func lineOf(err error) int64 {
 		return err.line
 	}
 	return math.MaxInt64
-}
-
-// shownRow cuts a row to a readable length of valid text.
-func shownRow(row []byte) string { return cut(bytes.TrimRight(row, "\r\n"), maxRowShown) }
-
-// shown quotes a value for a message, with control characters escaped.
-func shown(value []byte) string { return strconv.Quote(cut(value, maxValueShown)) }
-
-func cut(text []byte, size int) string {
-	if len(text) > size {
-		return strings.ToValidUTF8(string(text[:size]), "") + "…"
-	}
-	return strings.ToValidUTF8(string(text), string(unicode.ReplacementChar))
 }

@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"rolltop/rollup/internal/source"
 )
 
 func TestNamedPipes(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
 	must(0, syscall.Mkfifo(path, 0o600))
-	files, _ := Walk([]string{path}, nil)
+	files := source.List(t.Context(), []string{path}, nil, nil).Files
 
 	go func() { must(0, os.WriteFile(path, []byte(sample), 0o600)) }()
 	wantRows(t, files[0], Options{}, sampleWant...)

@@ -2,11 +2,18 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
+
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile/container"
+	"rolltop/rollup/internal/logfile/csvscan"
 )
 
 const (
@@ -14,19 +21,20 @@ const (
 	maxTitleLines   = 50
 )
 
-// table is the shape of a delimited file.
-type table struct {
+// shape is how a delimited file is laid out.
+type shape struct {
 	delimiter byte
 	width     int      // fields in a row
 	header    []string // nil if there is none
 	titles    [][]byte // the lines above the header
+	columns   Columns
 }
 
-// readTable finds the delimiter and the header, chooses the columns, and leaves text at the first row.
-func (r *reading) readTable(text *textStream) (t table, err error) {
+// readShape finds the delimiter and the header, chooses the columns, and leaves text at the first row.
+func (r *reading) readShape(text *textStream) (t shape, err error) {
 	head := text.head()
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
-		return t, fmt.Errorf("this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", whatIsRead)
+		return t, fault.Errorf(container.ErrNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", container.WhatIsRead)
 	}
 	delimiters := usualDelimiters
 	if line := bytes.Trim(firstLine(head), "\"\r\n"); len(line) == len("sep=,") && bytes.EqualFold(line[:4], []byte("sep=")) && canDelimit(rune(line[4])) {
@@ -44,8 +52,8 @@ func (r *reading) readTable(text *textStream) (t table, err error) {
 	if err != nil {
 		return t, err
 	}
-	t.delimiter, t.header = found.delimiter, found.names
-	if err := r.chooseLayout(columns{names: t.header}); err != nil {
+	t.delimiter, t.header, t.columns = found.delimiter, found.names, Columns{names: found.names}
+	if err := r.chooseLayout(t.columns); err != nil {
 		return t, err
 	}
 	line := text.line
@@ -69,48 +77,75 @@ type headerLine struct {
 	known      int // how many of its names mean something
 }
 
-// findHeader returns the first line that names a sku and a user column, or else explains the likeliest line.
-func (r *reading) findHeader(text *textStream, delimiters string) (best headerLine, err error) {
+// findHeader returns the first line that has the needed columns, or else explains the likeliest line.
+// A table may do with any names, so a line with a usual one comes first.
+func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, error) {
+	var likeliest, fitting headerLine
 	head := text.head()
 	for start, tried := 0, 0; start < len(head) && tried < maxTitleLines; start += len(firstLine(head[start:])) {
-		line := firstLine(head[start:])
-		if len(bytes.TrimSpace(line)) == 0 {
+		if len(bytes.TrimSpace(firstLine(head[start:]))) == 0 {
 			continue
 		}
 		tried++
-		for _, delimiter := range []byte(delimiters) {
-			if best.names != nil && bytes.IndexByte(line, delimiter) < 0 {
-				continue
-			}
-			s := splitter{delimiter: delimiter}
-			size := s.split(head[start:], doubledQuotes)
-			if s.unclosed || len(s.misquoted) > 0 {
-				size = s.split(line, noQuotes)
-			}
-			h := headerLine{delimiter: delimiter, names: namesOf(s.fields), start: start, end: start + size}
-			if _, _, err := (columns{names: h.names}).findIDs(r.opts); err == nil {
+		for _, h := range r.splitHeader(head, start, delimiters) {
+			fits := r.checkHeader(h.names) == nil
+			if fits && (h.known > 0 || r.table == nil) {
 				return h, checkHeaderEncoding(text, h)
 			}
-			h.known = r.countKnown(h.names)
-			if best.names == nil || h.outranks(best) {
-				best = h
+			if fits && fitting.names == nil {
+				fitting = h
+			}
+			if likeliest.names == nil || h.outranks(likeliest) {
+				likeliest = h
 			}
 		}
 	}
-	if best.names == nil {
-		return best, errors.New("there is no header at the start of the file")
-	}
-	if err := checkHeaderEncoding(text, best); err != nil {
-		return best, err
-	}
-	_, _, err = columns{names: best.names}.findIDs(r.opts)
 	switch {
-	case len(best.names) == 1:
-		err = fmt.Errorf("%w. No delimiter was found: give it with --delimiter; %s", err, whatIsRead)
-	case best.known == 0 && r.opts.SkuColumn == "":
-		err = fmt.Errorf("%w and --user-col. If the file has no header, add --no-header and give positions", err)
+	case fitting.names != nil:
+		return fitting, checkHeaderEncoding(text, fitting)
+	case likeliest.names == nil:
+		return likeliest, errors.New("there is no header at the start of the file")
 	}
-	return best, err
+	if err := checkHeaderEncoding(text, likeliest); err != nil {
+		return likeliest, err
+	}
+	err := r.chooseLayout(Columns{names: likeliest.names})
+	switch {
+	case r.table != nil:
+	case len(likeliest.names) == 1:
+		err = fmt.Errorf("%w. No delimiter was found: give it with --delimiter; %s", err, container.WhatIsRead)
+	case likeliest.known == 0 && r.opts.SkuColumn == "":
+		err = fmt.Errorf("%w. If the file has no header, add --no-header and give positions", err)
+	}
+	return likeliest, err
+}
+
+// splitHeader splits the line at start by each delimiter that it has, the likeliest first.
+func (r *reading) splitHeader(head []byte, start int, delimiters string) (ways []headerLine) {
+	line := firstLine(head[start:])
+	present := lists.Filter([]byte(delimiters), func(delimiter byte) bool { return bytes.IndexByte(line, delimiter) >= 0 })
+	if len(present) == 0 {
+		present = []byte{singleColumnDelimiter(delimiters)}
+	}
+	for _, delimiter := range present {
+		s := csvscan.Splitter{Delimiter: delimiter}
+		size := s.Split(head[start:], csvscan.DoubledQuotes)
+		if s.Unclosed || len(s.Misquoted) > 0 {
+			size = s.Split(line, csvscan.NoQuotes)
+		}
+		names := namesOf(s.Fields)
+		ways = append(ways, headerLine{delimiter: delimiter, names: names, start: start, end: start + size, known: r.countKnown(names)})
+	}
+	slices.SortStableFunc(ways, func(a, b headerLine) int { return cmp.Or(b.known-a.known, len(b.names)-len(a.names)) })
+	return ways
+}
+
+// singleColumnDelimiter is a comma unless another was given, so that a row of several fields cannot pass for one value.
+func singleColumnDelimiter(delimiters string) byte {
+	if len(delimiters) == 1 {
+		return delimiters[0]
+	}
+	return ','
 }
 
 func (h headerLine) outranks(other headerLine) bool {
@@ -144,14 +179,14 @@ func namesOf(fields [][]byte) []string {
 	return names
 }
 
-// readHeadless takes the table's shape from its first row.
-func (r *reading) readHeadless(text *textStream, delimiters string, t *table) error {
-	if r.opts.SkuColumn == "" || r.opts.UserColumn == "" {
+// readHeadless takes the table's shape from its first rows.
+func (r *reading) readHeadless(text *textStream, delimiters string, t *shape) error {
+	if r.table == nil && (r.opts.SkuColumn == "" || r.opts.UserColumn == "") {
 		return errors.New("with --no-header, give the columns' positions with --sku-col and --user-col")
 	}
 	var first [][]byte
 	for _, delimiter := range []byte(delimiters) {
-		fields := firstRecord(text.head(), delimiter)
+		fields := usualRecord(text.head(), delimiter)
 		if len(fields) < 2 {
 			continue
 		}
@@ -162,44 +197,77 @@ func (r *reading) readHeadless(text *textStream, delimiters string, t *table) er
 			break
 		}
 	}
-	if first == nil {
+	if first == nil && r.table != nil {
+		t.delimiter, t.width = singleColumnDelimiter(delimiters), 1
+	} else if first == nil {
 		return errors.New("the first row has no delimiter: give it with --delimiter")
+	}
+	if _, err := (Columns{names: namesOf(first)}).findIDs(Options{}); err == nil && r.opts.RefuseHeader {
+		return errors.New("the first row looks like a header: to read this file by its names, give --no-header=false")
 	}
 	positions := make([]string, t.width)
 	for i := range positions {
 		positions[i] = strconv.Itoa(i + 1)
 	}
-	if err := r.chooseLayout(columns{names: positions, positional: true}); err != nil {
+	t.columns = Columns{names: positions, positional: true}
+	if err := r.chooseLayout(t.columns); err != nil {
 		return err
 	}
-	if names := namesOf(first); meaningOf(names[r.layout.sku]).role != 0 && meaningOf(names[r.layout.user]).role != 0 {
+	if names := namesOf(first); r.table == nil && meaningOf(names[r.layout.sku]).role != 0 && meaningOf(names[r.layout.user]).role != 0 {
 		t.header = names // there is one after all, and it must not count as a visit
 	}
 	return nil
 }
 
-// firstRecord returns the fields of the first record that is not blank.
+// records yields the fields of each record that is not blank, which are valid until the next.
+func records(text []byte, delimiter byte) iter.Seq[[][]byte] {
+	return func(yield func([][]byte) bool) {
+		for s, rest := (csvscan.Splitter{Delimiter: delimiter}), text; len(rest) > 0; {
+			size := s.Split(rest, csvscan.DoubledQuotes)
+			if line := firstLine(rest); (s.Unclosed || len(s.Misquoted) > 0) && bytes.Contains(line, []byte(`\"`)) {
+				size = s.Split(line, csvscan.BackslashQuotes)
+			}
+			if rest = rest[size:]; !s.IsBlank() && !yield(s.Fields) {
+				return
+			}
+		}
+	}
+}
+
 func firstRecord(text []byte, delimiter byte) [][]byte {
-	for s := (splitter{delimiter: delimiter}); len(text) > 0; {
-		size := s.split(text, doubledQuotes)
-		if line := firstLine(text); (s.unclosed || len(s.misquoted) > 0) && bytes.Contains(line, []byte(`\"`)) {
-			s.split(line, backslashQuotes)
-		}
-		if text = text[size:]; !s.isBlank() {
-			return s.fields
-		}
+	for fields := range records(text, delimiter) {
+		return fields
 	}
 	return nil
 }
 
+// usualRecord returns the first record that has the commonest width among the first few.
+func usualRecord(text []byte, delimiter byte) (usual [][]byte) {
+	const sampled = 20
+	firstOf, count, seen := map[int][][]byte{}, map[int]int{}, 0
+	for fields := range records(text, delimiter) {
+		width := len(fields)
+		if count[width]++; count[width] == 1 {
+			firstOf[width] = slices.Clone(fields)
+		}
+		if count[width] > count[len(usual)] {
+			usual = firstOf[width]
+		}
+		if seen++; seen == sampled {
+			break
+		}
+	}
+	return usual
+}
+
 // rowWidth is the header's, unless only the header or only the rows end with a delimiter.
 // It is one number for the file, since a field more in just some rows is an unquoted delimiter.
-func (r *reading) rowWidth(t table, firstRow [][]byte) int {
+func (r *reading) rowWidth(t shape, firstRow [][]byte) int {
 	named := len(t.header)
 	for named > 0 && t.header[named-1] == "" {
 		named--
 	}
-	if len(firstRow) >= named && len(firstRow) <= len(t.header)+1 && allBlank(firstRow[min(len(t.header), len(firstRow)):]) {
+	if len(firstRow) >= named && len(firstRow) <= len(t.header)+1 && csvscan.AllBlank(firstRow[min(len(t.header), len(firstRow)):]) {
 		return len(firstRow)
 	}
 	return len(t.header)
@@ -210,19 +278,25 @@ func (r *reading) looksLikeRow(line []byte, delimiter byte, width int) bool {
 	if bytes.Count(line, []byte{delimiter}) < width-1 {
 		return false
 	}
-	s := splitter{delimiter: delimiter}
-	if s.split(line, doubledQuotes); len(s.fields) != width {
-		s.split(line, noQuotes)
+	s := csvscan.Splitter{Delimiter: delimiter}
+	if s.Split(line, csvscan.DoubledQuotes); len(s.Fields) != width {
+		s.Split(line, csvscan.NoQuotes)
 	}
-	if len(s.fields) != width || len(bytes.TrimSpace(s.fields[r.layout.sku])) == 0 {
+	isBlank := func(column int) bool { return len(bytes.TrimSpace(s.Fields[column])) == 0 }
+	switch {
+	case len(s.Fields) != width:
+		return false
+	case r.table != nil:
+		return !slices.ContainsFunc(r.layout.used(), isBlank)
+	case isBlank(r.layout.sku):
 		return false
 	}
 	if r.layout.day == absent {
-		return len(bytes.TrimSpace(s.fields[r.layout.user])) > 0
+		return !isBlank(r.layout.user)
 	}
-	days := newClock(r.opts)
-	_, err := days.parse(bytes.Trim(s.fields[r.layout.day], `"`))
-	return err == nil
+	days := r.clock()
+	at, _ := days.Read(bytes.Trim(s.Fields[r.layout.day], `"`))
+	return at.Day != 0
 }
 
 // headerKind says how a row relates to the file's header.
@@ -235,7 +309,7 @@ const (
 )
 
 // classifyHeader recognises the headers that joining files with cat leaves among the rows.
-func (r *reading) classifyHeader(t *table, fields [][]byte) headerKind {
+func (r *reading) classifyHeader(t *shape, fields [][]byte) headerKind {
 	if t.header == nil {
 		return notHeader
 	}
@@ -243,10 +317,13 @@ func (r *reading) classifyHeader(t *table, fields [][]byte) headerKind {
 	if slices.EqualFunc(withoutEmptyTail(names), withoutEmptyTail(t.header), func(a, b string) bool { return foldName(a) == foldName(b) }) {
 		return sameHeader
 	}
+	if r.table != nil { // any row might do for its header
+		return notHeader
+	}
 	if r.opts.NoHeader {
 		r = &reading{} // its positions would fit any row
 	}
-	if _, _, err := (columns{names: names}).findIDs(r.opts); err == nil {
+	if _, err := (Columns{names: names}).findIDs(r.opts); err == nil {
 		return otherHeader
 	}
 	return notHeader

@@ -12,14 +12,20 @@ import (
 	"sync"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/filter"
+	"rolltop/rollup/internal/source"
 )
 
-const header = "ds,sku_code,user_id\n"
+const (
+	header  = "ds,sku_code,user_id\n"
+	refused = "(refused)"
+)
 
 var today = civil.Date(2026, time.December, 25)
 
@@ -33,29 +39,17 @@ func must[T any](value T, err error) T {
 }
 
 // writeFile makes a file in a new folder. The name may have folders in it.
-func writeFile(tb testing.TB, name, content string) File {
+func writeFile(tb testing.TB, name, content string) source.File {
 	tb.Helper()
-	files, failures := Walk([]string{writeUnder(tb, tb.TempDir(), name, content)}, nil)
-	if len(files) != 1 {
-		tb.Fatal(failures)
+	listing := source.List(tb.Context(), []string{writeUnder(tb, tb.TempDir(), name, content)}, nil, nil)
+	if len(listing.Files) != 1 {
+		tb.Fatal(listing.Failures)
 	}
-	return files[0]
+	return listing.Files[0]
 }
 
-func writeUnder(tb testing.TB, folder, name, content string) string {
-	tb.Helper()
-	path := filepath.Join(folder, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		tb.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-		tb.Fatal(err)
-	}
-	return path
-}
-
-func piped(content string) File {
-	return File{Path: "-", Stdin: strings.NewReader(content), Named: true}
+func piped(content string) source.File {
+	return source.Stdin(strings.NewReader(content))
 }
 
 func completed(opts Options) Options {
@@ -65,28 +59,28 @@ func completed(opts Options) Options {
 	return opts
 }
 
-func (m moment) String() string {
-	if m.hour == NoHour {
-		return m.day.String()
+func dayAndHour(row Row) string {
+	if row.Hour == NoHour {
+		return row.Day.String()
 	}
-	return fmt.Sprintf("%sT%02d", m.day, m.hour)
+	return fmt.Sprintf("%sT%02d", row.Day, row.Hour)
 }
 
 // readRows returns a file's rows as "2026-01-31T23|sku|user".
-func readRows(file File, opts Options) (rows []string, report Report, err error) {
+func readRows(file source.File, opts Options) (rows []string, report Report, err error) {
 	var mu sync.Mutex
 	report, err = Read(context.Background(), file, completed(opts), func(_ int, batch []Row) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, row := range batch {
-			rows = append(rows, moment{row.Day, row.Hour}.String()+"|"+string(row.Sku)+"|"+string(row.User))
+			rows = append(rows, dayAndHour(row)+"|"+string(row.Sku)+"|"+string(row.User))
 		}
 		return nil
 	})
 	return rows, report, err
 }
 
-func wantRows(t *testing.T, file File, opts Options, want ...string) Report {
+func wantRows(t *testing.T, file source.File, opts Options, want ...string) Report {
 	t.Helper()
 	got, report, err := readRows(file, opts)
 	if err != nil {
@@ -101,7 +95,7 @@ func wantRows(t *testing.T, file File, opts Options, want ...string) Report {
 	return report
 }
 
-func wantRefusal(t *testing.T, file File, opts Options, words ...string) {
+func wantRefusal(t *testing.T, file source.File, opts Options, words ...string) {
 	t.Helper()
 	_, _, err := readRows(file, opts)
 	if err == nil {
@@ -137,4 +131,20 @@ func compressed(out *bytes.Buffer, w io.WriteCloser, content string) string {
 	must(io.WriteString(w, content))
 	must(0, w.Close())
 	return out.String()
+}
+
+func writeUnder(tb testing.TB, folder, name, content string) string {
+	tb.Helper()
+	path := filepath.Join(folder, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		tb.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+func where(column, value string) filter.Filter {
+	return filter.Filter{{Name: column, Any: []string{value}}}
 }

@@ -3,10 +3,12 @@
 package logfile
 
 import (
-	"io"
 	"time"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/filter"
+	"rolltop/rollup/internal/logfile/ids"
+	"rolltop/rollup/internal/logfile/times"
 )
 
 // Options says how a file is read. The zero value of each setting means "find it or use the default".
@@ -22,8 +24,16 @@ type Options struct {
 	Day        civil.Day
 	MaxBad     int
 
-	WhereColumn string // when set, only rows with WhereValue in this column count
-	WhereValue  string
+	Where filter.Filter
+	// DayFromTime lets the time column beat a ds column and a partition folder.
+	DayFromTime bool
+	// UsualUser is the user column of earlier files. Without UserColumn, it beats any other that the file has.
+	UsualUser string
+	// RefuseHeader is for a NoHeader that nobody gave for this file, which may therefore be wrong.
+	RefuseHeader bool
+
+	// InputZone names the zone of the times that have none. By default they are in Zone.
+	InputZone string
 
 	Zone  *time.Location // required
 	Today civil.Day      // required: rows later than the day after it are bad
@@ -32,28 +42,18 @@ type Options struct {
 	Progress func(read int64) // optional: bytes of the file consumed so far
 }
 
-// File is one log file to read.
-type File struct {
-	Path      string // absolute, or "-" for Stdin
-	RealPath  string // Path with its links followed
-	Stdin     io.Reader
-	Size      int64
-	ModTime   time.Time
-	Named     bool   // given by name, not found in a folder
-	Partition string // the path of the nearest ds= or dt= folder above it, if any
-}
-
 // Hour is the hour of a row's day, 0 to 23, or NoHour.
-type Hour uint8
+type Hour = times.Hour
 
 // NoHour marks a row whose time of day is unknown.
-const NoHour Hour = 24
+const NoHour = times.NoHour
 
 // Row is one visit. An empty Sku or User means that the row has none.
 type Row struct {
 	Sku, User []byte
 	Day       civil.Day
 	Hour      Hour
+	Minute    uint8
 }
 
 // Sink takes a batch of rows, which are valid only during the call. Batches come in any order.
@@ -68,16 +68,55 @@ type BadRow struct {
 	Text  string // the row as written, cut to a readable length
 }
 
-// Report says how a file was read and what was left out.
+// Report says how a file was read and what was left out. After an error, it says what was found until then.
 type Report struct {
 	Format     string // in words, such as "CSV, semicolons, gzip"
 	SkuColumn  string
 	UserColumn string
-	DaySource  string // in words, such as "column event_time" or "folder ds=20260101"
+	// OtherUserColumn is where [DayCounts.Anonymous] rows have an id.
+	OtherUserColumn string
+	DaySource       string // in words, such as "column event_time" or "folder ds=20260101"
 
-	Content  [16]byte            // xxh3-128 of the decompressed bytes
-	Declared civil.Day           // the day that Options.Day or a partition folder gives every row
-	Filtered map[civil.Day]int64 // rows that the where filter left out
-	Bad      []BadRow            // in line order
-	Warnings []string            // doubts that do not fail the file
+	Content  [16]byte  // xxh3-128 of the decompressed bytes
+	Length   int64     // how many of those there are
+	Declared civil.Day // the day that Options.Day or a partition folder gives every row
+
+	// Days has an entry for each day that has anything to count here. Bad rows without a day are under day 0.
+	Days map[civil.Day]DayCounts
+	// Bad holds the first bad rows, in line order, and BadCount counts them all.
+	Bad      []BadRow
+	BadCount int64
+	// FilteredValues holds a few of the values that failed the filter, as COLUMN=VALUE.
+	FilteredValues []string
+	Warnings       []string // doubts that do not fail the file
+}
+
+// DayCounts counts those of a day's rows that were left out, or that give reason for doubt.
+type DayCounts struct {
+	Filtered, Bad int64
+	// Anonymous rows have no user, yet have an id in another column that could be the user's.
+	Anonymous int64
+	// Misdated rows have a time outside the day that their folder or ds column gives them.
+	Misdated int64
+}
+
+func (c DayCounts) plus(d DayCounts) DayCounts {
+	return DayCounts{c.Filtered + d.Filtered, c.Bad + d.Bad, c.Anonymous + d.Anonymous, c.Misdated + d.Misdated}
+}
+
+// IDs tidies cells into ids, by the rules of a log's sku and user columns.
+type IDs = ids.Rules
+
+// NewIDs takes the words that mean "no id", or nil for the usual ones.
+func NewIDs(nulls []string) *IDs { return ids.New(nulls) }
+
+// UsualNulls returns the words that mean "no id" unless others are given.
+func UsualNulls() []string { return ids.UsualNulls() }
+
+// AsID returns the id that a cell with this text would give, so that one copied from a log can be looked up.
+func AsID(text string) string {
+	if id, err := ids.New([]string{}).Tidy([]byte(text)); err == nil {
+		return string(id)
+	}
+	return text
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"rolltop/rollup/internal/logfile/ids"
 )
 
 // role is what a column is used for.
@@ -31,6 +33,7 @@ var usualNames = [...][]string{
 		"customerid custid buyerid memberid shopperid uid usercode userno customerno customernumber customercode " +
 			"客户id 客户编号 客户编码 顾客id 买家id 会员id 会员编号",
 		"user visitor customer buyer member userpseudoid distinctid 用户 访客 客户 买家 会员",
+		"anonymousid domainuserid",
 	},
 	partitionRole: {"ds", "dt"},
 	timeRole: {
@@ -45,7 +48,10 @@ var usualNames = [...][]string{
 	},
 }
 
-const clockNames = "time 时间"
+const (
+	clockNames     = "time 时间"
+	anonymousNames = "userpseudoid anonymousid distinctid domainuserid visitorid fullvisitorid cookieid"
+)
 
 // meaning is a usual name's role and its line in usualNames.
 type meaning struct {
@@ -66,12 +72,12 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 })
 
 // usualNameSieve holds the usual names in either case and with up to two separators.
-var usualNameSieve = sync.OnceValue(func() *sieve {
-	var s sieve
+var usualNameSieve = sync.OnceValue(func() *ids.Sieve {
+	var s ids.Sieve
 	for name := range meanings() {
 		for _, separators := range [...]string{"", "_", "__"} {
 			for _, spelling := range [...]string{name, strings.ToUpper(name)} {
-				s.add(spelling[:1] + separators + spelling[1:]) // only the ends and the length count
+				s.Add(spelling[:1] + separators + spelling[1:]) // only the ends and the length count
 			}
 		}
 	}

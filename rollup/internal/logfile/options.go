@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"rolltop/rollup/internal/logfile/times"
 )
 
 // Check reports the first setting that no file could be read with.
@@ -20,15 +23,19 @@ func (o Options) Check() error {
 		return err
 	}
 	if o.TimeFormat != "" {
-		if err := newTimeFormat(o.TimeFormat).check(); err != nil {
+		if err := times.CheckFormat(o.TimeFormat); err != nil {
 			return err
 		}
+	}
+	if _, err := o.inputZone(); err != nil {
+		return err
 	}
 	if o.MaxBad < 0 {
 		return fmt.Errorf("--max-bad %d: the count cannot be negative", o.MaxBad)
 	}
 	for _, column := range o.givenColumns() {
-		if position, err := strconv.Atoi(column.name); o.NoHeader && column.name != "" && (err != nil || position < 1) {
+		outer, _, _ := strings.Cut(column.name, ".")
+		if position, err := strconv.Atoi(outer); o.NoHeader && column.name != "" && (err != nil || position < 1) {
 			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.name)
 		}
 	}
@@ -38,8 +45,24 @@ func (o Options) Check() error {
 // givenColumn is a column as a flag names it, if it does.
 type givenColumn struct{ flag, name string }
 
-func (o Options) givenColumns() [4]givenColumn {
-	return [...]givenColumn{{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}, {"config --where", o.WhereColumn}}
+func (o Options) givenColumns() []givenColumn {
+	given := []givenColumn{{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}}
+	for _, column := range o.Where {
+		given = append(given, givenColumn{"config --where", column.Name})
+	}
+	return given
+}
+
+// inputZone returns nil if none is given.
+func (o Options) inputZone() (*time.Location, error) {
+	if o.InputZone == "" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(o.InputZone)
+	if err != nil || o.InputZone == "Local" {
+		return nil, fmt.Errorf("--input-tz %q is not a time zone: give a name such as UTC, Europe/London or Asia/Shanghai", o.InputZone)
+	}
+	return zone, nil
 }
 
 // encoding returns nil for UTF-8, which needs no decoding.

@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 
+	"rolltop/rollup/internal/logfile/container"
 	"rolltop/rollup/internal/logfile/parquetfile"
+	"rolltop/rollup/internal/source"
 )
 
-const (
-	// rowsPerPart is large beside a page, since two workers both decode the page that their parts meet in.
-	rowsPerPart = 256 << 10
-	// A compressed Parquet file may expand to spoolAllowance plus maxExpansion times its size.
-	spoolAllowance = 64 << 20
-	maxExpansion   = 100
-)
+// rowsPerPart is large beside a page, since two workers both decode the page that their parts meet in.
+const rowsPerPart = 256 << 10
 
 // isParquet also needs a control character, as text may start with the same four letters.
 func isParquet(start []byte) bool {
@@ -23,78 +19,94 @@ func isParquet(start []byte) bool {
 	return ok && (len(rest) == 0 || bytes.ContainsFunc(rest, func(c rune) bool { return c == 0 || c == 0x15 }))
 }
 
-func (r *reading) readParquet(src *source) error {
+func (r *reading) readParquet(part *container.Part) error {
+	if r.headOnly {
+		return errEnough
+	}
 	r.report.Format, r.faults.unit = "Parquet", "row"
-	src.stored.progress = nil // rows are the better measure
-	content, size, err := randomAccess(src)
+	whole, err := part.RandomAccess()
 	if err != nil {
 		return err
 	}
-	file, err := parquetfile.Open(content, size)
+	file, err := parquetfile.Open(whole, whole.Size())
 	if err != nil {
-		return withoutPath(err)
+		return source.WithoutPath(err)
 	}
-	names := make([]string, len(file.Columns))
-	for i, column := range file.Columns {
-		names[i] = column.Name
+	columns := Columns{positional: r.opts.NoHeader}
+	for _, column := range file.Columns {
+		columns.names, columns.lists = append(columns.names, column.Name), append(columns.lists, column.List)
 	}
-	if err := r.chooseLayout(columns{names: names, positional: r.opts.NoHeader}); err != nil {
+	if err := r.chooseLayout(columns); err != nil {
 		return err
 	}
-	if err := r.checkParquetColumns(file.Columns); err != nil {
+	parts := &parquetParts{file: file, driver: r.parquetDriver(file.Columns)}
+	if err := r.checkParquetColumns(file.Columns, parts.driver); err != nil {
 		return err
 	}
-	parts := &parquetParts{file: file, storedSize: src.stored.count}
-	for _, rows := range file.GroupRows {
-		parts.rows += rows
+	if err := whole.Need(r.parquetRanges(file, whole.Size())); err != nil {
+		return err
 	}
-	return r.parseAll(func() parser { return newParquetParser(r, parts) })
+	selected := r.selectionOf(columns)
+	if file.Rows == 0 {
+		return nil
+	}
+	return r.parseSelected(selected, func() parser { return newParquetParser(r, parts, selected) })
 }
 
-// randomAccess hashes the whole source. Parquet is read from its end, so a stream is kept in a temporary file.
-func randomAccess(src *source) (file *os.File, size int64, err error) {
-	file, copyTo := src.regular, io.Discard
-	if file == nil || src.compression != "" {
-		if file, err = os.CreateTemp("", "rolltop-*.parquet"); err != nil {
-			return nil, 0, err
-		}
-		_ = os.Remove(file.Name()) // where an open file may be removed, not even a kill leaves it behind
-		src.cleanups = append(src.cleanups, func() { _, _ = file.Close(), os.Remove(file.Name()) })
-		copyTo = file
-	}
-	room := chunkBuffers.Get().(*[chunkSize]byte)
-	defer chunkBuffers.Put(room)
-	for err == nil {
-		var n int
-		n, err = src.Read(room[:])
-		if _, err := copyTo.Write(room[:n]); err != nil {
-			return nil, 0, err
-		}
-		if size += int64(n); size > spoolAllowance+maxExpansion*src.stored.count {
-			return nil, 0, fmt.Errorf("the Parquet file expands to over %d times its compressed size: decompress it first", maxExpansion)
+// parquetDriver returns the sku column that is deepest in lists, whose entries are then the rows, or absent.
+func (r *reading) parquetDriver(all []parquetfile.Column) int {
+	driver := absent
+	for _, column := range []int{r.layout.sku, r.layout.secondSku} {
+		if column != absent && all[column].Depth > 0 && (driver == absent || all[column].Depth > all[driver].Depth) {
+			driver = column
 		}
 	}
-	if err != io.EOF {
-		return nil, 0, err
-	}
-	return file, size, nil
+	return driver
 }
 
-func (r *reading) checkParquetColumns(all []parquetfile.Column) error {
-	l := &r.layout
-	if l.hour != absent && (all[l.hour].Repeated || all[l.hour].Kind == parquetfile.Other) {
+func (r *reading) parquetRanges(file *parquetfile.File, size int64) []container.Range {
+	ranges := []container.Range{{Start: file.FooterStart, End: size}}
+	for _, column := range r.layout.read() {
+		for group := range file.GroupRows {
+			start, end := file.Chunk(group, column)
+			ranges = append(ranges, container.Range{Start: start, End: end})
+		}
+	}
+	return ranges
+}
+
+func (r *reading) checkParquetColumns(all []parquetfile.Column, driver int) error {
+	l, row := &r.layout, ""
+	if driver != absent {
+		row = all[driver].List
+	}
+	inOtherList := func(column int) bool {
+		return !isWithin(row, all[column].List) || driver != absent && all[column].Depth > all[driver].Depth
+	}
+	if l.hour != absent && (inOtherList(l.hour) || all[l.hour].Kind == parquetfile.Other) {
 		l.hour = absent
 	}
-	for _, use := range [...]struct {
+	if l.otherUser != absent && (inOtherList(l.otherUser) || all[l.otherUser].Kind == parquetfile.Other) {
+		l.otherUser = absent
+	}
+	type use struct {
 		column int
 		flag   string
-	}{{l.sku, "--sku-col"}, {l.user, "--user-col"}, {l.day, "--time-col"}, {l.where, "config --where"}} {
+	}
+	uses := []use{{l.sku, "--sku-col"}, {l.secondSku, "--sku-col"}, {l.user, "--user-col"}, {l.day, "--time-col"}}
+	for _, column := range l.where {
+		uses = append(uses, use{column, "config --where"})
+	}
+	for _, column := range l.picked {
+		uses = append(uses, use{column, "its flag"})
+	}
+	for _, use := range uses {
 		if use.column == absent {
 			continue
 		}
 		switch column := all[use.column]; {
-		case column.Repeated:
-			return fmt.Errorf("column %q is in a list or a map: flatten it, or choose another with %s", column.Name, use.flag)
+		case inOtherList(use.column):
+			return fmt.Errorf("%w with %s", errOtherList(column.Name), use.flag)
 		case column.Kind == parquetfile.Other, column.Kind == parquetfile.TimeOfDay:
 			return fmt.Errorf("column %q holds neither text, numbers nor dates: choose another with %s", column.Name, use.flag)
 		}
@@ -111,10 +123,10 @@ type parquetPart struct {
 
 // parquetParts hands out a file's parts.
 type parquetParts struct {
-	file       *parquetfile.File
-	rows       int64
-	storedSize int64
-	last       parquetPart
+	file *parquetfile.File
+	// driver is the column in a list whose entries are the rows, or absent.
+	driver int
+	last   parquetPart
 }
 
 func (p *parquetParts) next() (parquetPart, error) {
@@ -126,137 +138,9 @@ func (p *parquetParts) next() (parquetPart, error) {
 		return part, io.EOF
 	}
 	part.from, part.to = part.to, min(part.to+rowsPerPart, groups[part.group])
+	if p.driver != absent { // only decoding shows at which entry a row starts
+		part.to = groups[part.group]
+	}
 	p.last = part
 	return part, nil
-}
-
-// parquetParser is one worker's reader of the needed columns.
-type parquetParser struct {
-	*reading
-	parts *parquetParts
-	part  parquetPart
-
-	sku, user, where *textColumn // where may be nil
-	day, hour        *timeColumn // either may be nil
-	cursors          []*columnCursor
-}
-
-func newParquetParser(r *reading, parts *parquetParts) *parquetParser {
-	p := &parquetParser{reading: r, parts: parts}
-	cursor := func(column int) *columnCursor {
-		c := &columnCursor{Column: &parts.file.Columns[column], pages: parts.file.Pages(column)}
-		p.cursors = append(p.cursors, c)
-		return c
-	}
-	l := r.layout
-	p.sku, p.user = &textColumn{columnCursor: cursor(l.sku)}, &textColumn{columnCursor: cursor(l.user)}
-	if l.where != absent {
-		p.where = &textColumn{columnCursor: cursor(l.where)}
-	}
-	if l.day != absent {
-		p.day = &timeColumn{columnCursor: cursor(l.day)}
-	}
-	if l.hour != absent {
-		p.hour = &timeColumn{columnCursor: cursor(l.hour), hourOnly: true}
-	}
-	return p
-}
-
-func (p *parquetParser) take() (last bool, err error) {
-	if p.part, err = p.parts.next(); err != nil {
-		return true, err
-	}
-	taken := p.part.rowsBefore + p.part.to
-	if p.opts.Progress != nil {
-		p.opts.Progress(int64(float64(taken) / float64(p.parts.rows) * float64(p.parts.storedSize)))
-	}
-	return taken == p.parts.rows, nil
-}
-
-func (p *parquetParser) release() {}
-
-func (p *parquetParser) parse(out *batch) error {
-	for row := p.part.from; row < p.part.to; {
-		if err := p.caller.Err(); err != nil {
-			return err
-		}
-		size := min(batchSize, p.part.to-row)
-		for _, c := range p.cursors {
-			if err := c.moveTo(p.part.group, row); err != nil {
-				return &lineError{p.part.rowsBefore + row + 1, err}
-			}
-			size = min(size, int64(len(c.slots)))
-		}
-		p.sku.prepare(&out.ids)
-		p.user.prepare(&out.ids)
-		p.where.prepare(nil)
-		p.day.prepare(&out.days)
-		p.hour.prepare(&out.hours)
-		if err := p.addRows(out, p.part.rowsBefore+row+1, int(size)); err != nil {
-			return err
-		}
-		if err := out.flush(); err != nil { // the rows point into pages
-			return err
-		}
-		row += size
-	}
-	return nil
-}
-
-func (p *parquetParser) addRows(out *batch, firstNumber int64, size int) error {
-	// Looking a whole batch up first lets the processor wait for many cache misses at once.
-	skus, users := p.sku.gather(size), p.user.gather(size)
-	skuData, userData := p.sku.data, p.user.data
-	for i := range size {
-		at := moment{p.layout.fixedDay, NoHour}
-		if p.day != nil {
-			at = p.day.moments[p.day.slots[i]]
-		}
-		if p.hour != nil && at.hour == NoHour {
-			at.hour = p.hour.moments[p.hour.slots[i]].hour
-		}
-		if p.where != nil && at.day != 0 {
-			if value, _ := p.where.at(i); out.filtersOut(value, at.day) {
-				continue
-			}
-		}
-		if sku, user := skus[i], users[i]; at.day != 0 && sku.start|user.start >= 0 {
-			out.push(sku.of(skuData), user.of(userData), at)
-		} else if err := out.reject(firstNumber+int64(i), at.day, p.explain(out, i), p.rowText(i)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// explain says what is wrong with a row that prepare marked.
-func (p *parquetParser) explain(out *batch, i int) error {
-	if p.day != nil && p.day.moments[p.day.slots[i]].day == 0 {
-		value, present := p.day.value(i)
-		if !present {
-			return explainTime(nil, errNoTime)
-		}
-		_, err := p.day.convert(&out.days, value)
-		return explainTime(p.day.appendText(nil, value), err)
-	}
-	noun, column := "sku", p.sku
-	if _, ok := p.sku.at(i); ok {
-		noun, column = "user", p.user
-	}
-	value, _ := column.value(i)
-	_, err := column.convert(&out.ids, value)
-	return fmt.Errorf("the %s %w", noun, err)
-}
-
-func (p *parquetParser) rowText(i int) (text []byte) {
-	for n, c := range p.cursors {
-		if n > 0 {
-			text = append(text, ' ')
-		}
-		text = append(append(text, c.Name...), '=')
-		if value, present := c.value(i); present {
-			text = c.appendText(text, value[:min(len(value), maxRowShown)])
-		}
-	}
-	return text
 }

@@ -2,8 +2,10 @@ package logfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/deprecated"
+
+	"rolltop/rollup/internal/logfile/ids"
+	"rolltop/rollup/internal/logfile/jsonscan"
 )
 
 // oneColumn makes a Parquet file with the values in an optional column x, beside a column k that holds "k".
@@ -57,7 +62,7 @@ func TestParquetIDsMatchTheirText(t *testing.T) {
 		{double, parquet.DoubleValue(1 << 53), refused},
 		{parquet.Leaf(parquet.FloatType), parquet.FloatValue(1 << 24), refused},
 		{parquet.Leaf(parquet.ByteArrayType), parquet.ValueOf("a\xffb"), refused},
-		{parquet.String(), parquet.ValueOf(strings.Repeat("x", maxID+1)), refused},
+		{parquet.String(), parquet.ValueOf(strings.Repeat("x", ids.MaxLength+1)), refused},
 	} {
 		t.Run(fmt.Sprint(i, c.node.Type()), func(t *testing.T) {
 			file := writeFile(t, "log", oneColumn(c.node, []parquet.Value{{}, c.value}))
@@ -195,11 +200,12 @@ func TestNestedParquetColumns(t *testing.T) {
 		{nil, nil, "20260113", 0, "u", "buy"},
 		{nil, nil, "20260114", 0, "v", "view"},
 	}))
-	report := wantRows(t, file, Options{WhereColumn: "action", WhereValue: "buy"}, "2026-01-13T12|s|7", "2026-01-13|t|", "2026-01-13|u|")
-	if report.Filtered[january(14)] != 1 || report.UserColumn != "user.id" {
+	report := wantRows(t, file, Options{Where: where("action", "buy")}, "2026-01-13T12|s|7", "2026-01-13|t|", "2026-01-13|u|")
+	if report.Days[january(14)].Filtered != 1 || report.UserColumn != "user.id" {
 		t.Errorf("report %+v", report)
 	}
-	wantRefusal(t, file, Options{SkuColumn: "tags"}, `"tags" is in a list`, "--sku-col")
+	wantRefusal(t, file, Options{UserColumn: "tags"}, `"tags" is in a list`, "--user-col")
+	wantRows(t, file, Options{SkuColumn: "tags"}, "2026-01-13T12|a|7", "2026-01-13T12|b|7", "2026-01-13||", "2026-01-13||", "2026-01-14||")
 }
 
 func TestDamagedParquetIsRefused(t *testing.T) {
@@ -209,4 +215,57 @@ func TestDamagedParquetIsRefused(t *testing.T) {
 	flipped := []byte(content)
 	flipped[200] ^= 1
 	wantRefusal(t, piped(string(flipped)), Options{}, "damaged", "checksum")
+}
+
+// JSON and Parquet walk their lists by different means, so each checks the other.
+func TestParquetListsGiveTheRowsOfJSON(t *testing.T) {
+	type item struct {
+		Sku  *string `parquet:"sku,dict" json:"sku"`
+		Kind string  `parquet:"kind" json:"kind"`
+	}
+	type step struct {
+		Time  int64  `parquet:"at" json:"at"`
+		Items []item `parquet:"items,list" json:"items"`
+	}
+	type session struct {
+		Day   string  `parquet:"date,dict" json:"date"`
+		User  int     `parquet:"uid" json:"uid"`
+		Sku   *string `parquet:"sku" json:"sku"`
+		Steps []step  `parquet:"steps" json:"steps"`
+	}
+	random, sessions := rand.New(rand.NewPCG(1, 2)), make([]session, 1500)
+	sku := func(chance int) *string {
+		if random.IntN(10) >= chance {
+			return nil
+		}
+		return new(fmt.Sprint("s", random.IntN(50)))
+	}
+	for i := range sessions {
+		s := session{Day: "20260113", User: i, Sku: sku(2), Steps: make([]step, random.IntN(4))}
+		for j := range s.Steps {
+			s.Steps[j] = step{1768308065 + 3600*random.Int64N(50), make([]item, random.IntN(4))}
+			for k := range s.Steps[j].Items {
+				s.Steps[j].Items[k] = item{sku(9), fmt.Sprint(random.IntN(2))}
+			}
+		}
+		sessions[i] = s
+	}
+	withSkus := func(content string, opts Options) []string {
+		rows, _, err := readRows(piped(content), opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return slices.DeleteFunc(rows, func(row string) bool { return strings.Contains(row, "||") })
+	}
+	for _, opts := range []Options{{}, {SkuColumn: "steps.items.sku", TimeColumn: "steps.at", Where: where("steps.items.kind", "1")}} {
+		want := withSkus(string(must(json.Marshal(sessions))), opts)
+		for version := 1; version <= 2; version++ {
+			got := withSkus(asParquet(sessions, parquet.DataPageVersion(version), parquet.PageBufferSize(300), parquet.MaxRowsPerRowGroup(900)), opts)
+			if len(want) < 1000 || !slices.Equal(got, want) {
+				t.Errorf("%+v: got %d rows, want %d", opts, len(got), len(want))
+			}
+		}
+	}
+	long := session{Day: "20260113", Steps: []step{{Items: make([]item, jsonscan.MaxElements+1)}}}
+	wantRefusal(t, piped(asParquet([]session{{Day: "20260113"}, long})), Options{}, "row 2", "limit of 100,000")
 }

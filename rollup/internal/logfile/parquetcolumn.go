@@ -10,27 +10,44 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/parquetfile"
+	"rolltop/rollup/internal/logfile/times"
 )
+
+const secondsPerDay = 24 * 60 * 60
 
 // columnCursor is a worker's place in one Parquet column.
 type columnCursor struct {
 	*parquetfile.Column
+	index int
 	pages *parquetfile.Pages
 
 	values *parquetfile.Values
-	slots  []uint32 // from the current row to the end of its page
-	fresh  bool     // the values have changed
+	// These run from the current entry to the end of its page. repeats is only for a column in a list.
+	slots   []int32
+	repeats []uint8
+	fresh   bool // the values have changed
+
+	// These serve a [listWalk]: the last entry that was used, and room for slots.
+	reached  int64
+	repeated []int32
+
 	number big.Int
 	text   []byte
 }
 
-func (c *columnCursor) moveTo(group int, row int64) error {
-	page, err := c.pages.Load(group, row)
-	if err == nil {
-		c.values, c.slots, c.fresh = page.Values, page.Slots[row-page.FirstRow:], page.Fresh
+func (c *columnCursor) moveTo(group int, entry int64) error {
+	page, err := c.pages.Load(group, entry)
+	if err != nil {
+		return err
 	}
-	return err
+	c.values, c.slots, c.fresh = page.Values, page.Slots[entry-page.First:], page.Fresh
+	if c.Depth > 0 {
+		c.repeats = page.Repeats[entry-page.First:]
+	}
+	return nil
 }
 
 func (c *columnCursor) value(row int) (value []byte, present bool) {
@@ -70,7 +87,7 @@ func (c *columnCursor) appendText(text, value []byte) []byte {
 
 // appendDecimal leaves out a fraction that is all zeros.
 func (c *columnCursor) appendDecimal(text, value []byte) []byte {
-	number := c.Unscaled(&c.number, value[:min(len(value), maxID)])
+	number := c.Unscaled(&c.number, value[:min(len(value), ids.MaxLength)])
 	if number.Sign() < 0 {
 		text = append(text, '-')
 	}
@@ -89,6 +106,11 @@ func (c *columnCursor) appendDecimal(text, value []byte) []byte {
 	}
 	return slices.Insert(text, point, '.')
 }
+
+// span is where a value lies in a column's data.
+type span struct{ start, end int32 }
+
+func (s span) of(data []byte) []byte { return data[s.start:s.end] }
 
 // textColumn reads a column as ids, or as the text that the where filter sees.
 type textColumn struct {
@@ -118,7 +140,7 @@ func (c *textColumn) at(row int) (text []byte, ok bool) {
 }
 
 // prepare checks new values, once for all the rows that share them. Without ids, any text is good.
-func (c *textColumn) prepare(ids *idRules) {
+func (c *textColumn) prepare(rules *ids.Rules) {
 	if c == nil || !c.fresh {
 		return
 	}
@@ -126,13 +148,13 @@ func (c *textColumn) prepare(ids *idRules) {
 	c.spans = slices.Grow(c.spans[:0], count+1)[:count+1]
 	c.spans[count] = span{}
 	if c.Kind == parquetfile.Text {
-		c.prepareText(ids)
+		c.prepareText(rules)
 		return
 	}
 	c.converted = c.converted[:0]
 	for i := range count {
 		start := len(c.converted)
-		id, err := c.convert(ids, c.values.At(i))
+		id, err := c.convert(rules, c.values.At(i))
 		c.converted = append(c.converted, id...)
 		if c.spans[i] = (span{int32(start), int32(len(c.converted))}); err != nil {
 			c.spans[i].start = -1
@@ -142,13 +164,13 @@ func (c *textColumn) prepare(ids *idRules) {
 }
 
 // prepareText leaves the values in their page.
-func (c *textColumn) prepareText(ids *idRules) {
+func (c *textColumn) prepareText(rules *ids.Rules) {
 	c.data = c.values.Data
 	allValid := utf8.Valid(c.data)
 	for i := range c.values.Len() {
 		start, end := c.values.Bounds(i)
-		if value := c.data[start:end]; ids != nil && (!ids.isPlain(value) || !allValid && !utf8.Valid(value)) {
-			id, err := c.convert(ids, value)
+		if value := c.data[start:end]; rules != nil && (!rules.IsPlain(value) || !allValid && !utf8.Valid(value)) {
+			id, err := c.convert(rules, value)
 			start += bytes.Index(value, id)
 			if end = start + len(id); err != nil {
 				start = -1
@@ -159,54 +181,51 @@ func (c *textColumn) prepareText(ids *idRules) {
 }
 
 // convert returns the id in one value, which is valid until the next call.
-func (c *textColumn) convert(ids *idRules, value []byte) ([]byte, error) {
+func (c *textColumn) convert(rules *ids.Rules, value []byte) ([]byte, error) {
 	text := value
 	if c.Kind != parquetfile.Text {
 		c.text = c.appendText(c.text[:0], value)
 		text = c.text
 	}
 	switch {
-	case ids == nil:
+	case rules == nil:
 		return text, nil
 	case c.Kind == parquetfile.Text && !utf8.Valid(text):
-		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), maxValueShown)])
+		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), excerpt.ValueSize)])
 	case c.Kind == parquetfile.Float:
 		if number, exactBelow := parquetfile.Real(value); math.Abs(number) >= exactBelow {
-			return nil, lostDigits(text)
+			return nil, ids.LostDigits(text)
 		} else if len(text) > 0 && number != math.Trunc(number) {
 			return nil, fmt.Errorf("%s is a floating-point number with a fraction: export the column as text", text)
 		}
 	}
-	if ids.isPlain(text) {
-		return text, nil
-	}
-	return ids.tidy(text)
+	return rules.Tidy(text)
 }
 
 // timeColumn reads a column as moments.
 type timeColumn struct {
 	*columnCursor
 	hourOnly bool
-	moments  []moment // by slot; no day marks a bad value
+	moments  []times.Moment // by slot; no day marks a bad value
 }
 
 // prepare reads new values, once for all the rows that share them.
-func (c *timeColumn) prepare(times *clock) {
+func (c *timeColumn) prepare(clock *times.Clock) {
 	if c == nil || !c.fresh {
 		return
 	}
 	count := c.values.Len()
 	c.moments = slices.Grow(c.moments[:0], count+1)[:count+1]
-	c.moments[count] = moment{0, NoHour}
-	var at moment
+	c.moments[count] = times.WholeDay(0)
+	var at times.Moment
 	var minuteFrom int64 // logs come mostly in order, and within a minute neither hour nor zone changes
 	var minuteSize uint64
 	values, moments := c.values, c.moments[:count]
 	for i := range moments {
 		if value := values.At(i); minuteSize == 0 || uint64(parquetfile.Int(value)-minuteFrom) >= minuteSize {
 			var err error
-			if at, err = c.convert(times, value); err != nil {
-				at = moment{0, NoHour}
+			if at, err = c.convert(clock, value); err != nil {
+				at = times.WholeDay(0)
 			}
 			minuteFrom, minuteSize = c.Minute(value)
 		}
@@ -214,38 +233,35 @@ func (c *timeColumn) prepare(times *clock) {
 	}
 }
 
-func (c *timeColumn) convert(times *clock, value []byte) (at moment, err error) {
+func (c *timeColumn) convert(clock *times.Clock, value []byte) (at times.Moment, err error) {
 	switch c.Kind {
 	case parquetfile.Instant:
-		at = times.instant(c.Seconds(value))
+		at = clock.Instant(c.Seconds(value))
 	case parquetfile.WallClock:
-		at = wallMoment(c.Seconds(value))
+		at = clock.Wall(c.Seconds(value))
 	case parquetfile.Date:
-		at = moment{wallMoment(parquetfile.Int(value) * secondsPerDay).day, NoHour}
+		at = times.Date(parquetfile.Int(value))
 	default:
-		return c.convertText(times, value)
+		return c.convertText(clock, value)
 	}
-	return at, checkDay(at.day, times.today)
+	return clock.Check(at)
 }
 
-func (c *timeColumn) convertText(times *clock, value []byte) (moment, error) {
-	if c.Kind == parquetfile.Signed && times.format == nil {
-		if at, ok := times.plainEpoch(parquetfile.Int(value)); ok {
-			return at, checkDay(at.day, times.today)
+func (c *timeColumn) convertText(clock *times.Clock, value []byte) (times.Moment, error) {
+	if c.Kind == parquetfile.Signed {
+		if at, ok := clock.PlainEpoch(parquetfile.Int(value)); ok {
+			return clock.Check(at)
 		}
 	}
 	if c.Kind == parquetfile.Float && len(value) == 4 { // too few digits for a date or an epoch time
-		return moment{}, errUnreadable
+		return times.Moment{}, times.ErrUnreadable
 	}
 	if c.Kind != parquetfile.Text {
 		c.text = c.appendText(c.text[:0], value)
 		value = c.text
 	}
 	if c.hourOnly {
-		return moment{0, times.hourOf(value)}, nil
+		return clock.TimeOf(value), nil
 	}
-	if !times.remembers(value) {
-		times.read(value)
-	}
-	return times.moment, times.err
+	return clock.Read(value)
 }

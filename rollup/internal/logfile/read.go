@@ -2,19 +2,69 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
+	"time"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/logfile/container"
+	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/internal/source"
 )
 
 // Read passes the rows of one file to sink. After an error, what the sink got must be discarded.
 // With one worker, the batches come in file order.
-func Read(ctx context.Context, file File, opts Options, sink Sink) (Report, error) {
-	readCtx, stop := context.WithCancel(ctx)
-	defer stop()
-	opts.Workers = max(opts.Workers, 1)
-	r := &reading{caller: ctx, ctx: readCtx, stop: stop, file: file, opts: opts, sink: sink}
+func Read(ctx context.Context, file source.File, opts Options, sink Sink) (Report, error) {
+	if opts.Zone == nil || opts.Today == 0 {
+		return Report{}, errors.New("the options lack a zone or today's date")
+	}
+	r := &reading{file: file, opts: opts, sink: sink}
+	r.order = times.NewOrder(r.lookForOrder)
+	return r.run(ctx)
+}
+
+// CheckIsLog reads only the start of a file. It fails if that shows another kind of file, is not text, or has neither a sku nor a user.
+func CheckIsLog(ctx context.Context, file source.File, opts Options) error {
+	opts.Progress = nil
+	if _, err := (&reading{file: file, opts: opts, headOnly: true}).run(ctx); errors.Is(err, container.ErrNotALog) || errors.Is(err, errNotUTF8) {
+		return err
+	}
+	return nil
+}
+
+// HashStarts returns what [Report.Content] would be if the file's content ended at each of some ascending lengths.
+// It stops at the first length that the content does not reach.
+func HashStarts(ctx context.Context, file source.File, lengths []int64) ([][16]byte, error) {
+	return container.HashStarts(ctx, file, lengths)
+}
+
+// errEnough ends a reading that has found what it was for.
+var errEnough = errors.New("enough was read")
+
+// lookForOrder reads the file once more, until a date shows whether the day or the month comes first.
+// A pipe cannot be read again, so only its start is looked at.
+func (r *reading) lookForOrder(order *times.Order) {
+	scout := reading{file: r.file, opts: r.opts, order: order, sink: func(int, []Row) error {
+		if order.Settled() {
+			return errEnough
+		}
+		return nil
+	}}
+	scout.opts.Workers, scout.opts.MaxBad, scout.opts.Progress = 1, math.MaxInt, nil
+	if r.file.Stream {
+		scout.file, scout.opts.Encoding = source.Stdin(bytes.NewReader(r.streamHead)), ""
+	}
+	_, _ = scout.run(r.ctx) // the reading itself meets whatever stops this one
+}
+
+func (r *reading) run(ctx context.Context) (Report, error) {
+	r.caller, r.report.Days, r.opts.Workers = ctx, map[civil.Day]DayCounts{}, max(r.opts.Workers, 1)
+	r.ctx, r.stop = context.WithCancel(ctx)
+	defer r.stop()
 	err := guarded(r.read)
 	if err == nil {
 		return r.report, nil
@@ -22,69 +72,100 @@ func Read(ctx context.Context, file File, opts Options, sink Sink) (Report, erro
 	if ctx.Err() != nil && !errors.Is(err, ctx.Err()) {
 		err = ctx.Err()
 	}
-	name := file.Path
-	if name == stdinPath {
+	name := r.file.Path
+	if name == source.StdinPath {
 		name = "standard input"
 	}
-	return Report{}, fmt.Errorf("%s: %w", name, err)
+	return r.report, fmt.Errorf("%s: %w", name, err)
 }
 
-// reading is one call of Read.
+// reading is one call of [Read] or [ReadTable].
 type reading struct {
 	caller context.Context
 	ctx    context.Context    // also ends when a worker fails
 	stop   context.CancelFunc // ends ctx, which frees a worker that waits for input
-	file   File
+	file   source.File
 	opts   Options
 	sink   Sink
+	table  *tableRequest // in place of a sink
+	// headOnly ends the reading as soon as its columns are chosen.
+	headOnly bool
 
+	inputZone *time.Location
+	order     *times.Order
+	// streamHead is a copy of the start of a pipe's text.
+	streamHead []byte
+
+	// path is the file's or, in an archive, what its part's would be if it were unpacked in a folder of that name.
+	path   string
 	layout layout
 	faults faults
 	report Report
 }
 
+// clock reads times that need no other row to settle them.
+func (r *reading) clock() times.Clock { return times.NewClock(r.clockSettings()) }
+
+// dayClock reads the column that gives rows their day.
+func (r *reading) dayClock() times.Clock {
+	settings := r.clockSettings()
+	settings.Order, settings.OnDay = r.order, r.layout.folderDay
+	return times.NewClock(settings)
+}
+
+func (r *reading) clockSettings() times.Settings {
+	return times.Settings{Zone: r.opts.Zone, InputZone: r.inputZone, Today: r.opts.Today, Format: r.opts.TimeFormat}
+}
+
 func (r *reading) read() error {
-	if err := r.opts.Check(); err != nil {
+	if err := cmp.Or(r.opts.Check(), r.ctx.Err()); err != nil {
 		return err
 	}
-	if r.opts.Zone == nil || r.opts.Today == 0 {
-		return errors.New("the options lack a zone or today's date")
-	}
-	if err := r.ctx.Err(); err != nil {
-		return err
-	}
-	src, err := openSource(r.ctx, r.file, r.opts.Progress)
+	r.inputZone, _ = r.opts.inputZone()
+	content, err := container.Open(r.ctx, r.file, r.opts.Progress)
 	if err != nil {
 		return err
 	}
-	defer src.close()
-
-	r.faults = faults{maxBad: r.opts.MaxBad, unit: "line"}
-	if isParquet(src.magic) {
-		err = r.readParquet(src)
-	} else if err = refuseForeign(src.magic); err == nil {
-		err = r.readText(src)
-	}
-	r.describeFormat(src.compression)
-	r.report.Content = src.hash.Sum128().Bytes()
-	r.report.Bad = r.faults.bad
+	defer content.Close()
+	r.faults.maxBad = r.opts.MaxBad
+	err = content.Each(r.readPart)
+	r.report.Content, r.report.Length = content.Sum()
+	r.report.Bad, r.report.BadCount = r.faults.sample(), int64(r.faults.count)
 	return err
 }
 
-func (r *reading) readText(src *source) error {
-	text, err := openText(src, r.opts)
+func (r *reading) readPart(part *container.Part) (err error) {
+	r.path, r.layout = r.file.Path, layout{}
+	if part.Name != "" {
+		r.path += "/" + part.Name
+	}
+	r.faults.startPart(part.Name)
+	if isParquet(part.Magic) {
+		err = r.readParquet(part)
+	} else {
+		err = r.readText(part)
+	}
+	r.describeFormat(part.Packing)
+	if day := r.report.Declared; day != 0 && part.Name != "" { // the next part may declare another
+		r.report.Days[day] = r.report.Days[day].plus(DayCounts{})
+	}
+	return err
+}
+
+func (r *reading) readText(part *container.Part) error {
+	text, err := openText(part, r.opts)
 	if err != nil {
 		return err
 	}
 	defer text.close()
-
-	switch start := bytes.TrimSpace(text.head()); {
-	case len(start) == 0 && text.ended:
-		err = r.readEmpty()
-	case opensWith(start, '[', "{[]"):
-		err = errors.New("this is a JSON array, and JSON is read as one object a line: convert it with jq -c '.[]'")
-	case isJSONLines(text.head()):
-		err = r.readJSONLines(text)
+	if r.file.Stream {
+		r.streamHead = bytes.Clone(text.head())
+	}
+	switch {
+	case len(bytes.TrimSpace(text.head())) == 0 && text.ended:
+		err = r.readEmpty(part)
+	case text.relined || isJSONLines(text.head()):
+		err = r.readJSON(text)
 	default:
 		err = r.readDelimited(text)
 	}
@@ -93,14 +174,24 @@ func (r *reading) readText(src *source) error {
 }
 
 // readEmpty accepts the empty parts that Hive and Spark write. An empty file on its own is a failed export.
-func (r *reading) readEmpty() error {
-	if r.file.Named && r.file.Partition == "" {
+func (r *reading) readEmpty(part *container.Part) error {
+	switch failedExport := r.file.Named && r.file.Partition() == "" && part.Name == ""; {
+	case failedExport && r.table != nil:
+		return errors.New("the file is empty")
+	case failedExport:
 		return errors.New("the file is empty; if nothing happened that day, say so with mark-empty")
+	case r.table != nil:
+		return nil
 	}
 	r.report.Format = "empty"
-	var err error
-	r.report.Declared, r.report.DaySource, err = r.declaredDay()
-	return err
+	day, from := r.declaredDay()
+	if day == 0 {
+		day, from = r.datedFolder()
+	}
+	if day == 0 {
+		return nil
+	}
+	return r.declareDay(day, from)
 }
 
 func (r *reading) describeFormat(detail string) {

@@ -13,6 +13,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/zeebo/xxh3"
+
+	"rolltop/rollup/internal/logfile/ids"
+	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/internal/source"
 )
 
 func ignore(int, []Row) error { return nil }
@@ -24,8 +28,8 @@ func (e endless) Read(p []byte) (int, error) {
 	return copy(p, strings.Repeat(string(e), max(len(p)/len(e), 1))), nil
 }
 
-func followedBy(start string, rest io.Reader) File {
-	return File{Path: "-", Stdin: io.MultiReader(strings.NewReader(start), rest)}
+func followedBy(start string, rest io.Reader) source.File {
+	return source.Stdin(io.MultiReader(strings.NewReader(start), rest))
 }
 
 func TestReportDescribesTheFile(t *testing.T) {
@@ -46,11 +50,38 @@ func TestAnEmptyPartDeclaresItsDay(t *testing.T) {
 }
 
 func TestOtherKindsOfFileAreNamed(t *testing.T) {
-	for content, kind := range map[string]string{
-		"PK\x03\x04\x14\x00": "Excel", "ORC\n\x06": "ORC", "Obj\x01\x04\x14": "Avro", "BZh91AY&SY": "bzip2",
-		gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"): "tar", gzipped(gzipped(sample)): "twice", "\x7fELF\x00\x00": "not text",
+	for content, words := range map[string]string{
+		zipped("[Content_Types].xml", "<"): "Excel in2csv", "ORC\n\x06\x00": "ORC pyarrow", "Obj\x01\x04\x14avro.codec": "Avro fastavro",
+		gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"): "tar", gzipped(gzipped(sample)): "twice", "\x7fELF\x00\x00": "text Parquet",
+		"\x00\x00\x01\x00\x00\x00\x00\x80abc": "Hadoop's Snappy", "#Version: 1.0\n#Fields: date time c-ip\n2026-01-01\t10:00:00\t192.0.2.1\n": "CloudFront awk",
+		`192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET /p/mug HTTP/1.1" 200 512`: "access nginx awk", "Dear reader,\nhello\n": "--sku-col --user-col",
 	} {
-		wantRefusal(t, piped(content), Options{}, kind, "JSON Lines and Parquet")
+		wantRefusal(t, piped(content), Options{}, strings.Fields(words)...)
+		if CheckIsLog(t.Context(), piped(content), completed(Options{})) == nil {
+			t.Errorf("%q passes for a log", content)
+		}
+	}
+	for _, content := range []string{sample + "bad\n", "", "sku,when\n", "PAR1\x15"} {
+		if err := CheckIsLog(t.Context(), piped(content), completed(Options{})); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAllMissingColumnsAreListedAtOnce(t *testing.T) {
+	for _, content := range []string{"when,what,who\n1,2,3\n", `{"when":1,"what":2,"who":3}`} {
+		wantRefusal(t, piped(content), Options{}, "no sku column and no user column and no time column", "--sku-col, --user-col and --time-col")
+	}
+	wantRefusal(t, piped(sample), Options{SkuColumn: "a", UserColumn: "b", Where: where("c", "1")}, `"a" for --sku-col`, `"b" for --user-col`, `"c" for config --where`)
+}
+
+func TestAShortFirstRowIsTheBadOne(t *testing.T) {
+	opts := Options{NoHeader: true, TimeColumn: "1", SkuColumn: "2", UserColumn: "3", MaxBad: 1}
+	for _, first := range []string{"20260101,s,z\n", "z\n"} {
+		report := wantRows(t, piped(first+"20260101,s,a,web\n20260101,s,b,web\n"), opts, "2026-01-01|s|a", "2026-01-01|s|b")
+		if !slices.Equal(badLines(report), []int64{1}) {
+			t.Errorf("bad rows %v", report.Bad)
+		}
 	}
 }
 
@@ -62,7 +93,7 @@ func TestCutOrDamagedCompressionIsRefused(t *testing.T) {
 		}
 		wantRefusal(t, piped(content[:len(content)-1]+"\xaa"), Options{}, "damaged")
 	}
-	const twoGiBWindow = zstdMagic + "\x00\xa8\x01\x00\x00"
+	const twoGiBWindow = "\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00"
 	wantRefusal(t, piped(twoGiBWindow), Options{}, "zstd window")
 }
 
@@ -146,6 +177,7 @@ func TestCheck(t *testing.T) {
 		"--delimiter":   {{Delimiter: "||"}, {Delimiter: `"`}, {Delimiter: "、"}},
 		"--time-format": {{TimeFormat: "dd/MM/yyyy"}, {TimeFormat: "%d/%m"}, {TimeFormat: "%Y-%M-%d"}, {TimeFormat: "%F %Q"}},
 		"--user-col":    {{NoHeader: true, UserColumn: "0"}, {NoHeader: true, UserColumn: "who"}},
+		"--input-tz":    {{InputZone: "Mars"}, {InputZone: "Local"}},
 		"--max-bad":     {{MaxBad: -1}},
 	} {
 		for _, opts := range all {
@@ -158,7 +190,8 @@ func TestCheck(t *testing.T) {
 
 // Any file gives an error or sound rows, and no text file makes a reader panic.
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{sample, "sep=;\nsku;uid;\n\"a\n\";b;\r", "sku\tuid\n\"a\\\"\tb", `{"ds":20260101,"sku":"\u00e9","user":{"id":1}}`} {
+	for _, seed := range []string{sample, "sep=;\nsku;uid;\n\"a\n\";b;\r", "sku\tuid\n\"a\\\"\tb", `{"ds":20260101,"sku":"\u00e9","user":{"id":1}}`,
+		`[{"ds":20260101,"uid":1,"a":[{"sku":[1]},{}]},{"date":"1/2/2026"}]`} {
 		f.Add([]byte(seed), false)
 		f.Add([]byte(seed), true)
 	}
@@ -172,7 +205,7 @@ func FuzzRead(f *testing.F) {
 		}
 		_, err := Read(t.Context(), piped(string(content)), completed(opts), func(_ int, rows []Row) error {
 			if i := slices.IndexFunc(rows, func(row Row) bool {
-				return checkDay(row.Day, today) != nil || row.Hour > NoHour || len(row.Sku) > maxID || !utf8.Valid(row.Sku) || !utf8.Valid(row.User)
+				return times.CheckDay(row.Day, today) != nil || row.Hour > NoHour || len(row.Sku) > ids.MaxLength || !utf8.Valid(row.Sku) || !utf8.Valid(row.User)
 			}); i >= 0 {
 				t.Errorf("row %+v", rows[i])
 			}

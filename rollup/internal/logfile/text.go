@@ -12,6 +12,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"rolltop/rollup/internal/logfile/container"
+	"rolltop/rollup/internal/logfile/jsonscan"
 )
 
 const (
@@ -34,6 +37,7 @@ type textStream struct {
 	encodingName string                // empty for UTF-8
 	recordsEnd   func(text []byte) int // where the last whole record of text ends, or 0
 	unterminated bool                  // the last line had no line end
+	relined      bool                  // it is JSON whose records were put on a line each
 
 	from     io.Reader
 	bareCR   bool
@@ -53,13 +57,13 @@ type chunk struct {
 	room    *[chunkSize]byte
 }
 
-func openText(src *source, opts Options) (*textStream, error) {
+func openText(src *container.Part, opts Options) (*textStream, error) {
 	t := &textStream{from: src, line: 1, recordsEnd: linesEnd, encodingName: opts.Encoding}
 	charset, err := opts.encoding()
 	if err != nil {
 		return nil, err
 	}
-	switch start := string(src.magic[:min(len(src.magic), len(byteOrderMark))]); {
+	switch start := string(src.Magic[:min(len(src.Magic), len(byteOrderMark))]); {
 	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
 		charset, t.encodingName = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16"
 	case start == byteOrderMark || charset == nil:
@@ -79,15 +83,23 @@ func openText(src *source, opts Options) (*textStream, error) {
 // readHead reads enough of the text to tell its format and columns from.
 func (t *textStream) readHead() (err error) {
 	t.pending, err = t.fill(t.headRoom[:0])
-	for err == nil && !t.ended && !bytes.ContainsAny(t.pending, "\r\n") {
+	if start := bytes.TrimPrefix(t.pending, []byte(byteOrderMark)); err == nil && needsRelining(start) {
+		var whole io.Reader = bytes.NewReader(bytes.Clone(start))
+		if !t.ended {
+			whole = io.MultiReader(whole, t.from)
+		}
+		t.from, t.relined, t.ended = jsonscan.NewLines(whole), true, false
+		t.pending, err = t.fill(t.headRoom[:0])
+	}
+	for err == nil && !t.ended && !t.hasLineEnd() {
 		if len(t.pending) > maxRecord {
-			return fmt.Errorf("line 1: %w", errLongRecord)
+			return fmt.Errorf("line 1: %w", t.tooLong())
 		}
 		t.pending, err = t.fill(doubled(t.pending))
 	}
 	t.pending = bytes.TrimPrefix(t.pending, []byte(byteOrderMark))
 	// Old Macs end lines with a bare CR, and may still use LF inside quotes.
-	if i := bytes.IndexAny(t.pending, "\r\n"); i >= 0 && t.pending[i] == '\r' {
+	if i := bytes.IndexAny(t.pending, "\r\n"); i >= 0 && t.pending[i] == '\r' && !t.relined {
 		rest := bytes.TrimLeft(t.pending[i:], "\r")
 		t.bareCR = !bytes.HasPrefix(rest, []byte("\n"))
 		t.mendLineEnds(t.pending)
@@ -98,8 +110,30 @@ func (t *textStream) readHead() (err error) {
 	return err
 }
 
+func (t *textStream) hasLineEnd() bool {
+	return bytes.IndexByte(t.pending, '\n') >= 0 || !t.relined && bytes.IndexByte(t.pending, '\r') >= 0
+}
+
 // head returns the whole lines at the start of the text.
 func (t *textStream) head() []byte { return t.pending[:linesEnd(t.pending)] }
+
+// growHead makes the head longer, unless it is the whole text or has reached its limit.
+func (t *textStream) growHead() (grew bool, err error) {
+	if t.ended || len(t.pending) > maxRecord {
+		return false, nil
+	}
+	if t.pending, err = t.fill(doubled(t.pending)); t.ended {
+		t.pending = t.terminated(t.pending)
+	}
+	return err == nil, err
+}
+
+func (t *textStream) tooLong() error {
+	if t.relined {
+		return errors.New("one JSON value is longer than the limit of 16 MiB; if it wraps the records, take them out with jq -c '.KEY[]'")
+	}
+	return errLongRecord
+}
 
 // skip drops the first size bytes of the head.
 func (t *textStream) skip(size int) {
@@ -127,7 +161,7 @@ func (t *textStream) next(c *chunk) (err error) {
 			break
 		}
 		if len(text) > maxRecord {
-			return &lineError{t.line, errLongRecord}
+			return &lineError{t.line, t.tooLong()}
 		}
 		text = doubled(text)
 	}

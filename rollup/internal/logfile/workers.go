@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
-
-	"rolltop/rollup/civil"
 )
 
 // parser is one worker's view of a file that is handed out in parts, in file order.
@@ -33,6 +32,9 @@ type crew struct {
 
 // parseAll runs parsers over the whole file and returns its earliest failure.
 func (r *reading) parseAll(newParser func() parser) error {
+	if r.headOnly {
+		return errEnough
+	}
 	c := crew{reading: r, newParser: newParser, started: 1}
 	c.work(0)
 	c.running.Wait()
@@ -47,9 +49,9 @@ func (c *crew) work(worker int) {
 		p, out := c.newParser(), newBatch(c.reading, worker)
 		defer p.release()
 		defer out.release()
+		defer c.addCounts(out)
 		for {
 			if err := c.take(p); err == io.EOF {
-				c.addFiltered(out.filtered)
 				return nil
 			} else if err != nil {
 				return err
@@ -61,7 +63,7 @@ func (c *crew) work(worker int) {
 				return err
 			}
 			if c.faults.tooMany() {
-				return errTooManyBad
+				return ErrTooManyBad
 			}
 		}
 	})
@@ -92,14 +94,12 @@ func (c *crew) take(p parser) error {
 	return err
 }
 
-func (c *crew) addFiltered(counts map[civil.Day]int64) {
+func (c *crew) addCounts(from *batch) {
 	c.tally.Lock()
 	defer c.tally.Unlock()
-	if c.report.Filtered == nil {
-		c.report.Filtered = counts
-		return
+	for day, counts := range from.counts {
+		c.report.Days[day] = c.report.Days[day].plus(*counts)
 	}
-	for day, count := range counts {
-		c.report.Filtered[day] += count
-	}
+	values := slices.Compact(slices.Sorted(slices.Values(append(c.report.FilteredValues, from.filteredValues...))))
+	c.report.FilteredValues = values[:min(len(values), keptFilteredValues)]
 }

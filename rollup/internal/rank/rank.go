@@ -6,11 +6,17 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"rolltop/rollup/internal/lists"
 )
 
-// Namer returns the names of some ids, in the same order.
+// Namer returns the names of some ids, in the same order. It may be called from several goroutines.
 type Namer func(ctx context.Context, ids []uint32) ([]string, error)
 
 // List is what is ranked: by Score descending, then by the name of ID bytewise.
@@ -28,6 +34,9 @@ type Item struct {
 	score uint64
 }
 
+// Each call of a Namer opens the store, so a batch is as large as a few megabytes allow.
+const batch = 128 << 10
+
 // Page returns up to limit items from the given place in the ranking on. A zero limit is all.
 func (l List) Page(ctx context.Context, offset, limit int) ([]Item, error) {
 	if offset >= l.Len {
@@ -42,31 +51,79 @@ func (l List) Page(ctx context.Context, offset, limit int) ([]Item, error) {
 		best := l.bestScores(end)
 		highest, lowest = best[offset], best[end-1]
 	}
-	// Only ties with the page's own scores need their names.
-	var items []Item
-	var ids []uint32
-	above := 0
+	// Only ties with the page's own scores need their names. A long tail can tie by the million, so they are named a batch
+	// at a time, on all cores.
+	first, above := leaders{count: end}, 0
+	var merging sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var indexes []int32
 	for i := range l.Len {
 		if score := l.Score(i); score > highest {
 			above++
 		} else if score >= lowest {
-			items, ids = append(items, Item{Index: i, score: score}), append(ids, l.ID(i))
+			indexes = append(indexes, int32(i))
 		}
+		if len(indexes) < max(batch, end) && i < l.Len-1 {
+			continue
+		}
+		full := indexes
+		indexes = make([]int32, 0, min(len(full), l.Len-1-i))
+		group.Go(func() error {
+			items, err := l.leadersAmong(ctx, full, end)
+			merging.Lock()
+			defer merging.Unlock()
+			for _, item := range items {
+				first.offer(item)
+			}
+			return err
+		})
 	}
-	names, err := l.Names(ctx, ids)
-	if err != nil {
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for i := range items {
-		items[i].Name = names[i]
+	return first.sorted()[offset-above : end-above], nil
+}
+
+// leadersAmong names some items, and returns a few of them that include the first count.
+func (l List) leadersAmong(ctx context.Context, indexes []int32, count int) ([]Item, error) {
+	names, err := l.Names(ctx, lists.Map(indexes, func(i int32) uint32 { return l.ID(int(i)) }))
+	first := leaders{count: count}
+	for j, name := range names {
+		i := int(indexes[j])
+		first.offer(Item{i, name, l.Score(i)})
 	}
-	slices.SortFunc(items, func(a, b Item) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
-	return items[offset-above : end-above], nil
+	return first.items, err
+}
+
+func compare(a, b Item) int {
+	if a.score != b.score {
+		return cmp.Compare(b.score, a.score)
+	}
+	return strings.Compare(a.Name, b.Name)
+}
+
+// leaders keeps the count items that rank first among those offered. It sorts no more than it must.
+type leaders struct {
+	count int
+	items []Item
+	// bar is what an item must beat, once so many are known.
+	bar *Item
+}
+
+func (l *leaders) offer(item Item) {
+	if l.bar != nil && compare(item, *l.bar) >= 0 {
+		return
+	}
+	if l.items = append(l.items, item); len(l.items) == 2*l.count {
+		l.items = l.sorted()
+		l.bar = new(l.items[l.count-1])
+	}
+}
+
+func (l *leaders) sorted() []Item {
+	slices.SortFunc(l.items, compare)
+	return l.items[:min(l.count, len(l.items))]
 }
 
 // bestScores returns the count highest scores, descending.

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
 )
 
@@ -37,4 +38,17 @@ func TestAnyPageIsAStretchOfTheFullSort(t *testing.T) {
 			t.Fatalf("got %v (%v), want %v", got, err, want)
 		}
 	})
+}
+
+func TestTiesBeyondOneBatchAreStillInOrderOfName(t *testing.T) {
+	const count = 2*batch + 7
+	got, err := List{
+		Len: count, Score: func(i int) uint64 { return uint64(1 / (i + 1)) }, ID: func(i int) uint32 { return uint32(i) },
+		Names: func(_ context.Context, ids []uint32) ([]string, error) {
+			return lists.Map(ids, func(id uint32) string { return fmt.Sprintf("%06d", count-id) }), nil
+		},
+	}.Page(t.Context(), 2, 2)
+	if names := lists.Map(got, func(item Item) string { return item.Name }); err != nil || fmt.Sprint(names) != "[000002 000003]" {
+		t.Fatalf("got %v (%v)", names, err)
+	}
 }

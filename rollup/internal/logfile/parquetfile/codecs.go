@@ -96,19 +96,26 @@ func inflateLZ4(page, stored []byte) error {
 	return err
 }
 
+// inflateHadoopLZ4 reads blocks that each give their size, and then one or more chunks that each give their stored size.
 func inflateHadoopLZ4(page, stored []byte) error {
-	for len(page) > 0 {
-		if len(stored) < 8 {
+	const sizeSize = 4
+	for blockLeft := 0; len(page) > 0; {
+		if len(stored) < sizeSize {
 			return errShort
 		}
-		size, storedSize := int64(binary.BigEndian.Uint32(stored)), int64(binary.BigEndian.Uint32(stored[4:]))
-		if stored = stored[8:]; size > int64(len(page)) || storedSize > int64(len(stored)) {
+		size := int64(binary.BigEndian.Uint32(stored))
+		if stored = stored[sizeSize:]; blockLeft == 0 {
+			blockLeft = int(min(size, int64(len(page))))
+			continue
+		}
+		if size > int64(len(stored)) {
 			return errShort
 		}
-		if err := inflateLZ4(page[:size], stored[:storedSize]); err != nil {
+		inflated, err := lz4.UncompressBlock(stored[:size], page[:blockLeft])
+		if err != nil {
 			return err
 		}
-		page, stored = page[size:], stored[storedSize:]
+		page, stored, blockLeft = page[inflated:], stored[size:], blockLeft-inflated
 	}
 	return nil
 }

@@ -30,15 +30,17 @@ const (
 
 // Column is a leaf of the schema.
 type Column struct {
-	Name     string // its dotted path
-	Kind     Kind
-	Repeated bool // it is in a list or a map
-	Scale    int  // a Decimal's digits after the point
+	Name string // its dotted path, without the levels that only wrap a list's elements
+	Kind Kind
+	// List is the path of the innermost list or map that it is in, and Depth counts those around it.
+	List  string
+	Depth uint8
+	Scale int // a Decimal's digits after the point
 
 	ticksPerSecond int64
 	stored         format.Type
-	width          int    // of a value in bytes; 0 if it varies
-	presentLevel   uint32 // the definition level of a value that is not null
+	width          int   // of a value in bytes; 0 if it varies
+	presentLevel   uint8 // the definition level of a value that is not null
 }
 
 func (c *Column) setType(element *format.SchemaElement) {

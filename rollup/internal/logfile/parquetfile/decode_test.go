@@ -2,50 +2,83 @@ package parquetfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
 
-// Runs decode to what the library encoded, and any bytes decode without a panic.
+// Runs decode to what the library encoded, and any bytes decode to the count that was asked for or to an error.
 func FuzzRuns(f *testing.F) {
 	f.Add([]byte("aaaaaaaaaaaaaaaaabcdefghijklmnopqq"), uint8(6))
-	f.Add([]byte("\xfe\xff\xff\xff\x0f\x01"), uint8(20))
+	f.Add([]byte("\x03\x01"), uint8(2))
 	f.Fuzz(func(t *testing.T, data []byte, width uint8) {
 		width = width%30 + 1
-		var want []uint32
-		var values []int32
+		var want []int32
 		for _, b := range data {
-			value := uint32(b) * 0x01010101 & (1<<width - 1)
-			want, values = append(want, value), append(values, int32(value))
+			want = append(want, int32(uint32(b)*0x01010101&(1<<width-1)))
 		}
-		got := make([]uint32, len(want))
-		_ = decodeRuns(got, data, int(width))
-		encoded, err := (&rle.Encoding{BitWidth: int(width)}).EncodeInt32(nil, values)
+		if got, err := decodeIndexes(nil, data, int(width), len(want)); err == nil && len(got) != len(want) {
+			t.Fatalf("got %d values of %d", len(got), len(want))
+		}
+		encoded, err := (&rle.Encoding{BitWidth: int(width)}).EncodeInt32(nil, want)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := decodeRuns(got, encoded, int(width)); err != nil || !slices.Equal(got, want) {
+		if got, err := decodeIndexes(nil, encoded, int(width), len(want)); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %v, %v; want %v", got, err, want)
 		}
 	})
 }
 
+// Without its guard, each of these makes the library ask for gigabytes.
+func TestASmallPageCannotClaimMuchMemory(t *testing.T) {
+	const hugeRun = "\xfe\xff\xff\xff\x0f\x01"
+	if _, err := decodeIndexes(nil, []byte(hugeRun), 8, 10); err == nil {
+		t.Error("a run of 2^31 values was accepted")
+	}
+	const hugeDelta = "\x80\x01\x04\xff\xff\xff\xff\x07\x00"
+	if err := new(Values).decode(&Column{stored: format.Int64, width: 8}, format.DeltaBinaryPacked, []byte(hugeDelta), 10); err == nil {
+		t.Error("2^31 deltas were accepted")
+	}
+	prefixes, err := new(delta.BinaryPackedEncoding).EncodeInt32(nil, slices.Repeat([]int32{1 << 20}, 5000))
+	if err := cmp.Or(err, new(Values).decode(&Column{stored: format.ByteArray}, format.DeltaByteArray, prefixes, 5000)); err != errHugePage {
+		t.Errorf("values that share 5 GB of prefixes: %v", err)
+	}
+}
+
+func TestWhatIsNotReadIsNotCalledDamaged(t *testing.T) {
+	p := Pages{chunk: &chunkMetadata{Codec: format.LZO}}
+	_, err := p.inflate([]byte("x"), 1)
+	if text := damaged("column", err).Error(); !strings.Contains(text, "LZO is unsupported") || strings.Contains(text, "damaged") {
+		t.Error(text)
+	}
+}
+
 func TestLegacyLZ4IsReadFramedOrBare(t *testing.T) {
 	want := bytes.Repeat([]byte("visit "), 50)
-	bare := make([]byte, lz4.CompressBlockBound(len(want)))
-	size, err := lz4.CompressBlock(want, bare, nil)
-	if err != nil {
-		t.Fatal(err)
+	bare := func(text []byte) []byte {
+		block := make([]byte, lz4.CompressBlockBound(len(text)))
+		size, err := lz4.CompressBlock(text, block, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return block[:size]
 	}
-	bare = bare[:size]
-	framed := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(want))), uint32(size)), bare...)
-	p := Pages{chunk: &format.ColumnMetaData{Codec: format.Lz4}}
-	for _, stored := range [][]byte{bare, framed} {
+	size := func(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
+	chunk := func(text []byte) []byte { return append(size(len(bare(text))), bare(text)...) }
+	p := Pages{chunk: &chunkMetadata{Codec: format.Lz4}}
+	for _, stored := range [][]byte{
+		bare(want),
+		slices.Concat(size(100), chunk(want[:100]), size(200), chunk(want[100:])),
+		slices.Concat(size(300), chunk(want[:100]), chunk(want[100:])), // as Spark writes a large page
+	} {
 		if got, err := p.inflate(stored, len(want)); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("got %q, %v", got, err)
 		}
@@ -55,10 +88,30 @@ func TestLegacyLZ4IsReadFramedOrBare(t *testing.T) {
 	}
 }
 
-func TestAFooterCannotClaimAHugeList(t *testing.T) {
-	const footer = "\x15\x02\x19\xfc\xff\xff\xff\xff\x07" // version 1, then a schema of 2^31-1 elements
+func openFooter(footer string) (*File, error) {
 	content := append(binary.LittleEndian.AppendUint32([]byte(Magic+footer), uint32(len(footer))), Magic...)
-	if _, err := Open(bytes.NewReader(content), int64(len(content))); err == nil {
-		t.Error("the footer was accepted")
+	return Open(bytes.NewReader(content), int64(len(content)))
+}
+
+func TestAFooterCannotClaimMuchMemory(t *testing.T) {
+	for name, footer := range map[string]string{
+		"2^31 columns":       "\x15\x02\x19\xfc\xff\xff\xff\xff\x07",
+		"structs in structs": strings.Repeat("\xfc", 20<<20),
+		"lists in lists":     "\xf9" + strings.Repeat("\x19", 20<<20),
+	} {
+		if _, err := openFooter(footer); err == nil {
+			t.Errorf("%s was accepted", name)
+		}
+	}
+}
+
+func TestAFooterMayLeaveOutWhatIsNotUsed(t *testing.T) {
+	const (
+		schema = "\x29\x2c" + "\x48\x01r\x15\x02\x00" + "\x15\x02\x25\x00\x18\x01a\x00"
+		// The file's total is 0, the row group has 6 rows, and a key has no value.
+		rest = "\x16\x00" + "\x19\x1c\x19\x1c\x00\x26\x0c\x00" + "\x19\x1c\x18\x03key\x00" + "\x00"
+	)
+	if file, err := openFooter(schema + rest); err != nil || file.Rows != 6 || file.Columns[0].Name != "a" {
+		t.Errorf("got %+v, %v", file, err)
 	}
 }

@@ -1,7 +1,7 @@
-// Package parquetfile reads the flat columns of a Parquet file page by page, in bounded memory.
+// Package parquetfile reads the columns of a Parquet file page by page, in bounded memory.
 //
-// It is built on parquet-go's metadata and encodings rather than its reader, which trusts the sizes in a
-// damaged file (its LZ4 decoder doubles a buffer until memory runs out) and links packages that slow start-up.
+// parquet-go decodes the metadata, the levels and the values. This package walks the pages and checks each size
+// before the library makes room for it. The library's own file reader trusts those sizes, and cannot read Hadoop's LZ4.
 package parquetfile
 
 import (
@@ -9,8 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -25,6 +26,7 @@ const (
 var (
 	errCutOff    = errors.New("the Parquet file is cut off, or still being written: it has no footer")
 	errEncrypted = errors.New("the Parquet file is encrypted")
+	errTooDeep   = overLimit("the schema is nested deeper than the limit of 64 levels")
 	errShort     = errors.New("data ends early")
 )
 
@@ -32,10 +34,13 @@ var (
 type File struct {
 	Columns   []Column
 	GroupRows []int64 // the rows in each row group
+	Rows      int64
+	// FooterStart is where the metadata starts.
+	FooterStart int64
 
 	from   io.ReaderAt
 	size   int64
-	groups []format.RowGroup
+	groups []rowGroup
 }
 
 // Open reads a file's footer.
@@ -55,90 +60,125 @@ func Open(from io.ReaderAt, size int64) (*File, error) {
 	if _, err := from.ReadAt(footer, size-int64(len(tail))-footerSize); err != nil {
 		return nil, err
 	}
-	var meta format.FileMetaData
+	var meta metadata
 	if _, err := decodeThrift(footer, &meta); err != nil {
 		return nil, damaged("footer", err)
 	}
-	if meta.EncryptionAlgorithm.Value != nil {
+	if meta.Encryption.Value != nil {
 		return nil, errEncrypted
 	}
-	f := &File{from: from, size: size, groups: meta.RowGroups}
+	f := &File{from: from, size: size, groups: meta.RowGroups, FooterStart: size - int64(len(tail)) - footerSize}
 	if err := f.describe(&meta); err != nil {
 		return nil, damaged("footer", err)
 	}
 	return f, nil
 }
 
-func (f *File) describe(meta *format.FileMetaData) (err error) {
+func (f *File) describe(meta *metadata) (err error) {
 	if len(meta.Schema) == 0 {
 		return errShort
 	}
-	if _, err := f.addColumns(meta.Schema[1:], meta.Schema[0].NumChildren.V, Column{}, 0); err != nil {
+	if _, err := f.addColumns(meta.Schema[1:], meta.Schema[0].NumChildren.V, Column{}, ordinaryGroup, 0); err != nil {
 		return err
 	}
-	var rows int64
 	for _, group := range f.groups {
 		if len(group.Columns) != len(f.Columns) || group.NumRows < 0 {
 			return errors.New("a row group does not fit the schema")
 		}
 		f.GroupRows = append(f.GroupRows, group.NumRows)
-		rows += group.NumRows
+		f.Rows += group.NumRows
 	}
-	if rows != meta.NumRows {
-		return fmt.Errorf("the row groups hold %d rows of %d", rows, meta.NumRows)
+	if f.Rows != meta.NumRows && meta.NumRows != 0 { // early writers left the total out
+		return fmt.Errorf("the row groups hold %d rows of %d", f.Rows, meta.NumRows)
 	}
 	return nil
 }
 
+// Entries is how many values a column has in a row group. A null and an empty list count as one.
+func (f *File) Entries(group, column int) int64 {
+	if f.Columns[column].Depth == 0 {
+		return f.GroupRows[group]
+	}
+	return f.groups[group].Columns[column].MetaData.NumValues
+}
+
+// Chunk says where a column's pages in a row group lie.
+func (f *File) Chunk(group, column int) (start, end int64) {
+	chunk := &f.groups[group].Columns[column].MetaData
+	start = chunk.DataPageOffset
+	if first := chunk.DictionaryPageOffset; first > 0 && (first < start || start == 0) {
+		start = first
+	}
+	return start, start + chunk.TotalCompressedSize
+}
+
+// groupKind says whether the name of a group's child belongs in a column's path.
+type groupKind uint8
+
+const (
+	ordinaryGroup  groupKind = iota
+	listGroup                // its child is the repeated one
+	elementWrapper           // its child is the element
+)
+
 // addColumns adds the leaves under a group's children, which the schema lists depth first, and returns what follows them.
-func (f *File) addColumns(schema []format.SchemaElement, children int32, parent Column, depth int) (rest []format.SchemaElement, err error) {
+func (f *File) addColumns(schema []format.SchemaElement, children int32, parent Column, kind groupKind, depth int) (rest []format.SchemaElement, err error) {
 	for range children {
-		if len(schema) == 0 || depth > maxDepth {
+		if len(schema) == 0 {
 			return nil, errShort
 		}
-		element, column := &schema[0], parent
-		if schema = schema[1:]; depth > 0 {
-			column.Name += "."
+		if depth > maxDepth {
+			return nil, errTooDeep
 		}
-		column.Name += element.Name
-		column.Repeated = column.Repeated || element.RepetitionType.V == format.Repeated
+		element, column := &schema[0], parent
+		if schema = schema[1:]; kind == ordinaryGroup {
+			column.Name = strings.TrimPrefix(parent.Name+"."+element.Name, ".")
+		}
+		if element.RepetitionType.V == format.Repeated {
+			column.List, column.Depth = column.Name, column.Depth+1
+		}
 		if element.RepetitionType.V != format.Required {
 			column.presentLevel++
 		}
 		if element.NumChildren.V == 0 && element.Type.Valid {
 			column.setType(element)
 			f.Columns = append(f.Columns, column)
-		} else if schema, err = f.addColumns(schema, element.NumChildren.V, column, depth+1); err != nil {
+		} else if schema, err = f.addColumns(schema, element.NumChildren.V, column, kindOf(element, kind), depth+1); err != nil {
 			return nil, err
 		}
 	}
 	return schema, nil
 }
 
-func damaged(part string, cause error) error {
-	return fmt.Errorf("the Parquet file's %s is damaged: %v", part, cause)
-}
-
-// decodeThrift decodes the start of data, and returns how much of it that took.
-func decodeThrift[T format.FileMetaData | format.PageHeader](data []byte, into *T) (size int, err error) {
-	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
-	err = thrift.NewDecoder(reader).Decode(into)
-	return reader.BytesRead(), err
-}
-
-// thriftReader is the name to embed thrift.Reader under, as it has a method called Reader.
-type thriftReader = thrift.Reader
-
-// boundedReader refuses a list that is longer than the data, before room is made for it.
-type boundedReader struct {
-	thriftReader
-	size int
-}
-
-func (r boundedReader) ReadList() (thrift.List, error) {
-	list, err := r.thriftReader.ReadList()
-	if err == nil && int(list.Size) > r.size-r.BytesRead() {
-		err = errShort
+// kindOf follows the format's rules for lists, which older writers left one level out of.
+func kindOf(group *format.SchemaElement, parent groupKind) groupKind {
+	_, isList := group.LogicalType.Value.(*format.ListType)
+	switch {
+	case isList || group.ConvertedType.Valid && group.ConvertedType.V == deprecated.List:
+		return listGroup
+	case parent == listGroup && group.NumChildren.V == 1 && group.Name != "array" && !strings.HasSuffix(group.Name, "_tuple"):
+		return elementWrapper
 	}
-	return list, err
+	return ordinaryGroup
+}
+
+// unsupported names a feature of a sound file that is not read.
+type unsupported string
+
+func (u unsupported) Error() string {
+	return string(u) + " is unsupported: write the file again with snappy, gzip or zstd and the default encodings"
+}
+
+// overLimit is for a file that may well be sound.
+type overLimit string
+
+func (o overLimit) Error() string { return string(o) }
+
+// damaged blames the file for any other error.
+func damaged(part string, cause error) error {
+	switch cause.(type) {
+	case unsupported, overLimit:
+		return fmt.Errorf("the Parquet file's %s: %w", part, cause)
+	}
+	return fmt.Errorf("the Parquet file's %s is damaged: %v", part, cause)
 }

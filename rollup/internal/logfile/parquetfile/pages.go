@@ -1,12 +1,12 @@
 package parquetfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math/bits"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -18,67 +18,56 @@ const (
 	maxPageHeader = 16 << 20
 )
 
-var errHugePage = errors.New("a page is larger than the limit of 256 MiB or 64 million values")
+var errHugePage = overLimit("a page is larger than the limit of 256 MiB or 64 million values")
 
-// Page is some consecutive rows of one column.
+// Page is some consecutive entries of one column. Outside lists, each row has one entry.
 type Page struct {
-	FirstRow int64    // within the row group
-	Slots    []uint32 // each row's index in Values, or Values.Len() for null
-	Values   *Values
-	Fresh    bool // Values differ from the previous page's; pages share their dictionary
+	First int64   // within the row group
+	Slots []int32 // each entry's index in Values, or Values.Len() for null
+	// Repeats is for a column in a list. It gives the depth of the list that each entry goes on with, or 0 for a new row.
+	Repeats []uint8
+	Values  *Values
+	Fresh   bool // Values differ from the previous page's; pages share their dictionary
 }
 
-// Pages reads one column that is not repeated.
+// Pages reads one column.
 type Pages struct {
 	file   *File
 	column int
 
-	group   int
-	chunk   *format.ColumnMetaData
-	offset  int64 // of the next page's header
-	nextRow int64
-	page    Page
+	group  int
+	chunk  *chunkMetadata
+	offset int64 // of the next page's header
+	next   int64
+	page   Page
 
 	dictionary, plain        Values
 	hasDictionary            bool
 	stored, inflated, header []byte
 	dictionaryBytes          []byte
-	levels                   []uint32
+	levels                   []uint8
 }
 
 // Pages returns a reader of a column. Readers of one file may be used at the same time.
 func (f *File) Pages(column int) *Pages { return &Pages{file: f, column: column, group: -1} }
 
-// Load returns the page that holds a row, which is valid until the next call. Within a row group, rows must not go back.
-func (p *Pages) Load(group int, row int64) (*Page, error) {
+// Load returns the page that holds an entry, which is valid until the next call. Within a row group, entries must not go back.
+func (p *Pages) Load(group int, entry int64) (*Page, error) {
 	if group != p.group {
-		p.group, p.chunk, p.nextRow = group, &p.file.groups[group].Columns[p.column].MetaData, 0
-		p.offset, p.hasDictionary, p.page.Values = p.chunk.DataPageOffset, false, nil
-		if start := p.chunk.DictionaryPageOffset; start > 0 && start < p.offset {
-			p.offset = start
-		}
+		p.group, p.chunk, p.next = group, &p.file.groups[group].Columns[p.column].MetaData, 0
+		p.offset, _ = p.file.Chunk(group, p.column)
+		p.hasDictionary, p.page.Values = false, nil
 	}
-	for p.page.Fresh = false; p.nextRow <= row; {
-		if err := p.readPage(row); err != nil {
-			name := p.file.Columns[p.column].Name
-			if _, ok := errors.AsType[unsupported](err); ok || err == errHugePage {
-				return nil, fmt.Errorf("column %q: %w", name, err)
-			}
-			return nil, damaged(fmt.Sprintf("column %q", name), err)
+	for p.page.Fresh = false; p.next <= entry; {
+		if err := p.readPage(entry); err != nil {
+			return nil, damaged(fmt.Sprintf("column %q", p.file.Columns[p.column].Name), err)
 		}
 	}
 	return &p.page, nil
 }
 
-// unsupported names a feature of a sound file that is not read.
-type unsupported string
-
-func (u unsupported) Error() string {
-	return string(u) + " is not read: write the file again with snappy, gzip or zstd and the default encodings"
-}
-
-// readPage reads the next page, but passes over a data page that ends before row.
-func (p *Pages) readPage(row int64) error {
+// readPage reads the next page, but passes over a data page that ends before an entry.
+func (p *Pages) readPage(entry int64) error {
 	header, err := p.readHeader()
 	if err != nil {
 		return err
@@ -100,11 +89,11 @@ func (p *Pages) readPage(row int64) error {
 		return errHugePage
 	}
 	if header.Type != format.DictionaryPage {
-		p.page.FirstRow = p.nextRow
-		if p.nextRow += int64(count); p.nextRow > p.file.GroupRows[p.group] {
+		p.page.First = p.next
+		if p.next += int64(count); p.next > p.file.Entries(p.group, p.column) {
 			return errors.New("it has more rows than its row group")
 		}
-		if p.nextRow <= row {
+		if p.next <= entry {
 			return nil
 		}
 	}
@@ -166,8 +155,17 @@ func (p *Pages) decodeV1(header *format.DataPageHeader, size int) error {
 	if err != nil {
 		return err
 	}
-	var levels []byte
-	if p.file.Columns[p.column].presentLevel > 0 {
+	var repeats, levels []byte
+	column := &p.file.Columns[p.column]
+	if column.Depth > 0 {
+		if header.RepetitionLevelEncoding != format.RLE {
+			return unsupported("the level encoding " + header.RepetitionLevelEncoding.String())
+		}
+		if repeats, data, err = cutSized(data); err != nil {
+			return err
+		}
+	}
+	if column.presentLevel > 0 {
 		if header.DefinitionLevelEncoding != format.RLE {
 			return unsupported("the level encoding " + header.DefinitionLevelEncoding.String())
 		}
@@ -175,7 +173,7 @@ func (p *Pages) decodeV1(header *format.DataPageHeader, size int) error {
 			return err
 		}
 	}
-	return p.decodeRows(int(header.NumValues), levels, header.Encoding, data)
+	return p.decodeEntries(int(header.NumValues), repeats, levels, header.Encoding, data)
 }
 
 func (p *Pages) decodeV2(header *format.DataPageHeaderV2, size int) (err error) {
@@ -190,58 +188,63 @@ func (p *Pages) decodeV2(header *format.DataPageHeaderV2, size int) (err error) 
 			return err
 		}
 	}
-	return p.decodeRows(int(header.NumValues), p.stored[start:end], header.Encoding, data)
+	return p.decodeEntries(int(header.NumValues), p.stored[:start], p.stored[start:end], header.Encoding, data)
 }
 
-// decodeRows gives each of a page's rows its slot. The data holds values only for the rows that are not null.
-func (p *Pages) decodeRows(rows int, levels []byte, encoding format.Encoding, data []byte) error {
-	column, present := &p.file.Columns[p.column], rows
-	if column.presentLevel > 0 {
-		p.levels = resized(p.levels, rows)
-		if err := decodeRuns(p.levels, levels, bits.Len32(column.presentLevel)); err != nil {
+// decodeEntries gives each of a page's entries its slot. The data holds values only for those that are not null.
+func (p *Pages) decodeEntries(count int, repeats, levels []byte, encoding format.Encoding, data []byte) (err error) {
+	column, present := &p.file.Columns[p.column], count
+	if column.Depth > 0 {
+		if p.page.Repeats, err = decodeLevels(p.page.Repeats, repeats, column.Depth, count); err != nil {
 			return err
 		}
-		for _, level := range p.levels {
-			if level != column.presentLevel {
-				present--
-			}
-		}
 	}
-	p.page.Slots = resized(p.page.Slots, rows)
-	if err := p.decodeValues(p.page.Slots[:present], encoding, data); err != nil {
+	if column.presentLevel > 0 {
+		if p.levels, err = decodeLevels(p.levels, levels, column.presentLevel, count); err != nil {
+			return err
+		}
+		present = bytes.Count(p.levels, []byte{column.presentLevel})
+	}
+	if err := p.decodeValues(present, encoding, data); err != nil {
 		return err
 	}
-	slots, null := p.page.Slots, uint32(p.page.Values.Len())
-	for row := rows - 1; present <= row; row-- {
-		if p.levels[row] == column.presentLevel {
+	p.page.Slots = slices.Grow(p.page.Slots, count-present)[:count]
+	slots, null := p.page.Slots, int32(p.page.Values.Len())
+	for entry := count - 1; present <= entry; entry-- {
+		if p.levels[entry] == column.presentLevel {
 			present--
-			slots[row] = slots[present]
+			slots[entry] = slots[present]
 		} else {
-			slots[row] = null
+			slots[entry] = null
 		}
 	}
 	return nil
 }
 
-func (p *Pages) decodeValues(slots []uint32, encoding format.Encoding, data []byte) error {
+// decodeValues leaves the page with a slot for each value that is not null.
+func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (err error) {
 	if encoding != format.PlainDictionary && encoding != format.RLEDictionary { //nolint:staticcheck // Spark still writes the old name
-		for i := range slots {
-			slots[i] = uint32(i)
+		if err := p.plain.decode(&p.file.Columns[p.column], encoding, data, count); err != nil {
+			return err
 		}
-		p.page.Values, p.page.Fresh = &p.plain, true
-		return p.plain.decode(&p.file.Columns[p.column], encoding, data, len(slots))
+		p.page.Slots, p.page.Values, p.page.Fresh = resized(p.page.Slots, count), &p.plain, true
+		for i := range p.page.Slots {
+			p.page.Slots[i] = int32(i)
+		}
+		return nil
 	}
-	p.page.Values, p.page.Fresh = &p.dictionary, p.page.Values != &p.dictionary
-	if len(slots) == 0 {
+	p.page.Slots, p.page.Values, p.page.Fresh = p.page.Slots[:0], &p.dictionary, p.page.Fresh || p.page.Values != &p.dictionary
+	if count == 0 {
 		return nil
 	}
 	if !p.hasDictionary || len(data) == 0 {
 		return errShort
 	}
-	if err := decodeRuns(slots, data[1:], int(data[0])); err != nil {
+	if p.page.Slots, err = decodeIndexes(p.page.Slots, data[1:], int(data[0]), count); err != nil {
 		return err
 	}
-	if int(slices.Max(slots)) >= p.dictionary.Len() {
+	size := uint32(p.dictionary.Len())
+	if slices.ContainsFunc(p.page.Slots, func(slot int32) bool { return uint32(slot) >= size }) {
 		return errors.New("a value is not in its dictionary")
 	}
 	return nil

@@ -2,10 +2,13 @@ package parquetfile
 
 import (
 	"encoding/binary"
-	"errors"
+	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -47,6 +50,8 @@ func (v *Values) decode(column *Column, encoding format.Encoding, data []byte, c
 		return nil
 	case isDelta && deltaCount(data) != uint64(count):
 		return errShort
+	case encoding == format.DeltaByteArray && v.deltaSize(data) > maxPageBytes:
+		return errHugePage
 	case column.stored == format.Boolean:
 		err = v.decodeBools(encoding, data)
 	case encoding == format.Plain && v.width == 0:
@@ -74,7 +79,7 @@ func deltaCount(data []byte) (count uint64) {
 	return count
 }
 
-// findPlainEnds leaves the values where they are, between their lengths.
+// findPlainEnds leaves the values where they are, between their lengths. The library would copy each.
 func (v *Values) findPlainEnds(data []byte) error {
 	const lengthSize = 4
 	if len(data)/lengthSize < v.count {
@@ -124,77 +129,70 @@ func (v *Values) decodePacked(stored format.Type, encoding format.Encoding, data
 	return err
 }
 
-// decodeBools gives each value a byte.
+// deltaSize adds up the prefixes that values share with their neighbours, which let a small page expand without limit.
+func (v *Values) deltaSize(data []byte) (size int64) {
+	v.int32s, _ = new(delta.BinaryPackedEncoding).DecodeInt32(v.int32s, data) // decoding the values meets any error again
+	for _, prefix := range v.int32s {
+		size += int64(max(prefix, 0))
+	}
+	return size
+}
+
+// decodeBools gives each value a byte. Plain ones are packed as a run of levels is.
 func (v *Values) decodeBools(encoding format.Encoding, data []byte) (err error) {
-	v.ends = resized(v.ends, v.count)
 	switch encoding {
 	case format.Plain:
-		err = unpack(v.ends, data, 1)
+		data = append(binary.AppendUvarint(nil, uint64(len(data))<<1|1), data...)
 	case format.RLE:
-		if data, _, err = cutSized(data); err == nil {
-			err = decodeRuns(v.ends, data, 1)
-		}
+		data, _, err = cutSized(data)
 	default:
 		err = unsupported("the encoding " + encoding.String())
 	}
-	v.decoded = resized(v.decoded, v.count)
-	for i, bit := range v.ends {
-		v.decoded[i] = byte(bit)
+	if err == nil {
+		v.Data, err = decodeLevels(v.Data, data, 1, v.count)
 	}
-	v.Data = v.decoded
 	return err
 }
 
-// decodeRuns fills out from Parquet's mix of repeated and bit-packed runs.
-// The library's decoder makes room for whatever length a damaged run claims.
-func decodeRuns(out []uint32, data []byte, width int) error {
-	if width > 32 {
-		return errors.New("a bit width is over 32")
+func decodeLevels(into, data []byte, highest uint8, count int) ([]byte, error) {
+	width := bits.Len8(highest)
+	data, err := runsOf(data, width, count)
+	if err == nil {
+		into, err = (&rle.Encoding{BitWidth: width}).DecodeLevels(into, data)
 	}
-	for len(out) > 0 {
-		header, size := binary.Uvarint(data)
-		if size <= 0 {
-			return errShort
-		}
-		data = data[size:]
-		count := int(min(header>>1, uint64(len(out))))
-		if header&1 == 1 { // count groups of eight values
-			size, count = count*width, min(8*count, len(out))
-			if err := unpack(out[:count], data, width); err != nil {
-				return err
-			}
-		} else {
-			size = (width + 7) / 8
-			var value [1]uint32
-			if err := unpack(value[:], data, 8*size); err != nil {
-				return err
-			}
-			for i := range out[:count] {
-				out[i] = value[0]
-			}
-		}
-		out, data = out[count:], data[min(size, len(data)):]
-	}
-	return nil
+	return into[:min(len(into), count)], err
 }
 
-// unpack reads values of width bits each, lowest bit first.
-func unpack(out []uint32, data []byte, width int) error {
-	if (int64(len(out))*int64(width)+7)/8 > int64(len(data)) {
-		return errShort
+func decodeIndexes(into []int32, data []byte, width, count int) ([]int32, error) {
+	data, err := runsOf(data, width, count)
+	if err == nil {
+		into, err = (&rle.Encoding{BitWidth: width}).DecodeInt32(into, data)
 	}
-	mask, bit := uint64(1)<<width-1, uint(0)
-	for i := range out {
-		var word uint64
-		if rest := data[bit/8:]; len(rest) >= 8 {
-			word = binary.LittleEndian.Uint64(rest)
-		} else {
-			var padded [8]byte
-			copy(padded[:], rest)
-			word = binary.LittleEndian.Uint64(padded[:])
+	return into[:min(len(into), count)], err
+}
+
+// runsOf returns the runs that hold a count of values. The library makes room for whatever length a run claims.
+func runsOf(data []byte, width, count int) ([]byte, error) {
+	const mostPadding = 1 << 16
+	end := 0
+	for left := int64(count); left > 0; {
+		header, size := binary.Uvarint(data[end:])
+		values, stored := int64(min(header>>1, math.MaxInt32)), int64(width+7)/8
+		if header&1 == 1 { // groups of eight
+			values, stored = 8*values, values*int64(width)
+		} else if values == 0 {
+			stored = 0
 		}
-		out[i] = uint32(word >> (bit % 8) & mask)
-		bit += uint(width)
+		if left -= values; size <= 0 || left < -mostPadding {
+			return nil, errShort
+		}
+		if end += size; stored <= int64(len(data)-end) {
+			end += int(stored)
+		} else if used := ((values+left)*int64(width) + 7) / 8; left < 0 && header&1 == 1 && used <= int64(len(data)-end) {
+			return append(slices.Clip(data), make([]byte, int(stored)-len(data)+end)...), nil // some writers leave out the padding
+		} else {
+			return nil, errShort
+		}
 	}
-	return nil
+	return data[:end], nil
 }

@@ -1,0 +1,61 @@
+package rollup
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/export"
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/txn"
+)
+
+// ExportFormat is a kind of file that an export writes.
+type ExportFormat string
+
+// The formats of an export.
+const (
+	ExportCSV       ExportFormat = "csv"
+	ExportJSONLines ExportFormat = "jsonl"
+	ExportParquet   ExportFormat = "parquet"
+)
+
+// ExportQuery asks for the table of day, window, sku, name, uv and trust, for every standing window.
+type ExportQuery struct {
+	// Days defaults to the latest day or, in a folder, to all of them.
+	Days civil.Range
+	// By names a column of the product list, whose groups are written in place of skus.
+	By string
+	// Format defaults to that of a file's name, to Parquet in a folder, and otherwise to CSV.
+	Format ExportFormat
+	// Path is a file or, if it ends in a slash, a folder that gets a file for each day. Without it, the table goes to To.
+	Path string
+	To   io.Writer
+}
+
+// Exported says what an export did with each day.
+type Exported struct {
+	Written, Unchanged []civil.Day
+	// Removed days have left the calendar since the folder was last written.
+	Removed []civil.Day
+	// Skipped days have no figures, and NotExact ones were written with a lower trust.
+	Skipped, NotExact []civil.Day
+	Rows              int64
+}
+
+// Export writes UVs for another tool to load. Each file appears whole or not at all, and is touched only if its content changes.
+func (p *Pipeline) Export(ctx context.Context, q ExportQuery) (Exported, error) {
+	if (q.Path == "") == (q.To == nil) {
+		return Exported{}, fault.Invalidf("an export needs either a path or a writer")
+	}
+	started := false
+	return read(ctx, p, func(s *txn.State) (Exported, error) {
+		if started && q.To != nil { // what was written cannot be taken back
+			return Exported{}, errors.New("a job changed the store while the table was being written; export again")
+		}
+		started = true
+		done, err := export.Run(ctx, s, export.Request{Days: q.Days, By: q.By, Format: export.Format(q.Format), Path: q.Path, To: q.To})
+		return Exported{done.Written, done.Unchanged, done.Removed, done.Skipped, done.NotExact, done.Rows}, err
+	})
+}

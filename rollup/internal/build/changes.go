@@ -1,0 +1,124 @@
+package build
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/rank"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+)
+
+const mostChanges = 20
+
+// watched holds some days' UVs from before a job's merges.
+type watched []watchedDay
+
+type watchedDay struct {
+	day    civil.Day
+	before figures.Table
+}
+
+// watchChanges reads the UVs that some merges are about to move: those of the last day, as a plan has them,
+// and those of the last day that had UVs before. Merely adding days moves nothing.
+func watchChanges(ctx context.Context, s *txn.State, merges []civil.Day) (w watched, err error) {
+	var days []civil.Day
+	for _, day := range merges {
+		if s.View.Rolling(day) != nil && !s.View.Current(day) {
+			days = slices.Compact([]civil.Day{merges[len(merges)-1], day})
+		}
+	}
+	for _, day := range days {
+		before, err := publishedUVs(ctx, s, day)
+		if err != nil {
+			return nil, err
+		}
+		w = append(w, watchedDay{day, before})
+	}
+	return w, nil
+}
+
+func (w watched) changes(ctx context.Context, s *txn.State) (all []runlog.Change, err error) {
+	for _, d := range w {
+		after, err := publishedUVs(ctx, s, d.day)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := biggestChanges(ctx, d.day, d.before, after, s.SkuNames)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, changes...)
+	}
+	return all, nil
+}
+
+// publishedUVs returns the figures that a plain ranking of the day would show.
+func publishedUVs(ctx context.Context, s *txn.State, day civil.Day) (figures.Table, error) {
+	if count := s.View.DefaultCount(day); count != nil {
+		return figures.Read(ctx, s.Source, count.Figures)
+	}
+	return nil, nil
+}
+
+// previewChanges counts the day's window from 1d, which gives what its merge will, without building an nd.
+func previewChanges(ctx context.Context, p *txn.Pipeline, day civil.Day) error {
+	s := p.State()
+	before, err := publishedUVs(ctx, s, day)
+	if err != nil {
+		return err
+	}
+	after, err := s.Engine.CountSkus(ctx, engine.From{Dailies: s.View.DailySpecs(s.View.Settings.Window.Ending(day))})
+	if err != nil {
+		return err
+	}
+	p.Tx.Journal.Changes, err = biggestChanges(ctx, day, before, after.Table, after.Names)
+	return err
+}
+
+func biggestChanges(ctx context.Context, day civil.Day, before, after figures.Table, names rank.Namer) ([]runlog.Change, error) {
+	var skus []uint32
+	var moved []runlog.Change
+	figures.Join(before, after, func(sku uint32, before, after figures.Row) {
+		if before.UV != after.UV {
+			skus, moved = append(skus, sku), append(moved, runlog.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
+		}
+	})
+	page, err := rank.List{
+		Len:   len(moved),
+		Score: func(i int) uint64 { return uint64(max(moved[i].After-moved[i].Before, moved[i].Before-moved[i].After)) },
+		ID:    func(i int) uint32 { return skus[i] },
+		Names: names,
+	}.Page(ctx, 0, mostChanges)
+	return lists.Map(page, func(item rank.Item) runlog.Change {
+		change := moved[item.Index]
+		change.Sku = item.Name
+		return change
+	}), err
+}
+
+// PreviewRepair adds to a dry job's journal the UVs that the run after it would move, unless it has merges of its own.
+// A warehouse is left out, since that would query its cluster unasked.
+func PreviewRepair(ctx context.Context, p *txn.Pipeline) error {
+	s, journal := p.State(), p.Tx.Journal
+	rollups := s.View.Rollups()
+	if slices.ContainsFunc(journal.Steps, func(step runlog.Step) bool { return step.Op == runlog.Merge }) || s.Engine.Traits().InPlace {
+		return nil
+	}
+	published := lists.Filter(s.View.Merges(), func(day civil.Day) bool { return s.View.Rolling(day) != nil })
+	if len(published) == 0 {
+		return nil
+	}
+	day, steps := published[len(published)-1], journal.Steps
+	window := s.View.Settings.Window.Ending(day)
+	err := rollUp(ctx, p, lists.Filter(rollups, window.Contains), 0)
+	journal.Steps = steps
+	if err != nil {
+		return err
+	}
+	return previewChanges(ctx, p, day)
+}

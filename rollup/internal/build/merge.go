@@ -1,0 +1,102 @@
+package build
+
+import (
+	"context"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/restate"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// merge builds the nd of some ascending days. A dry job only lists the steps, and previews the last day's UVs.
+func merge(ctx context.Context, p *txn.Pipeline, days []civil.Day, full bool) error {
+	if len(days) == 0 {
+		return nil
+	}
+	s, journal := p.State(), p.Tx.Journal
+	if p.Tx.Dry {
+		journal.Steps = append(journal.Steps, stepsFor(runlog.Merge, days)...)
+		return previewChanges(ctx, p, days[len(days)-1])
+	}
+	watched, err := watchChanges(ctx, s, days)
+	if err != nil {
+		return err
+	}
+	var restated restate.Totals
+	total := int64(len(journal.Steps) + len(days))
+	for _, span := range s.View.Spans(days, s.Engine.Traits(), full) {
+		p.Tx.Report(txn.Progress{Op: runlog.Merge, Days: span.Days, Done: int64(len(journal.Steps)), Total: total})
+		if err := mergeSpan(ctx, p, s, s.View.MergeSpec(span, full), &restated); err != nil {
+			return err
+		}
+	}
+	DropSparePairs(p, s, 0)
+	if restated.Values > 0 {
+		journal.Note(wording.Restated(p.Shell, restated.Values, restated.Skus(), restated.Days()))
+	}
+	journal.Changes, err = watched.changes(ctx, p.State())
+	return err
+}
+
+func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.Merge, restated *restate.Totals) error {
+	var merged engine.Merged
+	err := overwrite(ctx, p, s, engine.Partition{Day: spec.Days.First, Rolling: true}, func() (err error) {
+		merged, err = s.Engine.Merge(ctx, p.Tx.Writer, spec)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	p.Apply(catalog.SetDictionaries{Skus: merged.Skus, Users: p.Catalog().Users})
+	v := s.View
+	var built []*catalog.Rolling
+	for i, found := range merged.Days {
+		day := spec.Days.First + civil.Day(i)
+		totals := v.Totals(spec.Longest().Ending(day))
+		rolling := &catalog.Rolling{Window: spec.Longest(), Rows: found.Rows, RawRows: totals.RawRows, DailyRows: totals.DailyRows, BuiltAt: p.Tx.Now()}
+		for j, window := range spec.Windows {
+			rolling.Counts = append(rolling.Counts, newCount(p, s, day, window, found.Windows[j]))
+		}
+		built = append(built, rolling)
+	}
+	built[len(built)-1].SetPairs(merged.HasPairs, merged.Pairs)
+	before := restated.Values
+	if err := restate.Note(ctx, p, s, spec.Days.First, built, restated); err != nil {
+		return err
+	}
+	p.Tx.Journal.Restated += restated.Values - before
+	var steps []runlog.Step
+	for i, rolling := range built {
+		day := spec.Days.First + civil.Day(i)
+		step := runlog.Step{Op: runlog.Merge, Day: day, RowsIn: rolling.DailyRows, RowsOut: rolling.Rows}
+		if spec.Previous != nil || i > 0 {
+			step.RowsIn = v.Rolling(day-1).Rows + v.Totals(civil.Only(day)).DailyRows
+		}
+		p.Apply(catalog.SetRolling{Day: day, Rolling: rolling})
+		steps = append(steps, step)
+	}
+	DropSparePairs(p, s, spec.Days.Last)
+	return finishSteps(ctx, p.Tx, steps...)
+}
+
+func newCount(p *txn.Pipeline, s *txn.State, day civil.Day, window civil.Window, built engine.MergedWindow) catalog.Count {
+	count := catalog.Count{
+		Window: window, Source: s.View.Totals(window.Ending(day)).Fingerprint, Follows: s.View.Totals(window.Ending(day - 1)).Fingerprint,
+		Figures: built.Figures, Published: catalog.Published{ShopUV: &built.ShopUV, Trust: s.Health.Trust(day, window, false), Since: p.Tx.Entry.ID},
+	}
+	if earlier := p.Catalog().Count(day, window); earlier != nil {
+		count.Since = earlier.Since
+	}
+	return count
+}
+
+// DropSparePairs lets go of the pairs of older nd, apart from one that the next merge is about to use.
+func DropSparePairs(p *txn.Pipeline, s *txn.State, inUse civil.Day) {
+	for _, day := range s.View.SparePairs(s.Engine.Traits(), inUse) {
+		p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
+	}
+}

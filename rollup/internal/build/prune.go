@@ -1,0 +1,126 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// Prune drops what is older than the given ages, or else the pipeline's own, and says what it kept.
+func Prune(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
+	keep = cmp.Or(keep, p.Catalog().Settings.Keep)
+	if keep == (catalog.Retention{}) {
+		return wording.NoAges(p.Shell)
+	}
+	if err := DropOld(ctx, p, keep); err != nil {
+		return err
+	}
+	journal, v := p.Tx.Journal, p.View()
+	if len(journal.Notes) == 0 {
+		journal.Note(wording.NothingToPrune)
+	}
+	journal.SummariseByNotes()
+	newest, firstNeeded := v.RetentionBounds()
+	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-civil.Day(age) >= firstNeeded {
+		journal.Note(wording.StillNeeded(max(firstNeeded, v.Calendar.First)))
+	}
+	return nil
+}
+
+// DropOld drops what is older than the ages and no longer needed.
+func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
+	v := p.View()
+	newest, firstNeeded := v.RetentionBounds()
+	lastDropped := func(age int) civil.Day {
+		if age == 0 {
+			return 0
+		}
+		return min(newest-civil.Day(min(age, int(newest))), firstNeeded-1)
+	}
+	// Late data anywhere in the window must stay repairable, and the window's first nd reads a window further back.
+	firstRepairable := v.Settings.Longest().Ending(v.Settings.Longest().Ending(newest).First).First
+	dropped := false
+	for _, layer := range []struct {
+		name  string
+		upTo  civil.Day
+		roles []catalog.Role
+	}{
+		{"raw", lastDropped(keep.Raw), []catalog.Role{catalog.RawChunk, catalog.BadRows}}, // bad rows hold ids too
+		{"1d", min(lastDropped(keep.Daily), firstRepairable-1), []catalog.Role{catalog.DailyPairs}},
+		{"per-sku figures", lastDropped(keep.Figures), []catalog.Role{catalog.DailyFigures, catalog.RollingFigures}},
+	} {
+		var days []civil.Day
+		var bytes int64
+		for _, slot := range prunable(v, layer.upTo, layer.roles) {
+			p.Apply(catalog.Drop{Slot: slot})
+			if slot.Role != catalog.BadRows {
+				days, bytes = append(days, slot.Day), bytes+slot.Object.Bytes
+			}
+		}
+		if len(days) > 0 {
+			p.Tx.Journal.Note(wording.Pruned(layer.name, slices.Compact(days), bytes))
+			dropped = true
+		}
+	}
+	if dropped && !p.Tx.Dry {
+		if err := dropUnusedIDs(ctx, p); err != nil {
+			return err
+		}
+	}
+	if err := dropOldRuns(ctx, p, keep.Runs); err != nil {
+		return err
+	}
+	return p.Tx.Commit(ctx)
+}
+
+func prunable(v *catalog.View, upTo civil.Day, roles []catalog.Role) []catalog.Slot {
+	return v.Slots(func(slot catalog.Slot) bool {
+		switch {
+		case slot.Day == 0 || slot.Day > upTo || !slices.Contains(roles, slot.Role):
+			return false
+		case slot.Role == catalog.RawChunk:
+			return !v.Pending(slot.Day) // rows that are not rolled up are nowhere else
+		case slot.Role == catalog.DailyPairs || slot.Role == catalog.DailyFigures:
+			return v.Days[slot.Day].DailyFailure == ""
+		}
+		return true
+	})
+}
+
+func dropUnusedIDs(ctx context.Context, p *txn.Pipeline) error {
+	c := p.Catalog()
+	e := embedded.Engine{Source: p.Tx.Writer, Skus: c.Skus, Users: c.Users}
+	partitions, tables := c.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
+	dropped, err := e.DropUnused(ctx, p.Tx.Writer, partitions, tables)
+	if err == nil && dropped > 0 {
+		p.Apply(catalog.SetDictionaries{Skus: e.Skus, Users: e.Users})
+		p.Tx.Journal.Note(wording.IDsDropped(dropped))
+	}
+	return err
+}
+
+// dropOldRuns drops what old runs changed, and leaves their entries to the job's last commit.
+func dropOldRuns(ctx context.Context, p *txn.Pipeline, age int) error {
+	if age == 0 || p.IsNew {
+		return nil
+	}
+	store := p.Tx.Store
+	before := catalog.TimeOf(store.Now().AddDate(0, 0, -age))
+	if old := lists.Filter(p.Catalog().Restatements, func(r catalog.Restatement) bool { return r.At < before }); len(old) > 0 {
+		p.Apply(catalog.DropRestatements{UpTo: old[len(old)-1].Run})
+	}
+	change, pruned, err := runlog.Prune(ctx, store.DB, p.Name, before)
+	if err == nil && pruned > 0 {
+		p.Tx.LogPruning = change
+		p.Tx.Journal.Note(wording.RunsPruned(pruned))
+	}
+	return err
+}

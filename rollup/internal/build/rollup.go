@@ -1,0 +1,51 @@
+package build
+
+import (
+	"context"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+)
+
+// rollUp builds some days' 1d. stepsAfter is for the progress report.
+func rollUp(ctx context.Context, p *txn.Pipeline, days []civil.Day, stepsAfter int) error {
+	tx, s := p.Tx, p.State()
+	total := int64(len(tx.Journal.Steps) + len(days) + stepsAfter)
+	for _, day := range days {
+		tx.Report(txn.Progress{Op: runlog.Rollup, Days: civil.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
+		partition := engine.Partition{Day: day}
+		var built engine.RolledUp
+		err := overwrite(ctx, p, s, partition, func() (err error) {
+			built, err = s.Engine.Rollup(ctx, tx.Writer, s.View.RawSpec(day))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		raw := engine.RawContent{Rows: s.View.Raw(day).Rows, Fingerprint: s.View.Raw(day).Fingerprint}
+		if built.Read != nil && *built.Read != raw {
+			raw = *built.Read
+			correctObservation(p, day, raw)
+		}
+		p.Apply(catalog.SetDictionaries{Skus: built.Skus, Users: p.Catalog().Users}, catalog.SetDaily{Day: day, Daily: &catalog.Daily{
+			Source: raw.Fingerprint, RawRows: raw.Rows, Fingerprint: built.Fingerprint, Rows: built.Rows, HeaviestRows: built.HeaviestRows,
+			Pairs: built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
+			Users: built.Users, Notable: health.NotableUsers(built.Heaviest, raw.Rows), SpikesUnknown: built.Users >= fewestOneOffs,
+		}})
+		if err := finishSteps(ctx, tx, runlog.Step{Op: runlog.Rollup, Day: day, RowsIn: raw.Rows, RowsOut: built.Rows}); err != nil {
+			return err
+		}
+	}
+	return findSpikes(ctx, p, days)
+}
+
+// correctObservation records what a rollup really read in a warehouse, and has the next look scan the day again.
+func correctObservation(p *txn.Pipeline, day civil.Day, read engine.RawContent) {
+	seen := p.Catalog().Observed(day)
+	seen.Files, seen.Rows, seen.Fingerprint = 0, read.Rows, read.Fingerprint
+	p.Apply(catalog.Observe{Day: day, Observation: &seen})
+}

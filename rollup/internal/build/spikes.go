@@ -1,0 +1,119 @@
+package build
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/rank"
+	"rolltop/rollup/internal/txn"
+)
+
+// A bot with rotating cookies shows as a sku with far more visitors than usual, most of whom are seen nowhere else.
+const (
+	timesUsual    = 3
+	fewestOneOffs = 50
+	// A sku's usual is its median over the last usualDays that have a 1d, within usualReach days.
+	usualDays, fewestUsualDays, usualReach = 7, 5, 14
+	// elsewhereReach is how many days before and after a spike its visitors are looked for.
+	elsewhereReach = 28
+	// mostSuspects bounds the skus of one day whose visitors are looked for.
+	mostSuspects = 5
+)
+
+// findSpikes looks at each day that has not been looked at, and again at those whose history some new 1d have changed.
+func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) error {
+	if p.Tx.Dry {
+		return nil
+	}
+	s := p.State()
+	v := s.View
+	anyRolledUp := func(first, last civil.Day) bool {
+		i, _ := slices.BinarySearch(rolledUp, first)
+		return i < len(rolledUp) && rolledUp[i] <= last
+	}
+	for _, day := range v.Select(v.Calendar, v.HasPairs) {
+		daily := v.Daily(day)
+		if !daily.SpikesUnknown && (daily.Users < fewestOneOffs || !anyRolledUp(day-usualDays, day-1)) {
+			continue
+		}
+		spikes, err := spikesOf(ctx, s, day)
+		if err != nil {
+			return err
+		}
+		if daily.SpikesUnknown || !slices.Equal(spikes, daily.Spikes) {
+			p.Apply(catalog.SetSpikes{Day: day, Spikes: spikes})
+		}
+	}
+	return nil
+}
+
+func spikesOf(ctx context.Context, s *txn.State, day civil.Day) (spikes []catalog.Spike, err error) {
+	v := s.View
+	// In a big shop, some sku of the long tail gets a few dozen strangers every day.
+	fewest := max(fewestOneOffs, v.Daily(day).Users/1000)
+	suspects, err := farAboveUsual(ctx, s, day, fewest)
+	if err != nil {
+		return nil, err
+	}
+	around := lists.Filter(v.DailySpecs(civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach}), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
+suspects:
+	for _, spike := range suspects {
+		// The day alone is quick to read, and clears most sales.
+		for _, within := range [][]engine.Daily{v.DailySpecs(civil.Only(day)), around} {
+			oneOffs, err := s.Engine.OneOffs(ctx, spike.Sku, day, within)
+			if err != nil {
+				return nil, err
+			}
+			spike.OneOffs = int64(len(oneOffs))
+			if spike.OneOffs < fewest || 2*spike.OneOffs <= spike.UV {
+				continue suspects
+			}
+		}
+		spikes = append(spikes, spike)
+	}
+	return spikes, nil
+}
+
+// farAboveUsual returns the skus whose visitors most exceed their usual, the greatest excess first.
+func farAboveUsual(ctx context.Context, s *txn.State, day civil.Day, fewest int64) ([]catalog.Spike, error) {
+	v := s.View
+	hasFigures := func(day civil.Day) bool { return v.Daily(day) != nil && !v.Daily(day).NoFigures }
+	before := lists.Last(v.Select(civil.Range{First: day - usualReach, Last: day - 1}, hasFigures), usualDays)
+	if len(before) < fewestUsualDays {
+		return nil, nil
+	}
+	today, err := figures.Read(ctx, s.Source, v.Daily(day).Figures)
+	if err != nil {
+		return nil, err
+	}
+	today = slices.DeleteFunc(today, func(row figures.Row) bool { return int64(row.UV) < fewest })
+	earlier, err := figures.Pick(ctx, s.Source, lists.Map(before, func(day civil.Day) db.Object { return v.Daily(day).Figures }),
+		lists.Map(today, func(row figures.Row) uint32 { return row.Sku }))
+	if err != nil {
+		return nil, err
+	}
+	var high figures.Table // whose Detail is the usual UV
+	for _, row := range today {
+		uvs := lists.Map(earlier, func(t figures.Table) uint32 { return t.Find(row.Sku).UV })
+		slices.Sort(uvs)
+		row.Detail = uint64(uvs[len(uvs)/2])
+		if uint64(row.UV) >= timesUsual*row.Detail {
+			high = append(high, row)
+		}
+	}
+	page, err := rank.List{
+		Len:   len(high),
+		Score: func(i int) uint64 { return uint64(high[i].UV) - high[i].Detail },
+		ID:    func(i int) uint32 { return high[i].Sku },
+		Names: s.SkuNames,
+	}.Page(ctx, 0, mostSuspects)
+	return lists.Map(page, func(item rank.Item) catalog.Spike {
+		return catalog.Spike{Sku: item.Name, UV: int64(high[item.Index].UV), Usual: int64(high[item.Index].Detail)}
+	}), err
+}

@@ -1,0 +1,43 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/codec/blocks"
+)
+
+// BadRow is a row that was kept for inspection.
+type BadRow struct {
+	_     struct{} `cbor:",toarray"`
+	Line  int64
+	Cause string
+	Text  string
+}
+
+// WriteBadRows stores a delivery's sample of bad rows.
+func WriteBadRows(ctx context.Context, w *db.Writer, rows []BadRow) (db.Object, error) {
+	if len(rows) == 0 {
+		return db.Object{}, nil
+	}
+	data, err := cbor.Marshal(rows)
+	if err != nil {
+		return db.Object{}, err
+	}
+	out := w.NewObject()
+	err = out.Add(ctx, db.Keys{}, data)
+	return out.Finish(), err
+}
+
+// ReadBadRows returns the bad rows that were kept from a delivery.
+func ReadBadRows(ctx context.Context, source db.Source, object db.Object) (rows []BadRow, err error) {
+	err = blocks.Each(ctx, source, db.AllKeys, []db.Object{object}, func(_ int, _ db.Keys, data []byte) error {
+		var some []BadRow
+		err := Unmarshal(data, &some)
+		rows = append(rows, some...)
+		return err
+	})
+	return rows, err
+}

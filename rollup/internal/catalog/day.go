@@ -1,0 +1,196 @@
+package catalog
+
+import (
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/engine"
+)
+
+// Day is what is known of a day apart from its deliveries.
+type Day struct {
+	Daily   *Daily   `cbor:"1,keyasint,omitempty"`
+	Rolling *Rolling `cbor:"2,keyasint,omitempty"`
+	// A failure is why the last attempt to build the partition did not succeed, or that it was found damaged.
+	DailyFailure   string `cbor:"3,keyasint,omitempty"`
+	RollingFailure string `cbor:"4,keyasint,omitempty"`
+	// Change is the last thing that happened to the day's rows.
+	Change      Change `cbor:"5,keyasint"`
+	MarkedEmpty bool   `cbor:"6,keyasint,omitempty"`
+	// Accepted is the day's [Raw.Version] as of the last ack.
+	Accepted fingerprint.Sum `cbor:"7,keyasint,omitempty"`
+	Note     string          `cbor:"8,keyasint,omitempty"`
+	// Observed is the day's raw, in a warehouse.
+	Observed *Observation `cbor:"9,keyasint,omitempty"`
+	// Exclusion is the one behind Change, if that is of an exclusion.
+	Exclusion ExclusionID `cbor:"10,keyasint,omitempty"`
+	// Unapplied lists the exclusions that were made or undone when the day's rows could not be read.
+	// In a warehouse, that lasts until its next scan.
+	Unapplied []Unapplied `cbor:"11,keyasint,omitempty"`
+	// These are for a watched pipeline.
+	DailySight   *Sight `cbor:"20,keyasint,omitempty"`
+	RollingSight *Sight `cbor:"21,keyasint,omitempty"`
+	Audit        *Audit `cbor:"22,keyasint,omitempty"`
+}
+
+// ChangeKind says how a day's rows changed.
+type ChangeKind uint8
+
+// The kinds of change. Their numbers are stored.
+const (
+	Added ChangeKind = iota + 1
+	Replaced
+	Retracted
+	Restored
+	// An exclusion took rows out, or was undone and gave them back.
+	Excluded
+	Included
+	// Erased is of people who were forgotten.
+	Erased
+)
+
+// Change is kept only to put a cause into words. Fingerprints alone decide what is stale.
+type Change struct {
+	_        struct{} `cbor:",toarray"`
+	Seq      uint64
+	At       Time
+	Kind     ChangeKind
+	Delivery DeliveryID
+	Rows     int64
+}
+
+// Daily is a 1d partition.
+type Daily struct {
+	// Source is the [Raw.Fingerprint] that it was built from, and Fingerprint the sum over its pairs.
+	Source      fingerprint.Sum `cbor:"1,keyasint"`
+	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
+	Rows        int64           `cbor:"3,keyasint"`
+	// HeaviestRows is the raw rows of the user who has most.
+	HeaviestRows int64 `cbor:"4,keyasint"`
+	BuiltAt      Time  `cbor:"5,keyasint"`
+	// ChangedSeq is the catalog's Seq when Fingerprint last changed.
+	ChangedSeq uint64    `cbor:"6,keyasint"`
+	Pairs      db.Object `cbor:"7,keyasint"`
+	Figures    db.Object `cbor:"8,keyasint"`
+	// A partition's record outlives the pairs and figures that were pruned or damaged.
+	NoPairs   bool `cbor:"9,keyasint,omitempty"`
+	NoFigures bool `cbor:"10,keyasint,omitempty"`
+	// Unwritten means that a dry run counted it, and left the warehouse's table as it was.
+	Unwritten bool `cbor:"-"`
+	// RawRows is what it was built from, so that a stale 1d keeps a true ratio.
+	RawRows int64 `cbor:"11,keyasint"`
+	// Users counts its distinct users. It is zero if that is not known.
+	Users int64 `cbor:"12,keyasint,omitempty"`
+	// Notable holds the few users that a warning may have to name, the heaviest first. Real ids go when its pairs do.
+	Notable []NotableUser `cbor:"13,keyasint,omitempty"`
+	// Spikes is as of the last look for them, which is still to come while SpikesUnknown is set.
+	Spikes        []Spike `cbor:"14,keyasint,omitempty"`
+	SpikesUnknown bool    `cbor:"15,keyasint,omitempty"`
+}
+
+// NotableUser is a user with many of a day's rows.
+type NotableUser struct {
+	Name string `cbor:"1,keyasint"`
+	Rows int64  `cbor:"2,keyasint"`
+	// Placeholder means that the name stands for many people, as "undefined" does.
+	Placeholder bool `cbor:"3,keyasint,omitempty"`
+}
+
+// Spike is a sku that had far more visitors than usual on a day, most of whom were seen nowhere else.
+type Spike struct {
+	Sku     string `cbor:"1,keyasint"`
+	UV      int64  `cbor:"2,keyasint"`
+	Usual   int64  `cbor:"3,keyasint"`
+	OneOffs int64  `cbor:"4,keyasint"`
+}
+
+// Rolling is an nd partition.
+type Rolling struct {
+	// Window is the longest of its Counts, which its pairs span.
+	Window civil.Window `cbor:"1,keyasint"`
+	// Seq is the catalog's when it was built.
+	Seq     uint64 `cbor:"3,keyasint"`
+	Rows    int64  `cbor:"4,keyasint"`
+	BuiltAt Time   `cbor:"5,keyasint"`
+	// Only the newest days keep their pairs. The objects are those of an [engine.RollingPairs].
+	HasPairs bool      `cbor:"6,keyasint,omitempty"`
+	Base     db.Object `cbor:"7,keyasint,omitzero"`
+	Recent   db.Object `cbor:"14,keyasint,omitzero"`
+	BaseDay  civil.Day `cbor:"15,keyasint,omitempty"`
+	Shop     db.Object `cbor:"16,keyasint,omitzero"`
+	// Counts are in ascending order of window. With NoFigures, they have lost their per-sku figures.
+	Counts    []Count `cbor:"13,keyasint"`
+	NoFigures bool    `cbor:"9,keyasint,omitempty"`
+	// RawRows and DailyRows are its window's as of then, so that a stale nd keeps true ratios.
+	RawRows   int64 `cbor:"11,keyasint"`
+	DailyRows int64 `cbor:"12,keyasint"`
+	// Fingerprint covers the pairs of a watched nd.
+	Fingerprint fingerprint.Sum `cbor:"20,keyasint,omitempty"`
+
+	// Format 1 had one window, whose Count lay here.
+	Format1Source  fingerprint.Sum `cbor:"2,keyasint,omitempty"`
+	Format1Figures db.Object       `cbor:"8,keyasint,omitzero"`
+	Format1Follows fingerprint.Sum `cbor:"10,keyasint,omitempty"`
+}
+
+// Count is the figures of one window on one day.
+type Count struct {
+	Window civil.Window `cbor:"1,keyasint"`
+	// Source is the [Totals.Fingerprint] of the window when it was built.
+	Source fingerprint.Sum `cbor:"2,keyasint"`
+	// Follows is the Source that the day before had then, so that two stale counts can still be compared.
+	Follows   fingerprint.Sum `cbor:"3,keyasint,omitempty"`
+	Figures   db.Object       `cbor:"4,keyasint,omitzero"`
+	Published `cbor:"5,keyasint"`
+	// NoEntered means that the figures do not say how many entered the window.
+	NoEntered bool `cbor:"6,keyasint,omitempty"`
+}
+
+// Published is what a count said apart from its per-sku figures. Format 1 kept none of it.
+type Published struct {
+	ShopUV *int64 `cbor:"1,keyasint,omitempty"`
+	// Trust is what it had when it was built.
+	Trust Trust `cbor:"2,keyasint,omitempty"`
+	// Since is the run that first built this window of this day.
+	Since RunID `cbor:"3,keyasint,omitempty"`
+}
+
+// Trust says whether a UV can be relied on. Its values are those of the public type of that name.
+type Trust string
+
+// RunID numbers a store's jobs from 1.
+type RunID uint64
+
+// Count returns nil for a window that the nd has no figures of. The nd may be nil too.
+func (r *Rolling) Count(window civil.Window) *Count {
+	if r == nil || r.NoFigures {
+		return nil
+	}
+	for i := range r.Counts {
+		if r.Counts[i].Window == window {
+			return &r.Counts[i]
+		}
+	}
+	return nil
+}
+
+// Longest returns the count that spans the nd, with or without its figures.
+func (r *Rolling) Longest() *Count { return &r.Counts[len(r.Counts)-1] }
+
+// Pairs says where the pairs are.
+func (r *Rolling) Pairs() engine.RollingPairs {
+	return engine.RollingPairs{Base: r.Base, Recent: r.Recent, BaseDay: r.BaseDay, Shop: r.Shop}
+}
+
+// SetPairs is for an nd that is not yet in a catalog.
+func (r *Rolling) SetPairs(present bool, p engine.RollingPairs) {
+	r.HasPairs, r.Base, r.Recent, r.BaseDay, r.Shop = present, p.Base, p.Recent, p.BaseDay, p.Shop
+}
+
+// Count returns one window of a day's nd, even if the day has left the calendar, or nil.
+func (c *Catalog) Count(day civil.Day, window civil.Window) *Count {
+	if record := c.Days[day]; record != nil {
+		return record.Rolling.Count(window)
+	}
+	return nil
+}

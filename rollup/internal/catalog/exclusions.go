@@ -1,0 +1,185 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/lists"
+)
+
+// ExclusionID is a position in [Shared.Exclusions], from 1.
+type ExclusionID int
+
+// Exclusion takes some users out of every count of every pipeline.
+type Exclusion struct {
+	// Users holds those who were listed, and is emptied by an undo. Globs match others, also in logs to come.
+	Users dict.Dictionary `cbor:"1,keyasint"`
+	Globs []string        `cbor:"2,keyasint,omitempty"`
+	// Count is how many users it had when it was made.
+	Count int64 `cbor:"3,keyasint"`
+	// SpikeSku and SpikeDay are set if the users were found by a spike.
+	SpikeSku string    `cbor:"4,keyasint,omitempty"`
+	SpikeDay civil.Day `cbor:"5,keyasint,omitempty"`
+	Note     string    `cbor:"6,keyasint"`
+	Made     Signature `cbor:"7,keyasint"`
+	Undone   Signature `cbor:"8,keyasint,omitzero"`
+}
+
+// Signature says who did something, and when.
+type Signature struct {
+	User string `cbor:"1,keyasint"`
+	Host string `cbor:"2,keyasint"`
+	At   Time   `cbor:"3,keyasint"`
+	Run  RunID  `cbor:"4,keyasint"`
+}
+
+// IsActive reports whether it has not been undone.
+func (e *Exclusion) IsActive() bool { return e.Undone == Signature{} }
+
+// Exclusion returns nil for an id that was never issued.
+func (s *Shared) Exclusion(id ExclusionID) *Exclusion {
+	if id < 1 || int(id) > len(s.Exclusions) {
+		return nil
+	}
+	return s.Exclusions[id-1]
+}
+
+// SetExclusion replaces an exclusion or, with the next id, adds one.
+type SetExclusion struct {
+	ID        ExclusionID
+	Exclusion Exclusion
+}
+
+func (e SetExclusion) applyToShared(s *Shared) {
+	if int(e.ID) > len(s.Exclusions) {
+		s.Exclusions = append(s.Exclusions, nil)
+	}
+	s.Exclusions[e.ID-1] = &e.Exclusion
+}
+
+// Forgotten knows the people who were erased, without holding their ids.
+type Forgotten struct {
+	Key []byte `cbor:"1,keyasint"`
+	// Hashes holds two copies of their keyed hashes, each with the time of its erasure.
+	Hashes [2]db.Object `cbor:"2,keyasint"`
+}
+
+// SetForgotten replaces [Shared.Forgotten].
+type SetForgotten struct{ Forgotten Forgotten }
+
+func (e SetForgotten) applyToShared(s *Shared) { s.Forgotten = &e.Forgotten }
+
+// ExcludedUsers is a set of a pipeline's user ids.
+type ExcludedUsers struct {
+	Set db.Object `cbor:"1,keyasint"`
+	// UpTo is the last id that was compared with the exclusions. Zero has all of them compared again.
+	UpTo uint32 `cbor:"2,keyasint"`
+}
+
+// SetExcludedUsers replaces [Catalog.ExcludedUsers].
+type SetExcludedUsers struct{ Users ExcludedUsers }
+
+func (e SetExcludedUsers) applyTo(c *Catalog) { c.ExcludedUsers = e.Users }
+
+// Share is some of the rows of a piece.
+type Share struct {
+	Rows int64 `cbor:"1,keyasint"`
+	// Fingerprint covers their pairs.
+	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
+	Hours       Hours           `cbor:"3,keyasint,omitempty"`
+}
+
+// SetExcludedRows records which of a piece's rows are of excluded users.
+type SetExcludedRows struct {
+	Delivery DeliveryID
+	Day      civil.Day
+	Share    Share
+}
+
+func (e SetExcludedRows) applyTo(c *Catalog) { c.Delivery(e.Delivery).Piece(e.Day).Excluded = e.Share }
+
+// NoteChange records why a day's rows that count have changed, where no delivery is the cause.
+type NoteChange struct {
+	Day       civil.Day
+	Change    Change
+	Exclusion ExclusionID
+}
+
+func (e NoteChange) applyTo(c *Catalog) {
+	record := c.day(e.Day)
+	record.Change, record.Exclusion = e.Change, e.Exclusion
+	record.Change.Seq = c.Seq
+}
+
+// Unapplied is an exclusion that a day's figures may not reflect.
+type Unapplied struct {
+	Exclusion ExclusionID `cbor:"1,keyasint"`
+	// Undone means that its users may still be left out, rather than still be counted.
+	Undone bool `cbor:"2,keyasint,omitempty"`
+}
+
+// SetUnapplied replaces [Day.Unapplied].
+type SetUnapplied struct {
+	Day       civil.Day
+	Unapplied []Unapplied
+}
+
+func (e SetUnapplied) applyTo(c *Catalog) { c.day(e.Day).Unapplied = e.Unapplied }
+
+// EraseRows gives a piece chunks that lack some of its rows.
+type EraseRows struct {
+	Delivery DeliveryID
+	Day      civil.Day
+	Chunks   []db.Object
+	Share    Share
+}
+
+func (e EraseRows) applyTo(c *Catalog) {
+	piece := c.Delivery(e.Delivery).Piece(e.Day)
+	piece.Chunks, piece.Rows, piece.Erased = e.Chunks, piece.Rows-e.Share.Rows, piece.Erased+e.Share.Rows
+	piece.Hours = PackHours(e.Share.Hours.takenFrom(piece.Hours.Counts()))
+}
+
+func (h Hours) takenFrom(counts [24]int64) [24]int64 {
+	for hour, count := range h.Counts() {
+		counts[hour] -= count
+	}
+	return counts
+}
+
+// Redact passes every text of the catalog that may name a user through one of two functions, which return it without the id.
+type Redact struct {
+	// Text is for what quotes rows or an operator, and Path for the paths of files.
+	Text, Path func(string) string
+	// BadRows holds the rewritten samples of some deliveries.
+	BadRows map[DeliveryID]db.Object
+}
+
+func (e Redact) applyTo(c *Catalog) {
+	for id, d := range c.EachDelivery() {
+		d.Path, d.FilteredValues = e.Path(d.Path), lists.Map(d.FilteredValues, e.Text)
+		if rows, ok := e.BadRows[id]; ok {
+			d.BadRows = rows
+		}
+	}
+	for _, record := range c.Days {
+		record.Note, record.DailyFailure, record.RollingFailure = e.Text(record.Note), e.Text(record.DailyFailure), e.Text(record.RollingFailure)
+		if record.Daily != nil {
+			record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable, func(u NotableUser) bool { return e.Text(u.Name) != u.Name })
+		}
+		if record.Observed != nil {
+			record.Observed.FilteredValues = lists.Map(record.Observed.FilteredValues, e.Text)
+		}
+	}
+	// A file whose path is forgotten is known again by its content.
+	maps.DeleteFunc(c.Files, func(path string, _ *File) bool { return e.Path(path) != path })
+	maps.DeleteFunc(c.Refusals, func(path string, _ *Refusal) bool { return e.Path(path) != path })
+	c.Roots = slices.DeleteFunc(c.Roots, func(root Root) bool { return e.Path(root.Path) != root.Path })
+	for _, refusal := range c.Refusals {
+		refusal.Error = e.Text(refusal.Error)
+	}
+}

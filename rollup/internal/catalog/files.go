@@ -1,0 +1,121 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/lists"
+)
+
+// File is what a path has held.
+type File struct {
+	// SizeAndTime tells whether it has changed, without reading it.
+	SizeAndTime fingerprint.Sum `cbor:"1,keyasint"`
+	// Versions lists the deliveries that it has been, the latest last.
+	Versions []DeliveryID `cbor:"2,keyasint"`
+	// Gone means that a job has found nothing at the path since.
+	Gone bool `cbor:"3,keyasint,omitempty"`
+	// Alias means that the file was reached through a link, which has a record of its own.
+	Alias bool `cbor:"4,keyasint,omitempty"`
+}
+
+// Latest returns the delivery that the file was when last read, or zero.
+func (f *File) Latest() DeliveryID {
+	if f == nil || len(f.Versions) == 0 {
+		return 0
+	}
+	return f.Versions[len(f.Versions)-1]
+}
+
+// RememberFile records what a path holds now, which closes its refusal.
+type RememberFile struct {
+	Path        string
+	SizeAndTime fingerprint.Sum
+	Delivery    DeliveryID
+	Alias       bool
+}
+
+func (e RememberFile) applyTo(c *Catalog) {
+	earlier := cmp.Or(c.Files[e.Path], &File{Alias: true})
+	versions := slices.DeleteFunc(earlier.Versions, func(id DeliveryID) bool { return id == e.Delivery })
+	c.Files[e.Path] = &File{SizeAndTime: e.SizeAndTime, Versions: append(versions, e.Delivery), Alias: e.Alias && earlier.Alias}
+	c.Delivery(e.Delivery).LostPart = false
+	delete(c.Refusals, e.Path)
+}
+
+// MarkGone sets [File.Gone].
+type MarkGone struct{ Path string }
+
+func (e MarkGone) applyTo(c *Catalog) { c.Files[e.Path].Gone = true }
+
+// MoveFile records that what is known of one path is now known of another.
+type MoveFile struct {
+	From, To string
+	// Gone means that the file is not at its new path as it was at the old one.
+	Gone bool
+}
+
+func (e MoveFile) applyTo(c *Catalog) {
+	c.Files[e.To] = c.Files[e.From]
+	c.Files[e.To].Gone = e.Gone
+	delete(c.Files, e.From)
+}
+
+// RememberRoot adds a folder to [Catalog.Roots].
+type RememberRoot struct{ Root Root }
+
+// Root is a folder that files were found in.
+type Root struct {
+	Path string `cbor:"1,keyasint"`
+	// WasSource means that the pipeline's source was changed from it to another.
+	WasSource bool `cbor:"2,keyasint,omitempty"`
+}
+
+func (e RememberRoot) applyTo(c *Catalog) {
+	const most = 16
+	others := slices.DeleteFunc(c.Roots, func(r Root) bool { return r.Path == e.Root.Path })
+	c.Roots = lists.Last(append(others, e.Root), most)
+}
+
+// Refusal is a path whose rows are absent: it could not be read, or is still being written.
+type Refusal struct {
+	// Error is empty for one that is still being written.
+	Error string `cbor:"1,keyasint,omitempty"`
+	// Days are those that it shows, in ascending order.
+	Days        []civil.Day     `cbor:"2,keyasint,omitempty"`
+	SizeAndTime fingerprint.Sum `cbor:"3,keyasint"`
+	// Rewrite means that --append or --replace would settle it.
+	Rewrite bool `cbor:"4,keyasint,omitempty"`
+	// Accepted means that an operator has closed it, until the file changes.
+	Accepted bool `cbor:"5,keyasint,omitempty"`
+	// NextDelivery is the id from which deliveries came after it.
+	NextDelivery DeliveryID `cbor:"6,keyasint"`
+}
+
+// IsUnfinished reports whether the path is still being written.
+func (r *Refusal) IsUnfinished() bool { return r.Error == "" }
+
+// SetRefusal remembers a refusal. A nil one closes it.
+type SetRefusal struct {
+	Path    string
+	Refusal *Refusal
+}
+
+func (e SetRefusal) applyTo(c *Catalog) {
+	delete(c.Refusals, e.Path)
+	if e.Refusal != nil {
+		c.Refusals[e.Path] = e.Refusal
+	}
+}
+
+// SetSkips replaces [Catalog.Skips].
+type SetSkips struct{ Patterns []string }
+
+func (e SetSkips) applyTo(c *Catalog) { c.Skips = e.Patterns }
+
+// SetReadOn sets [Catalog.ReadOn].
+type SetReadOn struct{ Day civil.Day }
+
+func (e SetReadOn) applyTo(c *Catalog) { c.ReadOn = e.Day }

@@ -1,0 +1,148 @@
+package catalog
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/engine"
+)
+
+// Role says what an object holds.
+type Role uint8
+
+// The roles.
+const (
+	Dictionary Role = iota + 1
+	RawChunk
+	BadRows
+	DailyPairs
+	DailyFigures
+	RollingPairs
+	RollingFigures
+	ExcludedSet
+	RestatedSummary
+	RestatedFigures
+	ProductMap
+)
+
+// Slot is a place in the catalog that refers to an object. The object is zero if it is empty, is damaged raw, or lies in a warehouse.
+type Slot struct {
+	Role     Role
+	Day      civil.Day
+	Delivery DeliveryID
+	Object   db.Object
+}
+
+// PairsOf names the slot of a partition's pairs.
+func PairsOf(p engine.Partition) Slot {
+	if p.Rolling {
+		return Slot{Role: RollingPairs, Day: p.Day}
+	}
+	return Slot{Role: DailyPairs, Day: p.Day}
+}
+
+// EachObject yields every slot that has not been dropped: deliveries in order, and then days in no order.
+func (c *Catalog) EachObject() iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		more := true
+		visit := func(present bool, slot Slot) { more = more && (!present || yield(slot)) }
+		for _, object := range append(c.Skus.Objects(), c.Users.Objects()...) {
+			visit(true, Slot{Role: Dictionary, Object: object})
+		}
+		visit(c.ExcludedUsers.Set.ID != 0, Slot{Role: ExcludedSet, Object: c.ExcludedUsers.Set})
+		visit(c.ProductLinks.Products.ID != 0, Slot{Role: ProductMap, Object: c.ProductLinks.Products})
+		for _, r := range c.Restatements {
+			visit(true, Slot{Role: RestatedSummary, Object: r.Summary})
+			visit(true, Slot{Role: RestatedFigures, Object: r.Moves})
+		}
+		for id, delivery := range c.EachDelivery() {
+			for _, piece := range delivery.Pieces {
+				for _, chunk := range piece.Chunks {
+					visit(true, Slot{RawChunk, piece.Day, id, chunk})
+				}
+				visit(piece.Damaged, Slot{Role: RawChunk, Day: piece.Day, Delivery: id})
+			}
+			visit(delivery.BadRows.ID != 0, Slot{BadRows, delivery.Days().Last, id, delivery.BadRows})
+		}
+		for day, record := range c.Days {
+			if d := record.Daily; d != nil {
+				visit(!d.NoPairs, Slot{Role: DailyPairs, Day: day, Object: d.Pairs})
+				visit(!d.NoFigures, Slot{Role: DailyFigures, Day: day, Object: d.Figures})
+			}
+			if r := record.Rolling; r != nil {
+				visit(r.HasPairs, Slot{Role: RollingPairs, Day: day, Object: r.Base})
+				for _, object := range []db.Object{r.Recent, r.Shop} {
+					visit(object.ID != 0, Slot{Role: RollingPairs, Day: day, Object: object})
+				}
+				for _, count := range r.Counts {
+					visit(!r.NoFigures, Slot{Role: RollingFigures, Day: day, Object: count.Figures})
+				}
+			}
+		}
+	}
+}
+
+// Slots returns those that wanted accepts, by day and then by role.
+func (c *Catalog) Slots(wanted func(Slot) bool) (slots []Slot) {
+	for slot := range c.EachObject() {
+		if wanted(slot) {
+			slots = append(slots, slot)
+		}
+	}
+	slices.SortStableFunc(slots, func(a, b Slot) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Role, b.Role)) })
+	return slots
+}
+
+// Objects lists the objects of some roles, or with none of all.
+func (c *Catalog) Objects(roles ...Role) (objects []db.Object) {
+	for slot := range c.EachObject() {
+		if len(roles) == 0 || slices.Contains(roles, slot.Role) {
+			objects = append(objects, slot.Object)
+		}
+	}
+	return objects
+}
+
+// Drop lets go of a slot's object, and of all others that have its role, day and delivery.
+type Drop struct {
+	Slot Slot
+	// Failure says why it was lost. Without one, it counts as pruned.
+	Failure string
+}
+
+func (e Drop) applyTo(c *Catalog) {
+	delivery, record := c.Delivery(e.Slot.Delivery), c.Days[e.Slot.Day]
+	switch e.Slot.Role {
+	case RawChunk:
+		piece := delivery.Piece(e.Slot.Day)
+		piece.Chunks, piece.Damaged, piece.Pruned = nil, e.Failure != "", e.Failure == ""
+	case ProductMap:
+		c.ProductLinks = ProductLinks{}
+	case ExcludedSet:
+		c.ExcludedUsers = ExcludedUsers{}
+	case RestatedSummary, RestatedFigures:
+		if i := slices.IndexFunc(c.Restatements, func(r Restatement) bool { return r.Summary == e.Slot.Object || r.Moves == e.Slot.Object }); i >= 0 {
+			DropRestatements{c.Restatements[i].Run}.applyTo(c)
+		}
+	case BadRows:
+		delivery.BadRows = db.Object{}
+	case DailyPairs:
+		record.Daily.Pairs, record.Daily.NoPairs, record.DailyFailure = db.Object{}, true, e.Failure
+		record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable, func(u NotableUser) bool { return !u.Placeholder })
+	case DailyFigures:
+		record.Daily.Figures, record.Daily.NoFigures = db.Object{}, true
+		record.DailyFailure = cmp.Or(e.Failure, record.DailyFailure)
+	case RollingPairs:
+		record.Rolling.SetPairs(false, engine.RollingPairs{})
+		record.RollingFailure = cmp.Or(e.Failure, record.RollingFailure)
+	case RollingFigures:
+		record.Rolling.NoFigures = true
+		for i := range record.Rolling.Counts {
+			record.Rolling.Counts[i].Figures, record.Rolling.Counts[i].Follows = db.Object{}, 0
+		}
+		record.RollingFailure = cmp.Or(e.Failure, record.RollingFailure)
+	}
+}

@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+)
+
+// These describe partitions to an engine, which sees nothing else of the catalog.
+
+// RawSpec describes a day of raw.
+func (v *View) RawSpec(day civil.Day) engine.Raw {
+	raw := v.Raw(day)
+	spec := engine.Raw{Day: day, Rows: raw.Rows}
+	if v.AwaitsLook(day) { // how many rows count is not known
+		spec.Rows = 0
+	}
+	for _, piece := range raw.Pieces {
+		for _, chunk := range piece.Chunks {
+			spec.Chunks = append(spec.Chunks, engine.Chunk{Delivery: int(piece.Delivery), Object: chunk})
+		}
+	}
+	return spec
+}
+
+// RawSpecs describes those of the days that have arrived.
+func (v *View) RawSpecs(days civil.Range) []engine.Raw {
+	return lists.Map(v.Select(days, func(day civil.Day) bool { return v.Raw(day).Arrived() }), v.RawSpec)
+}
+
+// DailySpecs describes those of the days that have a 1d, current or not.
+func (v *View) DailySpecs(days civil.Range) (specs []engine.Daily) {
+	for day := range days.Intersect(v.Calendar).All() {
+		if daily := v.Daily(day); daily != nil {
+			specs = append(specs, engine.Daily{Day: day, Rows: daily.Rows, Pairs: daily.Pairs, Unwritten: daily.Unwritten})
+		}
+	}
+	return specs
+}
+
+// RollingSpec describes a day's nd, which must have its pairs.
+func (v *View) RollingSpec(day civil.Day) engine.Rolling {
+	rolling := v.Rolling(day)
+	return engine.Rolling{Day: day, Rows: rolling.Rows, RollingPairs: rolling.Pairs()}
+}
+
+// MergeSpec describes the merge of a span. It starts from the nd before the span where it can, unless full is set.
+func (v *View) MergeSpec(span Span, full bool) engine.Merge {
+	spec := engine.Merge{Days: span.Days, Windows: v.Settings.Standing(), KeepPairs: span.KeepPairs}
+	reads := span.Days
+	if first := span.Days.First; !full && v.canExtend(first) {
+		spec.Previous = new(v.RollingSpec(first - 1))
+	} else {
+		reads.First = spec.Longest().Ending(first).First
+	}
+	spec.Dailies = v.DailySpecs(reads)
+	return spec
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"errors"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/rank"
+)
+
+// RolledUp is a 1d that was just built.
+type RolledUp struct {
+	Daily
+	Figures db.Object
+	// Fingerprint covers its pairs.
+	Fingerprint fingerprint.Sum
+	// Users counts its distinct users, and HeaviestRows is the raw rows of the one who has most.
+	Users, HeaviestRows int64
+	// Heaviest holds up to [MostHeaviest] users, and may leave out those with fewer than [FewestHeavyRows].
+	Heaviest []Heavy
+	// Read is what the rollup found in raw. It is nil if raw cannot have changed since it was described.
+	Read *RawContent
+	// Skus is the dictionary that Figures needs.
+	Skus dict.Dictionary
+}
+
+// These bound [RolledUp.Heaviest].
+const (
+	MostHeaviest    = 16
+	FewestHeavyRows = 5
+)
+
+// RawContent sums up the rows of a day that count.
+type RawContent struct {
+	Rows        int64
+	Fingerprint fingerprint.Sum
+}
+
+// Merged is the nd that a [Merge] asked for.
+type Merged struct {
+	Days []MergedDay
+	// HasPairs and Pairs are those of the last day.
+	HasPairs bool
+	Pairs    RollingPairs
+	// Skus is the dictionary that the figures need.
+	Skus dict.Dictionary
+}
+
+// MergedDay is one nd.
+type MergedDay struct {
+	Rows int64
+	// Windows has an entry for each of the merge's windows.
+	Windows []MergedWindow
+}
+
+// MergedWindow is one window's figures for a day.
+type MergedWindow struct {
+	Figures db.Object
+	ShopUV  int64
+}
+
+// AlteredError means that someone else changed partitions, so that they are not as they were described.
+type AlteredError struct {
+	// Partitions is empty if it is raw that changed.
+	Partitions []Partition
+	// Finding describes the first change, and Fix says how to mend it.
+	Finding, Fix string
+}
+
+func (e *AlteredError) Error() string { return e.Finding + "; " + e.Fix }
+
+// Altered returns the [AlteredError] within an error, or nil.
+func Altered(err error) *AlteredError {
+	found, _ := errors.AsType[*AlteredError](err)
+	return found
+}
+
+// Tally is a UV for each sku, under the ids that the pipeline's figures use.
+type Tally struct {
+	Table    figures.Table
+	Names    rank.Namer
+	RowsRead int64
+}
+
+// Recounted is a [Tally] with the UV of the whole shop.
+type Recounted struct {
+	Tally
+	ShopUV int64
+}
+
+// GroupTally is a UV for each group.
+type GroupTally struct {
+	// Groups has an entry for each group, at its number.
+	Groups   []GroupCount
+	RowsRead int64
+}
+
+// GroupCount is a group's distinct users, and how many of its skus have any.
+type GroupCount struct{ UV, Skus int64 }
+
+// Listing is a page of pairs: the latest seen first, then by PV descending, then bytewise.
+type Listing struct {
+	// Total counts all that OnlyOn and Match keep.
+	Total int
+	Rows  []Seen
+	// Recency counts all the pairs, kept or not, by how many days before the last they were last seen.
+	Recency []int64
+}
+
+// Seen is the other half of a pair, with its activity.
+type Seen struct {
+	Name       string
+	LastSeen   civil.Day
+	ActiveDays int
+	PV         int64
+}
+
+// Sighting is one day of one pair.
+type Sighting struct {
+	Day        civil.Day
+	PV         int64
+	Hours      []int
+	Deliveries []int
+}
+
+// Heavy is a user's part in one day.
+type Heavy struct {
+	User       string
+	Rows, Skus int64
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"rolltop/db"
+	"rolltop/rollup/civil"
+)
+
+// Raw is a day of raw that has arrived.
+type Raw struct {
+	Day  civil.Day
+	Rows int64
+	// Chunks hold the rows, if they are in the store.
+	Chunks []Chunk
+}
+
+// Chunk is some of one delivery's rows of a day, in sorted order.
+type Chunk struct {
+	Delivery int
+	Object   db.Object
+}
+
+// Daily is a 1d partition.
+type Daily struct {
+	Day   civil.Day
+	Rows  int64
+	Pairs db.Object
+	// Unwritten means that its pairs must be read from raw: a dry run did not write them, or an audit does not trust them.
+	Unwritten bool
+}
+
+// Rolling is an nd partition that has its pairs.
+type Rolling struct {
+	Day  civil.Day
+	Rows int64
+	RollingPairs
+}
+
+// RollingPairs is where the store keeps an nd's pairs. It is zero for an nd in a warehouse.
+type RollingPairs struct {
+	// Base is the whole nd of BaseDay, and Recent holds the pairs that were seen since. Several nd may share a base.
+	Base, Recent db.Object
+	BaseDay      civil.Day
+	// Shop holds the users of the whole shop, as if it were one sku.
+	Shop db.Object
+}
+
+// From says what a count reads. Only one layer is set.
+type From struct {
+	Raw     []Raw
+	Dailies []Daily
+	// Since is the earliest day of Rolling that counts.
+	Rolling *Rolling
+	Since   civil.Day
+}
+
+// IsEmpty reports whether there is nothing to read.
+func (f From) IsEmpty() bool { return f.Rolling == nil && len(f.Raw)+len(f.Dailies) == 0 }
+
+// Group numbers a group of skus from 1. Zero stands for the skus that a count leaves out.
+type Group uint32
+
+// Grouping puts each sku in a group.
+type Grouping struct {
+	// BySku has a group for each sku id, and the skus beyond its end are in Others.
+	BySku  []Group
+	Others Group
+	// Count is the number of the last group.
+	Count int
+}
+
+// WholeShop has every sku in one group.
+var WholeShop = Grouping{Others: 1, Count: 1}
+
+// Of returns a sku's group.
+func (g Grouping) Of(sku uint32) Group {
+	if int(sku) < len(g.BySku) {
+		return g.BySku[sku]
+	}
+	return g.Others
+}
+
+// MostWindows bounds a pipeline's standing windows.
+const MostWindows = 8
+
+// Partition names one day of 1d, or of nd.
+type Partition struct {
+	Day     civil.Day
+	Rolling bool
+}
+
+// Merge asks for the nd of each of some consecutive days.
+type Merge struct {
+	Days civil.Range
+	// Windows are in ascending order of length. The nd spans the last.
+	Windows []civil.Window
+	// Previous is the nd of the day before Days. With it, Dailies are those of Days.
+	// Without it, they are those of all the days' windows.
+	Previous *Rolling
+	Dailies  []Daily
+	// KeepPairs asks for the pairs of the last day's nd.
+	KeepPairs bool
+}
+
+// ListQuery picks from the pairs that 1d has over some days.
+type ListQuery struct {
+	Days    civil.Range
+	Dailies []Daily
+	// OnlyOn, when given, keeps the pairs that were seen on that day and no other.
+	OnlyOn civil.Day
+	// Match keeps the names that contain it, in any case.
+	Match         string
+	Offset, Limit int
+}
+
+// Longest returns the window that the nd spans.
+func (m Merge) Longest() civil.Window { return m.Windows[len(m.Windows)-1] }

@@ -1,0 +1,26 @@
+package statement
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestAGlobNamesExactlyItsFolders(t *testing.T) {
+	for glob, folders := range map[Glob][]string{
+		"/t/ds=1":           {"/t/ds=1"},
+		"/t/a,b":            {"/t/a,b"},
+		"/t/ds=1/hr={1,10}": {"/t/ds=1/hr=1", "/t/ds=1/hr=10"},
+		"/{t/hr=1,u/杯}":     {"/t/hr=1", "/u/杯"},
+		"/t/{a,a/b}":        {"/t/a", "/t/a/b"},
+		"{s3://a,/b}":       {"s3://a", "/b"},
+	} {
+		if got := GlobOf(folders); got != glob || !slices.Equal(got.Folders(), folders) {
+			t.Errorf("%q became %q, which names %q", folders, got, got.Folders())
+		}
+	}
+	for _, folders := range [][]string{nil, {""}, {"/t/*"}, {"/t/a", ""}, {"/t/a", "/t/b,c"}, {"/t/${env:HOME}"}} {
+		if got := GlobOf(folders); got != "" {
+			t.Errorf("%q became %q", folders, got)
+		}
+	}
+}

@@ -1,0 +1,241 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/exclusion"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// Erase takes some users out of every record and object, and commits that. Their bytes stay in the file's free pages
+// until it is compacted. Doing it again finds nothing more, and does no harm.
+func Erase(ctx context.Context, tx *txn.Tx, users []string) error {
+	pipelines, err := tx.EveryPipeline(ctx)
+	if err != nil {
+		return err
+	}
+	r := newRedactor(users)
+	for _, p := range pipelines {
+		if err := checkSettings(p, r); err != nil {
+			return err
+		}
+	}
+	for i, p := range pipelines {
+		tx.Report(txn.Progress{Op: tx.Op(), Done: int64(i), Total: int64(len(pipelines))})
+		if err := errors.Join(eraseRows(ctx, p, users), redactCatalog(ctx, p, r)); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(eraseFromExclusions(ctx, tx, users, r), remember(ctx, tx, users)); err != nil {
+		return err
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return err
+	}
+	return redactLog(ctx, tx, r)
+}
+
+// checkSettings refuses while an id is in a setting, which only an operator can change without moving every count.
+func checkSettings(p *txn.Pipeline, r *redactor) error {
+	c := p.Catalog()
+	for _, setting := range slices.Concat([]string{c.Settings.Where, c.Settings.Source}, c.Settings.Input.Nulls, c.Skips) {
+		if r.anywhere(setting) != setting {
+			return wording.IDInSettings(p.Shell)
+		}
+	}
+	return nil
+}
+
+func idsOf(ctx context.Context, source db.Source, d dict.Dictionary, users []string) (*idset.Set, error) {
+	ids, err := d.IDs(ctx, source, users...)
+	return idset.Of(slices.DeleteFunc(ids, func(id uint32) bool { return id == dict.Unknown })...), err
+}
+
+func dropNames(ctx context.Context, w *db.Writer, d *dict.Dictionary, ids *idset.Set) error {
+	return d.Retain(ctx, w, func(id uint32) bool { return !ids.Has(id) })
+}
+
+func eraseRows(ctx context.Context, p *txn.Pipeline, users []string) error {
+	c, w, journal := p.Catalog(), p.Tx.Writer, p.Tx.Journal
+	if warehouse := c.Settings.Warehouse; warehouse != nil {
+		journal.Note(wording.OwnerMustErase(p.Shell, warehouse))
+		// They leave the lists of excluded users too, and a scan also replaces the warehouse's copy of those.
+		last := p.View().Calendar.Last
+		for day := range c.Days {
+			if c.Observed(day).Excluded > 0 || len(p.Tx.Shared.Exclusions) > 0 && day == last {
+				p.Apply(catalog.ScanAgain{Day: day})
+			}
+		}
+		return nil
+	}
+	ids, err := idsOf(ctx, w, c.Users, users)
+	if err != nil || ids.IsZero() {
+		journal.Note(wording.Erased(p.Name, 0, 0, nil))
+		return err
+	}
+	rows, days, err := eraseRaw(ctx, p, ids)
+	if err != nil {
+		return err
+	}
+	for _, day := range slices.Sorted(maps.Keys(c.Days)) {
+		ofDaily, err := eraseDaily(ctx, p, day, ids)
+		if err != nil {
+			return err
+		}
+		if _, inRaw := days[day]; !inRaw && ofDaily > 0 { // its raw is pruned
+			days[day], rows = ofDaily, rows+ofDaily
+		}
+		if record := c.Days[day]; record.Rolling != nil && record.Rolling.HasPairs {
+			p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
+		}
+	}
+	for day, counted := range days {
+		if counted > 0 {
+			p.Apply(catalog.NoteChange{Day: day, Change: catalog.Change{At: p.Tx.Now(), Kind: catalog.Erased, Rows: counted}})
+		}
+	}
+	touched := slices.Sorted(maps.Keys(days))
+	journal.Touch(touched...)
+	journal.Note(wording.Erased(p.Name, ids.Len(), rows, touched))
+	kept := catalog.SetDictionaries{Skus: c.Skus, Users: c.Users}
+	err = dropNames(ctx, w, &kept.Users, ids)
+	p.Apply(kept)
+	return err
+}
+
+// eraseRaw returns all the rows that it took, and for each day those of them that were in a delivery which counts.
+func eraseRaw(ctx context.Context, p *txn.Pipeline, ids *idset.Set) (rows int64, days map[civil.Day]int64, err error) {
+	days = map[civil.Day]int64{}
+	var changed []exclusion.Piece
+	for id, delivery := range p.Catalog().EachDelivery() {
+		for _, piece := range delivery.Pieces {
+			share, err := embedded.ShareOfRaw(ctx, p.Tx.Writer, piece.Chunks, ids)
+			if err != nil {
+				return 0, nil, err
+			}
+			if share.Rows == 0 {
+				continue
+			}
+			chunks, err := embedded.RawWithout(ctx, p.Tx.Writer, piece.Chunks, ids)
+			if err != nil {
+				return 0, nil, err
+			}
+			p.Apply(catalog.EraseRows{Delivery: id, Day: piece.Day, Chunks: chunks, Share: exclusion.StoredShare(share)})
+			rows, changed = rows+share.Rows, append(changed, exclusion.Piece{Delivery: id, Day: piece.Day})
+			if days[piece.Day] += 0; delivery.Counts(piece) {
+				days[piece.Day] += share.Rows
+			}
+		}
+	}
+	return rows, days, exclusion.CatchUp(ctx, p, changed...)
+}
+
+// eraseDaily rewrites a 1d from itself, since its raw may be pruned. It returns the visits that it took.
+func eraseDaily(ctx context.Context, p *txn.Pipeline, day civil.Day, ids *idset.Set) (int64, error) {
+	c, w := p.Catalog(), p.Tx.Writer
+	if c.Days[day].Daily == nil || c.Days[day].Daily.NoPairs {
+		return 0, nil
+	}
+	daily := *c.Days[day].Daily
+	share, err := embedded.ShareOfDaily(ctx, w, daily.Pairs, ids)
+	if err != nil || share.Rows == 0 {
+		return 0, err
+	}
+	e := embedded.Engine{Source: w, Skus: c.Skus, Users: c.Users}
+	built, err := e.DailyWithout(ctx, w, engine.Daily{Day: day, Pairs: daily.Pairs}, ids)
+	if err != nil {
+		return 0, err
+	}
+	daily.Pairs, daily.Figures, daily.NoFigures, daily.Fingerprint = built.Pairs, built.Figures, false, built.Fingerprint
+	daily.Rows, daily.RawRows, daily.Users, daily.HeaviestRows = built.Rows, daily.RawRows-share.Rows, built.Users, built.HeaviestRows
+	p.Apply(catalog.SetDaily{Day: day, Daily: &daily})
+	return share.Rows, nil
+}
+
+func redactCatalog(ctx context.Context, p *txn.Pipeline, r *redactor) error {
+	samples := map[catalog.DeliveryID]db.Object{}
+	for id, delivery := range p.Catalog().EachDelivery() {
+		if delivery.BadRows.ID == 0 {
+			continue
+		}
+		rows, err := catalog.ReadBadRows(ctx, p.Tx.Writer, delivery.BadRows)
+		if err != nil {
+			return err
+		}
+		if redacted := redactBadRows(rows, r.quoting); !slices.Equal(redacted, rows) {
+			if samples[id], err = catalog.WriteBadRows(ctx, p.Tx.Writer, redacted); err != nil {
+				return err
+			}
+		}
+	}
+	p.Apply(catalog.Redact{Text: r.quoting, Path: r.anywhere, BadRows: samples})
+	return nil
+}
+
+// redactBadRows drops the whole text of a row that names someone, since the rest of it is about them too.
+func redactBadRows(rows []catalog.BadRow, redact func(string) string) []catalog.BadRow {
+	return lists.Map(rows, func(row catalog.BadRow) catalog.BadRow {
+		if cause := redact(row.Cause); cause != row.Cause || redact(row.Text) != row.Text {
+			row.Cause, row.Text = cause, mark
+		}
+		return row
+	})
+}
+
+// RedactBadRows keeps the forgotten out of a new delivery's sample.
+func (f *Forgotten) RedactBadRows(rows []catalog.BadRow) []catalog.BadRow {
+	return redactBadRows(rows, f.Redact)
+}
+
+func eraseFromExclusions(ctx context.Context, tx *txn.Tx, users []string, r *redactor) error {
+	for i, stored := range tx.Shared.Exclusions {
+		e := *stored
+		ids, err := idsOf(ctx, tx.Writer, e.Users, users)
+		if err == nil && !ids.IsZero() {
+			err = dropNames(ctx, tx.Writer, &e.Users, ids)
+		}
+		if err != nil {
+			return err
+		}
+		for _, glob := range e.Globs {
+			if r.anywhere(glob) != glob && e.IsActive() {
+				return wording.IDInGlob(tx.Store.Shell, catalog.ExclusionID(i+1))
+			}
+		}
+		e.Note, e.Globs = r.quoting(e.Note), lists.Map(e.Globs, r.anywhere)
+		tx.Shared.Apply(catalog.SetExclusion{ID: catalog.ExclusionID(i + 1), Exclusion: e})
+	}
+	return nil
+}
+
+func redactLog(ctx context.Context, tx *txn.Tx, r *redactor) error {
+	var change db.Change
+	for entry, err := range runlog.Newest(ctx, tx.Store.DB) {
+		if err != nil {
+			return err
+		}
+		if entry.ID == tx.Entry.ID || !r.entry(&entry) {
+			continue
+		}
+		encoded, err := entry.Encode()
+		if err != nil {
+			return err
+		}
+		change.Entries = append(change.Entries, encoded)
+	}
+	return tx.Writer.Commit(ctx, change)
+}

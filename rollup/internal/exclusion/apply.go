@@ -1,0 +1,159 @@
+package exclusion
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/txn"
+)
+
+// Piece names one day of a delivery.
+type Piece struct {
+	Delivery catalog.DeliveryID
+	Day      civil.Day
+}
+
+// CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just stored.
+// It also applies them to the days that were damaged when an exclusion was made, once those can be read.
+func CatchUp(ctx context.Context, p *txn.Pipeline, pieces ...Piece) error {
+	c := p.Catalog()
+	if len(p.Tx.Shared.Exclusions) == 0 || c.Settings.Warehouse != nil {
+		return nil
+	}
+	for day, record := range c.Days {
+		if len(record.Unapplied) > 0 && p.View().Raw(day).Readable() {
+			pieces = append(pieces, piecesOf(c, func(of civil.Day) bool { return of == day })...)
+			p.Apply(catalog.SetUnapplied{Day: day})
+		}
+	}
+	if len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
+		return nil
+	}
+	users, err := idset.Read(ctx, p.Tx.Writer, c.ExcludedUsers.Set)
+	if err != nil {
+		return err
+	}
+	added, err := match(ctx, p.Tx.Writer, c.Users, c.ExcludedUsers.UpTo, active(p.Tx.Shared)...)
+	if err != nil {
+		return err
+	}
+	now := catalog.ExcludedUsers{Set: c.ExcludedUsers.Set, UpTo: c.Users.Issued}
+	if !added.IsZero() {
+		users.AddSet(added)
+		if now.Set, err = users.Write(ctx, p.Tx.Writer); err != nil {
+			return err
+		}
+	}
+	p.Apply(catalog.SetExcludedUsers{Users: now})
+	return tally(ctx, p, users, pieces)
+}
+
+// piecesOf lists the pieces that have their rows, whether or not they count, as a retracted one may come back.
+func piecesOf(c *catalog.Catalog, wanted func(civil.Day) bool) (pieces []Piece) {
+	for id, delivery := range c.EachDelivery() {
+		for _, piece := range delivery.Pieces {
+			if len(piece.Chunks) > 0 && wanted(piece.Day) {
+				pieces = append(pieces, Piece{id, piece.Day})
+			}
+		}
+	}
+	return pieces
+}
+
+// StoredShare is a share as the catalog keeps it.
+func StoredShare(share embedded.Share) catalog.Share {
+	return catalog.Share{Rows: share.Rows, Fingerprint: share.Fingerprint, Hours: catalog.PackHours([24]int64(share.Hours[:]))}
+}
+
+func tally(ctx context.Context, p *txn.Pipeline, users *idset.Set, pieces []Piece) error {
+	for _, at := range pieces {
+		piece := p.Catalog().Delivery(at.Delivery).Piece(at.Day)
+		share, err := embedded.ShareOfRaw(ctx, p.Tx.Writer, piece.Chunks, users)
+		if err != nil {
+			return err
+		}
+		if share.Rows != piece.Excluded.Rows || share.Fingerprint != piece.Excluded.Fingerprint {
+			p.Apply(catalog.SetExcludedRows{Delivery: at.Delivery, Day: at.Day, Share: StoredShare(share)})
+		}
+	}
+	return nil
+}
+
+// effect is what making or undoing an exclusion did to one pipeline.
+type effect struct {
+	rows            int64
+	days, unapplied []civil.Day
+}
+
+// apply brings an embedded pipeline in line with an exclusion that was just made or undone.
+func apply(ctx context.Context, p *txn.Pipeline, id catalog.ExclusionID) (done effect, err error) {
+	before, e := p.View(), p.Tx.Shared.Exclusion(id)
+	earlier, err := idset.Read(ctx, p.Tx.Writer, before.ExcludedUsers.Set)
+	if err != nil {
+		return done, err
+	}
+	users, err := match(ctx, p.Tx.Writer, before.Users, 0, active(p.Tx.Shared)...)
+	if err != nil {
+		return done, err
+	}
+	if !slices.Equal(users.AppendTo(nil), earlier.AppendTo(nil)) {
+		set, err := users.Write(ctx, p.Tx.Writer)
+		if err != nil {
+			return done, err
+		}
+		p.Apply(catalog.SetExcludedUsers{Users: catalog.ExcludedUsers{Set: set, UpTo: before.Users.Issued}})
+		if err := tally(ctx, p, users, piecesOf(p.Catalog(), func(day civil.Day) bool { return before.Raw(day).Readable() })); err != nil {
+			return done, err
+		}
+	}
+	kind, after := catalog.Excluded, p.View()
+	if !e.IsActive() {
+		kind = catalog.Included
+	}
+	for day := range before.Calendar.All() {
+		if rows := after.Raw(day).Excluded - before.Raw(day).Excluded; rows != 0 {
+			rows = max(rows, -rows)
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: id, Change: catalog.Change{At: p.Tx.Now(), Kind: kind, Rows: rows}})
+			done.rows, done.days = done.rows+rows, append(done.days, day)
+		}
+	}
+	newcomers := idset.Of(slices.DeleteFunc(users.AppendTo(nil), earlier.Has)...)
+	done.unapplied, err = markUnapplied(p, before, id, func(day civil.Day) (bool, error) {
+		raw, daily := before.Raw(day), before.Daily(day)
+		switch {
+		case raw.Readable():
+			return false, nil
+		case !e.IsActive():
+			return raw.Excluded > 0 && (daily == nil || daily.BuiltAt >= e.Made.At || raw.Damaged), nil
+		case !before.HasPairs(day):
+			return raw.Rows > 0, nil
+		}
+		share, err := embedded.ShareOfDaily(ctx, p.Tx.Writer, daily.Pairs, newcomers)
+		return share.Rows > 0, err
+	})
+	return done, err
+}
+
+// markUnapplied marks the days whose figures an exclusion should move and cannot. Its undoing takes such a mark away.
+func markUnapplied(p *txn.Pipeline, v *catalog.View, id catalog.ExclusionID, mayBeWrong func(civil.Day) (bool, error)) (marked []civil.Day, err error) {
+	for day := range v.Calendar.All() {
+		marks := v.Record(day).Unapplied
+		if i := slices.Index(marks, catalog.Unapplied{Exclusion: id}); i >= 0 {
+			p.Apply(catalog.SetUnapplied{Day: day, Unapplied: slices.Delete(marks, i, i+1)})
+			continue
+		}
+		wrong, err := mayBeWrong(day)
+		if err != nil {
+			return nil, err
+		}
+		if wrong {
+			p.Apply(catalog.SetUnapplied{Day: day, Unapplied: append(marks, catalog.Unapplied{Exclusion: id, Undone: !p.Tx.Shared.Exclusion(id).IsActive()})})
+			marked = append(marked, day)
+		}
+	}
+	return marked, nil
+}

@@ -1,0 +1,41 @@
+// Package health judges a pipeline from its catalog. Everything doubtful is a [Problem] of certain days, and both
+// the pipeline's health and each count's trust follow from those. It leaves their sentences to package wording.
+package health
+
+import (
+	"sync"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/health/anomaly"
+)
+
+// Report answers questions about one view. It works out only what it is asked, and remembers that.
+type Report struct {
+	view *catalog.View
+
+	changedDays func() []civil.Day
+	replaced    func() map[civil.Day][]catalog.DeliveredPiece
+	stray       func() Stray
+	unmatched   func() *Unmatched
+	busiest     func() int64
+
+	// measures has a place for each day of the calendar. measured is the days that have their measures.
+	measures []anomaly.Measures
+	measured civil.Range
+	warnings map[civil.Day][]Warning
+	lowered  lowered
+}
+
+// Of returns the report on a view. It is not safe for concurrent use.
+func Of(v *catalog.View) *Report {
+	return &Report{
+		view:        v,
+		changedDays: sync.OnceValue(func() []civil.Day { return daysByLatestChange(v) }),
+		replaced:    sync.OnceValue(func() map[civil.Day][]catalog.DeliveredPiece { return replacedPieces(v) }),
+		stray:       sync.OnceValue(func() Stray { return findStray(v) }),
+		unmatched:   sync.OnceValue(func() *Unmatched { return findUnmatched(v) }),
+		busiest:     sync.OnceValue(func() int64 { return busiestDay(v) }),
+		warnings:    map[civil.Day][]Warning{},
+	}
+}

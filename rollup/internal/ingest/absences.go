@@ -1,0 +1,157 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// This file keeps the record of rows that are known to be absent: refused and unfinished files, and lost parts.
+
+// remember stores a refusal, unless the same one is already known. One whose file has not changed stays accepted.
+func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
+	const longestError = 600
+	if len(refusal.Error) > longestError {
+		refusal.Error = strings.ToValidUTF8(refusal.Error[:longestError], "") + "…"
+	}
+	refusal.NextDelivery = p.Catalog().NextDelivery()
+	if known := p.Catalog().Refusals[path]; known != nil && known.SizeAndTime == refusal.SizeAndTime {
+		if known.Error == refusal.Error {
+			return
+		}
+		refusal.Accepted, refusal.NextDelivery = known.Accepted, known.NextDelivery
+		refusal.Days = slices.Compact(slices.Sorted(slices.Values(append(refusal.Days, known.Days...))))
+	}
+	p.Apply(catalog.SetRefusal{Path: path, Refusal: &refusal})
+	p.Tx.Journal.Touch(refusal.Days...)
+}
+
+// rememberRefusal passes over a pipe, a file that has gone, and one whose rows already count and that only these flags fail on.
+func rememberRefusal(p *txn.Pipeline, f *readFile) {
+	known := p.Catalog().Files[f.Path]
+	alreadyCounts := known != nil && !known.Gone && known.SizeAndTime == f.SizeAndTime()
+	if f.Stream || errors.Is(f.refusal, fs.ErrNotExist) || alreadyCounts {
+		return
+	}
+	days := catalog.DaysOf(f.pieces)
+	if len(days) == 0 {
+		days = logfile.DaysInPath(f.Path)
+	}
+	remember(p, f.Path, catalog.Refusal{Error: f.refusal.Error(), Days: days, SizeAndTime: f.SizeAndTime(), Rewrite: f.rewrite})
+}
+
+// recordAbsences brings the record up to date with what a job has listed.
+func recordAbsences(ctx context.Context, p *txn.Pipeline, files *whereabouts, listing *source.Listing) {
+	today, open := p.View().Today, map[string]bool{}
+	for _, failure := range listing.Failures {
+		if failure.Exists {
+			open[failure.Path] = true
+			remember(p, failure.Path, catalog.Refusal{Error: failure.Error(), Days: logfile.DaysInPath(failure.Path)})
+		}
+	}
+	for _, file := range listing.Unfinished {
+		days := logfile.DaysInPath(file.Path)
+		if len(days) == 0 {
+			days = []civil.Day{today}
+		}
+		open[file.Path] = true
+		remember(p, file.Path, catalog.Refusal{Days: days, SizeAndTime: file.SizeAndTime()})
+	}
+	for path, refusal := range p.Catalog().Refusals {
+		if !open[path] && isOver(ctx, files, path, refusal) {
+			p.Apply(catalog.SetRefusal{Path: path})
+		}
+	}
+	recordDepartures(ctx, p, files, listing)
+}
+
+// isOver reports whether a refusal that this job did not meet again has nothing left to say.
+func isOver(ctx context.Context, files *whereabouts, path string, refusal *catalog.Refusal) bool {
+	listing := files.listing
+	_, err := listing.Stat(ctx, path)
+	switch {
+	case listing.Has(path):
+		return false
+	case err == nil: // a folder that can be read now
+		return refusal.SizeAndTime == 0 && listing.Walked(path)
+	case !errors.Is(err, fs.ErrNotExist):
+		return false
+	case refusal.IsUnfinished() || refusal.Accepted:
+		return true
+	}
+	folder := cmp.Or(source.PartitionOf(source.Parent(path)), source.Parent(path))
+	coveredSince := func(day civil.Day) bool {
+		return slices.ContainsFunc(files.byDay[day], func(id catalog.DeliveryID) bool {
+			_, inFolder := source.Below(folder, files.catalog.Delivery(id).Path)
+			return inFolder && id >= refusal.NextDelivery
+		})
+	}
+	return !slices.ContainsFunc(refusal.Days, func(day civil.Day) bool { return !coveredSince(day) })
+}
+
+// recordDepartures marks the paths that have gone, and the parts that a partition folder has lost.
+func recordDepartures(ctx context.Context, p *txn.Pipeline, files *whereabouts, listing *source.Listing) {
+	c, thinned := p.Catalog(), map[string]bool{}
+	for path, file := range c.Files {
+		_, asked := files.fates[path]
+		if !file.Gone && (asked || listing.Walked(path) && !listing.Has(path)) && files.fateOf(ctx, path) == gone {
+			p.Apply(catalog.MarkGone{Path: path})
+			thinned[source.PartitionOf(source.Parent(path))] = true
+		}
+	}
+	for path := range c.Refusals { // a folder that is in the middle of a rerun is judged when that is settled
+		delete(thinned, source.PartitionOf(source.Parent(path)))
+	}
+	for partition := range thinned {
+		var staying, left []catalog.DeliveryID
+		for id := range files.ofPartition(partition) {
+			switch d := c.Delivery(id); {
+			case d.Appended || !slices.ContainsFunc(d.Pieces, d.Counts) || d.Rows() == 0:
+			case files.fateOfDelivery(ctx, id, nil) == gone:
+				left = append(left, id)
+			default:
+				staying = append(staying, id)
+			}
+		}
+		for _, id := range left {
+			// A spool loses its earliest parts as a matter of course.
+			if slices.ContainsFunc(staying, func(other catalog.DeliveryID) bool { return isEarlier(c, other, id) }) {
+				p.Apply(catalog.LosePart{Delivery: id})
+			}
+		}
+	}
+}
+
+func isEarlier(c *catalog.Catalog, a, b catalog.DeliveryID) bool {
+	first, second := c.Delivery(a).Pieces[0], c.Delivery(b).Pieces[0]
+	return cmp.Or(cmp.Compare(first.Day, second.Day), cmp.Compare(first.FromMinute, second.FromMinute), cmp.Compare(a, b)) < 0
+}
+
+// refusalsOf returns the error that names the job's refused files, if there are any. known holds the refusals from before the job.
+func refusalsOf(p *txn.Pipeline, known map[string]*catalog.Refusal) error {
+	var all, fresh []string
+	for _, file := range p.Tx.Journal.Files {
+		if file.Outcome != runlog.Refused {
+			continue
+		}
+		all = append(all, file.Error)
+		if refusal := known[file.Path]; refusal == nil || refusal != p.Catalog().Refusals[file.Path] {
+			fresh = append(fresh, file.Error)
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return wording.FilesRefused(p.Shell, all, fresh)
+}

@@ -1,0 +1,227 @@
+// Package ingest takes log files into raw. It reads them in batches, decides what each is to the deliveries
+// before it, and stores it or remembers why not. It knows nothing of rollups.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/erasure"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/repair"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// Request says which files to take, and how.
+type Request struct {
+	// Paths default to the pipeline's source.
+	Paths []string
+	Stdin io.Reader
+	// Input changes how files are read. It may be nil.
+	Input     func(*catalog.Input)
+	Day       civil.Day
+	MaxBad    *int
+	OnRewrite catalog.Rewrite
+	Overwrite bool
+}
+
+// intake is one job's ingest.
+type intake struct {
+	pipeline *txn.Pipeline
+	// before is the pipeline as the ingest found it.
+	before    *catalog.View
+	request   Request
+	files     *whereabouts
+	reader    *reader
+	forgotten *erasure.Forgotten
+	// unstored holds the days of deliveries whose rows are still in memory.
+	unstored []unstoredDay
+}
+
+// Run takes the files in. An error that matches [fault.ErrFilesFailed] means that only some files were refused.
+func Run(ctx context.Context, p *txn.Pipeline, r Request) error {
+	listing := list(ctx, p.Catalog(), r)
+	var known map[string]*catalog.Refusal
+	tries := 0
+	err := repair.DespiteDamage(ctx, p.Tx, func() error {
+		tries++
+		if tries > 1 && slices.ContainsFunc(listing.Files, func(f source.File) bool { return f.Stream }) {
+			return errors.New("the store was damaged and is now mended, but a pipe cannot be read twice: send it again")
+		}
+		known = maps.Clone(p.Catalog().Refusals)
+		return takeAll(ctx, p, r, listing)
+	})
+	if err != nil {
+		return err
+	}
+	if err := p.Tx.Commit(ctx); err != nil {
+		return err
+	}
+	return refusalsOf(p, known)
+}
+
+func list(ctx context.Context, c *catalog.Catalog, r Request) *source.Listing {
+	if len(r.Paths) > 0 || c.Settings.Source == "" {
+		return source.List(ctx, r.Paths, r.Stdin, c.Skips)
+	}
+	listing := source.List(ctx, []string{c.Settings.Source}, nil, c.Skips)
+	// A source may be drained, or yet to get its first log.
+	listing.Failures = slices.DeleteFunc(listing.Failures, func(f source.Failure) bool { return errors.Is(f.Err, source.ErrEmptyFolder) })
+	for i := range listing.Files {
+		listing.Files[i].Named = false // only a file that the job names is read although it has not changed
+	}
+	listing.Skipped = nil
+	return listing
+}
+
+func takeAll(ctx context.Context, p *txn.Pipeline, r Request, listing *source.Listing) error {
+	reader, err := newReader(p, r)
+	if err != nil {
+		return err
+	}
+	reader.refuseOtherFolders(ctx, listing)
+	forgotten, err := erasure.Load(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten)
+	if err != nil {
+		return err
+	}
+	reader.loader.IsForgotten = forgotten.RowFilter(p.View().Zone)
+	followMovedRoots(ctx, p, listing)
+	in := &intake{pipeline: p, before: p.View(), request: r, reader: reader, forgotten: forgotten, files: newWhereabouts(p.Catalog(), listing)}
+	changed := lists.Filter(listing.Files, in.needsReading)
+	reader.expect(changed)
+	for _, batch := range in.batches(changed) {
+		if err := in.take(ctx, batch); err != nil {
+			return err
+		}
+		if p.Tx.CommitIsDue() {
+			if err := cmp.Or(in.flush(ctx), ctx.Err()); err != nil {
+				return err
+			}
+			if err := p.Tx.Commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := cmp.Or(in.flush(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	in.reportListing(listing)
+	recordAbsences(ctx, p, in.files, listing)
+	if c := p.Catalog(); c.ReadOn != in.before.Today && len(c.Deliveries) > 0 {
+		p.Apply(catalog.SetReadOn{Day: in.before.Today})
+	}
+	return ctx.Err()
+}
+
+// needsReading passes over a file that is as it was last time, whether that was taken or refused and accepted.
+// That the pipeline has since remembered other flags is no reason to read it again.
+func (in *intake) needsReading(file source.File) bool {
+	c := in.pipeline.Catalog()
+	if file.Named || in.request.Overwrite {
+		return true
+	}
+	if refusal := c.Refusals[file.Path]; refusal != nil {
+		accepted := refusal.Accepted && refusal.SizeAndTime == file.SizeAndTime()
+		return !accepted || in.reader.flagsGiven || in.request.OnRewrite != "" || in.request.MaxBad != nil
+	}
+	delivery := c.Delivery(c.Files[file.Path].Latest())
+	return !in.files.untouched(file) || delivery.Damaged() || in.reader.wouldReadOtherwise(delivery)
+}
+
+// batch is files that must be judged together.
+type batch struct {
+	files []source.File
+	// partition is the folder that they are all in, if that already has deliveries.
+	partition string
+	// contested means that they may well be rewrites.
+	contested bool
+}
+
+// batches takes each new file alone, so that a backfill commits as it goes. The files of a known partition folder may be
+// a rerun, and go together. So do the changed files and their new neighbours, which rotation may have shuffled.
+func (in *intake) batches(files []source.File) (batches []batch) {
+	if in.request.Overwrite && len(files) > 0 {
+		return []batch{{files: files, contested: true}}
+	}
+	shuffled := map[string]bool{}
+	for _, file := range files {
+		if len(in.files.formerly(file)) > 0 {
+			shuffled[source.Parent(file.Path)] = true
+		}
+	}
+	last, ofPartition := batch{contested: true}, map[string]int{}
+	for _, file := range files {
+		switch partition := file.Partition(); {
+		case in.files.knowsPartition(partition):
+			if _, started := ofPartition[partition]; !started {
+				ofPartition[partition], batches = len(batches), append(batches, batch{partition: partition, contested: true})
+			}
+			b := &batches[ofPartition[partition]]
+			b.files = append(b.files, file)
+		case shuffled[source.Parent(file.Path)]:
+			last.files = append(last.files, file)
+		default:
+			batches = append(batches, batch{files: []source.File{file}})
+		}
+	}
+	if len(last.files) > 0 {
+		batches = append(batches, last)
+	}
+	return batches
+}
+
+// take reads a batch, decides what its files are, and stores or refuses each. Its error is the store's, never a file's.
+func (in *intake) take(ctx context.Context, b batch) error {
+	// Files that may be refused start from an empty loader, so that their ids can be taken out of the dictionaries again.
+	const maySpill = 1 << 20
+	loader := in.reader.loader
+	if b.contested || loader.Full() || b.files[0].Size > maySpill || b.files[0].Stream {
+		if err := in.flush(ctx); err != nil {
+			return err
+		}
+	}
+	skus, users, alone := loader.Skus, loader.Users, len(in.unstored) == 0
+	read, err := in.readAll(ctx, b)
+	if err != nil {
+		return err
+	}
+	s, err := in.situationOf(ctx, b, read)
+	if err != nil {
+		return err
+	}
+	links := decide(s)
+	in.refuse(ctx, b, read, s, links)
+	if err := in.store(ctx, b, read, links); err != nil {
+		return err
+	}
+	if !alone || slices.ContainsFunc(read, func(f *readFile) bool { return f.refusal == nil }) {
+		return nil
+	}
+	err = loader.Flush(ctx)
+	loader.Skus, loader.Users = skus, users
+	return err
+}
+
+// reportListing adds what could not be listed to the journal, and puts the files there in the order that they were listed.
+func (in *intake) reportListing(listing *source.Listing) {
+	journal, place := in.pipeline.Tx.Journal, map[string]int{}
+	for i, file := range listing.Files {
+		place[file.Path] = i
+	}
+	slices.SortStableFunc(journal.Files, func(a, b runlog.File) int { return cmp.Compare(place[a.Path], place[b.Path]) })
+	for _, failure := range listing.Failures {
+		if refusal := in.pipeline.Catalog().Refusals[failure.Path]; refusal == nil || !refusal.Accepted {
+			journal.Files = append(journal.Files, runlog.File{Path: failure.Path, Outcome: runlog.Refused, Error: failure.Error()})
+		}
+	}
+	journal.Note(lists.Map(listing.Skipped, func(path string) string { return wording.Skipped(in.pipeline.Shell, path) })...)
+}

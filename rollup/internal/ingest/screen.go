@@ -1,0 +1,56 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/wording"
+)
+
+// refuseOtherFolders gives one refusal to a new folder that is mostly not logs, in place of one for each of its files.
+// It judges by the start of a few files, so that a wrong folder costs little however large it is.
+func (r *reader) refuseOtherFolders(ctx context.Context, listing *source.Listing) {
+	const fewest, sampled = 20, 40
+	for _, folder := range listing.Folders {
+		inside := func(path string) bool { _, inside := source.Below(folder, path); return inside }
+		if hasKnownFile(r.pipeline.Catalog(), inside) {
+			continue
+		}
+		files := lists.Filter(listing.Files, func(f source.File) bool { return !f.Named && inside(f.Path) })
+		if len(files) < fewest {
+			continue
+		}
+		// Even steps could meet only the side file that follows each log.
+		rand.New(rand.NewPCG(0, 0)).Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
+		if example := r.mostlyNotLogs(ctx, files[:min(len(files), sampled)]); example != nil {
+			listing.Refuse(folder, wording.MostlyNotLogs(r.pipeline.Shell, len(files), example))
+		}
+	}
+}
+
+func hasKnownFile(c *catalog.Catalog, inside func(path string) bool) bool {
+	for path := range c.Files {
+		if inside(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// mostlyNotLogs returns the first file's refusal, unless a quarter of the files may be logs.
+func (r *reader) mostlyNotLogs(ctx context.Context, files []source.File) (example error) {
+	logs, options := 0, r.optionsOf(r.reading)
+	for _, file := range files {
+		if err := logfile.CheckIsLog(ctx, file, options); err != nil {
+			example = cmp.Or(example, err)
+		} else if logs++; 4*logs >= len(files) {
+			return nil
+		}
+	}
+	return example
+}

@@ -1,0 +1,236 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/exclusion"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/repair"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/wording"
+)
+
+// unstoredDay is a day of a delivery whose chunks the loader has yet to write.
+type unstoredDay struct {
+	delivery catalog.DeliveryID
+	day      *embedded.LoadedDay
+}
+
+// flush writes the rows that are in memory, and gives their deliveries the chunks.
+func (in *intake) flush(ctx context.Context) error {
+	p, loader := in.pipeline, in.reader.loader
+	if err := loader.Flush(ctx); err != nil || len(in.unstored) == 0 {
+		return err
+	}
+	p.Apply(catalog.SetDictionaries{Skus: loader.Skus, Users: loader.Users})
+	var stored []exclusion.Piece
+	for _, u := range in.unstored {
+		p.Apply(catalog.SetChunks{Delivery: u.delivery, Day: u.day.Day, Chunks: u.day.Chunks, Rows: u.day.Rows})
+		stored = append(stored, exclusion.Piece{Delivery: u.delivery, Day: u.day.Day})
+	}
+	in.unstored = nil
+	return exclusion.CatchUp(ctx, p, stored...)
+}
+
+// store carries out what was decided of a batch.
+func (in *intake) store(ctx context.Context, b batch, read []*readFile, links []link) error {
+	p, ids := in.pipeline, make([]catalog.DeliveryID, len(read))
+	links = slices.DeleteFunc(links, func(l link) bool { return read[l.arrival].refusal != nil })
+	returning := in.returning(b, read, links)
+	for i, f := range read {
+		result := runlog.File{Path: f.Path}
+		if f.refusal != nil {
+			in.reader.drop(f)
+			if redacted := in.forgotten.Redact(f.refusal.Error()); redacted != f.refusal.Error() {
+				f.refusal = errors.New(redacted)
+			}
+			result.Outcome, result.Error, result.Rewrite = runlog.Refused, f.refusal.Error(), f.rewrite
+			result.TooManyBad = errors.Is(f.refusal, logfile.ErrTooManyBad)
+			p.Tx.Journal.Files = append(p.Tx.Journal.Files, result)
+			rememberRefusal(p, f)
+			continue
+		}
+		own := lists.Filter(links, func(l link) bool { return l.arrival == i })
+		var err error
+		ids[i] = cmp.Or(f.twin, in.files.twinOf(f.load.Identity)) // an earlier file of the batch may have been the same
+		if ids[i] == 0 {
+			ids[i], result.Outcome = p.Catalog().NextDelivery(), runlog.Stored
+			err = in.addDelivery(ctx, f, own)
+		} else {
+			result.Outcome, err = in.takeAgain(ctx, f, ids[i], returning[i])
+		}
+		if err != nil {
+			return err
+		}
+		result.Delivery = ids[i]
+		p.Tx.Journal.Files = append(p.Tx.Journal.Files, f.describe(result))
+	}
+	in.settle(links, ids)
+	for i, f := range read {
+		if f.refusal == nil {
+			in.files.remember(p, f.File, ids[i])
+		}
+	}
+	return nil
+}
+
+// returning says of each file whether it brings back a delivery that was replaced: as a rewrite that goes back to it,
+// or by coming back into its partition folder.
+func (in *intake) returning(b batch, read []*readFile, links []link) []bool {
+	ofPartition, returning := in.files.ofPartition(b.partition), make([]bool, len(read))
+	for i, f := range read {
+		rewrite := slices.ContainsFunc(links, func(l link) bool { return l.arrival == i && l.relation == rewrites })
+		returning[i] = f.twin != 0 && (rewrite || in.request.Overwrite || ofPartition[f.twin] && in.files.wasAway(f.twin))
+	}
+	return returning
+}
+
+func (f *readFile) describe(result runlog.File) runlog.File {
+	result.Format, result.SkuColumn, result.UserColumn, result.DaySource = f.load.Format, f.load.SkuColumn, f.load.UserColumn, f.load.DaySource
+	result.Sample, result.Bad = f.sample, f.load.Days[0].Bad
+	for _, piece := range f.pieces {
+		result.Days, result.Rows, result.Nulls, result.Bad = result.Days.Extend(piece.Day), result.Rows+piece.Rows, result.Nulls+piece.Nulls, result.Bad+piece.Bad
+	}
+	return result
+}
+
+func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (err error) {
+	p, id := in.pipeline, in.pipeline.Catalog().NextDelivery()
+	d := &catalog.Delivery{
+		Path: f.Path, Identity: f.load.Identity, At: p.Tx.Now(), Format: f.load.Format, Pieces: f.pieces, Undated: f.load.Days[0].Bad,
+		Size: f.Size, Length: f.load.Length, ContentHash: shortHash(f.load.Content), Reading: in.reader.reading,
+	}
+	d.Reading.MaxBad = int(f.load.BadCount)
+	if f.Stream {
+		d.Size = 0
+	}
+	if d.Reading.Input.UserColumn == "" {
+		d.UserColumn, in.reader.options.UsualUser = f.load.UserColumn, cmp.Or(f.load.UserColumn, in.reader.options.UsualUser)
+	}
+	if slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Anonymous > 0 }) {
+		d.OtherUserColumn = f.load.OtherUserColumn
+	}
+	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Rows+piece.Nulls > 0 }) {
+		d.FilteredValues = f.load.FilteredValues
+	}
+	for _, l := range links {
+		if l.relation == repeats {
+			d.Repeats = append(d.Repeats, l.earlier.id)
+		}
+	}
+	if d.BadRows, err = in.storeBadRows(ctx, f.load.Bad); err != nil {
+		return err
+	}
+	in.noteNew(f, d, links)
+	in.reader.keep(f, in.canCount)
+	for _, piece := range d.Pieces {
+		if piece.Rows > 0 {
+			in.unstored = append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
+		}
+	}
+	p.Apply(catalog.AddDelivery{Delivery: d})
+	in.files.addDelivery(id, d)
+	p.Tx.Journal.Touch(catalog.DaysOf(d.Pieces)...)
+	if remembered := p.Catalog().Settings; !remembered.Input.Equal(d.Reading.Input) {
+		remembered.Input = d.Reading.Input
+		p.Apply(catalog.SetSettings{Settings: remembered})
+	}
+	return nil
+}
+
+func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
+	journal := in.pipeline.Tx.Journal
+	journal.Note(f.load.Warnings...)
+	if d.Rows() == 0 {
+		journal.Note(wording.NoRowsCount(f.Path))
+	}
+	occupied := lists.Filter(catalog.DaysOf(d.Pieces), func(day civil.Day) bool { return in.before.Raw(day).Rows > 0 })
+	replacesNothing := !slices.ContainsFunc(links, func(l link) bool { return l.relation != repeats })
+	if in.request.OnRewrite == catalog.Replace && f.Named && replacesNothing && len(occupied) > 0 {
+		journal.Note(wording.NothingToReplace(f.Path, occupied))
+	}
+}
+
+// takeAgain takes content that is already a delivery. That changes no count, unless it heals the delivery or brings it back.
+func (in *intake) takeAgain(ctx context.Context, f *readFile, id catalog.DeliveryID, returning bool) (runlog.FileOutcome, error) {
+	p, outcome := in.pipeline, runlog.Duplicate
+	d := p.Catalog().Delivery(id)
+	in.reader.drop(f)
+	for _, piece := range d.Pieces {
+		if piece.Damaged {
+			outcome, in.unstored = runlog.Healed, append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
+			p.Tx.Journal.Touch(piece.Day)
+		}
+	}
+	// Damage that nobody has met yet is found now, while its cure is at hand.
+	if err := repair.ReadThrough(ctx, p.Tx.Writer, d.Objects()); err != nil {
+		return outcome, err
+	}
+	if !f.Stream && d.Path != f.Path && d.Size != 0 && !in.files.stillHolds(ctx, d.Path, id) {
+		p.Apply(catalog.Follow{Delivery: id, Path: f.Path})
+	}
+	back := lists.Filter(d.Pieces, func(piece *catalog.Piece) bool { return !d.Counts(piece) && !piece.Pruned && in.canCount(piece.Day) })
+	switch {
+	case d.Retracted && !in.request.Overwrite:
+		p.Tx.Journal.Note(wording.StaysRetracted(p.Shell, f.Path, id))
+	case returning && len(back) > 0:
+		p.Apply(catalog.Restore{Delivery: id, Days: catalog.DaysOf(back), At: p.Tx.Now()})
+		p.Tx.Journal.Touch(catalog.DaysOf(back)...)
+		p.Tx.Journal.Note(wording.Moved(id, d, catalog.Restored, back))
+	}
+	return outcome, nil
+}
+
+// settle does with each earlier delivery what its links call for. ids gives each arrival's delivery.
+func (in *intake) settle(links []link, ids []catalog.DeliveryID) {
+	p, c := in.pipeline, in.pipeline.Catalog()
+	policy := cmp.Or(in.request.OnRewrite, c.Settings.OnRewrite)
+	// The oldest of the arrivals stands for them all, so that those from it on are known as the replacement.
+	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(ids[a.arrival], ids[b.arrival]) })
+	for _, l := range links {
+		earlier, by := c.Delivery(l.earlier.id), ids[l.arrival]
+		days := lists.Filter(l.days, func(day civil.Day) bool {
+			return earlier.Counts(earlier.Piece(day))
+		})
+		switch {
+		case len(days) == 0 || l.relation == repeats:
+		case l.relation == grew || l.relation == bringsBack:
+			in.dropOutgrown(l.earlier.id)
+			p.Apply(catalog.Supersede{Earlier: l.earlier.id, By: by, Days: days, At: p.Tx.Now(), Grew: true})
+			p.Tx.Journal.Note(wording.Grew(by, l.earlier.id))
+		case policy == catalog.Replace || in.request.Overwrite:
+			p.Apply(catalog.Supersede{Earlier: l.earlier.id, By: by, Days: days, At: p.Tx.Now()})
+			p.Tx.Journal.Touch(days...)
+			p.Tx.Journal.Note(wording.Replaces(by, l.earlier.id, days, catalog.DaysOf(lists.Filter(earlier.Pieces, earlier.Counts))))
+		case policy == catalog.Append:
+			p.Apply(catalog.CountBeside{Earlier: l.earlier.id})
+		}
+	}
+}
+
+// dropOutgrown lets go of the rows of the version that a delivery itself grew from. A log that is read every hour
+// then keeps two copies of its rows, and not one for each hour.
+func (in *intake) dropOutgrown(id catalog.DeliveryID) {
+	c := in.pipeline.Catalog()
+	for _, piece := range c.Delivery(id).Pieces {
+		for _, older := range in.files.byDay[piece.Day] {
+			if d := c.Delivery(older); d.Outgrown && d.Piece(piece.Day).SupersededBy == id && len(d.Piece(piece.Day).Chunks) > 0 {
+				in.pipeline.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RawChunk, Day: piece.Day, Delivery: older}})
+			}
+		}
+	}
+}
+
+func (in *intake) storeBadRows(ctx context.Context, rows []logfile.BadRow) (db.Object, error) {
+	return catalog.WriteBadRows(ctx, in.pipeline.Tx.Writer, in.forgotten.RedactBadRows(lists.Map(rows, func(r logfile.BadRow) catalog.BadRow {
+		return catalog.BadRow{Line: r.Line, Cause: r.Cause, Text: r.Text}
+	})))
+}

@@ -1,0 +1,223 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/txn"
+)
+
+// whereabouts knows which files hold which deliveries, as far as one job can see.
+type whereabouts struct {
+	catalog *catalog.Catalog
+	listing *source.Listing
+
+	byIdentity  map[catalog.Identity]catalog.DeliveryID
+	byDay       map[civil.Day][]catalog.DeliveryID
+	byPartition map[string][]string
+	// lastPaths holds, for each delivery, the paths that held it when they were last read.
+	lastPaths map[catalog.DeliveryID][]string
+	// fates remembers what became of each path that was asked about.
+	fates map[string]fate
+}
+
+// fate says whether a path still holds what it did.
+type fate uint8
+
+const (
+	kept fate = iota
+	changed
+	gone
+)
+
+func newWhereabouts(c *catalog.Catalog, listing *source.Listing) *whereabouts {
+	w := &whereabouts{
+		catalog: c, listing: listing, byIdentity: map[catalog.Identity]catalog.DeliveryID{}, byDay: map[civil.Day][]catalog.DeliveryID{},
+		byPartition: map[string][]string{}, lastPaths: map[catalog.DeliveryID][]string{}, fates: map[string]fate{},
+	}
+	for id, delivery := range c.EachDelivery() {
+		w.addDelivery(id, delivery)
+	}
+	for path, file := range c.Files {
+		if !file.Alias {
+			w.addPath(path, file.Latest())
+		}
+	}
+	return w
+}
+
+func (w *whereabouts) addDelivery(id catalog.DeliveryID, delivery *catalog.Delivery) {
+	w.byIdentity[delivery.Identity] = id
+	for _, piece := range delivery.Pieces {
+		w.byDay[piece.Day] = append(w.byDay[piece.Day], id)
+	}
+}
+
+func (w *whereabouts) addPath(path string, id catalog.DeliveryID) {
+	w.lastPaths[id] = append(w.lastPaths[id], path)
+	if partition := source.PartitionOf(source.Parent(path)); partition != "" {
+		w.byPartition[partition] = append(w.byPartition[partition], path)
+	}
+}
+
+// twinOf returns the delivery with that identity, unless a later version has made its rows needless and they were dropped.
+func (w *whereabouts) twinOf(identity catalog.Identity) catalog.DeliveryID {
+	id := w.byIdentity[identity]
+	if d := w.catalog.Delivery(id); d != nil && d.Outgrown && !slices.ContainsFunc(d.Pieces, func(p *catalog.Piece) bool { return len(p.Chunks) > 0 }) {
+		return 0
+	}
+	return id
+}
+
+func (w *whereabouts) knowsPartition(partition string) bool { return len(w.byPartition[partition]) > 0 }
+
+// untouched reports whether a file is as it was when it was last read.
+func (w *whereabouts) untouched(file source.File) bool {
+	known := w.catalog.Files[file.Path]
+	return known != nil && !known.Gone && known.SizeAndTime == file.SizeAndTime()
+}
+
+// formerly lists the deliveries that a file's path has held, under either of its names.
+func (w *whereabouts) formerly(file source.File) (ids []catalog.DeliveryID) {
+	for _, path := range slices.Compact([]string{file.RealPath, file.Path}) {
+		if known := w.catalog.Files[path]; known != nil && !file.Stream {
+			ids = append(ids, known.Versions...)
+		}
+	}
+	return ids
+}
+
+// ofPartition lists the deliveries that a partition folder's files have been.
+func (w *whereabouts) ofPartition(partition string) map[catalog.DeliveryID]bool {
+	ids := map[catalog.DeliveryID]bool{}
+	for _, path := range w.byPartition[partition] {
+		for _, id := range w.catalog.Files[path].Versions {
+			ids[id] = true
+		}
+	}
+	return ids
+}
+
+// fateOf never takes a path for gone unless the storage says so.
+func (w *whereabouts) fateOf(ctx context.Context, path string) fate {
+	known := w.catalog.Files[path]
+	if known.Gone && !w.listing.Has(path) {
+		return gone
+	}
+	if found, asked := w.fates[path]; asked {
+		return found
+	}
+	switch file, err := w.listing.Stat(ctx, path); {
+	case errors.Is(err, fs.ErrNotExist):
+		w.fates[path] = gone
+	case err == nil && (known.Gone || file.SizeAndTime() != known.SizeAndTime):
+		w.fates[path] = changed
+	default:
+		w.fates[path] = kept
+	}
+	return w.fates[path]
+}
+
+// fateOfDelivery is the best fate among the paths that last held it. One that never had a path cannot have left it.
+func (w *whereabouts) fateOfDelivery(ctx context.Context, id catalog.DeliveryID, overwritten map[string]bool) fate {
+	if delivery := w.catalog.Delivery(id); len(w.lastPaths[id]) == 0 && (delivery.Size == 0 || delivery.Path == source.StdinPath) {
+		return kept
+	}
+	best := gone
+	for _, path := range w.lastPaths[id] {
+		if w.catalog.Files[path].Latest() == id && !overwritten[path] {
+			best = min(best, w.fateOf(ctx, path))
+		}
+	}
+	return best
+}
+
+func (w *whereabouts) stillHolds(ctx context.Context, path string, id catalog.DeliveryID) bool {
+	return w.catalog.Files[path].Latest() == id && w.fateOf(ctx, path) == kept
+}
+
+func (w *whereabouts) isLatestSomewhere(id catalog.DeliveryID) bool {
+	return slices.ContainsFunc(w.lastPaths[id], func(path string) bool { return w.catalog.Files[path].Latest() == id })
+}
+
+// wasAway reports whether an earlier job saw that no file held a delivery.
+func (w *whereabouts) wasAway(id catalog.DeliveryID) bool {
+	return !slices.ContainsFunc(w.lastPaths[id], func(path string) bool {
+		file := w.catalog.Files[path]
+		return file.Latest() == id && !file.Gone
+	})
+}
+
+// remember records that a file holds a delivery.
+func (w *whereabouts) remember(p *txn.Pipeline, file source.File, id catalog.DeliveryID) {
+	if file.Stream {
+		return
+	}
+	if w.untouched(file) && w.catalog.Files[file.Path].Latest() == id && w.catalog.Refusals[file.Path] == nil {
+		return
+	}
+	for _, path := range slices.Compact([]string{file.Path, file.RealPath}) {
+		p.Apply(catalog.RememberFile{Path: path, SizeAndTime: file.SizeAndTime(), Delivery: id, Alias: path != file.Path})
+		w.fates[path] = kept
+	}
+	w.addPath(file.Path, id)
+}
+
+// followMovedRoots notices that a folder has taken the place of one that was read before, which has gone or is no longer
+// the source. What was known of the old folder's files is then known of the new one's, by their relative paths.
+func followMovedRoots(ctx context.Context, p *txn.Pipeline, listing *source.Listing) {
+	c := p.Catalog()
+	newRoots := listing.Folders
+	if len(listing.Files) == 1 && listing.Files[0].Path == c.Settings.Source {
+		newRoots = []string{c.Settings.Source}
+	}
+	for _, root := range newRoots {
+		if len(listing.Files) == 0 || slices.Contains(c.Roots, catalog.Root{Path: root}) {
+			continue
+		}
+		for _, old := range slices.Backward(c.Roots) {
+			if _, err := listing.Stat(ctx, old.Path); errors.Is(err, fs.ErrNotExist) || old.WasSource && root == c.Settings.Source {
+				moveRoot(ctx, p, listing, old.Path, root)
+			}
+		}
+		p.Apply(catalog.RememberRoot{Root: catalog.Root{Path: root}})
+	}
+}
+
+// moveRoot does nothing unless some file or partition folder is at the same place below both.
+func moveRoot(ctx context.Context, p *txn.Pipeline, listing *source.Listing, from, to string) {
+	c, partitions := p.Catalog(), map[string]bool{}
+	for _, file := range listing.Files {
+		partitions[file.Partition()] = file.Partition() != ""
+	}
+	var moves []catalog.MoveFile
+	matches := false
+	for path := range c.Files {
+		if rest, inside := source.Below(from, path); (inside || path == from) && c.Files[to+rest] == nil {
+			moves = append(moves, catalog.MoveFile{From: path, To: to + rest, Gone: true})
+			matches = matches || listing.Has(to+rest) || partitions[source.PartitionOf(source.Parent(to+rest))]
+		}
+	}
+	for i := 0; i < len(moves) && matches; i++ {
+		move, known := moves[i], c.Files[moves[i].From]
+		if listing.Has(move.To) {
+			file, _ := listing.Stat(ctx, move.To)
+			move.Gone = known.Gone || file.SizeAndTime() != known.SizeAndTime
+		}
+		if !move.Gone && c.Delivery(known.Latest()).Path == move.From {
+			p.Apply(catalog.Follow{Delivery: known.Latest(), Path: move.To})
+		}
+		p.Apply(move)
+	}
+	for path, refusal := range maps.Clone(c.Refusals) {
+		if rest, inside := source.Below(from, path); inside && (matches || listing.Has(to+rest)) {
+			p.Apply(catalog.SetRefusal{Path: path}, catalog.SetRefusal{Path: to + rest, Refusal: refusal})
+		}
+	}
+}

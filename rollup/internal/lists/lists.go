@@ -1,0 +1,33 @@
+// Package lists has the few operations on slices that the standard library lacks.
+package lists
+
+// Map converts each item. The result is never nil, so JSON gets [] and not null.
+func Map[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// Filter returns the items that keep accepts, and leaves the list as it is.
+func Filter[T any](list []T, keep func(T) bool) []T {
+	kept := []T{}
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Last returns up to n items from the end.
+func Last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
+// OrEmpty turns nil into an empty list.
+func OrEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,75 @@
+package container
+
+import (
+	"bufio"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const maxZstdWindow = 128 << 20 // the zstd command's own default limit
+
+var errWindow = fmt.Errorf("the zstd window is over the limit of %d MiB: compress the file without --long", maxZstdWindow>>20)
+
+// packing is a compression or an archive.
+type packing struct {
+	name string
+	// expansion is how many times its size a file may expand to. Real logs stay under 100.
+	expansion int64
+	open      func(from io.Reader) (inner io.Reader, release func(), err error)
+}
+
+var (
+	gzipPacking  = packing{"gzip", 500, openGzip}
+	zstdPacking  = packing{"zstd", 1000, openZstd}
+	bzip2Packing = packing{"bzip2", 200, func(from io.Reader) (io.Reader, func(), error) { return bzip2.NewReader(from), func() {}, nil }}
+	zipPacking   = packing{name: "zip", expansion: 200}
+)
+
+func (p *packing) tooLarge() error {
+	return fmt.Errorf("the %s data expands to over the limit of %d MiB plus %d times its size: if it is a real log, unpack it first", p.name, freeExpansion>>20, p.expansion)
+}
+
+func compressionOf(magic []byte) *packing {
+	switch start := string(magic[:min(len(magic), 10)]); {
+	case strings.HasPrefix(start, "\x1f\x8b"):
+		return &gzipPacking
+	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"), strings.HasPrefix(start, "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
+		return &zstdPacking
+	case strings.HasPrefix(start, "BZh") && (strings.HasSuffix(start, "1AY&SY") || strings.HasSuffix(start, "\x17rE8P\x90")): // a block, or the end
+		return &bzip2Packing
+	}
+	return nil
+}
+
+var gzipReaders, zstdReaders sync.Pool
+
+func openGzip(from io.Reader) (io.Reader, func(), error) {
+	r, ok := gzipReaders.Get().(*gzip.Reader)
+	if !ok {
+		r = new(gzip.Reader)
+	}
+	return r, func() { gzipReaders.Put(r) }, r.Reset(bufio.NewReaderSize(from, 32<<10))
+}
+
+func openZstd(from io.Reader) (_ io.Reader, _ func(), err error) {
+	r, ok := zstdReaders.Get().(*zstd.Decoder)
+	if !ok {
+		// With a concurrency of one the decoder starts no goroutines, so it needs no Close.
+		r, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return r, func() { zstdReaders.Put(r) }, r.Reset(from)
+}
+
+func isWindowError(err error) bool {
+	return errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
+}

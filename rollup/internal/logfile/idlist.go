@@ -1,0 +1,90 @@
+package logfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"rolltop/rollup/internal/source"
+)
+
+// IDKind says what a list of ids holds.
+type IDKind uint8
+
+// The kinds of id.
+const (
+	SkuIDs IDKind = iota
+	UserIDs
+)
+
+// longestIDList bounds a list of ids, in bytes.
+const longestIDList = 1 << 30
+
+// ReadIDList reads a table in any log format that has a usual column for that kind of id, or else one id on each line.
+func ReadIDList(ctx context.Context, r io.Reader, kind IDKind) ([]string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, longestIDList+1))
+	if err != nil {
+		return nil, source.WithoutPath(err)
+	}
+	if len(data) > longestIDList {
+		return nil, errors.New("a list of ids is limited to 1 GiB: split it")
+	}
+	var ids []string
+	rules := NewIDs(nil)
+	add := func(line int64, cells [][]byte) error {
+		id, err := rules.Tidy(cells[0])
+		if err != nil {
+			return fmt.Errorf("line %d: the id %w", line, err)
+		}
+		if len(id) > 0 {
+			ids = append(ids, string(id))
+		}
+		return nil
+	}
+	isTable := false
+	err = ReadTable(ctx, source.Stdin(bytes.NewReader(data)), Options{}, func(c Columns) ([]int, error) {
+		column, err := []func(string) (int, error){SkuIDs: c.Sku, UserIDs: c.User}[kind]("")
+		if id := c.Like("id"); err != nil && id >= 0 {
+			column, err = id, nil
+		}
+		isTable = err == nil
+		return []int{column}, err
+	}, add)
+	if isTable {
+		err = errors.Unwrap(err) // drops the file's name, which only the caller knows
+	} else {
+		err = eachLine(data, kind, add)
+	}
+	if err == nil && len(ids) == 0 {
+		err = errors.New("it lists no id")
+	}
+	return ids, err
+}
+
+func eachLine(data []byte, kind IDKind, visit func(line int64, cells [][]byte) error) error {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return errors.New("it is neither UTF-8 text with one id on each line, nor a table with a usual column for the ids")
+	}
+	var number int64
+	for line := range bytes.Lines(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))) {
+		number++
+		id := bytes.TrimSpace(line)
+		if len(id) > 1 && id[0] == '"' && id[len(id)-1] == '"' {
+			id = bytes.ReplaceAll(id[1:len(id)-1], []byte(`""`), []byte(`"`))
+		} else if number == 1 && bytes.ContainsAny(id, ",;\t") {
+			return fmt.Errorf("it has several columns, and none with a usual name for the ids; call that column %s, or keep only that one",
+				[]string{SkuIDs: "sku", UserIDs: "user_id"}[kind])
+		}
+		if err := visit(number, [][]byte{id}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+package logfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile/jsonscan"
+)
+
+const maxJSONNames = 2000
+
+// isJSONLines looks past the first line too, which may be a comment or the end of a cut record.
+func isJSONLines(head []byte) bool {
+	return opensWith(bytes.TrimSpace(head), '{', `"}`) || isOneRecord(firstLine(head[len(firstLine(head)):]))
+}
+
+// needsRelining reports whether text starts as JSON that has not one record on each line.
+// One bad line at the start of JSON Lines does not make it so.
+func needsRelining(start []byte) bool {
+	start = bytes.TrimLeft(start, " \t\r\n")
+	if !opensWith(start, '{', `"}`) {
+		return opensWith(start, '[', "{[]")
+	}
+	first, rest, _ := bytes.Cut(start, []byte("\n"))
+	second, _, _ := bytes.Cut(rest, []byte("\n"))
+	return !isOneRecord(first) && !isOneRecord(second)
+}
+
+// isOneRecord is false of an indented line, which is a part of some larger value.
+func isOneRecord(line []byte) bool {
+	if !bytes.HasPrefix(line, []byte("{")) {
+		return false
+	}
+	line = append(bytes.Clone(bytes.TrimSpace(line)), '\n')
+	s := jsonscan.Scanner{Want: func(string) jsonscan.Want { return jsonscan.Want{} }}
+	size, _ := s.Scan(line)
+	return size == len(line)
+}
+
+// refuseFramedJSON names JSON that a comment or a title has made pass for delimited text.
+func refuseFramedJSON(head []byte) error {
+	const enough = 1024
+	if regexp.MustCompile(`(?m)^[\[{]\s*\n\s*["{/]`).Match(head[:min(len(head), enough)]) {
+		return errors.New("this looks like JSON with other text at its start, such as a comment: take that text out")
+	}
+	return nil
+}
+
+func (r *reading) readJSON(text *textStream) error {
+	r.report.Format = "JSON Lines"
+	if text.relined {
+		r.report.Format, r.faults.unit = "JSON", "record"
+	}
+	sampled, err := r.sampleJSON(text)
+	if err != nil {
+		return err
+	}
+	// A field that a flag names may first appear anywhere, so it is missing only if the whole file lacks it.
+	columns, unsampled := sampled, r.unsampled(sampled)
+	for _, given := range unsampled {
+		columns.names, columns.lists = append(columns.names, given.name), append(columns.lists, "")
+	}
+	if err := r.chooseLayout(columns); err != nil {
+		return err
+	}
+	s := r.selectionOf(columns)
+	for _, column := range r.layout.used() {
+		if i := column - len(sampled.names); i >= 0 {
+			s.unproven = append(s.unproven, &unprovenPath{path: unsampled[i].name, flag: unsampled[i].flag})
+		}
+	}
+	s.among.names = sampled.names
+	return r.parseSelected(s, func() parser { return &jsonParser{unnester: newUnnester(r, s), stream: text} })
+}
+
+// unsampled lists the columns that flags name, and that neither some records nor a folder has.
+func (r *reading) unsampled(c Columns) (unsampled []givenColumn) {
+	for _, given := range r.givenPaths(c) {
+		_, err := c.Named(given.name, "")
+		_, notPosition := strconv.Atoi(given.name)
+		servedByFolder := given.flag != "--sku-col" && given.flag != "--user-col" && r.folderNamed(given.name) != ""
+		again := slices.ContainsFunc(unsampled, func(other givenColumn) bool { return other.name == given.name })
+		if (isMissing(err) || err != nil && notPosition == nil) && !servedByFolder && !again {
+			unsampled = append(unsampled, given)
+		}
+	}
+	return unsampled
+}
+
+func (r *reading) givenPaths(c Columns) []givenColumn {
+	given := r.opts.givenColumns()
+	first, second := c.skuNames(given[0].name)
+	given[0].name = first
+	return lists.Filter(append(given, givenColumn{given[0].flag, second}), func(g givenColumn) bool { return g.name != "" })
+}
+
+// sampleJSON lists the fields of the records at the start of the text, as writers leave out null ones.
+// It reads on while it lacks a column, since the first sku may come after many page views.
+func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
+	given, listed := r.givenPaths(c), map[string]bool{}
+	s := jsonscan.Scanner{Want: func(path string) jsonscan.Want {
+		return jsonscan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
+	}}
+	var firstFault error
+	for done, records := 0, 0; ; {
+		for line := range bytes.Lines(text.head()[done:]) {
+			done += len(line)
+			s.Forget()
+			if _, err := s.Scan(line); err != nil {
+				firstFault = cmp.Or(firstFault, err)
+				continue
+			}
+			records++
+			for _, f := range s.Fields {
+				if f.Key.Tag != 0 && f.Kind != jsonscan.Object && f.Kind != jsonscan.EmptyList && (r.table == nil || f.Element == 0) {
+					f.Key.Tag = 0 // once is enough
+					c.addField(f.Key.Path, s.Elements[f.Element].List, listed)
+				}
+			}
+		}
+		if records == 0 {
+			return c, fmt.Errorf("%s 1: %w", r.faults.unit, cmp.Or(firstFault, jsonscan.ErrSyntax))
+		}
+		if _, err := c.findIDs(r.opts); r.table != nil || !isMissing(err) && len(r.unsampled(c)) == 0 {
+			return c, nil
+		}
+		if grew, err := text.growHead(); !grew {
+			return c, err
+		}
+	}
+}
+
+func (c *Columns) addField(path string, list *jsonscan.Key, listed map[string]bool) {
+	if listed[path] || len(c.names) == maxJSONNames {
+		return
+	}
+	listed[path], c.names, c.lists = true, append(c.names, path), append(c.lists, "")
+	if list != nil {
+		c.lists[len(c.lists)-1] = list.Path
+	}
+}
+
+// jsonParser is one worker's parser of JSON that has its records on lines.
+type jsonParser struct {
+	*unnester
+	stream *textStream
+	chunk  chunk
+}
+
+func (p *jsonParser) take() (bool, error) {
+	err := p.stream.next(&p.chunk)
+	return p.chunk.last, err
+}
+
+func (p *jsonParser) release() { p.chunk.release() }
+
+func (p *jsonParser) parse(out *batch) error {
+	text, pos := p.chunk.text, 0
+	line := func() int64 { return p.chunk.lineAt(pos) }
+	p.scanner.Forget()
+	wellEncoded := p.stream.checkEncoding(text) == nil
+	for pos < len(text) {
+		size, cause := p.scanner.Scan(text[pos:])
+		if cause != nil {
+			size = len(firstLine(text[pos:]))
+		} else if !wellEncoded {
+			cause = p.stream.checkEncoding(text[pos : pos+size])
+		}
+		var err error
+		switch record := text[pos : pos+size]; {
+		case cause == nil && p.scanner.Empty:
+		case cause == nil:
+			err = p.addRows(out, line, record)
+		case bytes.HasPrefix(record, []byte(byteOrderMark)): // from a joined file
+			size = len(byteOrderMark)
+		case len(bytes.TrimSpace(record)) == 0:
+		case p.stream.relined && cause == jsonscan.ErrSyntax: // it may have swallowed the records after it
+			err = &lineError{line(), cause}
+		default:
+			err = out.reject(line(), p.layout.fixedDay, cause, record)
+		}
+		if err != nil {
+			return err
+		}
+		pos += size
+	}
+	return nil
+}

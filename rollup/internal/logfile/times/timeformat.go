@@ -1,0 +1,93 @@
+package times
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+
+	"rolltop/rollup/civil"
+)
+
+// timeFormat is a --time-format.
+type timeFormat struct {
+	given     string
+	pattern   string
+	dayProbe  string // the pattern with the day of the month read as a century; empty if it has none
+	hasClock  bool
+	hasOffset bool
+	hasZone   bool
+	mismatch  error
+}
+
+func newTimeFormat(given string) *timeFormat {
+	f := &timeFormat{given: given, mismatch: fmt.Errorf("does not fit --time-format %q", given)}
+	// Parsing takes unpadded numbers anyway, and knows no %-d.
+	f.pattern = strings.NewReplacer("%%", "%%", "%-", "%", "%F", "%Y-%m-%d", "%D", "%m/%d/%y", "%x", "%m/%d/%y").Replace(given)
+	directives := strings.ReplaceAll(f.pattern, "%%", "")
+	has := func(letters string) bool {
+		for _, letter := range letters {
+			if strings.Contains(directives, "%"+string(letter)) {
+				return true
+			}
+		}
+		return false
+	}
+	f.hasClock, f.hasOffset, f.hasZone = has("HIklTRXrcs+"), has("zs:"), has("Z+")
+	if has("de") {
+		f.dayProbe = strings.NewReplacer("%%", "%%", "%d", "%C", "%e", "%C").Replace(f.pattern)
+	}
+	return f
+}
+
+// CheckFormat makes sure that a format can be parsed and carries a whole date.
+func CheckFormat(format string) error {
+	f := newTimeFormat(format)
+	sample := time.Date(2013, time.November, 27, 10, 4, 5, 0, time.UTC)
+	parsed, err := timefmt.ParseInLocation(timefmt.Format(sample, f.pattern), f.pattern, time.UTC)
+	if err != nil || civil.DayOf(parsed) != civil.DayOf(sample) {
+		return fmt.Errorf("--time-format %q: give a strftime format with a year, a month and a day, such as '%%d/%%m/%%Y %%H:%%M'", f.given)
+	}
+	return nil
+}
+
+func (f *timeFormat) scan(text string) (s dateTime, err error) {
+	t, err := timefmt.ParseInLocation(text, f.pattern, time.UTC)
+	if err != nil {
+		return s, f.mismatch
+	}
+	// The library turns 31 February into 3 March, so a day that could be such an overflow is read again.
+	if t.Day() <= 3 && f.dayProbe != "" {
+		if probe, err := timefmt.ParseInLocation(text, f.dayProbe, time.UTC); err == nil && probe.Year()/100 != t.Day() {
+			return s, errNoSuchDate
+		}
+	}
+	s = dateTime{year: t.Year(), month: int(t.Month()), date: t.Day(), hasClock: f.hasClock}
+	s.hour, s.minute, s.second = t.Clock()
+	// It also takes any zone abbreviation for UTC.
+	name, offset := t.Zone()
+	if f.hasOffset || f.hasZone && (name == "UTC" || name == "GMT") {
+		s.hasOffset, s.offset = true, offset
+	} else if f.hasZone {
+		s.zoneName = []byte(name)
+	}
+	return s, nil
+}
+
+// parseFormatted also takes dates that start with their year, when the format's do not:
+// a pipeline's one format has to serve its ds columns and folders too. RFC 3339 is never in doubt.
+func (c *Clock) parseFormatted(text []byte) (Moment, error) {
+	s, err := c.format.scan(string(text))
+	if err == c.format.mismatch {
+		usual, usualErr := scanDateTime(text)
+		isRFC3339 := len(text) > len(time.DateOnly) && text[len(time.DateOnly)] == 'T'
+		if usualErr == nil && usual.yearFirst && (!usual.hasClock || isRFC3339 || !strings.HasPrefix(c.format.pattern, "%Y")) {
+			s, err = usual, nil
+		}
+	}
+	if err != nil {
+		return Moment{}, err
+	}
+	return c.place(s)
+}

@@ -1,0 +1,151 @@
+// Package mirror keeps the catalog of a warehouse pipeline in step with its tables, which others can change too.
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/build"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/engine/warehouse"
+	"rolltop/rollup/internal/engine/warehouse/statement"
+	"rolltop/rollup/internal/engines"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+func warehouseOf(p *txn.Pipeline) *warehouse.Engine {
+	return engines.Warehouse(p.Catalog(), p.EngineSetup())
+}
+
+// Refresh brings the catalog up to date with the three tables, and changes none of them.
+// With full, it also scans the days whose files seem unchanged.
+func Refresh(ctx context.Context, p *txn.Pipeline, full bool) error {
+	p.Tx.Report(txn.Progress{Op: runlog.Refresh})
+	began, follow := p.Tx.Now(), followOwn
+	if p.Catalog().Settings.IsWatched() {
+		follow = followWatched
+	}
+	if err := follow(ctx, p, full); err != nil {
+		return err
+	}
+	p.Apply(catalog.SetObservedAt{At: began})
+	return p.Tx.Commit(ctx)
+}
+
+func followOwn(ctx context.Context, p *txn.Pipeline, full bool) error {
+	present, err := warehouseOf(p).Present(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := followRaw(ctx, p, full); err != nil {
+		return err
+	}
+	recordVanished(p, present)
+	return nil
+}
+
+// followRaw returns the table's earliest day, which may lie before the pipeline's first.
+func followRaw(ctx context.Context, p *txn.Pipeline, full bool) (begins civil.Day, err error) {
+	look := warehouse.Look{Days: p.View().Managed(), Files: map[civil.Day]warehouse.Files{}}
+	for day := range p.Catalog().Days {
+		if seen := p.Catalog().Observed(day); !full {
+			look.Files[day] = warehouse.Files{Sum: seen.Files, Folders: statement.Glob(seen.Folders)}
+		}
+	}
+	survey, err := warehouseOf(p).Observe(ctx, look)
+	if err != nil {
+		return 0, err
+	}
+	recordRaw(p, survey)
+	unlisted := lists.Filter(slices.Collect(maps.Values(survey.Scanned)), func(o warehouse.Observation) bool { return o.Files.Sum == 0 && o.Rows > 0 })
+	if len(unlisted) > 0 {
+		p.Tx.Journal.Note(wording.FilesUnlisted(len(unlisted)))
+	}
+	return survey.Begins, nil
+}
+
+func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
+	v, changed := p.View(), map[catalog.ChangeKind][]civil.Day{}
+	change := func(day civil.Day, kind catalog.ChangeKind, rows int64) catalog.Change {
+		changed[kind] = append(changed[kind], day)
+		p.Tx.Journal.Touch(day)
+		return catalog.Change{At: p.Tx.Now(), Kind: kind, Rows: rows}
+	}
+	scanned := slices.Sorted(maps.Keys(survey.Scanned))
+	for _, day := range scanned {
+		now := survey.Scanned[day]
+		edit := catalog.Observe{Day: day, Observation: &catalog.Observation{
+			Files: now.Files.Sum, Folders: string(now.Files.Folders), Fingerprint: now.Fingerprint, Rows: now.Rows, Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
+			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues, ChangedAt: catalog.Time(now.Files.WrittenAt),
+		}}
+		record := cmp.Or(v.Days[day], &catalog.Day{})
+		switch before, marks := record.Observed, record.Unapplied; {
+		case before == nil:
+			edit.Change = change(day, catalog.Added, now.Rows)
+		case len(marks) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+now.Excluded:
+			kind, rows := catalog.Excluded, now.Excluded-before.Excluded
+			if rows < 0 {
+				kind, rows = catalog.Included, -rows
+			}
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: marks[len(marks)-1].Exclusion, Change: change(day, kind, rows)})
+		case before.Fingerprint != now.Fingerprint || before.Rows != now.Rows:
+			edit.Change = change(day, catalog.Replaced, now.Rows)
+		default:
+			edit.Observation.ChangedAt = before.ChangedAt
+		}
+		p.Apply(edit, catalog.SetUnapplied{Day: day})
+	}
+
+	present := slices.Sorted(slices.Values(append(scanned, survey.Unchanged...)))
+	var expired []civil.Day
+	for _, day := range v.Select(v.Managed(), func(day civil.Day) bool { return v.Raw(day).Arrived() && !v.Raw(day).Pruned }) {
+		switch _, there := slices.BinarySearch(present, day); {
+		case there:
+		// Warehouses drop their oldest partitions as a matter of course, and that takes nothing from the counts.
+		case len(present) > 0 && day < present[0] && !v.Pending(day):
+			seen := v.Observed(day)
+			seen.Expired, expired = true, append(expired, day)
+			p.Apply(catalog.Observe{Day: day, Observation: &seen})
+		default:
+			p.Apply(catalog.Observe{Day: day, Change: change(day, catalog.Retracted, v.Raw(day).Rows)})
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(changed)) {
+		p.Tx.Journal.Note(wording.RawChanged(kind, changed[kind]))
+	}
+	if len(expired) > 0 {
+		p.Tx.Journal.Note(wording.RawExpired(expired))
+	}
+}
+
+// recordVanished marks the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
+// could need have failed, and older ones count as pruned.
+func recordVanished(p *txn.Pipeline, present map[engine.Partition]bool) {
+	v := p.View()
+	_, firstNeeded := v.RetentionBounds()
+	latest := v.Latest()
+	check := func(partition engine.Partition, needed bool) {
+		switch {
+		case present[partition]:
+		case needed:
+			build.LosePairs(p, wording.DroppedElsewhere, partition)
+		default:
+			build.LosePairs(p, "", partition)
+		}
+	}
+	for day, record := range v.Days {
+		if d := record.Daily; d != nil && !d.NoPairs && d.Rows > 0 {
+			check(engine.Partition{Day: day}, day >= firstNeeded && v.Raw(day).Readable())
+		}
+		if r := record.Rolling; r != nil && r.HasPairs && r.Rows > 0 {
+			check(engine.Partition{Day: day, Rolling: true}, day >= latest)
+		}
+	}
+}

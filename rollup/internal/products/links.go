@@ -1,0 +1,49 @@
+package products
+
+import (
+	"context"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/idmap"
+	"rolltop/rollup/internal/txn"
+)
+
+// linksFor returns the pipeline's links if they are to this list, and otherwise none.
+func linksFor(c *catalog.Catalog, stored *catalog.Products) catalog.ProductLinks {
+	if c.ProductLinks.List != stored.Identity() {
+		return catalog.ProductLinks{}
+	}
+	return c.ProductLinks
+}
+
+// productsOf returns the id of each sku's product, or zero, at the sku's id in the pipeline's dictionary.
+func productsOf(ctx context.Context, source db.Source, c *catalog.Catalog, stored *catalog.Products) ([]uint32, error) {
+	links := linksFor(c, stored)
+	bySku, err := idmap.Read(ctx, source, links.Products)
+	if err != nil {
+		return nil, err
+	}
+	bySku = append(bySku, make([]uint32, int(c.Skus.Issued)+1-len(bySku))...)
+	skus, products, err := c.Skus.Translate(ctx, source, links.UpTo, stored.Skus)
+	for i := 0; i < len(skus) && err == nil; i++ {
+		bySku[skus[i]] = products[i]
+	}
+	return bySku, err
+}
+
+// Link stores a pipeline's links to the product list, once it has so many skus without one that matching them is slow.
+func Link(ctx context.Context, p *txn.Pipeline) error {
+	const quickToMatch = 8 << 10
+	c, stored := p.Catalog(), p.Tx.Shared.Products
+	if stored == nil || p.Tx.Dry || c.Skus.Issued-linksFor(c, stored).UpTo <= quickToMatch {
+		return nil
+	}
+	bySku, err := productsOf(ctx, p.Tx.Writer, c, stored)
+	if err != nil {
+		return err
+	}
+	object, err := idmap.Write(ctx, p.Tx.Writer, bySku)
+	p.Apply(catalog.SetProductLinks{Links: catalog.ProductLinks{List: stored.Identity(), Products: object, UpTo: c.Skus.Issued}})
+	return err
+}

@@ -1,0 +1,236 @@
+package products
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec/idmap"
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/wording"
+)
+
+// Request says where a product list is, and which of its columns to keep.
+type Request struct {
+	Paths   []string
+	Stdin   io.Reader
+	Options logfile.Options
+	// Without a NameColumn, the first that has a usual title is taken.
+	NameColumn   string
+	GroupColumns []string
+}
+
+// longestValue bounds a name or a group, in bytes. A longer name is cut, and a longer group is refused, as cutting could join two.
+const longestValue = 1024
+
+var usualNames = []string{"productname", "itemname", "skuname", "producttitle", "itemtitle", "name", "title", "description"}
+
+// Replace reads a product list and makes it the store's. Any fault leaves the earlier list as it was.
+func Replace(ctx context.Context, tx *txn.Tx, r Request) error {
+	listing := source.List(ctx, r.Paths, r.Stdin, nil)
+	if len(listing.Failures) > 0 {
+		return fault.Errorf(fault.ErrNotFound, "%w", listing.Failures[0])
+	}
+	l := &loader{Request: r, ids: logfile.NewIDs(r.Options.Nulls), columns: make([]tally, 1+len(r.GroupColumns))}
+	for i, file := range listing.Files {
+		tx.Report(txn.Progress{Op: tx.Op(), Path: file.Path, Done: int64(i), Total: int64(len(listing.Files))})
+		if err := logfile.ReadTable(ctx, file, r.Options, l.choose, l.add); err != nil {
+			return cmp.Or(ctx.Err(), fault.Errorf(errUnreadable, "%w; the product list is as it was", err))
+		}
+	}
+	if l.skus.Len() == 0 {
+		return fault.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was", strings.Join(r.Paths, ", "))
+	}
+	stored, err := l.store(ctx, tx.Writer)
+	if err != nil {
+		return err
+	}
+	for _, path := range r.Paths {
+		absolute, _ := source.Absolute(path)
+		stored.Paths = append(stored.Paths, cmp.Or(absolute, path))
+	}
+	stored.At = tx.Now()
+	tx.Shared.Apply(catalog.SetProducts{Products: stored})
+	tx.Journal.Note(wording.ProductsRead(stored))
+	tx.Journal.SummariseByNotes()
+	return linkEveryPipeline(ctx, tx)
+}
+
+func linkEveryPipeline(ctx context.Context, tx *txn.Tx) error {
+	pipelines, err := tx.EveryPipeline(ctx)
+	if tx.Dry && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for i := 0; i < len(pipelines) && err == nil; i++ {
+		err = cmp.Or(Link(ctx, pipelines[i]), noteUnlisted(ctx, pipelines[i]))
+	}
+	return err
+}
+
+// noteUnlisted tells of a pipeline's skus that the list lacks, which is how one that spells them otherwise shows.
+func noteUnlisted(ctx context.Context, p *txn.Pipeline) error {
+	bySku, err := productsOf(ctx, p.Tx.Writer, p.Catalog(), p.Tx.Shared.Products)
+	skus := p.Catalog().Skus.Len()
+	if unlisted := skus - len(slices.DeleteFunc(bySku, func(product uint32) bool { return product == 0 })); unlisted > 0 {
+		p.Tx.Journal.Note(wording.Unlisted(p.Name, unlisted, skus))
+	}
+	return err
+}
+
+var errUnreadable = errors.New("unreadable product list")
+
+// Clear takes the product list away.
+func Clear(tx *txn.Tx) {
+	if tx.Shared.Products != nil {
+		tx.Shared.Apply(catalog.SetProducts{})
+		tx.Journal.Note(wording.ProductsCleared)
+		tx.Journal.SummariseByNotes()
+	}
+}
+
+type loader struct {
+	Request
+	ids  *logfile.IDs
+	skus dict.Table
+	// columns holds the names, and then each group.
+	columns []tally
+}
+
+// tally counts how often each sku has each value in one column.
+type tally struct {
+	title  string
+	values dict.Table
+	// first is by sku. Most skus have one value, and only the others need the map.
+	first  []votes
+	others map[[2]uint32]uint32
+}
+
+type votes struct{ value, count uint32 }
+
+func (l *loader) choose(c logfile.Columns) ([]int, error) {
+	sku, err := c.Sku(l.Options.SkuColumn)
+	if id := c.Like("id"); err != nil && l.Options.SkuColumn == "" && id >= 0 { // as product feeds have it
+		sku, err = id, nil
+	}
+	picked := []int{sku, c.Like(usualNames...)}
+	if err == nil && l.NameColumn != "" {
+		picked[1], err = c.Named(l.NameColumn, "--name-col")
+	}
+	for i := 0; i < len(l.GroupColumns) && err == nil; i++ {
+		var group int
+		group, err = c.Named(l.GroupColumns[i], "--group-col")
+		picked = append(picked, group)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(picked) == 2 && picked[1] < 0 {
+		return nil, wording.NoProductColumns(c.Names())
+	}
+	for i, column := range picked[1:] {
+		if column >= 0 && len(l.columns[i].first) == 0 {
+			l.columns[i].title = strings.TrimSpace(c.Names()[column])
+		}
+	}
+	return picked, nil
+}
+
+func (l *loader) add(line int64, cells [][]byte) error {
+	id, err := l.ids.Tidy(cells[0])
+	if err != nil {
+		return fmt.Errorf("line %d: the sku %w", line, err)
+	}
+	if len(id) == 0 {
+		return nil
+	}
+	sku := l.skus.Add(id)
+	for i, cell := range cells[1:] {
+		value := bytes.TrimSpace(cell)
+		if tidy, err := l.ids.Tidy(value); err == nil && len(tidy) == 0 {
+			continue
+		}
+		if len(value) > longestValue && i > 0 {
+			return fmt.Errorf("line %d: the value of %s is longer than %d bytes, which no group can be", line, l.columns[i].title, longestValue)
+		}
+		if len(value) > longestValue {
+			value = bytes.ToValidUTF8(value[:longestValue], nil)
+		}
+		l.columns[i].add(sku, value)
+	}
+	return nil
+}
+
+func (t *tally) add(sku uint32, text []byte) {
+	t.first = append(t.first, make([]votes, max(0, int(sku)+1-len(t.first)))...)
+	value, first := t.values.Add(text), &t.first[sku]
+	if first.count == 0 || first.value == value {
+		*first = votes{value, first.count + 1}
+		return
+	}
+	if t.others == nil {
+		t.others = map[[2]uint32]uint32{}
+	}
+	t.others[[2]uint32{sku, value}]++
+}
+
+// commonest gives each sku's value. A tie goes to the bytewise first, so that the order of rows does not matter.
+func (t *tally) commonest() []votes {
+	best := slices.Clone(t.first)
+	for key, count := range t.others {
+		held, value := &best[key[0]], key[1]
+		if count > held.count || count == held.count && bytes.Compare(t.values.Name(value), t.values.Name(held.value)) < 0 {
+			*held = votes{value, count}
+		}
+	}
+	return best
+}
+
+func (l *loader) store(ctx context.Context, w *db.Writer) (*catalog.Products, error) {
+	stored := &catalog.Products{}
+	if _, err := stored.Skus.Resolve(ctx, w, &l.skus); err != nil {
+		return nil, err
+	}
+	for i := range l.columns {
+		t := &l.columns[i]
+		if t.title == "" {
+			continue
+		}
+		// A new dictionary numbers its names from 1 in the table's order.
+		var used dict.Table
+		bySku := make([]uint32, l.skus.Len()+1)
+		for sku, best := range t.commonest() {
+			if best.count > 0 {
+				text := t.values.Name(best.value)
+				bySku[sku+1] = used.Add(text) + 1
+				stored.Fingerprint += fingerprint.Of(uint64(fingerprint.Of(dict.Hash(l.skus.Name(uint32(sku)))+uint64(i))) + dict.Hash(text))
+			}
+		}
+		column := &catalog.ProductColumn{Title: t.title}
+		_, err := column.Values.Resolve(ctx, w, &used)
+		if err == nil {
+			column.BySku, err = idmap.Write(ctx, w, bySku)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			stored.Names = column
+		} else {
+			stored.Groups = append(stored.Groups, column)
+		}
+	}
+	return stored, nil
+}

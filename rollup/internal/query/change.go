@@ -1,0 +1,39 @@
+package query
+
+import (
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/txn"
+)
+
+// routeBefore returns the route to the day before, if that can be counted from the same history.
+// Before the calendar begins it reads nothing, which is right.
+func routeBefore(s *txn.State, r route) (before route, ok bool) {
+	scope := Scope{r.Day - 1, r.Window}
+	if !s.View.Calendar.Contains(scope.Day) {
+		return route{Scope: scope, layer: Daily}, true
+	}
+	if r.stored != nil {
+		return route{Scope: scope, layer: Rolling, stored: s.View.Rolling(scope.Day).Count(r.Window)}, followsDayBefore(s, r.Day, r.Window)
+	}
+	if r.layer == Rolling && spans(s, scope) && s.View.InputsUnchanged(r.Day) && s.View.InputsUnchanged(scope.Day) {
+		return route{Scope: scope, layer: Rolling}, true
+	}
+	before, err := dailyRoute(s, scope)
+	return before, err == nil && before.staleness.IsStale() == r.staleness.IsStale()
+}
+
+// followsDayBefore reports whether a window's figures for a day and for the one before were built from the same history,
+// so that the difference between them is what happened on the day.
+func followsDayBefore(s *txn.State, day civil.Day, window civil.Window) bool {
+	v := s.View
+	today, before := v.Rolling(day).Count(window), v.Rolling(day-1).Count(window)
+	switch {
+	case !v.Calendar.Contains(day - 1):
+		return v.Holds(day, today)
+	case before == nil:
+		return false
+	case v.Holds(day, today):
+		return v.Holds(day-1, before)
+	}
+	return today.Follows == before.Source
+}

@@ -1,0 +1,50 @@
+// Package query answers questions about one state of a pipeline: rankings, histories, lists and verification.
+// It picks the cheapest layer that can answer, and knows nothing of which engine holds it.
+package query
+
+import (
+	"cmp"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/require"
+	"rolltop/rollup/internal/txn"
+)
+
+// Scope picks a window. A zero Day is the latest day that has an nd, and a zero Window is the pipeline's.
+type Scope struct {
+	Day    civil.Day
+	Window civil.Window
+}
+
+// Coverage says which days an answer covers, and how far it can be trusted.
+type Coverage struct {
+	Scope
+	// Days are those of the window that are in the calendar.
+	Days    civil.Range
+	Verdict health.Verdict
+}
+
+func coverage(s *txn.State, scope Scope, staleness health.Staleness) Coverage {
+	return Coverage{scope, s.View.Window(scope.Day, scope.Window), s.Health.Judge(scope.Day, scope.Window, staleness)}
+}
+
+// Layer is one of the three ways that a log is held. Its values are those of the public type of that name.
+type Layer string
+
+// The layers.
+const (
+	Raw     Layer = "raw"
+	Daily   Layer = "1d"
+	Rolling Layer = "nd"
+)
+
+// resolve fills in a scope's defaults.
+func resolve(s *txn.State, scope Scope) (Scope, error) {
+	if _, err := civil.ParseWindow(scope.Window.String()); err != nil && scope.Window != 0 {
+		return scope, fault.Invalidf("%w", err)
+	}
+	scope = Scope{Day: cmp.Or(scope.Day, s.View.Latest(), s.View.Calendar.Last), Window: cmp.Or(scope.Window, s.View.Settings.Window)}
+	return scope, require.InCalendar(s, civil.Only(scope.Day))
+}

@@ -1,0 +1,151 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ErrEmptyFolder is the failure of a folder that was named and has nothing to read.
+var ErrEmptyFolder = errors.New("the folder has no files (names that start with _ or . are skipped)")
+
+// Listing is what some paths hold.
+type Listing struct {
+	// Files are in order of name within each path. A file that is reached twice is listed once.
+	Files []File
+	// Unfinished holds the files and the partition folders that are still being written.
+	Unfinished []File
+	Failures   []Failure
+	// Folders are those that were named and walked.
+	Folders []string
+	// Skipped holds the named paths that a pattern kept from being read.
+	Skipped []string
+
+	skip    Patterns
+	objects objects
+	listed  map[identity]int
+	byPath  map[string]int
+}
+
+// Failure is a path that could not be listed.
+type Failure struct {
+	Path string
+	Err  error
+	// Exists means that something is there, whose rows are therefore absent.
+	Exists bool
+}
+
+func (f Failure) Error() string { return f.Path + ": " + WithoutPath(f.Err).Error() }
+
+// identity tells files apart. The partition is part of it, as links may offer one file for two days.
+type identity struct{ realPath, partitionName string }
+
+// List finds the files that paths name: files, "-" for stdin, and everything below folders.
+// Below a folder it passes over names that start with _ or a dot, side files such as manifests, and files that are still being written.
+func List(ctx context.Context, paths []string, stdin io.Reader, skip Patterns) *Listing {
+	l := &Listing{skip: skip, listed: map[identity]int{}, byPath: map[string]int{}}
+	for _, path := range paths {
+		if path == StdinPath {
+			l.add(Stdin(stdin))
+		} else {
+			l.addNamed(ctx, path)
+		}
+	}
+	l.Unfinished = slices.DeleteFunc(l.Unfinished, func(f File) bool { return l.Has(f.Path) })
+	return l
+}
+
+func (l *Listing) storageOf(path string) storage {
+	if strings.HasPrefix(path, objectScheme) {
+		return &l.objects
+	}
+	return local{}
+}
+
+func (l *Listing) addNamed(ctx context.Context, name string) {
+	path, err := Absolute(name)
+	if err != nil {
+		l.Failures = append(l.Failures, Failure{Path: strconv.Quote(name), Err: err})
+		return
+	}
+	if l.skip.Match(path) {
+		l.Skipped = append(l.Skipped, path)
+		return
+	}
+	place := l.storageOf(path)
+	switch file, isFolder, err := place.stat(ctx, path); {
+	case err == errNoObjects:
+		l.Folders, l.Failures = append(l.Folders, path), append(l.Failures, Failure{Path: name, Err: err})
+	case err != nil:
+		l.Failures = append(l.Failures, Failure{Path: name, Err: err})
+	case isFolder:
+		l.addFolder(ctx, place, name, path)
+	default:
+		file.Named = true
+		l.add(file)
+	}
+}
+
+func (l *Listing) addFolder(ctx context.Context, place storage, name, path string) {
+	w := walk{skip: l.skip}
+	place.walk(ctx, path, &w)
+	for _, file := range w.files {
+		if !slices.ContainsFunc(w.tables, func(table string) bool { _, inside := Below(table, file.Path); return inside }) {
+			l.add(file)
+		}
+	}
+	if len(w.files)+len(w.unfinished)+len(w.failures)+w.skipped == 0 {
+		w.failures = []Failure{{Path: name, Err: ErrEmptyFolder}}
+	}
+	l.Folders, l.Unfinished, l.Failures = append(l.Folders, path), append(l.Unfinished, w.unfinished...), append(l.Failures, w.failures...)
+}
+
+func (l *Listing) add(file File) {
+	id := identity{file.RealPath, Base(file.Partition())}
+	i, again := l.listed[id]
+	if !again {
+		i, l.Files = len(l.Files), append(l.Files, file)
+	}
+	l.listed[id], l.byPath[file.Path] = i, i
+	if _, taken := l.byPath[file.RealPath]; !taken {
+		l.byPath[file.RealPath] = i
+	}
+	l.Files[i].Named = l.Files[i].Named || file.Named
+}
+
+// Refuse takes a folder's files out of the listing, and puts one failure in their place.
+func (l *Listing) Refuse(folder string, cause error) {
+	inside := func(file File) bool { _, inside := Below(folder, file.Path); return inside && !file.Named }
+	files := slices.DeleteFunc(l.Files, inside)
+	l.Files, l.listed, l.byPath = nil, map[identity]int{}, map[string]int{}
+	for _, file := range files {
+		l.add(file)
+	}
+	l.Unfinished, l.Failures = slices.DeleteFunc(l.Unfinished, inside), append(l.Failures, Failure{Path: folder, Err: cause, Exists: true})
+}
+
+// Has reports whether a path is among the files, under either of its names.
+func (l *Listing) Has(path string) bool {
+	_, listed := l.byPath[path]
+	return listed
+}
+
+// Walked reports whether a path lies in a folder that was listed.
+func (l *Listing) Walked(path string) bool {
+	return slices.ContainsFunc(l.Folders, func(folder string) bool {
+		_, inside := Below(folder, path)
+		return inside || folder == path
+	})
+}
+
+// Stat describes a path, from the listing if it is there. Only [fs.ErrNotExist] means that it has gone.
+func (l *Listing) Stat(ctx context.Context, path string) (File, error) {
+	if i, listed := l.byPath[path]; listed {
+		return l.Files[i], nil
+	}
+	file, _, err := l.storageOf(path).stat(ctx, path)
+	return file, err
+}

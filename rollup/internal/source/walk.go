@@ -1,0 +1,86 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// walk sorts what lies below a folder into logs, unfinished things and failures.
+type walk struct {
+	skip Patterns
+
+	files, unfinished []File
+	failures          []Failure
+	// tables are the folders that must not be read as plain files.
+	tables  []string
+	skipped int
+}
+
+var (
+	unfinishedSuffixes = []string{".tmp", ".part", "._COPYING_", ".inprogress", ".crdownload"}
+	stagingPrefixes    = []string{"_temporary", "_tmp.", ".hive-staging", ".spark-staging", "_staging", ".staging"}
+)
+
+func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+// isSideFile is true of what Athena, Redshift and EMR leave beside their output.
+func isSideFile(name string) bool {
+	const athenaManifest = "00000000-0000-0000-0000-000000000000-manifest.csv"
+	return strings.HasSuffix(name, ".metadata") || strings.HasSuffix(name, "manifest") || strings.HasSuffix(name, "_$folder$") ||
+		name == "manifest.json" || strings.HasSuffix(name, "-manifest.csv") && len(name) == len(athenaManifest)
+}
+
+// IsPassedOver reports whether a walk would leave out a relative path, as hidden or as a side file.
+func IsPassedOver(relative string) bool {
+	return isSideFile(Base(relative)) || slices.ContainsFunc(strings.Split(strings.TrimPrefix(relative, "./"), "/"), isHidden)
+}
+
+func (w *walk) enter(folder string) bool {
+	name, parent := Base(folder), Parent(folder)
+	switch {
+	case w.skip.matchExactly(folder):
+		w.skipped++
+		return false
+	case name == "_delta_log":
+		w.refuseTable(parent, "a Delta")
+	case name == ".hoodie":
+		w.refuseTable(parent, "a Hudi")
+	case slices.ContainsFunc(stagingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && PartitionOf(parent) != "":
+		w.unfinished = append(w.unfinished, File{Path: folder})
+	}
+	return !isHidden(name)
+}
+
+func (w *walk) found(file File) {
+	name, folder := Base(file.Path), Parent(file.Path)
+	switch {
+	case w.skip.matchExactly(file.Path):
+		w.skipped++
+	case slices.ContainsFunc(unfinishedSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
+		w.unfinished = append(w.unfinished, file)
+	case Base(folder) == "metadata" && strings.HasSuffix(name, ".metadata.json"):
+		w.refuseTable(Parent(folder), "an Iceberg")
+	case !isHidden(name) && !isSideFile(name):
+		w.files = append(w.files, file)
+	}
+}
+
+func (w *walk) failed(path string, err error) {
+	absent := errors.Is(err, fs.ErrNotExist)
+	if absent && isHidden(Base(path)) || w.skip.matchExactly(path) { // an editor's lock is a hidden link to nowhere
+		return
+	}
+	w.failures = append(w.failures, Failure{Path: path, Err: err, Exists: !absent})
+}
+
+func (w *walk) refuseTable(folder, kind string) {
+	if slices.Contains(w.tables, folder) {
+		return
+	}
+	w.tables = append(w.tables, folder)
+	w.failed(folder, fmt.Errorf("this is %s table, whose folder also holds the rows that were deleted from it; "+
+		"export the table, or name its current data files, which are then read", kind))
+}

@@ -1,0 +1,53 @@
+package txn
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/engines"
+	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/wording"
+)
+
+// State is a pipeline as of one commit, or as a job has it so far, with all that it takes to read it.
+type State struct {
+	View   *catalog.View
+	Health *health.Report
+	Engine engine.Engine
+	Source db.Source
+	Shell  wording.Shell
+	// Shared reads the record that all pipelines share, when it is first asked for.
+	Shared func() (*catalog.Shared, error)
+}
+
+func newState(v *catalog.View, setup engines.Setup) *State {
+	return &State{View: v, Health: health.Of(v), Engine: engines.For(v.Catalog, setup), Source: setup.Source, Shell: setup.Shell, Shared: setup.Shared}
+}
+
+func zoneOf(c *catalog.Catalog, pipeline string) (*time.Location, error) {
+	zone, err := time.LoadLocation(c.Settings.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("the zone of pipeline %s: %w", pipeline, err)
+	}
+	return zone, nil
+}
+
+// SkuNames looks ids up in the pipeline's dictionary.
+func (s *State) SkuNames(ctx context.Context, ids []uint32) ([]string, error) {
+	return s.View.Skus.Names(ctx, s.Source, ids)
+}
+
+// StoredUVs returns the figures of one window of a day's nd, or none if it has none.
+func (s *State) StoredUVs(ctx context.Context, day civil.Day, window civil.Window) (figures.Table, error) {
+	count := s.View.Rolling(day).Count(window)
+	if count == nil {
+		return nil, nil
+	}
+	return figures.Read(ctx, s.Source, count.Figures)
+}

@@ -1,0 +1,143 @@
+package txn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/runlog"
+)
+
+// Intent says what a job is, before it starts.
+type Intent struct {
+	Op runlog.Op
+	// Pipeline is empty for a job on the whole store.
+	Pipeline string
+	Command  string
+	// Creates lets the job make the store and the pipeline.
+	Creates bool
+	// Progress may be nil.
+	Progress func(Progress)
+}
+
+// Tx is one job's hold on the store. A dry one has a draft for a writer, and commits nothing.
+type Tx struct {
+	Store   *Store
+	Writer  *db.Writer
+	Journal *runlog.Journal
+	Dry     bool
+	// Entry is the job's line in the run log, and LogPruning what its last commit also does to that log.
+	Entry      runlog.Entry
+	LogPruning db.Change
+
+	// Shared is the job's copy of the record that all pipelines share. Each commit stores its edits.
+	Shared *catalog.Shared
+
+	storedSharedSeq uint64
+	intent          Intent
+	pipelines       []*Pipeline
+	lastCommit      time.Time
+	commitTook      time.Duration
+
+	reporting sync.Mutex
+	holder    Holder
+}
+
+// Begin waits for the store, and then tells others who has it. The Tx must be closed.
+func (s *Store) Begin(ctx context.Context, intent Intent) (*Tx, error) {
+	var reported time.Time
+	w, err := s.DB.Lock(ctx, intent.Creates, func() {
+		if intent.Progress == nil || time.Since(reported) < time.Second/4 {
+			return
+		}
+		if holder := s.Holder(); holder != nil {
+			reported = time.Now()
+			intent.Progress(Progress{Op: intent.Op, Waiting: holder})
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	tx := &Tx{Store: s, Writer: w, Journal: &runlog.Journal{}, intent: intent, holder: thisProcess()}
+	tx.holder.Since, tx.holder.Pipeline, tx.holder.Command = time.Now(), intent.Pipeline, shortened(intent.Command)
+	tx.announce()
+	return tx, nil
+}
+
+// Draft returns a dry Tx, which needs no lock.
+func (s *Store) Draft(intent Intent) *Tx {
+	return &Tx{Store: s, Writer: s.DB.Draft(), Journal: &runlog.Journal{}, Dry: true, intent: intent}
+}
+
+// Close lets the next job in.
+func (tx *Tx) Close() { tx.Writer.Close() }
+
+// Op returns the kind of job.
+func (tx *Tx) Op() runlog.Op { return tx.intent.Op }
+
+// Now reads the store's clock.
+func (tx *Tx) Now() catalog.Time { return catalog.TimeOf(tx.Store.Now()) }
+
+// LoadShared starts the shared record again from the last commit.
+func (tx *Tx) LoadShared(ctx context.Context) (err error) {
+	tx.Shared, err = tx.Store.Shared(ctx)
+	if tx.Dry && tx.intent.Creates && errors.Is(err, fs.ErrNotExist) {
+		tx.Shared, err = &catalog.Shared{}, nil
+	}
+	if err == nil {
+		tx.storedSharedSeq = tx.Shared.Seq
+	}
+	return err
+}
+
+// EveryPipeline brings all of the store's pipelines into the job.
+func (tx *Tx) EveryPipeline(ctx context.Context) (all []*Pipeline, err error) {
+	names, err := tx.Store.Pipelines(ctx)
+	for i := 0; i < len(names) && err == nil; i++ {
+		var p *Pipeline
+		p, err = tx.Pipeline(ctx, names[i])
+		all = append(all, p)
+	}
+	return all, err
+}
+
+// Pipeline brings a pipeline into the job. All of a job's pipelines are committed together.
+func (tx *Tx) Pipeline(ctx context.Context, name string) (*Pipeline, error) {
+	if i := slices.IndexFunc(tx.pipelines, func(p *Pipeline) bool { return p.Name == name }); i >= 0 {
+		return tx.pipelines[i], nil
+	}
+	p := &Pipeline{Tx: tx, Name: name, Shell: tx.Store.Shell.For(name), mayCreate: tx.intent.Creates && name == tx.intent.Pipeline}
+	if err := p.load(ctx); err != nil {
+		return nil, err
+	}
+	tx.pipelines = append(tx.pipelines, p)
+	return p, nil
+}
+
+// Report tells the caller and other processes what the job is doing. It may be called from any goroutine.
+func (tx *Tx) Report(progress Progress) {
+	tx.reporting.Lock()
+	defer tx.reporting.Unlock()
+	tx.holder.Progress = progress
+	tx.announce()
+	if tx.intent.Progress != nil {
+		tx.intent.Progress(progress)
+	}
+}
+
+func (tx *Tx) announce() {
+	if text, err := json.Marshal(tx.holder); err == nil {
+		tx.Writer.Announce(text)
+	}
+}
+
+// Signature says who runs the job, and when.
+func (tx *Tx) Signature() catalog.Signature {
+	return catalog.Signature{User: tx.holder.User, Host: tx.holder.Host, At: tx.Now(), Run: tx.Entry.ID}
+}

@@ -1,0 +1,233 @@
+package rollup
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+)
+
+func (f *fixture) products(content string, groups ...string) {
+	f.t.Helper()
+	f.do(Job{Op: OpProducts, Paths: []string{f.write("products.csv", content)}, GroupColumns: groups})
+}
+
+// sold runs a log of "day sku user" lines.
+func (f *fixture) sold(lines ...string) {
+	f.t.Helper()
+	log := "ds,sku_code,user_id\n"
+	for _, line := range lines {
+		log += "2026010" + strings.ReplaceAll(line, " ", ",") + "\n"
+	}
+	f.run(f.write(fmt.Sprintf("sold%d.csv", f.files), log))
+}
+
+func rowsOf(ranking Ranking) []string {
+	return lists.Map(ranking.Rows, func(r RankedSku) string { return fmt.Sprint(r.Sku, ":", r.UV) })
+}
+
+func TestTheDefaultWindowFollowsTheList(t *testing.T) {
+	f := newFixture(t, 30)
+	for _, step := range []struct {
+		change func(*Settings)
+		want   string
+	}{
+		{func(s *Settings) { s.Window = 7 }, "7 [7]"},
+		{func(s *Settings) { s.Windows = []civil.Window{civil.AllTime, 7, 1, 7} }, "7 [1 7 all]"},
+		{func(s *Settings) { s.Window = 1 }, "1 [1 7 all]"},
+		{func(s *Settings) { s.Windows = []civil.Window{60, 30} }, "60 [30 60]"},
+	} {
+		settings, err := f.Configure(t.Context(), step.change)
+		f.must(err)
+		f.want("the default and the list", fmt.Sprint(settings.Window, " ", settings.Windows), step.want)
+	}
+	_, err := f.Configure(t.Context(), func(s *Settings) { s.Window = 7 })
+	f.wantError(err, ErrInvalid, "which are 30,60")
+	_, err = f.Configure(t.Context(), func(s *Settings) { s.Windows = []civil.Window{1, 2, 3, 4, 5, 6, 7, 8, 9} })
+	f.wantError(err, ErrInvalid, "at most 8")
+}
+
+func TestAProductListTakesTheCommonestValueAndABadOneChangesNothing(t *testing.T) {
+	f := newFixture(t, 2)
+	f.sold("1 mug a", "1 pen a", "1 pen b", "1 hat c", "1 7 c")
+	f.products("\ufeffSKU;Title;Shelf\r\nmug;damaged?;home\r\nmug; Blue Mug ;home\r\nmug;Blue Mug;\r\npen;Zebra;desk\r\npen;Ünï pen;NULL\r\n7.0;Seven;home\r\n", "shelf")
+	names := func() []string { return lists.Map(f.top(TopQuery{}).Rows, func(r RankedSku) string { return r.Name }) }
+	f.want("names", names(), "[Zebra Seven  Blue Mug]")
+	f.want("a match of a name", rowsOf(f.top(TopQuery{Match: "BLUE"})), "[mug:1]")
+	f.want("a match of a sku", rowsOf(f.top(TopQuery{Match: "A"})), "[pen:2 hat:1]")
+	f.want("a group", rowsOf(f.top(TopQuery{In: Group{"shelf", "home"}, Offset: 1})), "[mug:1]")
+	f.want("those with no group", rowsOf(f.top(TopQuery{In: Group{"Shelf", ""}})), "[hat:1]")
+
+	for content, words := range map[string]string{"thing,name\na,b\n": "thing", "sku,price\na,1\n": "--name-col", "sku,name\n": "no row", "sku,name\na,b,c\nd,e\n": "line 2"} {
+		_, err := f.try(Job{Op: OpProducts, Paths: []string{f.write("bad.csv", content)}})
+		f.wantError(err, nil, words)
+	}
+	f.want("names after the refusals", names(), "[Zebra Seven  Blue Mug]")
+	_, err := f.TopGroups(t.Context(), "aisle", TopQuery{})
+	f.wantError(err, ErrNotFound, "use Shelf")
+	_, err = f.Top(t.Context(), TopQuery{In: Group{"shelf", "Home"}})
+	f.wantError(err, ErrNotFound, `"home"`)
+	f.want("steps", f.run().Steps, "[]")
+	notes := f.do(Job{Op: OpProducts, Paths: []string{f.write("other.csv", "sku,name\nMUG,Mug\npen,Pen\n")}}).Notes
+	f.want("the note on a list that spells a sku otherwise", notes[1], "it lacks 3 of the 4 skus of pipeline visits")
+}
+
+func TestFallersIncludeWhatLostItsLastVisitor(t *testing.T) {
+	f := newFixture(t, 1)
+	f.sold("1 gone a", "1 gone b", "1 same a", "2 same b", "2 new a")
+	f.want("fallers", rowsOf(f.top(TopQuery{Sort: Fallers})), "[gone:0 same:1 new:1]")
+	f.want("the first riser's change", *f.top(TopQuery{Sort: Risers}).Rows[0].Rise, "1")
+}
+
+func TestVersusGivesTheOtherPipelinesUVAndTrust(t *testing.T) {
+	f := newFixture(t, 2)
+	f.sold("1 mug a", "1 mug b", "2 pen a")
+	f.products("sku,shelf\nmug,home\npen,home\n", "shelf")
+	buyers := *f
+	buyers.Pipeline, buyers.files = f.store.Pipeline("buyers"), 100
+	buyers.sold("1 hat z", "1 mug b", "3 hat z")
+	ranking := f.top(TopQuery{Versus: "buyers"})
+	f.want("UVs and ratios", lists.Map(ranking.Rows, func(r RankedSku) string { return fmt.Sprint(*r.VersusUV, "/", *r.Ratio) }), "[1/0.5 0/0]")
+	f.want("trust", []Trust{ranking.Trust, ranking.VersusTrust}, "[exact partial]")
+	groups, err := f.TopGroups(t.Context(), "shelf", TopQuery{Versus: "buyers"})
+	f.must(err)
+	f.want("a group's ratio", *groups.Rows[0].Ratio, "0.5")
+	_, err = f.Top(t.Context(), TopQuery{Versus: "buyer"})
+	f.wantError(err, ErrNoPipeline, "buyers")
+}
+
+func (f *fixture) export(q ExportQuery) string {
+	f.t.Helper()
+	done, err := f.Export(f.t.Context(), q)
+	f.must(err)
+	numbers := func(days []civil.Day) []int { return lists.Map(days, func(d civil.Day) int { return int(d - day(0)) }) }
+	return fmt.Sprint("written ", numbers(done.Written), " removed ", numbers(done.Removed))
+}
+
+func TestEveryFormatOfExportHasTheSameRows(t *testing.T) {
+	f := newFixture(t, 1)
+	f.configure(func(s *Settings) { s.Windows = []civil.Window{1, civil.AllTime} })
+	f.sold("1 007 a", "3 007 b")
+	f.products("sku,name\n007,=cmd|x\n")
+	var out strings.Builder
+	f.export(ExportQuery{To: &out})
+	f.want("CSV", out.String(), "day,window,sku,name,uv,trust\n2026-01-03,1,007,'=cmd|x,1,exact\n2026-01-03,all,007,'=cmd|x,2,partial\n")
+	out.Reset()
+	f.export(ExportQuery{To: &out, Format: ExportJSONLines})
+	f.want("JSON Lines", strings.Fields(out.String())[1], `{"day":"2026-01-03","window":"all","sku":"007","name":"=cmd|x","uv":2,"trust":"partial"}`)
+
+	path := filepath.Join(f.folder, "uv.parquet")
+	f.export(ExportQuery{Path: path})
+	rows, err := parquet.ReadFile[struct {
+		Day    int32  `parquet:"day,date"`
+		Window string `parquet:"window"`
+		Name   string `parquet:"name"`
+		UV     int64  `parquet:"uv"`
+	}](path)
+	f.must(err)
+	f.want("Parquet", rows, "[{20456 1 =cmd|x 1} {20456 all =cmd|x 2}]")
+}
+
+func TestAFolderExportTouchesOnlyWhatChanged(t *testing.T) {
+	f := newFixture(t, 2)
+	f.sold("1 s a", "2 s a", "3 s a", "4 s a")
+	f.sold("5 s a")
+	q := ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
+	f.want("at first", f.export(q), "written [1 2 3 4 5] removed []")
+	f.do(Job{Op: OpMerge, Days: daysFrom(1, 5)})
+	f.want("after a merge that changes nothing", f.export(q), "written [] removed []")
+	f.sold("2 s b")
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.must(os.WriteFile(filepath.Join(q.Path, "ds=20260101", "uv.parquet"), []byte("spoilt"), 0o600))
+	f.want("after late rows, a retraction and a spoilt file", f.export(q), "written [1 2 3] removed [5]")
+	f.products("sku,name,shelf\ns,Sock,wear\n", "shelf")
+	f.want("after new names", f.export(q), "written [1 2 3 4] removed []")
+	q.By = "shelf"
+	_, err := f.Export(t.Context(), q)
+	f.wantError(err, fs.ErrExist, "a folder of its own")
+}
+
+func TestAFailedExportLeavesTheEarlierFileWhole(t *testing.T) {
+	f := newFixture(t, 2)
+	f.sold("1 s a")
+	path := filepath.Join(f.folder, "out", "uv.csv")
+	f.write("out/uv.csv", "earlier")
+	f.write("out/.uv.csv.rolltop-KILLED", "half")
+	f.ingest(f.log(visitors{2: "b"}))
+	_, err := f.Export(t.Context(), ExportQuery{Path: path, Days: daysFrom(2, 2)})
+	f.wantError(err, ErrNotBuilt, "rolltop run")
+	content, _ := os.ReadFile(path)
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	f.want("the file, and the folder's entries", fmt.Sprint(string(content), " ", len(entries)), "earlier 1")
+	_, err = f.Export(t.Context(), ExportQuery{Path: f.store.Path()})
+	f.wantError(err, ErrInvalid, ".csv, .jsonl or .parquet")
+}
+
+func TestAListOfIDsReadsAlikeHoweverItWasSaved(t *testing.T) {
+	for name, content := range map[string]string{
+		"plain":          "auth0|1\n17850\n",
+		"Windows":        "\ufeffauth0|1\r\n\r\n 17850.0 ",
+		"old Mac":        "auth0|1\r17850\r",
+		"quoted":         "\"auth0|1\"\n\"17850\"\n",
+		"UTF-16":         "\xff\xfea\x00u\x00t\x00h\x000\x00|\x001\x00\n\x001\x007\x008\x005\x000\x00",
+		"with a header":  "sku\nauth0|1\n17850\n",
+		"another column": "rank,sku,uv\n1,auth0|1,5\n2,17850,4\n",
+		"JSON Lines":     `{"sku":"auth0|1"}` + "\n" + `{"sku":17850}`,
+	} {
+		if ids, err := readIDList(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err != nil || fmt.Sprint(ids) != "[auth0|1 17850]" {
+			t.Errorf("%s: got %q, %v", name, ids, err)
+		}
+	}
+	for content, words := range map[string]string{
+		"":                    "no id",
+		"a\n1.23457E+18\n":    "--file -: line 2",
+		"sku\n1.23457E+18\n":  "--file -: line 2",
+		"\x00\x01\x02":        "neither",
+		"name,price\nmug,1\n": "call that column sku,",
+	} {
+		if _, err := readIDList(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
+func TestGroupsStayRightAsSkusOutgrowTheirStoredLinks(t *testing.T) {
+	t.Parallel()
+	const many = 9000
+	f := newFixture(t, 5)
+	sell := func(n, first, count int) {
+		var lines []string
+		for i := first; i < first+count; i++ {
+			lines = append(lines, fmt.Sprintf("%d s%d u%d", n, i, i))
+		}
+		f.sold(lines...)
+	}
+	list := func(every int) {
+		var rows strings.Builder
+		for i := 3 * many; i >= 0; i -= every {
+			fmt.Fprintf(&rows, "s%d,x\n", i)
+		}
+		f.products("sku,shelf\n"+rows.String(), "shelf")
+	}
+	uv := func() int64 {
+		union, err := f.UV(t.Context(), UVQuery{In: Group{"shelf", "x"}})
+		f.must(err)
+		return union.UV
+	}
+	sell(1, 0, many)
+	list(2)
+	sell(2, many, 10)
+	f.want("with a few skus beyond the links", uv(), fmt.Sprint(many/2+5))
+	sell(3, many+10, many-10)
+	f.want("once a run has linked them", uv(), fmt.Sprint(many))
+	list(3)
+	f.want("under a new list", uv(), fmt.Sprint(2*many/3))
+}

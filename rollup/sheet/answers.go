@@ -1,0 +1,144 @@
+package sheet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+// coverage gives each row of a CSV its window and its trust, so that they travel with it.
+func coverage[T any](c rollup.Coverage) []Column[T] {
+	constant := func(name string, value Cell) Column[T] { return Col(name, "", func(T) Cell { return value }) }
+	return []Column[T]{
+		constant("day", Text(c.Day)), constant("window", Text(c.Window)), constant("days_covered", Number(c.DaysCovered)),
+		constant("trust", Word(c.Trust)), constant("reason", Word(c.Reason)),
+	}
+}
+
+// when keeps columns that only some results have.
+func when[T any](holds bool, columns ...Column[T]) []Column[T] {
+	if !holds {
+		return nil
+	}
+	return columns
+}
+
+// names is the column that a person sees, if any row has a name. The CSV has its own, which goes after the older columns.
+func names[T any](rows []T, of func(T) string) []Column[T] {
+	return when(slices.ContainsFunc(rows, func(row T) bool { return of(row) != "" }), Col("", "NAME", func(row T) Cell { return Word(of(row)) }))
+}
+
+func windowTitle(window civil.Window) string {
+	if window == civil.AllTime {
+		return "ALL"
+	}
+	return window.String() + "D"
+}
+
+// Ranking is skus by UV.
+func Ranking(ranking rollup.Ranking) Sheet {
+	type row = rollup.RankedSku
+	uv := Col("uv", "UV", func(r row) Cell { return Number(r.UV) })
+	var windows []Column[row]
+	for _, covered := range ranking.Windows {
+		title := windowTitle(covered.Window)
+		if covered.Trust != ranking.Trust {
+			title += " (" + string(covered.Trust) + ")"
+		}
+		if covered.Window == ranking.Window {
+			uv.title = ""
+		}
+		windows = append(windows, Col("uv_"+covered.Window.String(), title, func(r row) Cell {
+			uv, _ := r.Windows.Of(covered.Window)
+			return Number(uv)
+		}), Col("trust_"+covered.Window.String(), "", func(row) Cell { return Word(covered.Trust) }))
+	}
+	return Of(ranking.Rows, slices.Concat([]Column[row]{
+		Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }),
+		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
+	}, names(ranking.Rows, func(r row) string { return r.Name }), []Column[row]{
+		uv,
+		onRequest("change", func(r row) Cell {
+			if !ranking.Compared {
+				return none
+			}
+			return Number(r.Change)
+		}),
+		onRequest("uv_1d", func(r row) Cell { return Number(r.DailyUV) }),
+		onRequest("pv", func(r row) Cell { return Number(r.PV) }),
+	}, coverage[row](ranking.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })}, windows,
+		comparison(ranking.RankingExtras, func(r row) rollup.Comparison { return r.Comparison }))...)
+}
+
+func comparison[T any](extras rollup.RankingExtras, of func(T) rollup.Comparison) []Column[T] {
+	return slices.Concat(
+		when(extras.Sort != "", Col("change", "CHANGE", func(r T) Cell { return signed(*of(r).Rise) })),
+		when(extras.Versus != "",
+			Col("versus_uv", strings.ToUpper(extras.Versus), func(r T) Cell { return Optional(of(r).VersusUV) }),
+			Col("ratio", "RATE", func(r T) Cell { return rate(of(r).Ratio) }),
+			Col("versus_trust", "", func(T) Cell { return Word(extras.VersusTrust) })))
+}
+
+// GroupName shows the skus that have no value as (none).
+func GroupName(group string) Cell { return Cell{Exact: group, Shown: cmp.Or(group, "(none)")} }
+
+// Groups is groups by UV.
+func Groups(ranking rollup.GroupRanking) Sheet {
+	type row = rollup.RankedGroup
+	return Of(ranking.Rows, slices.Concat([]Column[row]{
+		Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }),
+		Col("group", strings.ToUpper(ranking.By), func(r row) Cell { return GroupName(r.Group) }),
+		Col("uv", "UV", func(r row) Cell { return Number(r.UV) }),
+		Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
+	}, coverage[row](ranking.Coverage), comparison(ranking.RankingExtras, func(r row) rollup.Comparison { return r.Comparison }))...)
+}
+
+// Union is the UV of some skus together.
+func Union(union rollup.Union) Sheet {
+	type row = rollup.Union
+	return Of([]row{union}, append([]Column[row]{
+		Col("uv", "UV", func(r row) Cell { return Number(r.UV) }),
+		Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
+	}, coverage[row](union.Coverage)...)...)
+}
+
+// Products is the product list.
+func Products(list rollup.ProductList) Sheet {
+	type row = rollup.Product
+	columns := []Column[row]{Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) })}
+	columns = append(columns, when(list.NameColumn != "", Col("name", "NAME", func(r row) Cell { return Word(r.Name) }))...)
+	for _, title := range list.GroupColumns {
+		columns = append(columns, Col(title, strings.ToUpper(title), func(r row) Cell { return GroupName(r.Groups[title]) }))
+	}
+	return Of(list.Rows, columns...)
+}
+
+func activity[T any](of func(T) rollup.Activity) []Column[T] {
+	return []Column[T]{
+		Col("last_seen", "LAST SEEN", func(r T) Cell { return Text(of(r).LastSeen) }),
+		Col("active_days", "ACTIVE DAYS", func(r T) Cell { return Number(of(r).ActiveDays) }),
+		Col("pv", "PV", func(r T) Cell { return Number(of(r).PV) }),
+	}
+}
+
+// Visitors is a sku's users.
+func Visitors(list rollup.Visitors) Sheet {
+	type row = rollup.Visitor
+	return Of(list.Rows, slices.Concat([]Column[row]{
+		onRequest("sku", func(row) Cell { return Word(list.Sku) }),
+		Col("user", "USER", func(r row) Cell { return Word(r.User) }),
+	}, activity(func(r row) rollup.Activity { return r.Activity }), coverage[row](list.Coverage))...)
+}
+
+// UserSkus is a user's skus.
+func UserSkus(list rollup.UserSkus) Sheet {
+	type row = rollup.UserSku
+	return Of(list.Rows, slices.Concat([]Column[row]{
+		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
+		onRequest("user", func(row) Cell { return Word(list.User) }),
+	}, names(list.Rows, func(r row) string { return r.Name }), activity(func(r row) rollup.Activity { return r.Activity }),
+		coverage[row](list.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })})...)
+}

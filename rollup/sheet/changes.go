@@ -1,0 +1,50 @@
+package sheet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rolltop/rollup"
+)
+
+// Changes is published figures that moved.
+func Changes(changes rollup.Changes) Sheet {
+	type row = rollup.MovedFigure
+	return Of(changes.Rows, slices.Concat([]Column[row]{
+		Col("day", "DAY", func(r row) Cell { return Text(r.Day) }),
+		Col("window", "WINDOW", func(r row) Cell { return Cell{r.Window.String(), r.Window.String(), true} }),
+		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
+	}, names(changes.Rows, func(r row) string { return r.Name }), []Column[row]{
+		Col("before", "BEFORE", func(r row) Cell { return Number(r.Before) }),
+		Col("after", "AFTER", func(r row) Cell { return Number(r.After) }),
+		Col("", "MOVE", func(r row) Cell { return signed(r.After - r.Before) }),
+		Col("name", "", func(r row) Cell { return Word(r.Name) }),
+	})...)
+}
+
+// Exclusions is the users who are taken out of the counts.
+func Exclusions(all []rollup.Exclusion) Sheet {
+	type row = rollup.Exclusion
+	return Of(all,
+		Col("id", "ID", func(r row) Cell { return ID(r.ID) }),
+		Col("state", "STATE", func(r row) Cell { return Word(r.State) }),
+		Col("users", "USERS", func(r row) Cell { return Number(r.Users) }),
+		Col("which", "WHICH", WhichUsers),
+		Col("who", "WHO", func(r row) Cell { return Word(r.Who) }),
+		Col("at", "WHEN (UTC)", func(r row) Cell { return Moment(r.At) }),
+		Col("note", "NOTE", func(r row) Cell { return Word(r.Note) }),
+	)
+}
+
+// WhichUsers says in a few words whom an exclusion covers.
+func WhichUsers(e rollup.Exclusion) Cell {
+	if e.Spike.Sku != "" {
+		return Word(strings.Join(append([]string{fmt.Sprintf("spike on %s, %s", e.Spike.Sku, e.Spike.Day)}, e.Globs...), ", "))
+	}
+	parts := slices.Concat(e.Globs, e.Sample)
+	if len(e.Globs) == 0 && len(e.Sample) > 0 && e.Users > int64(len(e.Sample)) {
+		parts = append(parts, "…")
+	}
+	return Word(strings.Join(parts, ", "))
+}

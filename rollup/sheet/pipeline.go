@@ -1,0 +1,158 @@
+package sheet
+
+import (
+	"strings"
+
+	"rolltop/rollup"
+)
+
+// Days is the calendar.
+func Days(days []rollup.DayStatus) Sheet {
+	type day = rollup.DayStatus
+	rows := func(p rollup.Partition) Cell {
+		if p.Rows == 0 && (p.State == rollup.None || p.State == rollup.Missing) {
+			return Cell{Exact: "0", Shown: none.Shown, Numeric: true}
+		}
+		return Number(p.Rows)
+	}
+	return Of(days,
+		Col("day", "DAY", func(d day) Cell { return Cell{Exact: d.Day.String(), Shown: d.Day.Format("2006-01-02 Mon")} }),
+		Col("raw_state", "RAW", func(d day) Cell { return Word(d.Raw.State) }),
+		Col("raw_rows", "ROWS", func(d day) Cell { return rows(d.Raw.Partition) }),
+		Col("null_rows", "NULLS", func(d day) Cell { return rows(rollup.Partition{State: d.Raw.State, Rows: d.Raw.NullRows}) }),
+		Col("bad_rows", "", func(d day) Cell { return Number(d.Raw.BadRows) }),
+		Col("1d_state", "1D", func(d day) Cell { return Word(d.Daily.State) }),
+		Col("1d_rows", "ROWS", func(d day) Cell { return rows(d.Daily.Partition) }),
+		Col("1d_cause", "", func(d day) Cell { return Word(d.Daily.Cause) }),
+		Col("nd_state", "ND", func(d day) Cell { return Word(d.Rolling.State) }),
+		Col("nd_rows", "ROWS", func(d day) Cell { return rows(d.Rolling.Partition) }),
+		Col("nd_cause", "", func(d day) Cell { return Word(d.Rolling.Cause) }),
+		Col("raw_to_1d", "RAW→1D", func(d day) Cell { return times(d.Ratios.RawToDaily) }),
+		Col("1d_to_nd", "1D→ND", func(d day) Cell { return times(d.Ratios.DailyToRolling) }),
+		Col("raw_to_nd", "RAW→ND", func(d day) Cell { return times(d.Ratios.RawToRolling) }),
+		Col("trust", "TRUST", func(d day) Cell { return Word(d.Rolling.Trust) }),
+		Col("days_covered", "", func(d day) Cell { return Number(d.Rolling.DaysCovered) }),
+		Col("warnings", "NOTES", dayNotes),
+		Col("excluded_rows", "", func(d day) Cell { return Number(d.Raw.ExcludedRows) }),
+		onRequest("raw_bytes", func(d day) Cell { return Size(d.Raw.Bytes) }),
+		onRequest("1d_bytes", func(d day) Cell { return Size(d.Daily.Bytes) }),
+		onRequest("nd_bytes", func(d day) Cell { return Size(d.Rolling.Bytes) }),
+	)
+}
+
+func dayNotes(d rollup.DayStatus) Cell {
+	var messages, briefs []string
+	for _, warning := range d.Warnings {
+		accepted := ""
+		if warning.Accepted {
+			accepted = " (accepted)"
+		}
+		messages, briefs = append(messages, warning.Message+accepted), append(briefs, warning.Brief+accepted)
+	}
+	if d.Raw.ExcludedRows > 0 {
+		briefs = append(briefs, Number(d.Raw.ExcludedRows).Shown+" excluded")
+	}
+	if d.Rolling.WarmingUp {
+		briefs = append(briefs, "warming up")
+	}
+	return Cell{Exact: strings.Join(messages, "; "), Shown: strings.Join(briefs, ", ")}
+}
+
+func deliveryNotes(d rollup.Delivery) Cell {
+	var notes []string
+	if len(d.Superseded) > 0 {
+		notes = append(notes, "replaced on "+DayList(d.Superseded).Shown)
+	}
+	if d.Damaged {
+		notes = append(notes, "damaged: send it again")
+	}
+	if d.Pruned {
+		notes = append(notes, "pruned")
+	}
+	return Word(strings.Join(notes, "; "))
+}
+
+// Runs is the run log.
+func Runs(runs []rollup.Run) Sheet {
+	type run = rollup.Run
+	return Of(runs,
+		Col("id", "ID", func(r run) Cell { return ID(r.ID) }),
+		Col("started", "STARTED (UTC)", func(r run) Cell { return Moment(r.Started) }),
+		Col("", "WHO", func(r run) Cell { return Word(r.User + "@" + r.Host) }),
+		Col("user", "", func(r run) Cell { return Word(r.User) }),
+		Col("host", "", func(r run) Cell { return Word(r.Host) }),
+		Col("pid", "", func(r run) Cell { return ID(r.PID) }),
+		Col("op", "JOB", func(r run) Cell { return Word(r.Op) }),
+		Col("outcome", "OUTCOME", func(r run) Cell { return Word(r.Outcome) }),
+		Col("rows_in", "ROWS IN", func(r run) Cell { return Number(r.RowsIn) }),
+		Col("rows_out", "ROWS OUT", func(r run) Cell { return Number(r.RowsOut) }),
+		Col("took_ns", "TIME", func(r run) Cell { return Duration(r.Took) }),
+		Col("summary", "WHAT", func(r run) Cell {
+			if cause, _, _ := strings.Cut(r.Error, "\n"); cause != "" {
+				return Cell{Exact: r.Summary, Shown: cause}
+			}
+			return Word(r.Summary)
+		}),
+		Col("command", "", func(r run) Cell { return Word(r.Command) }),
+		Col("error", "", func(r run) Cell { return Word(r.Error) }),
+		onRequest("took_ms", func(r run) Cell { return Number(r.Took.Milliseconds()) }),
+	)
+}
+
+// Deliveries is the files that were ingested.
+func Deliveries(deliveries []rollup.Delivery) Sheet {
+	type delivery = rollup.Delivery
+	return Of(deliveries,
+		Col("id", "ID", func(d delivery) Cell { return ID(d.ID) }),
+		Col("state", "STATE", func(d delivery) Cell { return Word(d.State) }),
+		Col("ingested_at", "INGESTED", func(d delivery) Cell { return Moment(d.At) }),
+		Col("days", "DAYS", func(d delivery) Cell { return Text(d.Days) }),
+		Col("rows", "ROWS", func(d delivery) Cell { return Number(d.Rows) }),
+		Col("null_rows", "NULLS", func(d delivery) Cell { return Number(d.NullRows) }),
+		Col("bad_rows", "BAD", func(d delivery) Cell { return Number(d.BadRows) }),
+		Col("path", "FILE", func(d delivery) Cell { return Path(d.Path) }),
+		Col("notes", "NOTES", deliveryNotes),
+	)
+}
+
+// BadRows is the rows that were kept from a delivery.
+func BadRows(rows []rollup.BadRow) Sheet {
+	type row = rollup.BadRow
+	return Of(rows,
+		Col("line", "LINE", func(r row) Cell { return Number(r.Line) }),
+		Col("cause", "CAUSE", func(r row) Cell { return Word(r.Cause) }),
+		Col("text", "TEXT", func(r row) Cell { return Word(r.Text) }),
+	)
+}
+
+// Steps is the partitions that a job builds.
+func Steps(steps []rollup.Step) Sheet {
+	return Of(steps,
+		Col("op", "", func(s rollup.Step) Cell { return Word(s.Op) }),
+		Col("day", "", func(s rollup.Step) Cell { return Text(s.Day) }),
+		Col("rows_in", "", func(s rollup.Step) Cell { return Number(s.RowsIn) }),
+		Col("rows_out", "", func(s rollup.Step) Cell { return Number(s.RowsOut) }),
+	)
+}
+
+// Refusals is the files that could not be ingested.
+func Refusals(refusals []rollup.Refusal) Sheet {
+	return Of(refusals,
+		Col("path", "", func(r rollup.Refusal) Cell { return Path(r.Path) }),
+		Col("days", "DAYS", func(r rollup.Refusal) Cell { return Text(r.Days) }),
+		Col("error", "WHY", func(r rollup.Refusal) Cell { return Word(r.Error) }),
+	)
+}
+
+// Problems is what an operator should act on.
+func Problems(problems []rollup.Problem) Sheet {
+	type problem = rollup.Problem
+	return Of(problems,
+		Col("kind", "", func(p problem) Cell { return Word(p.Kind) }),
+		Col("days", "", func(p problem) Cell { return Text(p.Days) }),
+		Col("message", "", func(p problem) Cell { return Word(p.Message) }),
+		Col("advice", "", func(p problem) Cell { return Word(p.Advice) }),
+		Col("fix", "", func(p problem) Cell { return Word(p.Fix) }),
+		Col("dismiss", "", func(p problem) Cell { return Word(p.Dismiss) }),
+	)
+}

@@ -1,0 +1,90 @@
+package rollup
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/engine/warehouse/statement"
+	"rolltop/rollup/internal/engines"
+	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/txn"
+)
+
+// Script is the Spark SQL for one step of a day.
+type Script struct {
+	Step  ScriptStep `json:"step"`
+	About string     `json:"about"`
+	// Statements are run in turn, in one session.
+	Statements []string `json:"statements"`
+}
+
+// ScriptStep names a Script.
+type ScriptStep string
+
+// The steps, in the order that [Pipeline.SQL] gives them. A day needs one of the two merges.
+const (
+	ScriptCreate    ScriptStep = "create"
+	ScriptRollup    ScriptStep = "rollup"
+	ScriptFullMerge ScriptStep = "merge-full"
+	ScriptMerge     ScriptStep = "merge"
+	ScriptRawUV     ScriptStep = "uv-raw"
+	ScriptDailyUV   ScriptStep = "uv-1d"
+	ScriptRollingUV ScriptStep = "uv-nd"
+)
+
+// SQL returns the statements that a warehouse pipeline runs for a day, which need not have arrived. It asks no server,
+// and an embedded pipeline gets them for the default tables. A job leaves out the days that it knows to have no rows.
+// A watched pipeline gets the queries that give what its partitions should hold.
+func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
+	return read(ctx, p, func(s *txn.State) ([]Script, error) {
+		v := s.View
+		if v.Settings.IsWatched() {
+			return rightSQL(v, day, []civil.Day{day})
+		}
+		sql, err := engines.Target(v.Settings, v.Owner).Schema()
+		if err != nil {
+			return nil, fault.Invalidf("%w", err)
+		}
+		if sql.Excluded, err = excludedInline(ctx, s); err != nil {
+			return nil, err
+		}
+		window := v.Settings.Longest()
+		days := window.Ending(day)
+		days.First = max(days.First, v.Settings.FirstDay)
+		if window == civil.AllTime {
+			days.First = max(days.First, min(day, cmp.Or(v.Calendar.First, days.First)))
+		}
+		if days.Len() == 0 {
+			return nil, fault.Invalidf("sql needs a day that is not before the pipeline's --first-day")
+		}
+		write, each, over := sql.Writer(), slices.Collect(days.All()), " over "+days.String()
+		return []Script{
+			{ScriptCreate, "the 1d and nd tables, once", []string{write.Create(sql.Daily, write.DailyColumns()), write.Create(sql.Rolling, write.RollingColumns())}},
+			{ScriptRollup, "the 1d of " + day.String() + ", from its raw", []string{write.Rollup(day)}},
+			{ScriptFullMerge, "the nd of " + day.String() + ", from the 1d of " + days.String() + ": the first time, and after late data", []string{write.FullMerge(day, each)}},
+			{ScriptMerge, "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", write.Merge(day, window, true)},
+			{ScriptRawUV, "UV" + over + ", from raw", []string{sql.CountRaw(each)}},
+			{ScriptDailyUV, "UV" + over + ", from 1d", []string{sql.CountDaily(statement.Pairs{Built: each})}},
+			{ScriptRollingUV, "UV" + over + ", from nd", []string{sql.CountRolling(days)}},
+		}, nil
+	})
+}
+
+// excludedInline names the excluded users within the statements, which then need nothing of rolltop's to run.
+func excludedInline(ctx context.Context, s *txn.State) (statement.Excluded, error) {
+	shared, err := s.Shared()
+	if err != nil {
+		return statement.Excluded{}, err
+	}
+	exclusions, err := engines.Exclusions(shared)
+	if err != nil {
+		return statement.Excluded{}, err
+	}
+	users, err := exclusions.Listed(ctx, s.Source)
+	if err != nil || users.Len() == 0 {
+		return statement.Excluded{Patterns: exclusions.Patterns}, err
+	}
+	return statement.Excluded{Users: users.Inline(), Patterns: exclusions.Patterns}, nil
+}

@@ -1,0 +1,349 @@
+package rollup
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"rolltop/rollup/internal/lists"
+)
+
+// crowd is one visit to sku s by each of some users, spread over the hours of a day.
+func crowd(n int, prefix string, users int) (events []event) {
+	start := time.Date(2026, time.January, n, 0, 0, 0, 0, time.UTC)
+	for i := range users {
+		events = append(events, event{start.Add(24 * time.Hour * time.Duration(i) / time.Duration(users)), "s", fmt.Sprint(prefix, i)})
+	}
+	return events
+}
+
+func (f *fixture) timed(name string, events ...[]event) string {
+	return f.write(name, eventHeader+csvOf(slices.Concat(events...)))
+}
+
+func (f *fixture) in(name string) string { return filepath.Join(f.folder, name) }
+
+// wantVerdict compares the latest UV of sku s, its trust and the kinds of the problems.
+func (f *fixture) wantVerdict(want string) {
+	f.t.Helper()
+	status, ranking := f.status(), f.top(TopQuery{})
+	got := []any{int64(0), ranking.Trust}
+	if i := slices.IndexFunc(ranking.Rows, func(r RankedSku) bool { return r.Sku == "s" }); i >= 0 {
+		got[0] = ranking.Rows[i].UV
+	}
+	for _, problem := range status.Problems {
+		if problem.Kind != ProblemWarning {
+			got = append(got, problem.Kind)
+		}
+	}
+	for _, d := range status.Days {
+		for _, warning := range d.Warnings {
+			if !warning.Accepted && !slices.Contains(got, any(warning.Kind)) {
+				got = append(got, warning.Kind)
+			}
+		}
+	}
+	f.want(fmt.Sprint("the verdict, with ", f.problems()), got, "["+want+"]")
+}
+
+func (f *fixture) refusedRun(job Job, words string) {
+	f.t.Helper()
+	job.Op = OpRun
+	_, err := f.try(job)
+	f.wantError(err, ErrFilesFailed, words)
+}
+
+func (f *fixture) fix() string {
+	return strings.ReplaceAll(f.status().Problems[0].Fix, f.folder+string(filepath.Separator), "")
+}
+
+func TestARefusalLowersItsOwnDaysUntilItIsClosed(t *testing.T) {
+	for name, closeIt := range map[string]func(f *fixture){
+		"mended":   func(f *fixture) { f.timed("in/b.csv", crowd(2, "u", 2)) },
+		"skipped":  func(f *fixture) { f.do(Job{Op: OpSkip, Paths: []string{"b.*"}}) },
+		"accepted": func(f *fixture) { f.do(Job{Op: OpAck, Days: daysFrom(2, 2), Note: "lost for good"}) },
+		"sent under another name": func(f *fixture) {
+			f.must(os.Remove(f.in("in/b.csv")))
+			f.run(f.in("in"))
+			f.wantVerdict("2 partial refused")
+			f.timed("in/c.csv", crowd(2, "u", 1))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 3)
+			f.timed("in/a.csv", crowd(1, "u", 2), crowd(2, "u", 2))
+			f.write("in/b.csv", eventHeader+"short\n"+csvOf(crowd(2, "u", 2)))
+			f.refusedRun(Job{Paths: []string{f.in("in")}}, "b.csv")
+			f.wantVerdict("2 partial refused")
+			f.want("the day before", f.top(TopQuery{Scope: Scope{Day: day(1)}}).Trust, "exact")
+			closeIt(f)
+			f.run(f.in("in"))
+			f.wantVerdict("2 exact")
+		})
+	}
+}
+
+func TestARefusalNeitherExtendsTheCalendarNorComesOfAPipeOrAPlan(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.log(visitors{1: "a"}))
+	broken := f.write("2026-01-09.csv", "what,who\n1,2\n")
+	_, err := f.Plan(t.Context(), Job{Op: OpRun, Paths: []string{broken}})
+	f.wantError(err, ErrFilesFailed, "--sku-col")
+	f.refusedRun(Job{Paths: []string{"-", "nowhere.csv"}, Stdin: strings.NewReader("what,who\n1,2\n")}, "standard input")
+	f.wantVerdict("1 exact")
+	f.refusedRun(Job{Paths: []string{broken}}, "--sku-col")
+	f.wantVerdict("1 exact refused")
+	f.want("days", len(f.status().Days), "1")
+}
+
+func TestAKnownRefusalTakesNoMoreRoom(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.logNamed("in/good.csv", visitors{1: "a"}))
+	for i := range 200 {
+		f.write(fmt.Sprint("in/", i, ".csv"), "ds,sku,user\nsoon,s,u\n")
+	}
+	f.refusedRun(Job{Paths: []string{f.in("in")}}, "199.csv")
+	f.refusedRun(Job{Paths: []string{f.in("in")}}, "199.csv")
+	runs, err := f.Runs(t.Context(), 2)
+	f.must(err)
+	f.want("the second run's error", runs[0].Error, "200 files still refused; `rolltop deliveries` says why")
+	f.want("the lines of the first", strings.Count(runs[1].Error, "\n")+1, "21")
+}
+
+func TestOnlyASampleOfBadRowsIsKept(t *testing.T) {
+	f := newFixture(t, 3)
+	f.do(Job{Op: OpRun, Paths: []string{f.write("x.csv", "ds,sku,user\n20260101,s,a\n"+strings.Repeat("20260101,s\n", 5000))}, MaxBad: new(5000)})
+	rows, err := f.BadRows(t.Context(), 1)
+	f.must(err)
+	f.want("kept and counted", []any{len(rows), rows[999].Line, f.status().Days[0].Raw.BadRows}, "[1000 1002 5000]")
+}
+
+func TestWhatIsStillBeingWritten(t *testing.T) {
+	f := newFixture(t, 3)
+	f.logNamed("in/ds=20260101/a.csv", visitors{1: "a"})
+	f.write("in/current.csv.part", "ds,sku,user\n20260101,ha")
+	f.run(f.in("in"))
+	f.wantVerdict("1 exact")
+	f.write("in/ds=20260101/.spark-staging-1/x", "")
+	f.run(f.in("in"))
+	f.wantVerdict("1 partial unfinished")
+	f.do(Job{Op: OpAck, Days: daysFrom(1, 1), Note: "its job is dead"})
+	f.run(f.in("in"), f.logNamed("in/named.tmp", visitors{1: "b"}))
+	f.wantVerdict("2 exact")
+}
+
+func TestADayThatWasReadBeforeItEnded(t *testing.T) {
+	f := newFixture(t, 3)
+	f.clock = time.Date(2026, time.January, 1, 23, 15, 0, 0, time.UTC)
+	f.run(f.log(visitors{1: "a"}))
+	f.clock = f.clock.Add(2 * time.Hour)
+	f.wantVerdict("1 partial")
+	f.clock = f.clock.Add(time.Hour)
+	f.wantVerdict("1 partial read_early")
+	f.configure(func(s *Settings) { s.Due = "03:00" })
+	f.wantVerdict("1 partial")
+	f.run()
+	f.wantVerdict("1 exact")
+}
+
+func TestGoingBackToEarlierContent(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.logNamed("x.csv", visitors{1: "a"}))
+	f.replace(f.logNamed("x.csv", visitors{1: "b c"}))
+	f.do(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}, OnRewrite: Append})
+	f.wantVerdict("3 exact")
+
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{f.run(f.log(visitors{1: "bot"})).Files[0].Delivery}})
+	f.run(f.logNamed("part.csv", visitors{1: "d"}))
+	f.refusedRun(Job{Paths: []string{f.logNamed("part.csv", visitors{1: "bot"})}}, "--replace")
+	f.replace(f.in("part.csv"))
+	f.wantVerdict("3 exact")
+}
+
+func TestInAMovedSourceAChangedFileIsARewrite(t *testing.T) {
+	f := newFixture(t, 1)
+	f.logNamed("old/a.csv", visitors{1: "a"})
+	f.logNamed("old/b.csv", visitors{1: "bot"})
+	f.run(f.in("old"))
+	f.must(os.Rename(f.in("old"), f.in("new")))
+	f.logNamed("new/b.csv", visitors{1: "b"})
+	f.refusedRun(Job{Paths: []string{f.in("new")}}, "rewrites delivery 2")
+	f.replace(f.in("new"))
+	f.wantVerdict("2 exact")
+	deliveries, err := f.Deliveries(t.Context())
+	f.must(err)
+	f.want("the unchanged file's path", deliveries[0].Path, f.in("new/a.csv"))
+}
+
+func TestALogThatIsReadEveryHourKeepsTwoCopiesOfItsRows(t *testing.T) {
+	f := newFixture(t, 1)
+	for users := 1; users <= 6; users++ {
+		f.run(f.timed("visits.log", crowd(1, "u", 6)[:users]))
+	}
+	f.wantVerdict("6 exact")
+	deliveries, err := f.Deliveries(t.Context())
+	f.must(err)
+	f.want("dropped", lists.Map(deliveries, func(d Delivery) bool { return d.Pruned }), "[true true true true false false]")
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{6}})
+	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{5}})
+	f.run()
+	f.wantVerdict("5 exact")
+}
+
+func TestEachWarningAndItsRepair(t *testing.T) {
+	t.Parallel()
+	json := func(events []event, user func(int, string) string) (lines string) {
+		for i, e := range events {
+			lines += fmt.Sprintf(`{"timestamp":%q,"sku":"s","anonymousId":"a%s","userId":%s}`+"\n", e.at.Format(time.DateTime), e.user, user(i, e.user))
+		}
+		return lines
+	}
+	again := func(f *fixture, change func(*Input)) {
+		f.do(Job{Op: OpRun, Paths: []string{f.in("in")}, OnRewrite: Replace, Input: change})
+	}
+	for _, c := range []struct {
+		fault              func(f *fixture)
+		verdict, fix, then string
+		repair             func(f *fixture)
+	}{
+		{
+			fault:   func(f *fixture) { f.timed("in/1.csv", crowd(1, "u", 40), crowd(2, "owl", 1), crowd(3, "u", 40)) },
+			verdict: "41 suspect volume", fix: "rolltop run FILE", then: "41 exact",
+			repair: func(f *fixture) { f.run(f.timed("in/2.csv", crowd(2, "u", 40))) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.run(f.timed("in/x.csv", crowd(1, "u", 40), crowd(2, "u", 40)))
+				f.replace(f.timed("in/x.csv", crowd(2, "u", 40)[10:], crowd(3, "u", 40)))
+			},
+			verdict: "40 suspect shrunk", fix: "rolltop restore 1", then: "40 exact",
+			repair: func(f *fixture) { f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}}) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.run(f.timed("in/ds=20260101/p0", crowd(1, "u", 4)), f.timed("in/ds=20260101/p1", crowd(1, "v", 4)))
+				f.must(os.Remove(f.in("in/ds=20260101/p1")))
+			},
+			verdict: "8 suspect shrunk", fix: "rolltop retract 2", then: "4 exact",
+			repair: func(f *fixture) { f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}}) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.must(os.Remove(f.run(f.timed("in/early.csv", crowd(1, "u", 40)[:20], crowd(1, "spam", 1))).Files[0].Path))
+				f.timed("in/final.csv", crowd(1, "u", 40))
+			},
+			verdict: "41 suspect twice", fix: "rolltop retract 1", then: "40 exact",
+			repair: func(f *fixture) { f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{1}}) },
+		},
+		{
+			fault:   func(f *fixture) { f.write("in/x.csv", "ds,sku,user_id,login\n20260101,s,,a\n") },
+			verdict: "0 suspect no_rows", fix: "rolltop ingest in/x.csv --dry-run", then: "1 exact",
+			repair: func(f *fixture) { again(f, func(in *Input) { in.UserColumn = "login" }) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.configure(func(s *Settings) { s.Where = "event=purchase" })
+				f.write("in/x.csv", "ds,sku,user,event\n20260101,s,a,view\n20260101,s,b,Purchase\n")
+			},
+			verdict: "0 suspect no_rows", fix: "rolltop config --where event=Purchase", then: "1 exact",
+			repair: func(f *fixture) { f.configure(func(s *Settings) { s.Where = "event=Purchase" }) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.write("in/x.json", json(crowd(1, "u", 30), func(i int, user string) string { return []string{`"` + user + `"`, "null", "null"}[i%3] }))
+			},
+			verdict: "10 suspect anonymous", fix: "rolltop run in --user-col anonymousId --replace", then: "30 exact",
+			repair: func(f *fixture) { again(f, func(in *Input) { in.UserColumn = "anonymousId" }) },
+		},
+		{
+			fault: func(f *fixture) {
+				f.timed("in/ds=20260101/p", crowd(1, "u", 24)[8:], crowd(2, "v", 24)[:8])
+				f.timed("in/ds=20260102/p", crowd(2, "v", 24)[8:])
+			},
+			verdict: "40 suspect wrong_day", fix: "rolltop run in --day-from time --replace", then: "40 exact",
+			repair: func(f *fixture) { again(f, func(in *Input) { in.DayFrom = DayFromTime }) },
+		},
+		{
+			fault:   func(f *fixture) { f.timed("in/x.csv", crowd(-400, "old", 1), crowd(1, "u", 40)) },
+			verdict: "40 partial stray", fix: "rolltop config --first-day 2026-01-01", then: "40 exact",
+			repair: func(f *fixture) { f.configure(func(s *Settings) { s.FirstDay = day(1) }) },
+		},
+	} {
+		t.Run(c.verdict, func(t *testing.T) {
+			f := newFixture(t, 3)
+			c.fault(f)
+			f.run(f.in("in"))
+			f.wantVerdict(c.verdict)
+			f.want("the fix", f.fix(), c.fix)
+			c.repair(f)
+			f.run(f.in("in"))
+			f.wantVerdict(c.then)
+		})
+	}
+}
+
+func TestPlaceholdersAreToldFromUsersWhoAreNumberedFromZero(t *testing.T) {
+	for users, want := range map[string]string{
+		strings.Repeat("undefined ", 9) + "a":             "2 suspect placeholder",
+		strings.Repeat("00000000-0000-0000 ", 9) + "a":    "2 suspect placeholder",
+		strings.Repeat("0 ", 9) + "a":                     "2 suspect placeholder",
+		strings.Repeat("0 ", 9) + strings.Repeat("1 ", 7): "2 exact",
+		"- " + strings.Repeat("a ", 9):                    "2 exact",
+	} {
+		f := newFixture(t, 1)
+		f.run(f.log(visitors{1: users}))
+		f.wantVerdict(want)
+	}
+}
+
+// weekOfTwoSkus has 20 regulars on sku s and 500 on sku t, on each of the first eight days.
+func weekOfTwoSkus(t *testing.T) *fixture {
+	f := newFixture(t, 1)
+	var events []event
+	for n := 1; n <= 8; n++ {
+		others := crowd(n, "known", 500)
+		for i := range others {
+			others[i].sku = "t"
+		}
+		events = slices.Concat(events, crowd(n, "u", 20), others)
+	}
+	f.run(f.timed("week.csv", events))
+	return f
+}
+
+func TestRotatingCookiesAreASpikeAndASaleIsNot(t *testing.T) {
+	for prefix, want := range map[string]string{"cookie": "120 suspect sku_spike", "known": "120 exact"} {
+		f := weekOfTwoSkus(t)
+		f.run(f.timed("more.csv", crowd(8, prefix, 100)))
+		f.wantVerdict(want)
+	}
+}
+
+func TestLaterFilesAreReadByTheUserColumnOfEarlierOnes(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.write("1.csv", "ds,sku,user_pseudo_id\n20260101,s,p1\n"))
+	f.run(f.write("2.csv", "ds,sku,user_id,user_pseudo_id\n20260102,s,ann,p1\n"))
+	f.wantVerdict("1 exact")
+}
+
+func TestAHeaderUnderARememberedNoHeaderIsRefused(t *testing.T) {
+	f := newFixture(t, 3)
+	f.do(Job{Op: OpRun, Paths: []string{f.write("2026-01-01.csv", "s,a\n")}, Input: func(in *Input) { in.NoHeader, in.SkuColumn, in.UserColumn = true, "1", "2" }})
+	f.refusedRun(Job{Paths: []string{f.write("2026-01-02.csv", "user_id,sku\nb,s\n")}}, "looks like a header")
+}
+
+func TestARetractionIsPreviewedAndNamesOtherPipelines(t *testing.T) {
+	f := newFixture(t, 3)
+	bots := f.log(visitors{1: "x y"})
+	f.run(f.log(visitors{1: "a"}), bots)
+	_, err := f.store.Pipeline("eu").Do(t.Context(), Job{Op: OpRun, Paths: []string{bots}}, nil)
+	f.must(err)
+	plan, err := f.Plan(t.Context(), Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.must(err)
+	f.want("the plan", []any{plan.Changes[0].Before, plan.Changes[0].After, plan.Steps, stepNames(plan.Remaining)}, "[3 1 [] [rollup 1 merge 1]]")
+	f.want("the note", plan.Notes[1], "pipeline eu still counts the same file; `rolltop retract 1 --pipeline eu` takes it out there")
+}

@@ -1,0 +1,224 @@
+package rollup
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec/blocks"
+	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/engine/embedded/recount"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/txn"
+)
+
+func (f *fixture) trusts() []Trust {
+	f.t.Helper()
+	return lists.Map(f.status().Days, func(d DayStatus) Trust { return d.Rolling.Trust })
+}
+
+func TestAnExclusionStalesOnlyItsDaysAndIsPreviewed(t *testing.T) {
+	f := newFixture(t, 2)
+	f.run(f.log(visitors{1: "a", 2: "a bot/1 bot/1", 3: "b", 4: "c"}))
+	job := Job{Op: OpExclude, Globs: []string{"bot*"}, Note: "crawler"}
+	plan, err := f.Plan(t.Context(), job)
+	f.must(err)
+	f.want("the preview", plan.Changes, "[{s 2026-01-03 3 2}]")
+	f.do(job)
+	f.want("nd", f.states(Rolling), "[ok stale stale ok]")
+	if reason := f.top(TopQuery{Scope: Scope{Day: day(2)}}).Reason; !strings.Contains(reason, "exclusion 1 (2027-06-01 12:00) took 2 rows from 2026-01-02") {
+		t.Errorf("the reason is %q", reason)
+	}
+	f.want("the repair's last line", f.run().Notes, "[2 figures changed: 1 sku on 2 days; see `rolltop changes`]")
+	f.want("UV", f.uvs(), "[1 1 2 2]")
+}
+
+func TestBadExclusionsChangeNothing(t *testing.T) {
+	f := newFixture(t, 2)
+	f.run(f.log(visitors{1: "u1 u2 u3 x"}))
+	for _, bad := range []struct {
+		job   Job
+		kind  error
+		words string
+	}{
+		{Job{Globs: []string{"u*"}, Note: "n"}, ErrUnconfirmed, "3 of the 4 users"},
+		{Job{Globs: []string{"u["}, Note: "n"}, ErrInvalid, "["},
+		{Job{Users: []string{"x"}}, ErrInvalid, "--note"},
+		{Job{UserList: "absent.txt", Note: "n"}, fs.ErrNotExist, "absent.txt"},
+		{Job{Exclusion: 1}, ErrNotFound, "no exclusion 1"},
+		{Job{Spike: Spike{"nope", day(1)}, Note: "n"}, ErrNotFound, "nobody"},
+	} {
+		bad.job.Op = OpExclude
+		_, err := f.try(bad.job)
+		f.wantError(err, bad.kind, bad.words)
+	}
+	all, err := f.store.Exclusions(t.Context())
+	f.must(err)
+	f.want("exclusions", all, "[]")
+	f.do(Job{Op: OpExclude, Globs: []string{"u[!3]", "u3"}, Note: "n", Confirmed: true})
+	f.run()
+	f.want("UV", f.uvs(), "[1]")
+}
+
+func TestAWarningsFixExcludesItsUserAndClearsIt(t *testing.T) {
+	f := newFixture(t, 2)
+	f.run(f.log(visitors{1: "a b c " + strings.Repeat("undefined ", 9)}))
+	f.want("the fix", f.status().Problems[0].Fix, "rolltop exclude undefined --note placeholder")
+	f.do(Job{Op: OpExclude, Users: []string{"undefined"}, Note: "placeholder"})
+	f.run()
+	f.want("health and UV", fmt.Sprint(f.status().Healthy, f.uvs()), "true [3]")
+}
+
+func TestPrunedDaysThatAnExclusionCannotReachAreNotExact(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.log(visitors{1: "a bot", 2: "a", 3: "a old", 4: "a", 5: "a", 6: "a bot"}))
+	f.do(Job{Op: OpExclude, Users: []string{"old"}, Note: "n"})
+	f.run()
+	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
+	notes := f.do(Job{Op: OpExclude, Users: []string{"bot"}, Note: "n"}).Notes
+	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "cannot recount 2026-01-01,") }) {
+		t.Errorf("the notes are %q", notes)
+	}
+	f.run()
+	f.want("trust", f.trusts(), "[suspect exact exact exact exact exact]")
+	f.do(Job{Op: OpExclude, Exclusion: 2})
+	f.do(Job{Op: OpExclude, Exclusion: 1})
+	f.run()
+	f.want("trust after both are undone", f.trusts(), "[exact exact partial exact exact exact]")
+}
+
+const person = "zelda.quine@example.com"
+
+// withPersonEverywhere leaves the id in every kind of record.
+func withPersonEverywhere(t *testing.T) *fixture {
+	f := newFixture(t, 1)
+	f.configure(func(s *Settings) { s.MaxBad = 1 })
+	f.run(f.log(visitors{1: "a " + strings.Repeat(person+" ", 9), 2: "a", 3: "a", 4: "a", 5: "a b " + person}))
+	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
+	f.run(f.write(person+".csv", "ds,sku_code,user_id\n20260105,s,"+person+"\nsoon,s,"+person+"x\n"))
+	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}, Note: "asked by " + person})
+	_, err := f.try(Job{Op: OpRun, Paths: []string{f.write("swapped.csv", "ds,sku_code,user_id\n"+strings.Repeat(person+",s,a\n", 3))}})
+	f.wantError(err, ErrFilesFailed, person)
+	f.do(Job{Op: OpAck, Days: daysFrom(5, 5), Note: person + " is real"})
+	f.do(Job{Op: OpExclude, Users: []string{person, "other"}, Note: "for " + person})
+	return f
+}
+
+// wantNoTrace searches the store's bytes with its side files, and then what packing could hide.
+func (f *fixture) wantNoTrace() {
+	f.t.Helper()
+	paths, err := filepath.Glob(f.store.Path() + "*")
+	f.must(err)
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		f.must(err)
+		f.want("the id in "+filepath.Base(path), bytes.Contains(data, []byte("zelda")), "false")
+	}
+	_, err = read(f.t.Context(), f.Pipeline, func(s *txn.State) (bool, error) {
+		shared, err := s.Shared()
+		f.must(err)
+		known := &idset.Set{}
+		f.must(s.View.Users.Each(f.t.Context(), s.Source, 0, func(id uint32, _ []byte) { known.Add(id) }))
+		for _, d := range []dict.Dictionary{s.View.Users, shared.Exclusions[0].Users} {
+			ids, err := d.IDs(f.t.Context(), s.Source, person)
+			f.must(err)
+			f.want("the id in a dictionary", ids, "[0]")
+		}
+		return true, blocks.Each(f.t.Context(), s.Source, db.AllKeys, s.View.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), func(_ int, _ db.Keys, data []byte) error {
+			return recount.EachPair(data, func(_, user, _ uint32) { f.want("a pair's user is still known", known.Has(user), "true") })
+		})
+	})
+	f.must(err)
+}
+
+func TestForgetLeavesNoTraceAndAResentLogBringsNothingBack(t *testing.T) {
+	f := withPersonEverywhere(t)
+	f.do(Job{Op: OpForget, Users: []string{person}})
+	f.wantNoTrace()
+	f.want("UV, also of the day whose raw is pruned", f.uvs(), "[1 1 1 1 2]")
+	f.run(f.write("again.csv", "ds,sku_code,user_id\n20260105,s,c\n20260105,s,"+person+"\nsoon,s,"+person+"\n"))
+	f.want("UV after a resent log", f.uvs(), "[1 1 1 1 3]")
+	f.wantNoTrace()
+	verification, err := f.Verify(t.Context(), 0)
+	f.must(err)
+	f.want("agreement", verification.Agree, "true")
+
+	f.clock = f.clock.AddDate(0, 0, 2)
+	f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader("sku_code,user_id\ns," + person + "\n"), Day: civil.DayOf(f.clock) - 1})
+	f.want("a visit after the erasure", rowsOf(f.top(TopQuery{})), "[s:1]")
+}
+
+func TestAForgetThatFailsAtAnyWriteIsFinishedByARerun(t *testing.T) {
+	t.Parallel()
+	prepared, err := os.ReadFile(withPersonEverywhere(t).store.Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for failAt := 1; ; failAt++ {
+		f, writes := newQuickFixture(t, 1), 0
+		f.must(os.WriteFile(f.store.Path(), prepared, 0o600))
+		f.store.txn.DB.Failpoint = func() error {
+			if writes++; writes >= failAt {
+				return syscall.EIO
+			}
+			return nil
+		}
+		_, err := f.try(Job{Op: OpForget, Users: []string{person}})
+		f.store.txn.DB.Failpoint = nil
+		if err != nil {
+			f.do(Job{Op: OpForget, Users: []string{person}})
+		}
+		f.wantNoTrace()
+		f.want("UV", f.uvs(), "[1 1 1 1 2]")
+		if writes < failAt {
+			return
+		}
+	}
+}
+
+func TestForgetRefusesWhileASettingNamesThePerson(t *testing.T) {
+	f := newFixture(t, 1)
+	f.configure(func(s *Settings) { s.Where = "user_id!=" + person })
+	_, err := f.try(Job{Op: OpForget, Users: []string{person}})
+	f.wantError(err, nil, "nothing was erased")
+}
+
+func TestTheRecordOfChangesFollowsTheRunLog(t *testing.T) {
+	f := newFixture(t, 2)
+	first := f.run(f.log(visitors{1: "a", 2: "a"})).Run
+	began := f.clock
+	f.clock = began.AddDate(0, 0, 1)
+	second := f.run(f.logNamed("late.csv", visitors{1: "b"})).Run
+	f.clock = began.AddDate(0, 0, 10)
+	f.run(f.log(visitors{2: "c", 3: "d"}))
+
+	f.want("as of a time", rowsOf(f.top(TopQuery{AsOf: Moment{Time: began.Add(time.Hour)}})), "[s:1]")
+	f.want("the day that was the latest then", f.top(TopQuery{AsOf: Moment{Run: second}}).Day, "2026-01-02")
+	restated, err := f.Restatements(t.Context(), SkuQuery{Sku: "s"})
+	f.must(err)
+	f.want("a sku's restatements", lists.Map(restated, func(r Restatement) Move { return r.Move }), "[{2026-01-01 2 1 2} {2026-01-02 2 1 2} {2026-01-02 2 2 3}]")
+	f.want("a cause", restated[0].Causes, "[delivery 2 (late.csv, 2027-06-02 12:00) added 1 row to 2026-01-01]")
+	_, err = f.Top(t.Context(), TopQuery{AsOf: Moment{Time: began.Add(-time.Hour)}})
+	f.wantError(err, ErrPruned, "before the record")
+	_, err = f.Changes(t.Context(), ChangesQuery{Run: 99})
+	f.wantError(err, ErrNotFound, "no run 99")
+
+	f.do(Job{Op: OpPrune, Keep: Retention{Runs: 5}})
+	_, err = f.Changes(t.Context(), ChangesQuery{Since: Moment{Run: first}})
+	f.wantError(err, ErrPruned, "before the record")
+	f.do(Job{Op: OpMerge, Days: daysFrom(1, 3)})
+	kept, err := read(t.Context(), f.Pipeline, func(s *txn.State) (int, error) { return len(s.View.Restatements), nil })
+	f.must(err)
+	f.want("restatements after a prune, and a merge that changed nothing", kept, "1")
+}
