@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/charmbracelet/bubbles/spinner"
@@ -31,6 +32,12 @@ func (m *model) activity(width int) string {
 		}
 		return t.DottedWithin(width, t.State(rollup.Running).Glyph()+" "+report.Holder(holder), doing,
 			t.Muted("for "+look.Age(m.env.Now().Sub(holder.Since))))
+	case m.beats >= int(time.Second/beatInterval):
+		cancel := ""
+		if slices.ContainsFunc(m.actions(), func(a keys.Action) bool { return a.Key == keys.Cancel }) {
+			cancel = t.Hint(keys.Cancel.Label(), "cancels")
+		}
+		return look.Spread(m.spinner()+" Reading, for "+look.Age(time.Duration(m.beats)*beatInterval), cancel, width)
 	}
 	return ""
 }

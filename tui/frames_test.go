@@ -20,7 +20,7 @@ func TestGolden(t *testing.T) {
 	user := must(s.visits.Runs(t.Context(), 1))(t)[0].User
 	for _, size := range []look.Rect{{W: 80, H: 24}, {W: 160, H: 45}} {
 		for name, keys := range map[string]string{
-			"partitions": "", "day": "n enter", "reduction": "2", "skus": "3", "sku": "3 enter", "user": "3 enter enter",
+			"overview": "p", "problem": "p n n", "partitions": "", "day": "n enter", "reduction": "2", "skus": "3", "sku": "3 enter", "user": "3 enter enter",
 			"deliveries": "4", "runs": "5 G", "plan": "R", "help": "?",
 		} {
 			t.Run(fmt.Sprintf("%s-%dx%d", name, size.W, size.H), func(t *testing.T) {
@@ -50,7 +50,7 @@ var styleCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func TestRandomKeysAndResizesNeverBreakAFrame(t *testing.T) {
 	keys := strings.Fields(`1 2 3 3 4 5 tab shift+tab j j k g G pgup pgdown enter enter enter enter esc esc / s [ ] t w f v p n
-		space r m R i E a d u y y x ? q A O 7 all 商 ctrl+u backspace`)
+		space r m R i E a d u F S B C X X U Y b c y y x ? q A O 7 all 商 ctrl+u backspace`)
 	for name, build := range map[string]func(testing.TB) *shop{"troubled": troubledShop, "hostile": hostileShop, "empty": newShop} {
 		t.Run(name, func(t *testing.T) {
 			s := build(t)
@@ -93,6 +93,8 @@ func (s *stepper) fits(step int, event tea.Msg) {
 
 func TestHostileIdsAreSpelledOut(t *testing.T) {
 	d := newStepper(t, hostileShop(t).store, Options{}, 80, 24)
-	d.presses("3").shows(`\\x1b\[2J`, `two\\nlines`, `商品编号长+…`, `x{20,}…`)
-	d.presses("4 enter").shows(`日志 \\x1b\[31m\.csv`, `\\x1b\[5mbad`)
+	d.presses("3").shows(`\\x1b\[2J`, `two\\nlines`, `商品编号长+…`, `x{10,}…`)
+	d.presses("b").shows(`\\x1b\[2J`, `商品编号长+…`)
+	d.presses("4").shows(`refused \\x1b\[2J`)
+	d.presses("j enter").shows(`日志 \\x1b\[31m\.csv`, `\\x1b\[5mbad`)
 }

@@ -45,14 +45,6 @@ func (m *model) press(key tea.KeyMsg) {
 	}
 }
 
-// goTo shows a tab as it was left, or its first screen if it is showing already.
-func (m *model) goTo(tab int) {
-	if tab == m.tab {
-		m.closeTo(1)
-	}
-	m.tab = tab
-}
-
 // actions are all the keys that work now, in the footer's order. Of two for one key, the first applies.
 func (m *model) actions() []keys.Action {
 	var actions []keys.Action
@@ -76,48 +68,59 @@ func (m *model) permitted(actions []keys.Action) []keys.Action {
 
 func (m *model) withGlobal(actions []keys.Action) []keys.Action {
 	add := func(key *keys.Binding, hint string, do func()) { actions = append(actions, keys.On(key, hint, do)) }
-	if depth := len(m.tabs[m.tab]); depth > 1 {
+	if depth := m.depth(); depth > 1 {
 		add(keys.Back, "", func() { m.closeTo(depth - 1) })
+	} else if m.inOverview {
+		add(keys.Back, "", m.closeOverview)
 	}
 	if m.job != nil {
 		add(keys.Cancel, "", m.job.stop)
 	}
 	if m.known() {
 		repair, next := keys.On(keys.Repair, "", m.repair), keys.On(keys.Problem, "", m.nextProblem)
-		if m.tab == partitionsTab && len(m.tabs[m.tab]) == 1 && m.showsScreen() {
+		if m.showsScreen() && m.screen() == m.partitions {
 			repair.Hint = "repair"
 			if len(m.env.Status.Problems) > 0 {
 				next.Hint = "problem"
 			}
 		}
 		// They follow the other keys that operate, where a narrow footer still shows them.
-		at := 1 + slices.IndexFunc(actions, func(a keys.Action) bool { return a.Key == keys.Merge })
-		actions = append(slices.Insert(actions, at, repair, next), m.env.ProblemActions()...)
+		at := len(actions)
+		if merge := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Key == keys.Merge }); merge >= 0 {
+			at = merge + 1
+		}
+		actions = slices.Insert(actions, at, repair, next)
 	}
 	if m.env.Remote() {
-		add(keys.Refresh, "refresh", m.refresh)
+		add(keys.Refresh, "refresh", m.Refresh)
 		add(keys.Ingest, "", func() { m.Tell("This pipeline reads its raw partitions in the warehouse: there is nothing to ingest.") })
 	} else if m.known() || m.vacant() {
 		hint := ""
 		if m.tab == partitionsTab || m.tab == deliveriesTab || !m.showsScreen() {
 			hint = "ingest"
 		}
-		add(keys.Ingest, hint, m.askIngest)
+		add(keys.Ingest, hint, func() { m.Ingest(m.firstMissingDay()) })
+	}
+	if m.known() {
+		actions = append(actions, m.env.ProblemActions()...)
 	}
 	if m.offersDemo() {
 		add(keys.Demo, "demo", m.openDemo)
 	}
 	if m.showsScreen() {
 		add(keys.Export, "export", m.askExport)
+		add(keys.Exclusions, "", func() { m.Open(screens.NewExclusions(m.env)) })
 	}
-	if len(m.status.Answer.pipelines) > 1 || (len(m.status.Answer.pipelines) == 1 && !m.known()) {
-		add(keys.Pipeline, "pipeline", m.askPipeline)
-	} else {
-		add(keys.Pipeline, "", func() { m.Tell("There is no other pipeline. `rolltop config --pipeline NAME` makes one.") })
+	if m.inOverview {
+		add(keys.Overview, "", m.closeOverview)
+	} else if len(m.pipelines) > 0 {
+		add(keys.Overview, "overview", m.openOverview)
 	}
-	add(keys.NextScreen, "", func() { m.tab = (m.tab + 1) % tabCount })
-	add(keys.PrevScreen, "", func() { m.tab = (m.tab + tabCount - 1) % tabCount })
-	add(keys.Help, "", func() { m.show(dialog.NewHelp(m.theme, m.opts.ReadOnly, screens.Legend(m.theme), m.dismiss)) })
+	add(keys.NextScreen, "", func() { m.stepTab(1) })
+	add(keys.PrevScreen, "", func() { m.stepTab(tabCount - 1) })
+	add(keys.Help, "", func() {
+		m.show(dialog.NewHelp(m.theme, m.opts.ReadOnly, append(screens.Legend(m.theme), m.theme.Restated()), m.dismiss))
+	})
 	add(keys.Suspend, "", m.suspend)
 	add(keys.Quit, "", m.quit)
 	return actions
@@ -147,8 +150,12 @@ func (m *model) point(mouse tea.MouseMsg) {
 		return
 	}
 	click := mouse.Button == tea.MouseButtonLeft && m.dialog == nil
-	if tab, ok := m.tabAt(mouse.X, mouse.Y); ok && click {
-		m.goTo(tab)
+	if tab, ok := m.tabBar().at(mouse.X, mouse.Y); ok && click {
+		if tab < tabCount {
+			m.goTo(tab)
+		} else if !m.inOverview && len(m.pipelines) > 0 {
+			m.openOverview()
+		}
 		return
 	}
 	switch mover := m.mover(); {
@@ -163,18 +170,14 @@ func (m *model) point(mouse tea.MouseMsg) {
 }
 
 func (m *model) nextProblem() {
-	if len(m.env.Status.Days) > 0 && len(m.env.Status.Problems) > 0 {
-		m.tab = partitionsTab
-		m.closeTo(1)
+	if len(m.env.Status.Problems) == 0 {
+		m.Tell("The latest window has no problems.")
+		return
 	}
-	m.partitions.NextProblem()
-}
-
-func (m *model) askPipeline() {
-	m.show(dialog.NewPicker(m.theme, "Pipeline", m.status.Answer.pipelines, m.env.Pipeline.Name(), func(name string) {
-		m.dismiss()
-		m.enter(m.store, name)
-	}))
+	m.tab = partitionsTab
+	if m.closeTo(1); !m.partitions.NextProblem() {
+		m.openOverview()
+	}
 }
 
 func (m *model) leave() { m.next = append(m.next, tea.Quit) }

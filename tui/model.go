@@ -1,14 +1,17 @@
 package tui
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/screens"
@@ -18,28 +21,28 @@ import (
 // model is the root: it routes events to the screen or dialog on top, and draws what surrounds them.
 type model struct {
 	opts     Options
-	theme    *look.Theme
-	runner   *fetch.Runner
 	listener terminal.Listener
 	size     look.Rect
 
-	*session
-	dialog dialog.Dialog
-	prompt *dialog.Prompt
-	job    *job
-	// notice is a line that shows until the next key.
-	notice string
-	inDemo bool
+	*feed
+	*overlays
+	navigator
+	operator
+	// chosen means that the user or the first reading has picked a pipeline.
+	chosen    bool
+	suspended bool
+	inDemo    bool
 	// drawn is the last frame, kept so that an idle dashboard does not draw it again on every poll.
 	drawn string
 	// quietPolls counts the polls since anything else happened.
 	quietPolls int
 
 	// every starts the timers; tests that step through events leave them out.
-	every         func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
-	beats         int
-	beating       bool
-	askBackground tea.Cmd
+	every   func(time.Duration, func(time.Time) tea.Msg) tea.Cmd
+	beats   int
+	beating bool
+	// out takes the escape sequences that are not part of a frame.
+	out io.Writer
 	// next holds the commands that keys asked for since the last update.
 	next    []tea.Cmd
 	failure error
@@ -61,14 +64,23 @@ func releaseMemory() tea.Msg {
 
 func newModel(ctx context.Context, store *rollup.Store, opts Options, colors terminal.Colors) *model {
 	theme := look.NewTheme(colors.Profile, colors.Dark)
-	m := &model{opts: opts, theme: &theme, runner: fetch.NewRunner(ctx), every: tea.Tick}
+	m := &model{opts: opts, overlays: &overlays{theme: &theme, runner: fetch.NewRunner(ctx)}, every: tea.Tick, out: io.Discard}
+	m.envOf = m.newEnv
+	// These look the feed up on each call, as the demo brings a new one.
+	m.operator = operator{
+		overlays: m.overlays, copyText: m.Copy,
+		summaryOf: func(pipeline string) screens.Summary { return m.summary(pipeline) }, changed: func() { m.changes++ },
+	}
 	m.listener.OnBackground = func(dark bool) { theme = look.NewTheme(colors.Profile, dark) }
-	m.enter(store, opts.Pipeline)
+	m.openStore(store, opts.Pipeline)
+	if colors.Query != "" { // without an answer the guess stands
+		m.signal(colors.Query)
+	}
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
-	m.next = append(m.next, m.askBackground, m.poll())
+	m.next = append(m.next, m.poll())
 	return m.settle()
 }
 
@@ -111,8 +123,12 @@ func (m *model) sync() {
 	if m.suspended {
 		return
 	}
+	m.status.Want(m.reads, m.store, m.changes, readSnapshot)
+	if m.inOverview { // the keys act on the pipeline under the cursor
+		m.switchTo(m.overview.Selected())
+		m.overview.Env = m.env
+	}
 	m.env.Body = m.body()
-	m.syncStatus()
 	if m.showsScreen() {
 		m.screen().Sync()
 	}
@@ -138,31 +154,67 @@ func (m *model) settle() tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// Open implements [screens.Host].
-func (m *model) Open(screen screens.Screen) { m.tabs[m.tab] = append(m.tabs[m.tab], screen) }
-
-// Ask implements [screens.Host].
-func (m *model) Ask(question dialog.Question) {
-	m.prompt = dialog.NewPrompt(m.theme, m.runner, question)
+// Copy implements [screens.Host]. OSC 52 reaches the clipboard of the machine that the terminal runs on.
+func (m *model) Copy(text string) {
+	text = look.Safe(text) // it is likely to be pasted into a shell
+	m.signal(ansi.SetSystemClipboard(text))
+	m.Tell(m.theme.Good("✓ Copied ") + text)
 }
 
-// Tell implements [screens.Host].
-func (m *model) Tell(line string) { m.notice = line }
+// signal sends the terminal an escape sequence.
+func (m *model) signal(sequence string) {
+	m.next = append(m.next, func() tea.Msg {
+		_, _ = io.WriteString(m.out, sequence) // a terminal that has gone ends the program by way of its input
+		return nil
+	})
+}
 
-func (m *model) show(d dialog.Dialog) {
-	if m.dialog != nil {
-		m.dialog.Close()
+// openStore starts afresh on a store. Without a pipeline's name, the first reading chooses.
+func (m *model) openStore(store *rollup.Store, pipeline string) {
+	if m.feed != nil {
+		m.reads.Close()
+		m.status.Reset()
 	}
-	m.dialog = d
+	m.feed, m.chosen = &feed{store: store, reads: m.runner.Child()}, pipeline != ""
+	m.status.Then = m.adopt
+	m.startAt(cmp.Or(pipeline, rollup.DefaultPipeline))
 }
 
-func (m *model) dismiss() { m.show(nil) }
-
-// complain shows an error in full, unless that would take the keys from something else.
-func (m *model) complain(title string, err error) {
-	if m.dialog != nil || m.prompt != nil {
-		m.Tell(m.theme.Bad("✕ "+title+": ") + look.Safe(err.Error()))
+// adopt hands a new snapshot to the screens.
+func (m *model) adopt() {
+	if m.readAt = time.Now(); m.busy() != nil {
 		return
 	}
-	m.show(dialog.NewNotice(m.theme, m.theme.Bad(title), err.Error(), m.dismiss))
+	m.pipelines = m.status.Answer.pipelines
+	m.overview.Show(m.pipelines)
+	for _, session := range m.sessions {
+		session.env.Adopt(m.pipelines)
+	}
+	if len(m.pipelines) == 0 {
+		m.inOverview = false
+	} else if !m.chosen { // once chosen, the pipeline stays, whatever others appear
+		if m.chosen = true; errors.Is(m.unreadable(), rollup.ErrNoPipeline) {
+			m.switchTo(m.pipelines[0].Name)
+		}
+		if len(m.pipelines) > 1 {
+			m.openOverview()
+		}
+	}
+}
+
+// unreadable returns why the pipeline has no status, or nil.
+func (m *model) unreadable() error {
+	if !m.status.Ready() {
+		return nil
+	}
+	return cmp.Or(m.status.Answer.err, m.summary(m.env.Pipeline.Name()).Err)
+}
+
+func (m *model) newEnv(pipeline string) *screens.Env {
+	env := &screens.Env{
+		Host: m, Theme: m.theme, Runner: m.reads, ReadOnly: m.opts.ReadOnly, Now: m.store.Now,
+		Store: m.store, Pipeline: m.store.Pipeline(pipeline),
+	}
+	env.Adopt(m.pipelines)
+	return env
 }

@@ -51,12 +51,12 @@ func (s *shop) write(name, content string) string {
 
 // log writes a file from rows such as "3 tea ann": the day of March, the sku and the user.
 func (s *shop) log(name string, rows ...string) string {
-	content := "ds,sku_code,user_id\n"
+	content := []byte("ds,sku_code,user_id\n")
 	for _, row := range rows {
 		day, ids, _ := strings.Cut(row, " ")
-		content += fmt.Sprintf("2026-03-%02s,%s\n", day, strings.Replace(ids, " ", ",", 1))
+		content = fmt.Appendf(content, "2026-03-%02s,%s\n", day, strings.Replace(ids, " ", ",", 1))
 	}
-	return s.write(name, content)
+	return s.write(name, string(content))
 }
 
 func (s *shop) do(op rollup.Op, paths ...string) {
@@ -121,5 +121,14 @@ func hostileShop(t testing.TB) *shop {
 		}
 	}
 	s.do(rollup.OpRun, s.log("日志 \x1b[31m.csv", append(rows, "99 \x1b[5mbad row")...))
+	var products []string
+	for i, sku := range ids {
+		products = append(products, sku+","+ids[(i+1)%len(ids)]+","+ids[i/2*2])
+	}
+	s.products(products...)
+	s.run(s.write("refused \x1b[2J.csv", "\x1b[5m,长\n1,2\n"))
+	other := *s
+	other.visits = s.store.Pipeline("a-second-pipeline-with-a-long-name")
+	other.run(s.log("other.csv", rows[:5]...))
 	return s
 }

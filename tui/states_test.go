@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rolltop/rollup"
+	"rolltop/rollup/civil"
 	"rolltop/tui/internal/look"
 )
 
@@ -54,6 +55,12 @@ func TestTheSmallestTerminalStillShowsEachList(t *testing.T) {
 	d := newStepper(t, troubledShop(t).store, Options{}, minWidth, minHeight).shows(`▸ 2026-03-28`)
 	d.presses("2 v").shows(`nd .* differ`).presses("3").shows(`▸ +1 +kettle`).presses("enter").shows(`▸ u000`)
 	d.presses("4").shows(`▸ .*late\.csv`).presses("5").shows(`▸ .*ingest`)
+}
+
+func TestReductionClaimsNoSavingWhereNoVisitRepeats(t *testing.T) {
+	s := newShop(t)
+	s.do(rollup.OpRun, s.log("a.csv", "1 tea ann", "1 tea bob", "1 jam ann"))
+	newStepper(t, s.store, Options{}, 80, 24).presses("2").shows(`A count reads 3 rows of nd, about as many as raw`)
 }
 
 func TestTheMouseSelectsOpensAndScrolls(t *testing.T) {
@@ -107,8 +114,19 @@ func TestInAWarehouseOnlyAnExplicitKeyStartsAQuery(t *testing.T) {
 	d.shows(`enter queries the warehouse for this day`)
 
 	d.presses("3 enter").shows(`= 3 +UV on Mar 3`, `enter queries the warehouse for this list`).presses("enter").shows(`▸ cy`)
+	free("[ ]")
 	free("j G f f / bo esc")
 	d.presses("esc w 1 enter").shows(`1 day`)
 	free("[ [")
 	d.shows(`enter queries the warehouse`).presses("enter").shows(`2026-03-01 → 2026-03-01`)
+}
+
+func TestAWatchedPipelineSaysSoAndOffersToRerunItsJob(t *testing.T) {
+	d := newStepper(t, smallShop(t).store, Options{}, 160, 45)
+	status := &d.status.Answer.pipelines[0].Status
+	status.Settings.Warehouse = &rollup.Warehouse{Watch: true}
+	status.Problems = []rollup.Problem{{Kind: rollup.ProblemDiffers, Days: civil.Only(march(3)), Message: "nd 2026-03-03 never expires"}}
+	d.adopt()
+	d.shows(`visits · watched`, `✕ nd 2026-03-03 never expires +F rerun their job`)
+	d.presses("p").shows(`✕ differs · watched`).presses("F").shows(`rolltop merge 2026-03-03`)
 }

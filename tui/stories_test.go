@@ -13,15 +13,15 @@ import (
 
 func TestOnCallFixesThreeIncidentsWithTheKeysOnScreen(t *testing.T) {
 	s := troubledShop(t)
-	u := sitDown(t, s.store, Options{}).sees(`stale · R repairs`, `3 problems`)
+	u := sitDown(t, s.store, Options{}).sees(`stale · R repair`, `4 problems`)
 
 	u.presses("R").sees(`1 rollup +2026-03-26`, `3 merges +2026-03-26\.\.2026-03-28`, `UVs that will move`, `\$ rolltop run`)
-	u.presses("y").sees(`Done: Repair`, `Mar 20 missing`, `E marks empty`)
+	u.presses("y").sees(`Done: Repair`, `Mar 20 missing`, `E mark empty`)
 
-	u.presses("E").sees(`rolltop mark-empty 2026-03-20`).presses("y").sees(`Done: Mark`, `Mar 24 looks odd · n shows it`)
+	u.presses("E", "shut", "enter").sees(`Nothing has changed yet`, `rolltop mark-empty 2026-03-20 --note shut`).presses("y").sees(`Done: Mark`, `Mar 24 looks odd · X exclude`)
 
 	u.presses("n", "n").sees(`▸ +\d+ +● active +edge-7\.csv .* has crawler`, `crawler +3,000`, `d retract`)
-	u.presses("d").sees(`rolltop retract \d+`).presses("y").sees(`Done: .*These steps`, `y go on`)
+	u.presses("d", "enter").sees(`rolltop retract \d+`).presses("y").sees(`Done: .*These steps`, `y go on`)
 	u.presses("y").sees(`● exact to Mar 28`, `○ retracted +edge-7\.csv`, `u restore`)
 	if status := s.status(); !status.Healthy {
 		t.Errorf("still unhealthy: %+v", status.Problems)
@@ -30,7 +30,7 @@ func TestOnCallFixesThreeIncidentsWithTheKeysOnScreen(t *testing.T) {
 
 func TestAcceptingAWarningTakesANote(t *testing.T) {
 	s := troubledShop(t)
-	u := sitDown(t, s.store, Options{}).sees(`3 problems`)
+	u := sitDown(t, s.store, Options{}).sees(`4 problems`)
 	u.presses("a", "enter").sees(`write a few words`)
 	u.presses("load", "space", "test", "enter").sees(`rolltop ack 2026-03-24 --note`).presses("y").sees(`2 problems`)
 	if note := s.status().Days[23].Note; note != "load test" {
@@ -58,7 +58,7 @@ func TestADrillDownKeepsTheDayAndWindowOfItsList(t *testing.T) {
 
 func TestSortingByFallers(t *testing.T) {
 	u := sitDown(t, smallShop(t).store, Options{}).presses("3").sees(`By UV`)
-	u.presses("s").sees(`By risers`, `▸ 1 +tea .* \+1 `).presses("s").sees(`By fallers`, `▸ 2 +jam .* −1 `)
+	u.presses("s").sees(`By risers`, `▸ 1 +tea .* \+1 `).presses("s").sees(`By fallers`, `▸ 1 +jam .* −1 `)
 }
 
 func TestRacingTheThreeWays(t *testing.T) {
@@ -169,7 +169,8 @@ func TestSwitchingPipelines(t *testing.T) {
 		s.window(7)
 		s.do(rollup.OpRun, s.log(name+".csv", "1 of-"+name+" ann"))
 	}
-	newStepper(t, s.store, Options{}, 80, 24).presses("3").shows(`of-buyers`).presses("p j enter").shows(`rolltop +carts`, `of-carts`)
+	newStepper(t, s.store, Options{}, 80, 24).shows(`▸ buyers`).presses("3").shows(`of-buyers`).
+		presses("p j esc").shows(`of-buyers`).presses("p j enter").shows(`rolltop +carts`, `of-carts`)
 	newStepper(t, s.store, Options{Pipeline: "typo"}, 80, 24).shows(`no pipeline typo`, `p +choose`).presses("p enter").shows(`2026-03-01`)
 }
 

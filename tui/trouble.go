@@ -12,9 +12,9 @@ import (
 )
 
 // vacant reports whether all that is wrong is that nothing has been ingested.
-func (s *session) vacant() bool {
-	err := s.status.Answer.err
-	return errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline) || (s.known() && len(s.env.Status.Days) == 0)
+func (m *model) vacant() bool {
+	err := m.unreadable()
+	return errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline) || (m.known() && len(m.env.Status.Days) == 0)
 }
 
 func (m *model) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
@@ -25,7 +25,7 @@ func (m *model) trouble(area look.Rect) []string {
 	lines := []string{t.Muted("Loading…")}
 	if m.vacant() {
 		lines = m.welcome(width)
-	} else if err := m.status.Answer.err; err != nil {
+	} else if err := m.unreadable(); err != nil {
 		title, advice := diagnose(err)
 		cause := err.Error()
 		if busy := m.busy(); busy != nil { // its own message advises a flag
@@ -53,7 +53,11 @@ func diagnose(err error) (title, advice string) {
 }
 
 func (m *model) welcome(width int) []string {
-	t, name, others := m.theme, m.env.Pipeline.Name(), m.status.Answer.pipelines
+	t, name := m.theme, m.env.Pipeline.Name()
+	var others []string
+	for _, pipeline := range m.pipelines {
+		others = append(others, pipeline.Name)
+	}
 	title, about := "Nothing to show yet", "Pipeline "+name+" has no data in "+m.store.Path()+"."
 	switch {
 	case errors.Is(m.status.Answer.err, rollup.ErrNoStore):
@@ -65,8 +69,8 @@ func (m *model) welcome(width int) []string {
 	purposes := map[*keys.Binding]string{
 		keys.Ingest:   "ingest a visit log: CSV, JSON Lines or Parquet, a file or a folder",
 		keys.Refresh:  "list the raw partitions in the warehouse",
-		keys.Demo:     "try the demo, in a scratch store with three incidents to fix",
-		keys.Pipeline: "choose another pipeline",
+		keys.Demo:     "try the demo, in a scratch store with incidents to fix",
+		keys.Overview: "choose a pipeline, or see what is wrong",
 	}
 	for _, action := range m.permitted(m.withGlobal(nil)) {
 		if purpose := purposes[action.Key]; purpose != "" && action.Hint != "" {

@@ -5,10 +5,10 @@ package tui
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"golang.org/x/term"
 
 	"rolltop/rollup"
 	"rolltop/tui/internal/terminal"
@@ -17,6 +17,7 @@ import (
 // Options say what the dashboard opens on. The zero value is fine.
 type Options struct {
 	// Pipeline, when empty, is the default pipeline if the store has it, and else the store's first.
+	// A store with several then opens on the overview.
 	Pipeline string
 	// ReadOnly removes every key that changes data.
 	ReadOnly bool
@@ -32,16 +33,14 @@ type Options struct {
 func Run(ctx context.Context, store *rollup.Store, opts Options) error {
 	colors := terminal.Detect()
 	m := newModel(ctx, store, opts, colors)
-	if colors.Query != "" {
-		m.askBackground = func() tea.Msg {
-			_, _ = io.WriteString(os.Stdout, colors.Query) // without an answer the guess stands
-			return nil
-		}
-	}
+	m.out = os.Stdout
 	defer m.runner.Shutdown()
 
-	program := tea.NewProgram(&terminal.Painter{Model: m, Out: os.Stdout},
-		tea.WithFPS(1), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler())
+	options := []tea.ProgramOption{tea.WithFPS(1), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler()}
+	if term.IsTerminal(int(os.Stdin.Fd())) { // else bubbletea opens the terminal itself
+		options = append(options, tea.WithInput(terminal.Keyboard(os.Stdin)))
+	}
+	program := tea.NewProgram(&terminal.Painter{Model: m, Out: os.Stdout}, options...)
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
 	if ctx.Err() != nil { // after a hang-up the terminal can only give errors

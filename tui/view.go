@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,23 +56,35 @@ func (m *model) draw() string {
 	if activity != "" {
 		body[len(body)-1] = m.theme.Selected(look.Left(" "+activity, area.W))
 	}
-	return strings.Join(slices.Concat([]string{m.header(), m.tabBar()}, body, []string{m.footer()}), "\n")
+	spinner := " "
+	if m.beats > 1 && m.job == nil { // quick reads pass unremarked
+		spinner = m.spinner()
+	}
+	return strings.Join(slices.Concat([]string{m.header(), m.tabBar().draw(spinner)}, body, []string{m.footer()}), "\n")
 }
 
 func (m *model) header() string {
 	t, status := m.theme, m.env.Status
 	about := []string{t.Strong(look.Clip(look.Safe(m.env.Pipeline.Name()), 20))}
+	if m.inOverview {
+		about[0] = t.Strong(look.Clip(look.Safe(filepath.Base(m.store.Path())), 30))
+	}
 	if m.inDemo {
 		about = append(about, t.Accent("demo"))
 	}
 	if m.opts.ReadOnly {
 		about = append(about, t.Accent("read-only"))
 	}
-	if m.env.Remote() {
+	if m.env.Remote() && !m.inOverview {
+		if m.summary(m.env.Pipeline.Name()).Watched() {
+			about = append(about, t.Accent("watched"))
+		}
 		about = append(about, t.Accent(m.viewAge()))
 	}
 	badge, verdict := t.Badge(" rolltop ")+" ", ""
-	if m.known() {
+	if m.inOverview {
+		verdict = m.overview.Verdict()
+	} else if m.known() {
 		beside := func() int { return m.size.W - look.Width(badge+t.Dotted(about...)) - 3 }
 		most := beside()
 		about = append(about, t.Muted(look.Window(status.Window)), t.Muted(look.Safe(status.Settings.Zone)))
@@ -88,58 +101,7 @@ func (m *model) viewAge() string {
 	return "as of " + look.Age(m.env.Now().Sub(m.env.Status.ObservedAt)) + " ago"
 }
 
-// tabLabels shrinks the other tabs to their numbers when the breadcrumb needs the room.
-func (m *model) tabLabels() [tabCount]string {
-	t := m.theme
-	var labels [tabCount]string
-	for _, short := range []bool{false, true} {
-		for i, stack := range m.tabs {
-			number := fmt.Sprintf(" %d ", i+1)
-			switch {
-			case i == m.tab:
-				labels[i] = t.Selected(t.Key(number) + t.Strong(stack[0].Title()) + m.breadcrumb() + " ")
-			case short:
-				labels[i] = t.Muted(number)
-			default:
-				labels[i] = t.Muted(number + stack[0].Title() + " ")
-			}
-		}
-		if look.Width(strings.Join(labels[:], "")) <= m.size.W-2 {
-			break
-		}
-	}
-	return labels
-}
-
-func (m *model) breadcrumb() string {
-	const longest = 20
-	t, opened := m.theme, m.tabs[m.tab][1:]
-	crumbs := ""
-	if room := max(1, (m.size.W-34)/(longest+3)); len(opened) > room {
-		crumbs, opened = t.Muted(" › …"), opened[len(opened)-room:]
-	}
-	for _, screen := range opened {
-		crumbs += t.Muted(" › ") + look.Clip(screen.Title(), longest)
-	}
-	return crumbs
-}
-
-func (m *model) tabBar() string {
-	labels, spinner := m.tabLabels(), " "
-	if m.beats > 1 && m.job == nil { // quick reads pass unremarked
-		spinner = m.spinner()
-	}
-	return look.Left(strings.Join(labels[:], ""), m.size.W-2) + spinner + " "
-}
-
-func (m *model) tabAt(x, y int) (int, bool) {
-	for tab, label := range m.tabLabels() {
-		if x -= look.Width(label); x < 0 {
-			return tab, y == headerHeight-1
-		}
-	}
-	return 0, false
-}
+func (m *model) tabBar() tabBar { return tabBar{&m.navigator, m.theme, m.size, len(m.pipelines) > 0} }
 
 func (m *model) footer() string {
 	t, width := m.theme, m.size.W-2
@@ -154,7 +116,7 @@ func (m *model) footer() string {
 		left = t.DottedWithin(width, m.hints()...)
 	default:
 		right = t.Dotted(t.Hint(keys.Help.Label(), "help"), t.Hint(keys.Quit.Label(), "quit"))
-		if len(m.tabs[m.tab]) > 1 {
+		if m.depth() > 1 {
 			right = t.Dotted(t.Hint(keys.Back.Label(), "back"), t.Hint(keys.Help.Label(), "help"))
 		}
 		left = t.DottedWithin(width-look.Width(right)-2, m.hints()...)

@@ -1,4 +1,4 @@
-// Package chart draws numbers with block and box characters, which every terminal font has.
+// Package chart draws numbers with block, box and braille characters.
 // It must not know what the numbers mean.
 package chart
 
@@ -10,9 +10,6 @@ import (
 	"rolltop/tui/internal/look"
 )
 
-// rising holds a cell filled from below by 0 to 8 eighths.
-var rising = [...]string{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
-
 // Bar draws value as a share of width. Anything above zero shows.
 func Bar(value, most int64, width int) string {
 	if value <= 0 || most <= 0 || width <= 0 {
@@ -22,19 +19,14 @@ func Bar(value, most int64, width int) string {
 	return strings.Repeat("━", halves/2) + strings.Repeat("╸", halves%2)
 }
 
-// Spark draws the last values that fit on one line, from zero to their largest.
-func Spark(values []int64, width int) string {
-	values = values[max(0, len(values)-max(width, 0)):]
-	if len(values) == 0 {
-		return ""
+// Blocks draws each value as a cell filled from below, from zero to the largest.
+func Blocks(values []int64) []rune {
+	blocks, most := make([]rune, len(values)), slices.Max(append([]int64{1}, values...))
+	for i, value := range values {
+		// Stopping short of a full cell keeps it apart from the line above.
+		blocks[i] = rising[int(math.Ceil(6*float64(value)/float64(most)))]
 	}
-	most := max(1, slices.Max(values))
-	var line strings.Builder
-	for _, value := range values {
-		// Stopping short of a full cell keeps the lines of a table apart.
-		line.WriteString(rising[1+int(math.Round(5*float64(max(value, 0))/float64(most)))])
-	}
-	return line.String()
+	return blocks
 }
 
 // Labels lays labels along a line, each starting at its column. They are spaced by one, or by a multiple of

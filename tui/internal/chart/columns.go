@@ -2,7 +2,6 @@ package chart
 
 import (
 	"math"
-	"strings"
 
 	"rolltop/tui/internal/look"
 )
@@ -10,51 +9,56 @@ import (
 // A count of one should not fill the chart.
 const leastTop = 3
 
+// rising holds a cell filled from below by 0 to 8 eighths.
+var rising = []rune(" ▁▂▃▄▅▆▇█")
+
+// columnsIn leaves a gap after each column, unless that would show less than four weeks.
+func columnsIn(width int) int {
+	if width/2 >= 28 {
+		return width / 2
+	}
+	return width
+}
+
 // Columns draws the points as columns that start at zero, for amounts.
 func (p Plot) Columns(t *look.Theme, area look.Rect) []string {
-	c, ok := p.canvas(t, area)
+	f, ok := p.frame(t, area, columnsIn)
 	if !ok {
 		return nil
 	}
-	_, most := c.extent()
+	// Every column has the same width, or some days would look bigger than they are.
+	step := min(widestPoint, f.width/len(f.Points))
+	thickness := max(1, step-1)
+	f.unused = f.width - step*len(f.Points)
+	f.column = func(i int) int { return i*step + (thickness-1)/2 }
+	_, most := f.extent()
 	top := roundUp(max(most, leastTop), 1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8)
-	if !c.labels(top) {
+	if !f.labels(top) {
 		top = math.Ceil(top)
 	}
-	gap := 0
-	if c.column(1) >= 3 { // columns stand apart only if all of them can
-		gap = 1
-	}
-	var lines []string
-	for row := c.height - 1; row >= 0; row-- {
-		side := c.blank("│")
-		if row == c.height-1 || (c.height >= 4 && 2*(row+1) == c.height && c.labels(top/2)) {
-			side = c.tick(top*float64(row+1)/float64(c.height), "┤")
-		}
-		lines = append(lines, side+c.slice(row, 0, top, gap))
-	}
-	return append(lines, c.axis(c.tick(0, "└"))...)
-}
-
-// slice is one row of the columns.
-func (c canvas) slice(row int, bottom, top float64, gap int) string {
-	var line strings.Builder
-	for i, point := range c.Points {
-		eighths := int(math.Round((point.Value - bottom) / (top - bottom) * float64(8*c.height)))
+	for i, point := range f.Points {
+		eighths, ink := int(math.Round(point.Value/top*float64(8*f.height))), &f.Ink
 		if point.Value > 0 {
 			eighths = max(eighths, 1)
 		}
-		cell, ink := rising[min(8, max(0, eighths-8*row))], c.Ink
-		if point.Value > top && row == c.height-1 {
-			cell = "↑"
+		if point.Odd {
+			ink = &t.Warn
+		} else if i == f.Cursor {
+			ink = &t.Accent
 		}
-		if cell == " " {
-			ink = c.theme.Plain
-		} else if point.Odd {
-			ink = c.theme.Warn
+		for row := 0; row < f.height && 8*row < eighths; row++ {
+			for x := range thickness {
+				f.cells[f.height-1-row][i*step+x] = cell{rising[min(8, eighths-8*row)], ink}
+			}
 		}
-		room := c.column(i+1) - c.column(i)
-		line.WriteString(ink(strings.Repeat(cell, room-gap)) + look.Spaces(gap))
 	}
-	return line.String()
+	f.labelOutliers(top)
+	ticks := map[int]float64{0: top}
+	if f.height >= 4 && f.height%2 == 0 && f.labels(top/2) {
+		ticks[f.height/2] = top / 2
+	}
+	return f.lines(ticks, f.tick(0, "└"))
 }
+
+// ColumnsWithin says how many columns a plot of this width shows.
+func ColumnsWithin(width int) int { return columnsIn(width - gutter) }

@@ -20,7 +20,7 @@ type Dialog interface {
 	Close()
 }
 
-const usualWidth = 76
+const usualWidth = 72
 
 // box is a dialog of text that scrolls if it must, above some lines that always show.
 type box struct {
@@ -32,14 +32,8 @@ func (b *box) Sync()              {}
 func (b *box) Close()             {}
 func (b *box) Mover() table.Mover { return &b.scroll }
 
-// inner is the width of the text in a box of the usual width.
-// A box that would leave only slivers at its sides takes the whole width.
-func inner(area look.Rect) int {
-	if area.W < usualWidth+10 {
-		return area.Inner()
-	}
-	return max(usualWidth, min(area.W*3/5, 100)) - 4
-}
+// inner is the width of the text in a box, which leaves some of the screen in view on each side.
+func inner(area look.Rect) int { return min(area.W-6, max(usualWidth, min(area.W*3/5, 100))) - 4 }
 
 func (b *box) draw(area look.Rect, width int, title string, body, foot []string) []string {
 	t := b.theme
@@ -96,40 +90,4 @@ func (d *Confirm) View(area look.Rect) []string {
 	t := d.theme
 	foot := t.Dotted(t.Hint(keys.Confirm.Label(), d.does), t.Hint(keys.Back.Label(), "go back"))
 	return d.draw(area, inner(area), d.title, look.Wrap(d.message, inner(area), t.Plain), []string{foot})
-}
-
-// Picker chooses one of a few names.
-type Picker struct {
-	box
-	title string
-	names *table.List[string, string]
-	pick  func(string)
-}
-
-// NewPicker returns a picker with its cursor on current.
-func NewPicker(t *look.Theme, title string, names []string, current string, pick func(string)) *Picker {
-	same := func(name string) string { return name }
-	d := &Picker{box{theme: t}, title, table.NewList(same, same), pick}
-	d.names.SetRows(names)
-	d.names.SelectID(current)
-	return d
-}
-
-// Mover implements [Dialog].
-func (d *Picker) Mover() table.Mover { return d.names }
-
-// Actions implements [Dialog].
-func (d *Picker) Actions() []keys.Action {
-	name, _ := d.names.Selected()
-	return []keys.Action{keys.On(keys.Open, "choose", func() { d.pick(name) })}
-}
-
-// View implements [Dialog].
-func (d *Picker) View(area look.Rect) []string {
-	t := d.theme
-	layout := table.Layout[string]{Columns: []table.Column[string]{{Title: "NAME", Fill: func(name string, _ int) string { return look.Safe(name) }}}}
-	return t.Popup(look.Rect{W: min(area.W, 40), H: min(area.H, d.names.Len()+3)}, look.Section{
-		Title: t.Title(d.title),
-		Draw:  func(r look.Rect) []string { return layout.Draw(t, r, &d.names.Cursor, d.names.At) },
-	})
 }

@@ -55,7 +55,7 @@ func (d *Help) View(area look.Rect) []string {
 func (d *Help) blocks() [][]string {
 	t := d.theme
 	var blocks [][]string
-	for _, group := range keys.Groups() {
+	for _, group := range keys.Topics() {
 		labels := 0
 		for _, binding := range group.Bindings {
 			labels = max(labels, look.Width(binding.Label()))

@@ -10,6 +10,7 @@ import (
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/report"
+	"rolltop/tui/internal/table"
 )
 
 // Proposal is a job to be planned and, if the user agrees, run.
@@ -17,9 +18,15 @@ type Proposal struct {
 	Job rollup.Job
 	// Preface says why the plan is shown, if the user did not ask for it.
 	Preface string
+	// Watched means that the job may audit, or start someone else's, and so does something without any step.
+	Watched bool
+	// Next, if set, waits for this job, and is to be proposed once it is done.
+	Next *rollup.Job
 	// Start is given the job with the plan's basis.
-	Start   func(rollup.Job)
+	Start   func(job rollup.Job, next *rollup.Job)
 	Dismiss func()
+	Ask     func(Question)
+	Copy    func(string)
 }
 
 // Plan shows what a job would do and the command that does the same. Until it does, y has no effect.
@@ -30,15 +37,22 @@ type Plan struct {
 	reads    *fetch.Runner
 	attempt  int
 	query    fetch.Query[int, rollup.Plan]
+	// picker, when set, shows in the plan's place.
+	picker *Picker
 }
 
 // NewPlan returns the dialog for a proposal.
 func NewPlan(t *look.Theme, runner *fetch.Runner, pipeline *rollup.Pipeline, proposal Proposal) *Plan {
-	return &Plan{box: box{theme: t}, Proposal: proposal, pipeline: pipeline, reads: runner.Child()}
+	d := &Plan{box: box{theme: t}, Proposal: proposal, pipeline: pipeline, reads: runner.Child()}
+	d.query.Then = d.allowOnlyTheBadRowsFound
+	return d
 }
 
 // Sync implements [Dialog]. A plan never changes under the reader: the job's basis catches a store that has.
 func (d *Plan) Sync() {
+	if d.Job.Spike.Sku != "" && errors.Is(d.query.Err, rollup.ErrNotBuilt) {
+		d.repairFirst()
+	}
 	pipeline, job := d.pipeline, d.Job
 	d.query.Want(d.reads, d.attempt, 0, func(ctx context.Context, _ int) (rollup.Plan, error) {
 		plan, err := pipeline.Plan(ctx, job)
@@ -49,23 +63,42 @@ func (d *Plan) Sync() {
 	})
 }
 
+// repairFirst keeps a spike's exclusion, with its note, for after the repair that it needs.
+func (d *Plan) repairFirst() {
+	d.Next = new(d.Job)
+	d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} })
+	d.Preface = "A spike's users are known only once every day is rolled up, so this repair comes first. The plan to exclude them follows."
+}
+
 // Close implements [Dialog].
 func (d *Plan) Close() { d.reads.Close() }
 
-func (d *Plan) replan(job rollup.Job) {
-	d.Job, d.Preface = job, ""
+// Mover implements [Dialog].
+func (d *Plan) Mover() table.Mover {
+	if d.picker != nil {
+		return d.picker.Mover()
+	}
+	return d.box.Mover()
+}
+
+func (d *Plan) replan(change func(*rollup.Job)) {
+	change(&d.Job)
+	d.Preface = ""
 	d.attempt++
 }
 
 // Actions implements [Dialog].
 func (d *Plan) Actions() []keys.Action {
+	if d.picker != nil {
+		return append(d.picker.Actions(), keys.On(keys.Back, "back", d.picker.dismiss))
+	}
 	return append(d.choices(), keys.On(keys.Back, "change nothing", d.Dismiss), keys.On(keys.Decline, "", d.Dismiss))
 }
 
 func (d *Plan) choices() []keys.Action {
 	var actions []keys.Action
 	if errors.Is(d.query.Err, rollup.ErrNotBuilt) {
-		return append(actions, keys.On(keys.Repair, "repair all instead", func() { d.replan(rollup.Job{Op: rollup.OpRun}) }))
+		return append(actions, keys.On(keys.Repair, "repair all instead", func() { d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} }) }))
 	}
 	if !d.query.Answers(d.attempt) {
 		return actions
@@ -74,23 +107,12 @@ func (d *Plan) choices() []keys.Action {
 		actions = append(actions, keys.On(keys.Confirm, "go on", func() {
 			job := d.Job
 			job.Basis = d.query.Answer.Basis
-			d.Start(job)
+			d.Start(job, d.Next)
 		}))
 	}
-	if slices.ContainsFunc(d.query.Answer.Files, isRewrite) {
-		settle := func(way rollup.Rewrite) func() {
-			return func() {
-				job := d.Job
-				job.OnRewrite = way
-				d.replan(job)
-			}
-		}
-		actions = append(actions, keys.On(keys.Append, "append", settle(rollup.Append)), keys.On(keys.Replace, "replace", settle(rollup.Replace)))
-	}
-	return actions
+	actions = append(actions, d.settlements(d.query.Answer.Files)...)
+	return append(actions, keys.On(keys.Copy, "", func() { d.Copy(d.query.Answer.Command) }))
 }
-
-func isRewrite(file rollup.FileResult) bool { return file.Rewrite }
 
 // idle reports whether the job would store nothing and build nothing.
 func (d *Plan) idle() bool {
@@ -98,12 +120,18 @@ func (d *Plan) idle() bool {
 	stores := slices.ContainsFunc(plan.Files, func(f rollup.FileResult) bool {
 		return f.Outcome == rollup.FileStored || f.Outcome == rollup.FileHealed
 	})
+	if !stores && len(d.Job.Paths) > 0 && len(refusedOf(plan.Files)) > 0 { // what it would build has nothing to do with them
+		return true
+	}
 	builds := slices.Contains([]rollup.Op{rollup.OpIngest, rollup.OpRun, rollup.OpRollup, rollup.OpMerge}, d.Job.Op)
-	return builds && !stores && len(plan.Steps) == 0 && (d.Job.Op != rollup.OpRun || len(plan.Notes) == 0)
+	return builds && !d.Watched && !stores && len(plan.Steps) == 0 && (d.Job.Op != rollup.OpRun || len(plan.Notes) == 0)
 }
 
 // View implements [Dialog].
 func (d *Plan) View(area look.Rect) []string {
+	if d.picker != nil {
+		return d.picker.View(area)
+	}
 	t, width := d.theme, inner(area)
 	var preface, body, foot, hints []string
 	if d.Preface != "" {
@@ -123,7 +151,10 @@ func (d *Plan) View(area look.Rect) []string {
 			hints = append(hints, t.Hint(action.Key.Label(), action.Hint))
 		}
 	}
-	foot = append(foot, t.Dotted(hints...))
+	if d.query.Answers(d.attempt) {
+		hints = append(hints, t.Hint(keys.Copy.Label(), "copy"))
+	}
+	foot = append(foot, t.DottedWithin(width, hints...))
 	return d.draw(area, width, JobTitle(d.Job), report.Paragraphs(preface, body), foot)
 }
 
@@ -132,7 +163,9 @@ func (d *Plan) effects(width int) []string {
 	var idle, moves, after []string
 	if d.idle() {
 		idle = []string{"There is nothing to do."}
-		if d.Job.Op == rollup.OpRun {
+		if len(refusedOf(plan.Files)) > 0 {
+			return report.Files(t, width, plan.Files)
+		} else if d.Job.Op == rollup.OpRun && len(d.Job.Paths) == 0 {
 			idle = []string{t.State(rollup.OK).Glyph() + " Every partition is current: there is nothing to repair."}
 		}
 	}
@@ -144,31 +177,7 @@ func (d *Plan) effects(width int) []string {
 	}
 	notes := report.Sentences(t, width, plan.Notes)
 	if len(notes) > 0 && !d.idle() { // they are worded as for the run log, as if done
-		notes = append([]string{t.Title("If you go on:")}, notes...)
+		notes = append([]string{t.Title("Nothing has changed yet.") + " If you go on, the run log will say:"}, notes...)
 	}
 	return report.Paragraphs(idle, report.Files(t, width, plan.Files), report.Steps(t, width, plan.Steps), notes, after, moves)
-}
-
-// JobTitle names a job in a few words.
-func JobTitle(job rollup.Job) string {
-	switch job.Op {
-	case rollup.OpRun:
-		return "Repair"
-	case rollup.OpRollup:
-		return "Roll up " + job.Days.String()
-	case rollup.OpMerge:
-		return "Merge " + job.Days.String()
-	case rollup.OpMarkEmpty:
-		return "Mark " + job.Days.String() + " empty"
-	case rollup.OpAck:
-		return "Accept the warnings of " + job.Days.String()
-	case rollup.OpRetract:
-		return "Retract delivery " + look.Count(int(job.Deliveries[0]))
-	case rollup.OpRestore:
-		return "Restore delivery " + look.Count(int(job.Deliveries[0]))
-	case rollup.OpRefresh:
-		return "List the warehouse's partitions"
-	default:
-		return "Ingest"
-	}
 }

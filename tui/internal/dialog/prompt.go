@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -20,6 +21,8 @@ type Question struct {
 	Inline bool
 	// Paths completes file names on tab.
 	Paths bool
+	// Suggest, if set, looks for a path off the update loop. Enter takes that one if nothing was typed.
+	Suggest func(context.Context) string
 	// Changed, if set, follows the typing, and is given Initial again on esc.
 	Changed func(string)
 	// Submit keeps the question open by returning an error.
@@ -30,10 +33,11 @@ type Question struct {
 type Prompt struct {
 	box
 	Question
-	input   textinput.Model
-	refusal error
-	reads   *fetch.Runner
-	folder  fetch.Query[string, []string]
+	input      textinput.Model
+	refusal    error
+	reads      *fetch.Runner
+	folder     fetch.Query[string, []string]
+	suggestion fetch.Query[struct{}, string]
 }
 
 // NewPrompt returns the prompt for a question.
@@ -50,6 +54,9 @@ func NewPrompt(t *look.Theme, runner *fetch.Runner, question Question) *Prompt {
 
 // Sync lists the folder that is being typed in.
 func (p *Prompt) Sync() {
+	if suggest := p.Suggest; suggest != nil {
+		p.suggestion.Want(p.reads, struct{}{}, 0, func(ctx context.Context, _ struct{}) (string, error) { return suggest(ctx), nil })
+	}
 	if p.Paths {
 		p.folder.Want(p.reads, folderOf(p.input.Value()), 0, func(_ context.Context, folder string) ([]string, error) {
 			return listFolder(folder), nil
@@ -64,7 +71,7 @@ func (p *Prompt) Close() { p.reads.Close() }
 func (p *Prompt) Press(key tea.KeyMsg) (done bool) {
 	switch {
 	case keys.Open.Matches(key):
-		p.refusal = p.Submit(p.input.Value())
+		p.refusal = p.Submit(cmp.Or(p.input.Value(), p.suggestion.Answer))
 		return p.refusal == nil
 	case keys.Back.Matches(key), key.Type == tea.KeyCtrlC:
 		p.input.SetValue(p.Initial)
@@ -108,6 +115,8 @@ func (p *Prompt) View(area look.Rect) []string {
 	body := append(look.Wrap(p.Advice, width, t.Muted), "", p.Line("›", width))
 	if p.refusal != nil {
 		body = append(body, look.Wrap(p.refusal.Error(), width, t.Bad)...)
+	} else if found := p.suggestion.Answer; found != "" && p.input.Value() == "" {
+		body = append(body, "", "  "+t.Hint(keys.Open.Label(), "takes ")+look.ClipPath(found, width-14))
 	} else if p.Paths {
 		var names []string
 		for _, path := range p.matches()[:min(len(p.matches()), 40)] {

@@ -14,11 +14,11 @@ type Query[Q comparable, A any] struct {
 	// Then, if set, is called when an answer has arrived.
 	Then func()
 
-	asked, answered     Q
-	wasAsked, hasAnswer bool
-	revision            Revision
-	ticket              int
-	cancel              context.CancelFunc
+	asked, answered      Q
+	wasAsked, hasAnswer  bool
+	revision, answeredAt Revision
+	ticket               int
+	cancel               context.CancelFunc
 }
 
 // Want makes sure that the question is answered at this revision, and is cheap to call after every event.
@@ -44,7 +44,7 @@ func (q *Query[Q, A]) Want(r *Runner, question Q, revision Revision, read func(c
 			if q.cancel, q.Err = nil, err; err != nil {
 				return
 			}
-			q.Answer, q.answered, q.hasAnswer = answer, question, true
+			q.Answer, q.answered, q.answeredAt, q.hasAnswer = answer, question, revision, true
 			if q.Then != nil {
 				q.Then()
 			}
@@ -58,6 +58,12 @@ func (q *Query[Q, A]) stop() {
 		q.cancel()
 		q.cancel = nil
 	}
+}
+
+// Abandon cancels any read, and goes back to the question that was answered last.
+func (q *Query[Q, A]) Abandon() {
+	q.stop()
+	q.asked, q.revision = q.answered, q.answeredAt
 }
 
 // Reset cancels any read and forgets the question and the answer.

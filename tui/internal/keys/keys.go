@@ -35,7 +35,7 @@ func writes(label, purpose string, presses ...string) *Binding {
 	return binding
 }
 
-// The keys. [Groups] lists them for the reader.
+// The keys. [Topics] lists them for the reader.
 var (
 	Screen     = reads("1-5", "go to a screen", "1", "2", "3", "4", "5")
 	NextScreen = reads("tab", "next screen")
@@ -49,17 +49,22 @@ var (
 	Open       = reads("enter", "open the row")
 	Back       = reads("esc", "back, or clear a filter")
 
-	Problem  = reads("n", "go to the next problem")
-	Filter   = reads("/", "filter; enter keeps it")
-	Sort     = reads("s", "sort by UV, risers or fallers")
-	Earlier  = reads("[", "the day before (also ←)", "[", "left", "h")
-	Later    = reads("]", "the day after (also →)", "]", "right", "l")
-	ToDay    = reads("t", "type a day to rank")
-	Window   = reads("w", "type a window to rank")
-	Focus    = reads("f", "switch the list")
-	Verify   = reads("v", "race the three ways")
-	Pipeline = reads("p", "choose a pipeline")
-	Export   = reads("e", "export this view as CSV")
+	Problem    = reads("n", "go to the next problem")
+	Filter     = reads("/", "filter; enter keeps it")
+	Sort       = reads("s", "sort by UV, risers or fallers")
+	Earlier    = reads("[", "the day before (also ←)", "[", "left", "h")
+	Later      = reads("]", "the day after (also →)", "]", "right", "l")
+	ToDay      = reads("t", "type a day to show")
+	Window     = reads("w", "type a window to rank")
+	Focus      = reads("f", "switch the list")
+	Verify     = reads("v", "race the three ways")
+	Overview   = reads("p", "the overview of all pipelines")
+	Exclusions = reads("U", "list the excluded users")
+	Copy       = reads("Y", "copy the id, or the command")
+	Group      = reads("b", "rank by a group of products")
+	Compare    = reads("c", "compare with another pipeline")
+	Mark       = reads("space", "mark skus, for their UV together", " ")
+	Export     = reads("e", "export this view as CSV")
 
 	Range     = writes("space", "start or drop a range of days", " ")
 	Rollup    = writes("r", "roll up the selected days")
@@ -69,41 +74,47 @@ var (
 	MarkEmpty = writes("E", "mark missing days empty")
 	Accept    = writes("a", "accept a day's warnings")
 	Retract   = writes("d", "retract the delivery")
-	Restore   = writes("u", "restore the delivery")
+	Restore   = writes("u", "restore it; undo an exclusion")
+	Fix       = writes("F", "fix a problem in its own way")
+	Exclude   = writes("X", "exclude a user, or a spike")
+	Skip      = writes("S", "skip a refused file for good")
 	Refresh   = writes("L", "look at the warehouse again")
 
-	Confirm = reads("y", "go on with the plan")
-	Decline = reads("n", "drop the plan (also esc)", "n", "N")
-	Append  = writes("A", "count a rewritten file as well")
-	Replace = writes("O", "let it replace the earlier one")
+	Confirm  = reads("y", "go on with the plan")
+	Decline  = reads("n", "drop the plan (also esc)", "n", "N")
+	Append   = writes("A", "count a rewritten file as well")
+	Replace  = writes("O", "let it replace the earlier one")
+	AllowBad = writes("B", "let its bad rows through")
+	ReadAs   = writes("C", "say how to read it: columns…")
 
-	Cancel  = reads("x", "cancel the job or the race")
+	Cancel  = reads("x", "cancel the job or the query")
 	Demo    = reads("D", "try the demo (empty store)")
 	Help    = reads("?", "help")
 	Suspend = reads("ctrl+z", "suspend")
 	Quit    = reads("q", "quit (also ctrl+c)", "q", "ctrl+c")
 )
 
-// Group is a heading of the help and the keys under it.
-type Group struct {
+// Topic is a heading of the help and the keys under it.
+type Topic struct {
 	Title    string
 	Bindings []*Binding
 }
 
-// Groups lists every key once.
-func Groups() []Group {
-	return []Group{
-		{"Operate", []*Binding{Repair, Rollup, Merge, Range, Ingest, MarkEmpty, Accept, Retract, Restore, Refresh}},
-		{"Explore", []*Binding{Problem, Filter, Sort, Earlier, Later, ToDay, Window, Focus, Verify, Pipeline, Export}},
+// Topics lists every key once.
+func Topics() []Topic {
+	return []Topic{
+		{"Operate", []*Binding{Repair, Fix, Rollup, Merge, Range, Ingest, MarkEmpty, Accept, Retract, Restore, Exclude, Skip, Refresh}},
+		{"Explore", []*Binding{Overview, Problem, Filter, Earlier, Later, ToDay, Focus, Verify, Exclusions, Copy, Export}},
+		{"SKUs", []*Binding{Sort, Window, Group, Compare, Mark}},
 		{"Move", []*Binding{Screen, NextScreen, PrevScreen, Up, Down, PageUp, PageDown, First, Last, Open, Back}},
-		{"In a plan", []*Binding{Confirm, Decline, Append, Replace}},
+		{"In a plan", []*Binding{Confirm, Decline, Append, Replace, AllowBad, ReadAs}},
 		{"General", []*Binding{Cancel, Demo, Help, Suspend, Quit}},
 	}
 }
 
 // Writes reports whether the key is one that changes data somewhere.
 func Writes(msg tea.KeyMsg) bool {
-	for _, group := range Groups() {
+	for _, group := range Topics() {
 		if slices.ContainsFunc(group.Bindings, func(b *Binding) bool { return b.Writes && b.Matches(msg) }) {
 			return true
 		}
@@ -121,3 +132,12 @@ type Action struct {
 
 // On makes an [Action].
 func On(key *Binding, hint string, do func()) Action { return Action{key, hint, do} }
+
+// Unannounced returns the actions without their hints.
+func Unannounced(actions []Action) []Action {
+	actions = slices.Clone(actions)
+	for i := range actions {
+		actions[i].Hint = ""
+	}
+	return actions
+}

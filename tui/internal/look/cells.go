@@ -1,6 +1,7 @@
 package look
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -138,3 +139,8 @@ func Centered(area Rect, lines []string) []string {
 	}
 	return placed
 }
+
+var folders = regexp.MustCompile(`(^|\s)(/[^/\s=]+)+/`)
+
+// WithoutFolders shortens the absolute paths in a message to what tells them apart, to leave room for the rest.
+func WithoutFolders(message string) string { return folders.ReplaceAllString(message, "$1") }

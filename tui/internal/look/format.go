@@ -127,3 +127,11 @@ func Window(window civil.Window) string {
 	}
 	return Plural(int(window), "day")
 }
+
+// Optional writes a count that may not be known.
+func Optional(n *int64) string {
+	if n == nil {
+		return Absent
+	}
+	return Count(*n)
+}

@@ -141,9 +141,10 @@ func (t *Theme) Overlay(screen, box []string, width int) []string {
 			lines[y] = t.Faint(line)
 			continue
 		}
-		// Only the frame shows on either side: scraps of words would be noise.
-		left, right := ansi.Truncate(line, 1, ""), ansi.TruncateLeft(line, width-1, "")
-		lines[y] = t.Faint(Left(left, margin)) + box[y-top] + t.Faint(Right(right, width-margin-boxWidth))
+		// A cell of air on each side keeps the words behind from running into the box.
+		left, right := ansi.Truncate(line, margin-1, ""), ansi.TruncateLeft(line, margin+boxWidth+1, "")
+		room := width - margin - boxWidth
+		lines[y] = t.Faint(Left(left, margin)) + box[y-top] + t.Faint(Right(ansi.Truncate(right, room, ""), room))
 	}
 	return lines
 }

@@ -45,6 +45,8 @@ func (t *Theme) Trust(trust rollup.Trust) Mark {
 	switch trust {
 	case rollup.TrustExact:
 		return Mark{"●", string(trust), t.Good}
+	case rollup.TrustSuspect:
+		return Mark{t.Warning().Shape, string(trust), t.Warn}
 	case rollup.TrustPartial:
 		return Mark{"≥", string(trust), t.Warn}
 	default:
@@ -83,4 +85,27 @@ func (t *Theme) Quiet(n int64, ink Ink) string {
 		return t.Muted("0")
 	}
 	return ink(Count(n))
+}
+
+// Restated marks a figure that a later job changed.
+func (t *Theme) Restated() Mark { return Mark{"*", "restated", t.Accent} }
+
+// Growth writes the change from one figure to the next as a percentage.
+func (t *Theme) Growth(before, after int64) string {
+	switch share := Share(max(after-before, before-after), before); {
+	case before == 0:
+		return t.Muted(share)
+	case after > before:
+		return t.Good("+" + share)
+	case after < before:
+		return t.Bad("−" + share)
+	default:
+		return t.Muted(share)
+	}
+}
+
+// Named returns the mark with another word.
+func (m Mark) Named(word string) Mark {
+	m.Word = word
+	return m
 }

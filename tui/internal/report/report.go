@@ -95,7 +95,7 @@ func Files(t *look.Theme, width int, files []rollup.FileResult) []string {
 
 func fileLines(t *look.Theme, width int, file rollup.FileResult) []string {
 	if file.Outcome == rollup.FileFailed {
-		return look.Hang(t.State(rollup.Failed).Glyph()+" ", file.Error, width, t.Plain)
+		return look.Hang(t.State(rollup.Failed).Glyph()+" ", look.WithoutFolders(file.Error), width, t.Plain)
 	}
 	mark, facts := t.State(rollup.OK), t.Dotted(look.Dates(file.Days), look.Plural(file.Rows, "row"))
 	if file.BadRows > 0 {
@@ -111,7 +111,7 @@ func sample(t *look.Theme, width int, file rollup.FileResult) []string {
 	id := func(text string) string { return cmp.Or(look.Safe(text), t.Muted("null")) }
 	from := func(title, source string) string { return title + " (" + look.Safe(source) + ")" }
 	return table.Layout[rollup.SampleRow]{Columns: []table.Column[rollup.SampleRow]{
-		{Title: from("DAY", file.DaySource), Max: width / 3, Cell: func(r rollup.SampleRow) string { return r.Day.String() }},
+		{Title: from("DAY", strings.TrimPrefix(file.DaySource, "column ")), Max: width / 3, Cell: func(r rollup.SampleRow) string { return r.Day.String() }},
 		{Title: from("SKU", file.SkuColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.Sku) }},
 		{Title: from("USER", file.UserColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.User) }},
 	}}.Plain(t, width, file.Sample)
@@ -129,11 +129,11 @@ func Paragraphs(blocks ...[]string) []string {
 	return lines
 }
 
-// Sentences wraps each note as a paragraph of its own.
+// Sentences lists notes, each behind a bullet so that wrapped ones stay apart.
 func Sentences(t *look.Theme, width int, notes []string) []string {
 	var lines []string
 	for _, note := range notes {
-		lines = append(lines, look.Wrap(note, width, t.Plain)...)
+		lines = append(lines, look.Hang(t.Muted("• "), note, width, t.Plain)...)
 	}
 	return lines
 }

@@ -26,7 +26,7 @@ func (c *calendar) dayAt(x, y int) (civil.Day, bool) {
 }
 
 func (c *calendar) section(e *Env, selected civil.Range, withVolume bool) look.Section {
-	section := look.Section{Title: e.Theme.Title("Calendar"), Note: e.Theme.Muted(e.freshness()), Height: 4}
+	section := look.Section{Title: e.Theme.Title("Calendar"), Note: e.Theme.Muted(latestUV(e.Status)), Height: 4}
 	if withVolume {
 		section.Height++
 	}
@@ -34,50 +34,68 @@ func (c *calendar) section(e *Env, selected civil.Range, withVolume bool) look.S
 	return section
 }
 
-func (e *Env) freshness() string {
-	if e.Status.Latest == 0 {
+func latestUV(status rollup.Status) string {
+	if status.Latest == 0 {
 		return "no UV built yet"
 	}
-	return "latest UV " + e.Status.Latest.String() + ", " + look.DaysAgo(e.Status.AgeDays)
+	return "latest UV " + status.Latest.String() + ", " + look.DaysAgo(status.AgeDays)
+}
+
+// place picks the days that fit an area, and remembers where their marks go.
+func (c *calendar) place(e *Env, area look.Rect, selected civil.Range) []rollup.DayStatus {
+	days := e.Status.Days
+	c.step = 1
+	if 2*len(days) <= area.W {
+		c.step = 2
+	}
+	first, end := chart.Visible(len(days), area.W, e.cursorOn(selected.First))
+	days = days[first:end]
+	c.first, c.marks = days[0].Day, look.Rect{X: area.X, Y: area.Y, W: len(days) * c.step, H: area.H}
+	return days
+}
+
+func (c *calendar) row(t *look.Theme, days []rollup.DayStatus, selected civil.Range, glyph func(int) string) string {
+	var line strings.Builder
+	for i, day := range days {
+		if selected.Contains(day.Day) {
+			line.WriteString(t.Selected(glyph(i)))
+		} else {
+			line.WriteString(glyph(i))
+		}
+		line.WriteString(look.Spaces(c.step - 1))
+	}
+	return line.String()
+}
+
+// brief is the calendar on one line, with one mark for each day.
+func (c *calendar) brief(e *Env, area look.Rect, selected civil.Range) string {
+	const label = len("Mar 28 ")
+	t := e.Theme
+	days := c.place(e, look.Rect{X: area.X + label, Y: area.Y, W: area.W - 2*label, H: 1}, selected)
+	marks := c.row(t, days, selected, func(i int) string { return dayMark(t, e.Status, days[i]).Glyph() })
+	return t.Muted(look.Left(look.Date(days[0].Day), label)) + strings.TrimRight(marks, " ") + " " + t.Muted(look.Date(days[len(days)-1].Day))
 }
 
 func (c *calendar) draw(e *Env, area look.Rect, selected civil.Range, withVolume bool) []string {
-	t, days, room := e.Theme, e.Status.Days, area.W-calendarGutter
-	c.step = 1
-	if 2*len(days) <= room {
-		c.step = 2
-	}
-	first, end := chart.Visible(len(days), room, int(selected.First-days[0].Day))
-	days = days[first:end]
-	c.first, c.marks = days[0].Day, look.Rect{X: area.X + calendarGutter, Y: area.Y, W: len(days) * c.step, H: area.H}
-
+	_, inner := area.SplitX(calendarGutter)
+	t, days, room := e.Theme, c.place(e, inner, selected), inner.W
 	labels, volumes := make([]string, len(days)), make([]int64, len(days))
 	marks := make([][3]layer, len(days))
 	for i, day := range days {
-		labels[i], volumes[i], marks[i] = look.Date(day.Day), day.Raw.Rows, e.layers(day)
+		labels[i], volumes[i], marks[i] = look.Date(day.Day), day.Raw.Rows, layersOf(e.Theme, day)
 	}
 	row := func(name string, glyph func(int) string) string {
-		var line strings.Builder
-		line.WriteString(t.Muted(look.Left(name, calendarGutter)))
-		for i, day := range days {
-			if selected.Contains(day.Day) {
-				line.WriteString(t.Selected(glyph(i)))
-			} else {
-				line.WriteString(glyph(i))
-			}
-			line.WriteString(look.Spaces(c.step - 1))
-		}
-		return line.String()
+		return t.Muted(look.Left(name, calendarGutter)) + c.row(t, days, selected, glyph)
 	}
 	lines := []string{look.Spaces(calendarGutter) + t.Muted(chart.Labels(labels, func(i int) int { return i * c.step }, 7, room))}
 	if withVolume {
-		spark := []rune(chart.Spark(volumes, len(volumes)))
+		spark := chart.Blocks(volumes)
 		lines = append(lines, row("rows", func(i int) string { return t.Raw(string(spark[i])) }))
 	}
 	for l, name := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling} {
 		line := row(string(name), func(i int) string { return marks[i][l].mark.Glyph() })
 		if left := area.W - look.Width(line) - 2; left >= 12 {
-			line += "  " + t.DottedWithin(left, e.tally(l)...)
+			line += "  " + t.DottedWithin(left, tally(t, e.Status.Days, l)...)
 		}
 		lines = append(lines, line)
 	}
@@ -85,11 +103,10 @@ func (c *calendar) draw(e *Env, area look.Rect, selected civil.Range, withVolume
 }
 
 // tally counts a layer's days by mark, which also serves as the strip's legend. Trouble comes first.
-func (e *Env) tally(layer int) []string {
-	t := e.Theme
+func tally(t *look.Theme, days []rollup.DayStatus, layer int) []string {
 	counts := map[string]int{}
-	for _, day := range e.Status.Days {
-		counts[e.layers(day)[layer].mark.Word]++
+	for _, day := range days {
+		counts[layersOf(t, day)[layer].mark.Word]++
 	}
 	var parts []string
 	for _, mark := range Legend(t) {
@@ -104,6 +121,7 @@ func (e *Env) tally(layer int) []string {
 func Legend(t *look.Theme) []look.Mark {
 	return []look.Mark{
 		t.State(rollup.Damaged), t.State(rollup.Failed), t.State(rollup.Missing), t.State(rollup.Stale), t.Warning(),
+		t.Trust(rollup.TrustPartial), t.Trust(rollup.TrustSuspect),
 		t.State(rollup.Running), t.State(rollup.None), t.State(rollup.OK), t.State(rollup.Empty), t.State(rollup.Pruned),
 	}
 }

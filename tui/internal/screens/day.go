@@ -3,6 +3,7 @@ package screens
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
@@ -19,32 +20,26 @@ type dayScreen struct {
 	// asked is the day that may be read. In a warehouse it follows date only on a key of its own.
 	asked      civil.Day
 	detail     fetch.Query[civil.Day, dayFindings]
-	deliveries *table.List[rollup.Delivery, rollup.DeliveryID]
+	deliveries *table.List[file, string]
 	users      *table.List[rollup.HeavyUser, string]
 	onUsers    bool
 }
 
 func newDay(env *Env, day civil.Day) *dayScreen {
-	s := &dayScreen{base: newBase(env), date: day, asked: day, deliveries: newDeliveryList(), onUsers: env.Remote()}
+	s := &dayScreen{base: newBase(env), date: day, asked: day, deliveries: newFileList(), onUsers: env.Remote()}
 	user := func(u rollup.HeavyUser) string { return u.User }
 	s.users = table.NewList(user, user)
 	var shown civil.Day
 	s.detail.Then = func() {
 		found := s.detail.Answer
-		s.deliveries.SetRows(reversed(found.Deliveries))
+		s.deliveries.SetRows(filesOf(found.refusals, found.Deliveries))
 		s.users.SetRows(found.Heaviest)
 		if found.Day != shown && len(found.suspects) == 1 {
-			s.deliveries.SelectID(found.suspects[0])
+			s.deliveries.SelectID(strconv.Itoa(int(found.suspects[0])))
 		}
 		shown = found.Day
 	}
 	return s
-}
-
-func reversed[T any](rows []T) []T {
-	rows = slices.Clone(rows)
-	slices.Reverse(rows)
-	return rows
 }
 
 func (s *dayScreen) Title() string { return s.date.String() }
@@ -70,6 +65,7 @@ func (s *dayScreen) Actions() []keys.Action {
 		}
 	}
 	var actions []keys.Action
+	copied := s.date.String()
 	user, hasUser := s.users.Selected()
 	delivery, hasDelivery := s.deliveries.Selected()
 	switch {
@@ -77,11 +73,12 @@ func (s *dayScreen) Actions() []keys.Action {
 		actions = append(actions, keys.On(keys.Open, "query", func() { s.asked = s.date }))
 	case !s.detail.Answers(s.date):
 	case s.onUsers && hasUser:
+		copied = user.User
 		actions = append(actions, keys.On(keys.Open, "user", func() {
 			s.Open(newUser(s.Env, rollup.Scope{Day: s.date, Window: 1}, "", user.User))
-		}))
+		}), s.exclude(user.User))
 	case !s.onUsers && hasDelivery:
-		actions = append(s.deliveryActions(delivery), keys.On(keys.Open, "", func() { s.Open(newDelivery(s.Env, delivery)) }))
+		actions, copied = s.fileActions(delivery), delivery.Path
 	}
 	other := "users"
 	if s.onUsers {
@@ -89,7 +86,7 @@ func (s *dayScreen) Actions() []keys.Action {
 	}
 	return slices.Concat(actions, s.dayActions(civil.Only(s.date)), []keys.Action{
 		keys.On(keys.Focus, other, func() { s.onUsers = !s.onUsers }),
-		keys.On(keys.Earlier, "day", step(-1)), keys.On(keys.Later, "day", step(1)),
+		keys.On(keys.Earlier, "day", step(-1)), keys.On(keys.Later, "day", step(1)), s.copying(copied),
 	})
 }
 
@@ -97,34 +94,12 @@ func (s *dayScreen) Mover() table.Mover {
 	return twoLists{&s.deliveries.Cursor, &s.users.Cursor, &s.onUsers}
 }
 
-// twoLists moves whichever of two lists has the focus, and lets a click move the focus.
-type twoLists struct {
-	first, second *table.Cursor
-	onSecond      *bool
-}
-
-func (l twoLists) focused() *table.Cursor {
-	if *l.onSecond {
-		return l.second
-	}
-	return l.first
-}
-
-func (l twoLists) Move(by int)   { l.focused().Move(by) }
-func (l twoLists) PageSize() int { return l.focused().PageSize() }
-
-func (l twoLists) Click(x, y int) bool {
-	was := *l.onSecond
-	*l.onSecond = l.second.Covers(x, y) || (was && !l.first.Covers(x, y))
-	return l.focused().Click(x, y) && was == *l.onSecond
-}
-
 func (s *dayScreen) View(area look.Rect) []string {
 	t := s.Theme
 	status, _ := s.day(s.date)
 	states := s.states(status, area.Inner())
 	causes := append(s.causes(status, area.Inner()), s.coverage(status, area.Inner())...)
-	summary := look.Text(s.dayTitle(s.date), append(states, look.AtMost(causes, area.H/5, area.Inner())...)...)
+	summary := look.Text(dayTitle(t, s.date), append(states, look.AtMost(causes, area.H/5, area.Inner())...)...)
 	if s.asked != s.date || !s.detail.Ready() {
 		return t.Stack(area, summary, look.Section{Draw: func(r look.Rect) []string {
 			if s.asked != s.date {
@@ -137,9 +112,9 @@ func (s *dayScreen) View(area look.Rect) []string {
 	deliveries := s.listed(t.Title("Deliveries"), "", s.deliveries.Position(), func(r look.Rect) []string {
 		return s.dayDeliveries().Draw(t, r, &s.deliveries.Cursor, s.deliveries.At)
 	})
-	deliveries.Height = 1 + min(len(detail.Deliveries), max(2, area.H/7))
+	deliveries.Height = 1 + min(s.deliveries.Len(), max(2, area.H/7))
 	users := s.listed(t.Title("Heaviest users"), "", "", func(r look.Rect) []string {
-		return s.heaviestLayout(detail).Draw(t, r, &s.users.Cursor, s.users.At)
+		return heaviestLayout(t, detail).Draw(t, r, &s.users.Cursor, s.users.At)
 	})
 	top, bottom := area.SplitY(look.StackHeight(summary, deliveries))
 	var volume []string
@@ -155,10 +130,9 @@ func (s *dayScreen) View(area look.Rect) []string {
 }
 
 // dayDeliveries gives up some columns to point out where a flood came from.
-func (s *dayScreen) dayDeliveries() table.Layout[rollup.Delivery] {
+func (s *dayScreen) dayDeliveries() table.Layout[file] {
 	found := s.detail.Answer
-	layout := s.deliveryLayout(found.Deliveries, "No delivery has this day.")
-	layout.Columns = layout.Columns[:len(layout.Columns)-1] // the day's warnings are shown above
+	layout := s.deliveryLayout(s.deliveries.Rows(), "No delivery has this day.")
 	if len(found.suspects) == 0 {
 		return layout
 	}
@@ -167,7 +141,7 @@ func (s *dayScreen) dayDeliveries() table.Layout[rollup.Delivery] {
 			layout.Columns[i].Spare = 1
 		}
 	}
-	layout.Columns = append(layout.Columns, table.Column[rollup.Delivery]{Title: "NOTES", Max: 22, Cell: func(d rollup.Delivery) string {
+	layout.Columns = append(layout.Columns, table.Column[file]{Title: "NOTES", Max: 22, Cell: func(d file) string {
 		if !slices.Contains(found.suspects, d.ID) {
 			return ""
 		}
@@ -182,18 +156,22 @@ func (s *dayScreen) states(d rollup.DayStatus, width int) []string {
 		if ratio == nil {
 			return ""
 		}
-		return t.Dotted(look.Ratio(ratio)+t.Muted(" fewer than "+from), t.Muted(at))
+		return t.DottedWithin(width-44, look.Ratio(ratio)+t.Muted(" fewer than "+from), t.Muted(at))
+	}
+	excluded := ""
+	if d.Raw.ExcludedRows > 0 {
+		excluded = look.Count(d.Raw.ExcludedRows) + t.Muted(" excluded")
 	}
 	facts := [3]string{
 		t.Dotted(
 			t.Quiet(d.Raw.NullRows, t.Plain)+t.Muted(" null ("+look.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
-			t.Quiet(d.Raw.BadRows, t.Warn)+t.Muted(" bad")),
+			t.Quiet(d.Raw.BadRows, t.Warn)+t.Muted(" bad"), excluded),
 		built(d.Ratios.RawToDaily, "raw", s.clock(d.Daily.BuiltAt)),
-		built(d.Ratios.DailyToRolling, "1d", s.clock(d.Rolling.BuiltAt)),
+		built(d.Ratios.DailyToRolling, "its window's 1d", s.clock(d.Rolling.BuiltAt)),
 	}
 	digits := len(look.Count(max(d.Raw.Rows, d.Daily.Rows, d.Rolling.Rows)))
 	var lines []string
-	for i, layer := range s.layers(d) {
+	for i, layer := range layersOf(s.Theme, d) {
 		line := t.Strong(look.Left(string(layer.name), 5)) + look.Left(layer.mark.String(), 11)
 		if layer.rows(t) != "" {
 			line += look.Right(layer.rows(t), digits) + t.Muted(" rows") + look.Right(t.Muted(look.Bytes(layer.Bytes)), 8) + "   " + facts[i]
@@ -219,7 +197,7 @@ func (s *dayScreen) runLines(runs []rollup.Run, width int) []string {
 	return lines
 }
 
-func (s *dayScreen) Sheet() Sheet {
+func (s *dayScreen) Export() Export {
 	status, _ := s.day(s.date)
-	return daysSheet("day-"+s.date.String(), []rollup.DayStatus{status})
+	return exportedDays("day-"+s.date.String(), []rollup.DayStatus{status})
 }

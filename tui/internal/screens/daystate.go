@@ -1,15 +1,15 @@
 package screens
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
+	"strings"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
 )
 
 // layer is one partition of a day as it is shown.
@@ -19,20 +19,44 @@ type layer struct {
 	mark look.Mark
 }
 
-func (e *Env) layers(d rollup.DayStatus) [3]layer {
-	t := e.Theme
-	raw, daily := t.State(d.Raw.State), t.State(d.Daily.State)
-	if d.Raw.State == rollup.OK && len(openWarnings(d)) > 0 {
+func layersOf(t *look.Theme, d rollup.DayStatus) [3]layer {
+	raw, daily, rolling := t.State(d.Raw.State), t.State(d.Daily.State), t.State(d.Rolling.State)
+	if d.Raw.State == rollup.OK && slices.ContainsFunc(d.Warnings, func(w rollup.Warning) bool { return !w.Accepted }) {
 		raw = t.Warning()
 	}
 	if d.Daily.State == rollup.None && d.Raw.Rows == 0 { // there is nothing to build
 		daily = t.State(rollup.Empty)
 	}
-	return [3]layer{
-		{d.Raw.Partition, rollup.Raw, raw},
-		{d.Daily.Partition, rollup.Daily, daily},
-		{d.Rolling.Partition, rollup.Rolling, t.State(d.Rolling.State)},
+	if trust := d.Rolling.Trust; d.Rolling.State == rollup.OK && trust != rollup.TrustExact { // built is not the same as right
+		rolling = t.Trust(trust)
 	}
+	return [3]layer{{d.Raw.Partition, rollup.Raw, raw}, {d.Daily.Partition, rollup.Daily, daily}, {d.Rolling.Partition, rollup.Rolling, rolling}}
+}
+
+// dayMark sums up a day by its own trouble, and not by what its window inherits from other days.
+func dayMark(t *look.Theme, status rollup.Status, d rollup.DayStatus) look.Mark {
+	for _, problem := range status.Problems {
+		if problem.Path != "" && problem.Days.Contains(d.Day) {
+			return problemMark(t, problem.Kind)
+		}
+	}
+	layers := layersOf(t, d)
+	switch {
+	case layers[0].mark.Word != string(rollup.OK):
+		return layers[0].mark
+	case d.Daily.State != rollup.OK:
+		return layers[1].mark
+	}
+	return t.State(d.Rolling.State)
+}
+
+// strip gives a mark to each of a pipeline's last days.
+func strip(t *look.Theme, status rollup.Status, width int) string {
+	var marks strings.Builder
+	for _, day := range status.Days[max(0, len(status.Days)-width):] {
+		marks.WriteString(dayMark(t, status, day).Glyph())
+	}
+	return look.Right(marks.String(), width)
 }
 
 func (l layer) rows(t *look.Theme) string {
@@ -45,28 +69,31 @@ func (l layer) rows(t *look.Theme) string {
 	return t.Muted(look.Count(l.Rows))
 }
 
-func (e *Env) dayTitle(day civil.Day) string {
-	return e.Theme.Title(day.String()) + e.Theme.Muted(day.Format(" Monday"))
+func dayTitle(t *look.Theme, day civil.Day) string {
+	return t.Title(day.String()) + t.Muted(day.Format(" Monday"))
+}
+
+// trustOf marks a day's UV over the pipeline's window, or says why it has none.
+func (s *Partitions) trustOf(d rollup.DayStatus) look.Mark {
+	if trust := cmp.Or(shopFigure(s.Status, d.Day).Trust, d.Rolling.Trust); trust != "" {
+		return s.Theme.Trust(trust)
+	}
+	return s.Theme.State(d.Rolling.State)
 }
 
 // notes say in a word or two what sets a day apart, the most pressing first.
-func (e *Env) notes(d rollup.DayStatus) []string {
-	t := e.Theme
-	var notes []string
+func (s *Partitions) notes(d rollup.DayStatus) (notes []string) {
+	t := s.Theme
 	for _, warning := range openWarnings(d) {
 		notes = append(notes, t.Warn(look.Safe(warning.Brief)))
 	}
-	for _, layer := range e.layers(d) {
-		quiet := layer.State == rollup.OK || (layer.name != rollup.Raw && layer.mark.Word == string(rollup.Empty))
-		if !quiet {
-			notes = append(notes, layer.mark.Ink(layer.mark.Word))
-			break
-		}
+	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(rollup.OK), t.Warning().Word}, own.Word) {
+		notes = append(notes, own.Ink(own.Word))
 	}
-	if nd := d.Rolling; nd.Window > 0 && e.daysKnown(d) < int(nd.Window) {
-		notes = append(notes, t.Muted(fmt.Sprintf("%d/%d days", e.daysKnown(d), nd.Window)))
+	if d.Raw.ExcludedRows > 0 {
+		notes = append(notes, t.Muted(look.Count(d.Raw.ExcludedRows)+" excluded"))
 	}
-	if d.Rolling.WarmingUp {
+	if s.warmingUp(d.Day) {
 		notes = append(notes, t.Muted("warming up"))
 	}
 	if d.Note != "" {
@@ -75,20 +102,15 @@ func (e *Env) notes(d rollup.DayStatus) []string {
 	return notes
 }
 
-// daysKnown counts the days of an nd's window that are in the calendar and not missing.
-func (e *Env) daysKnown(d rollup.DayStatus) int {
-	return d.Rolling.DaysCovered - e.missingIn(d.Rolling.Window.Ending(d.Day).Intersect(e.calendar()))
-}
-
 // explain says why a day is in its state, or what it amounts to if all is well.
-func (e *Env) explain(d rollup.DayStatus, width int) []string {
-	if lines := e.causes(d, width); len(lines) > 0 {
+func (s *Partitions) explain(d rollup.DayStatus, width int) []string {
+	if lines := s.causes(d, width); len(lines) > 0 {
 		return lines
 	}
-	t := e.Theme
+	t := s.Theme
 	flow := fmt.Sprintf("%s of raw became %s in 1d; the window holds %s.",
 		look.Plural(d.Raw.Rows, "row"), look.Plural(d.Daily.Rows, "pair"), look.Count(d.Rolling.Rows))
-	return append(look.Hang(t.State(rollup.OK).Glyph()+" ", flow, width, t.Plain), e.coverage(d, width)...)
+	return append(s.coverage(d, width), look.Hang("  ", flow, width, t.Muted)...)
 }
 
 func (e *Env) coverage(d rollup.DayStatus, width int) []string {
@@ -96,14 +118,21 @@ func (e *Env) coverage(d rollup.DayStatus, width int) []string {
 	if nd.State != rollup.OK {
 		return nil
 	}
-	says := fmt.Sprintf("UV is %s, over %s.", nd.Trust, look.Plural(e.daysKnown(d), "day"))
-	if nd.Trust == rollup.TrustPartial {
-		says = fmt.Sprintf("UV is partial: a lower bound, over %s.", look.Plural(e.daysKnown(d), "day"))
+	figure := cmp.Or(shopFigure(e.Status, d.Day), rollup.ShopFigure{Window: nd.Window, Trust: nd.Trust})
+	covered := figure.Window.Ending(d.Day).Intersect(e.calendar())
+	says := fmt.Sprintf("UV over %s is %s", look.Plural(covered.Len(), "day"), figure.Trust)
+	switch missing := e.missingIn(covered); {
+	case missing > 0:
+		says += ": a lower bound, with " + look.Plural(missing, "day") + " missing"
+	case figure.Trust == rollup.TrustPartial:
+		says += ": a lower bound"
+	case figure.Trust == rollup.TrustSuspect:
+		says += ": its window has a warning that nobody accepted"
 	}
-	if nd.WarmingUp {
+	if says += "."; e.warmingUp(d.Day) {
 		says += " The window is still warming up."
 	}
-	return look.Hang(e.Theme.Trust(nd.Trust).Glyph()+" ", says, width, e.Theme.Plain)
+	return look.Hang(e.Theme.Trust(figure.Trust).Glyph()+" ", says, width, e.Theme.Plain)
 }
 
 // causes gives a sentence for each warning and for each layer that is not as it should be.
@@ -116,8 +145,13 @@ func (e *Env) causes(d rollup.DayStatus, width int) []string {
 	for _, warning := range openWarnings(d) {
 		say(t.Warning(), warning.Message, t.Plain)
 	}
+	for _, problem := range e.Status.Problems {
+		if (problem.Path != "" || problem.Kind == rollup.ProblemReadEarly) && problem.Days.Contains(d.Day) {
+			say(problemMark(t, problem.Kind), look.WithoutFolders(problem.Message), t.Plain)
+		}
+	}
 	said := map[string]bool{}
-	for _, layer := range e.layers(d) {
+	for _, layer := range layersOf(e.Theme, d) {
 		if sentence := e.cause(d, layer); sentence != "" && !said[layer.Cause] {
 			say(layer.mark, sentence, t.Plain)
 			said[layer.Cause] = layer.Cause != ""
@@ -153,60 +187,7 @@ func (e *Env) cause(d rollup.DayStatus, l layer) string {
 	return sentence + "."
 }
 
-func (e *Env) hours(detail rollup.DayDetail) look.Section {
-	t := e.Theme
-	note := ""
-	if detail.Raw.NullRows > 0 {
-		note = t.Muted("with nulls")
-	}
-	return look.Section{Title: t.Title("Rows by hour"), Note: note, Draw: func(area look.Rect) []string {
-		if detail.Day == 0 {
-			return nil
-		}
-		if e.Remote() && e.Status.Settings.Input.TimeColumn == "" {
-			return look.Centered(area, []string{t.Muted("Hours need rolltop config --time-col.")})
-		}
-		if detail.RowsByHour == [24]int64{} {
-			return look.Centered(area, []string{t.Muted("No row has a time of day.")})
-		}
-		hours := chart.Plot{Cursor: chart.NoCursor, Ink: t.Raw, Period: 6}
-		for hour, rows := range detail.RowsByHour {
-			hours.Points = append(hours.Points, chart.Point{Value: float64(rows), Label: fmt.Sprintf("%02dh", hour)})
-		}
-		return hours.Columns(t, area)
-	}}
-}
-
-// volume charts the raw rows of the days around one.
-func (e *Env) volume(around civil.Day) look.Section {
-	t := e.Theme
-	plot := chart.Plot{Cursor: int(around - e.calendar().First), Ink: t.Raw, Period: 7}
-	for _, day := range e.Status.Days {
-		plot.Points = append(plot.Points, chart.Point{Value: float64(day.Raw.Rows), Label: look.Date(day.Day), Odd: len(openWarnings(day)) > 0})
-	}
-	return look.Section{Title: t.Title("Rows by day"), Draw: func(area look.Rect) []string { return plot.Columns(t, area) }}
-}
-
-func (e *Env) heaviestLayout(detail rollup.DayDetail) table.Layout[rollup.HeavyUser] {
-	layout := table.Layout[rollup.HeavyUser]{Columns: []table.Column[rollup.HeavyUser]{
-		{Title: "USER", Min: 10, Max: 24, Fill: func(u rollup.HeavyUser, _ int) string { return look.Safe(u.User) }},
-		{Title: "ROWS", Right: true, Cell: func(u rollup.HeavyUser) string { return look.Count(u.Rows) }},
-		{Title: "SHARE", Right: true, Cell: func(u rollup.HeavyUser) string { return look.Share(u.Rows, detail.Raw.Rows) }},
-		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u rollup.HeavyUser) string { return look.Count(u.Skus) }},
-		{Min: 16, Spare: 2, Fill: func(u rollup.HeavyUser, width int) string {
-			return e.Theme.Raw(chart.Bar(u.Rows, detail.Heaviest[0].Rows, width))
-		}},
-	}}
-	if detail.Day != 0 {
-		layout.Empty = "Known once the day has a 1d."
-	}
-	return layout
-}
-
-func (e *Env) briefDeliveries() table.Layout[rollup.Delivery] {
-	return table.Layout[rollup.Delivery]{Columns: []table.Column[rollup.Delivery]{
-		{Title: "ID", Cell: func(d rollup.Delivery) string { return e.deliveryMark(d).Glyph() + " " + strconv.Itoa(int(d.ID)) }},
-		{Title: "FILE", Fill: func(d rollup.Delivery, width int) string { return fileName(d.Path, width) }},
-		{Title: "ROWS", Right: true, Cell: func(d rollup.Delivery) string { return look.Count(d.Rows) }},
-	}}
+// warmingUp reports whether the pipeline's window, ending on a day, reaches back before the calendar.
+func (e *Env) warmingUp(day civil.Day) bool {
+	return int(day-e.calendar().First)+1 < int(e.Status.Window)
 }

@@ -1,6 +1,7 @@
 package screens
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -17,28 +18,60 @@ import (
 	"rolltop/tui/internal/table"
 )
 
-// Deliveries lists the ingested files, newest first.
+// file is a delivery or, if refusal is set, a file that did not become one.
+type file struct {
+	rollup.Delivery
+	refusal *rollup.Refusal
+}
+
+// filesOf puts the refused files first, and then the newest deliveries.
+func filesOf(refusals []rollup.Refusal, deliveries []rollup.Delivery) (files []file) {
+	for _, refusal := range refusals {
+		files = append(files, file{rollup.Delivery{Path: refusal.Path, Days: refusal.Days}, &refusal})
+	}
+	for _, delivery := range slices.Backward(deliveries) {
+		files = append(files, file{Delivery: delivery})
+	}
+	return files
+}
+
+func (f file) id() string {
+	if f.refusal != nil {
+		return f.Path
+	}
+	return strconv.Itoa(int(f.ID))
+}
+
+func newFileList() *table.List[file, string] {
+	return table.NewList(file.id, func(f file) string {
+		return fmt.Sprint(f.ID, " ", f.Path, " ", f.Days, " ", cmp.Or(f.State, "refused"))
+	})
+}
+
+// Deliveries lists the refused files and the ingested ones.
 type Deliveries struct {
 	base
-	query fetch.Query[whole, []rollup.Delivery]
-	rows  *table.List[rollup.Delivery, rollup.DeliveryID]
+	query fetch.Query[whole, []file]
+	rows  *table.List[file, string]
 }
 
 // NewDeliveries returns the fourth screen.
 func NewDeliveries(env *Env) *Deliveries {
-	s := &Deliveries{base: newBase(env), rows: newDeliveryList()}
-	s.query.Then = func() { s.rows.SetRows(reversed(s.query.Answer)) }
+	s := &Deliveries{base: newBase(env), rows: newFileList()}
+	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	return s
 }
 
-func newDeliveryList() *table.List[rollup.Delivery, rollup.DeliveryID] {
-	return table.NewList(func(d rollup.Delivery) rollup.DeliveryID { return d.ID },
-		func(d rollup.Delivery) string { return fmt.Sprint(d.ID, " ", d.Path, " ", d.Days, " ", d.State) })
-}
-
-func (e *Env) readDeliveries() func(context.Context, whole) ([]rollup.Delivery, error) {
+func (e *Env) readFiles() func(context.Context, whole) ([]file, error) {
 	pipeline := e.Pipeline
-	return func(ctx context.Context, _ whole) ([]rollup.Delivery, error) { return pipeline.Deliveries(ctx) }
+	return func(ctx context.Context, _ whole) ([]file, error) {
+		refusals, err := pipeline.Refusals(ctx)
+		if err != nil {
+			return nil, err
+		}
+		deliveries, err := pipeline.Deliveries(ctx)
+		return filesOf(refusals, deliveries), err
+	}
 }
 
 // Title implements [Screen].
@@ -47,29 +80,37 @@ func (s *Deliveries) Title() string { return "Deliveries" }
 // Sync implements [Screen].
 func (s *Deliveries) Sync() {
 	if !s.Remote() {
-		s.query.Want(s.reads, whole{}, s.Anything, s.readDeliveries())
+		s.query.Want(s.reads, whole{}, s.Anything, s.readFiles())
 	}
 }
 
 // Actions implements [Screen].
 func (s *Deliveries) Actions() []keys.Action {
 	var actions []keys.Action
-	if delivery, ok := s.rows.Selected(); ok {
-		actions = append(s.deliveryActions(delivery), keys.On(keys.Open, "bad rows", func() { s.Open(newDelivery(s.Env, delivery)) }))
+	if file, ok := s.rows.Selected(); ok {
+		actions = append(s.fileActions(file), s.copying(file.Path))
 	}
 	return slices.Concat(actions, s.filterActions(s.rows, true))
 }
 
-func (e *Env) deliveryActions(d rollup.Delivery) []keys.Action {
-	propose := func(op rollup.Op) func() {
-		return func() { e.Propose(rollup.Job{Op: op, Deliveries: []rollup.DeliveryID{d.ID}}) }
+func (e *Env) fileActions(f file) []keys.Action {
+	if f.refusal == nil {
+		return append(e.deliveryActions(f.Delivery), keys.On(keys.Open, "bad rows", func() { e.Open(newDelivery(e, f.Delivery)) }))
 	}
-	if d.State == rollup.Retracted {
-		return []keys.Action{keys.On(keys.Restore, "restore", propose(rollup.OpRestore))}
+	if e.ReadOnly {
+		return nil
 	}
-	actions := []keys.Action{keys.On(keys.Retract, "retract", propose(rollup.OpRetract))}
-	if len(d.Superseded) > 0 {
-		actions = append(actions, keys.On(keys.Restore, "restore", propose(rollup.OpRestore)))
+	settle := func() { e.Propose(rollup.Job{Op: rollup.OpRun, Paths: []string{cmp.Or(f.refusal.Rewrite, f.Path)}}) }
+	return []keys.Action{keys.On(keys.Open, "settle", settle), keys.On(keys.Fix, "", settle), e.skip(f.Path)}
+}
+
+func (e *Env) deliveryActions(d rollup.Delivery) (actions []keys.Action) {
+	job := func(op rollup.Op) rollup.Job { return rollup.Job{Op: op, Deliveries: []rollup.DeliveryID{d.ID}} }
+	if d.State != rollup.Retracted {
+		actions = append(actions, keys.On(keys.Retract, "retract", func() { e.proposeWithNote(job(rollup.OpRetract)) }))
+	}
+	if d.State == rollup.Retracted || len(d.Superseded) > 0 {
+		actions = append(actions, keys.On(keys.Restore, "restore", func() { e.Propose(job(rollup.OpRestore)) }))
 	}
 	return actions
 }
@@ -94,16 +135,17 @@ func (s *Deliveries) View(area look.Rect) []string {
 		return s.deliveryLayout(s.query.Answer, orNoMatch(s.rows.Filter(), empty)).Draw(t, r, &s.rows.Cursor, s.rows.At)
 	})}
 	if delivery, ok := s.rows.Selected(); ok {
-		about := s.aboutDelivery(delivery, area.Inner())
-		about.Height = 3
+		about := s.aboutFile(delivery, area.Inner())
+		about.Height = 4
 		sections = append(sections, about)
 	}
 	return t.Stack(area, sections...)
 }
 
-func (e *Env) deliveryMark(d rollup.Delivery) look.Mark {
-	t := e.Theme
+func deliveryMark(t *look.Theme, d rollup.Delivery) look.Mark {
 	switch {
+	case d.ID == 0:
+		return problemMark(t, rollup.ProblemRefused)
 	case d.State == rollup.Retracted:
 		return look.Mark{Shape: "○", Word: string(d.State), Ink: t.Muted}
 	case d.Damaged:
@@ -125,46 +167,46 @@ func fileName(path string, width int) string {
 	return look.ClipPath(name, width)
 }
 
-func (e *Env) deliveryLayout(all []rollup.Delivery, empty string) table.Layout[rollup.Delivery] {
+func (e *Env) deliveryLayout(all []file, empty string) table.Layout[file] {
 	t := e.Theme
-	type row = rollup.Delivery
 	nameWidth := min(max(12, e.Body.W-50), 56)
 	var most int64
 	for _, delivery := range all {
 		most = max(most, delivery.Rows)
 	}
-	return table.Layout[row]{Empty: empty, Columns: []table.Column[row]{
-		{Title: "ID", Right: true, Cell: func(d row) string { return t.Muted(strconv.Itoa(int(d.ID))) }},
-		{Title: "STATE", Cell: func(d row) string { return e.deliveryMark(d).String() }},
-		{Title: "FILE", Max: nameWidth, Cell: func(d row) string { return fileName(d.Path, nameWidth) }},
-		{Title: "DAYS", Cell: func(d row) string { return look.Dates(d.Days) }},
-		{Title: "ROWS", Right: true, Cell: func(d row) string { return look.Count(d.Rows) }},
-		{Min: 12, Max: 36, Spare: 4, Fill: func(d row, width int) string {
-			if d.State == rollup.Retracted {
-				return t.Faint(chart.Bar(d.Rows, most, width))
+	stored := func(cell func(file) string) func(file) string {
+		return func(f file) string {
+			if f.refusal != nil {
+				return t.Muted(look.Absent)
 			}
-			return t.Raw(chart.Bar(d.Rows, most, width))
-		}},
-		{Title: "NULLS", Right: true, Spare: 1, Cell: func(d row) string { return t.Quiet(d.NullRows, t.Plain) }},
-		{Title: "BAD", Right: true, Cell: func(d row) string { return t.Quiet(d.BadRows, t.Warn) }},
-		{Title: "INGESTED", Spare: 2, Cell: func(d row) string { return t.Muted(e.clock(d.At)) }},
-		{Title: "NOTES", Min: 12, Spare: 3, Fill: func(d row, width int) string {
-			var briefs []string
-			for _, warning := range e.warningsOf(d) {
-				briefs = append(briefs, t.Warn(look.Safe(warning.Brief)))
+			return cell(f)
+		}
+	}
+	return table.Layout[file]{Empty: empty, Columns: []table.Column[file]{
+		{Title: "ID", Right: true, Cell: stored(func(f file) string { return t.Muted(f.id()) })},
+		{Title: "STATE", Cell: func(f file) string { return deliveryMark(t, f.Delivery).String() }},
+		{Title: "FILE", Max: nameWidth, Cell: func(f file) string { return fileName(f.Path, nameWidth) }},
+		{Title: "DAYS", Cell: func(f file) string { return look.Dates(f.Days) }},
+		{Title: "ROWS", Right: true, Cell: stored(func(f file) string { return look.Count(f.Rows) })},
+		{Min: 12, Max: 60, Spare: 4, Fill: func(f file, width int) string {
+			if f.State == rollup.Retracted {
+				return t.Faint(chart.Bar(f.Rows, most, width))
 			}
-			return t.DottedWithin(width, briefs...)
+			return t.Raw(chart.Bar(f.Rows, most, width))
 		}},
+		{Title: "NULLS", Right: true, Spare: 1, Cell: stored(func(f file) string { return t.Quiet(f.NullRows, t.Plain) })},
+		{Title: "BAD", Right: true, Cell: stored(func(f file) string { return t.Quiet(f.BadRows, t.Warn) })},
+		{Title: "INGESTED", Spare: 2, Cell: stored(func(f file) string { return t.Muted(e.clock(f.At)) })},
 	}}
 }
 
-// warningsOf gives the open warnings of a delivery's day, if it has only the one.
-func (e *Env) warningsOf(d rollup.Delivery) []rollup.Warning {
-	if d.Days.Len() != 1 || d.State != rollup.Active {
-		return nil
+func (s *Deliveries) aboutFile(f file, width int) look.Section {
+	if f.refusal == nil {
+		return s.aboutDelivery(f.Delivery, width)
 	}
-	day, _ := e.day(d.Days.First)
-	return openWarnings(day)
+	t := s.Theme
+	cause := look.AtMost(look.Wrap(look.WithoutFolders(f.refusal.Error), width, t.Plain), 3, width)
+	return look.Text(deliveryMark(t, f.Delivery).String(), append(cause, t.Muted(look.ClipPath(f.Path, width)))...)
 }
 
 func (e *Env) aboutDelivery(d rollup.Delivery, width int) look.Section {
@@ -174,13 +216,11 @@ func (e *Env) aboutDelivery(d rollup.Delivery, width int) look.Section {
 		t.DottedWithin(width, d.Days.String(), look.Plural(d.Rows, "row"), t.Muted(look.Share(d.NullRows, d.Rows+d.NullRows)+" null"),
 			t.Muted(look.Safe(d.Format)), t.Muted("ingested "+e.clock(d.At))),
 	}
-	switch warnings := e.warningsOf(d); {
+	switch {
 	case d.Damaged:
 		lines = append(lines, t.Bad("Its rows are damaged. Ingest the same file again to heal them."))
 	case len(d.Superseded) > 0:
 		lines = append(lines, t.Muted("A later delivery replaced it on "+report.Days(d.Superseded)))
-	case len(warnings) > 0:
-		lines = append(lines, t.Warning().Glyph()+" "+t.Muted("Its day: ")+look.Safe(warnings[0].Message))
 	}
-	return look.Text(t.Title(fmt.Sprintf("Delivery %d", d.ID))+"  "+e.deliveryMark(d).String(), lines...)
+	return look.Text(t.Title(fmt.Sprintf("Delivery %d", d.ID))+"  "+deliveryMark(t, d).String(), lines...)
 }

@@ -15,7 +15,7 @@ import (
 type deliveryScreen struct {
 	base
 	delivery rollup.Delivery
-	all      fetch.Query[whole, []rollup.Delivery]
+	all      fetch.Query[whole, []file]
 	query    fetch.Query[rollup.DeliveryID, []rollup.BadRow]
 	rows     *table.List[rollup.BadRow, int64]
 }
@@ -25,8 +25,8 @@ func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
 	s.rows = table.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	s.all.Then = func() {
-		if at := slices.IndexFunc(s.all.Answer, func(d rollup.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
-			s.delivery = s.all.Answer[at]
+		if at := slices.IndexFunc(s.all.Answer, func(d file) bool { return d.ID == delivery.ID }); at >= 0 {
+			s.delivery = s.all.Answer[at].Delivery
 		}
 	}
 	return s
@@ -35,12 +35,12 @@ func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
 func (s *deliveryScreen) Title() string { return fmt.Sprintf("delivery %d", s.delivery.ID) }
 
 func (s *deliveryScreen) Sync() {
-	s.all.Want(s.reads, whole{}, s.Anything, s.readDeliveries())
+	s.all.Want(s.reads, whole{}, s.Anything, s.readFiles())
 	s.query.Want(s.reads, s.delivery.ID, s.Figures, s.Pipeline.BadRows)
 }
 
 func (s *deliveryScreen) Actions() []keys.Action {
-	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true))
+	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true), []keys.Action{s.copying(s.delivery.Path)})
 }
 
 func (s *deliveryScreen) Mover() table.Mover { return s.rows }

@@ -1,12 +1,12 @@
 package screens
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
 	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/look"
@@ -33,9 +33,10 @@ func NewPartitions(env *Env) *Partitions {
 // words lets the filter find a day by its date, a state or a warning.
 func (s *Partitions) words(d rollup.DayStatus) string {
 	words := []string{d.Day.Format("2006-01-02 Mon Jan 2")}
-	for _, layer := range s.layers(d) {
+	for _, layer := range layersOf(s.Theme, d) {
 		words = append(words, layer.mark.Word)
 	}
+	words = append(words, string(d.Rolling.Trust))
 	for _, warning := range d.Warnings {
 		words = append(words, "warning", warning.Brief)
 	}
@@ -57,26 +58,41 @@ func (s *Partitions) Sync() {
 }
 
 // NextProblem puts the cursor on the first day of each problem in turn. Warnings lead, as only they need a look.
-func (s *Partitions) NextProblem() {
+// It reports whether any problem has a day in the calendar.
+func (s *Partitions) NextProblem() bool {
 	var days []civil.Day
 	for _, warnings := range []bool{true, false} {
 		for _, problem := range s.Status.Problems {
-			if (problem.Kind == rollup.ProblemWarning) == warnings && !slices.Contains(days, problem.Days.First) {
+			if (problem.Kind == rollup.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) && !slices.Contains(days, problem.Days.First) {
 				days = append(days, problem.Days.First)
 			}
 		}
 	}
 	if len(days) == 0 {
-		s.Tell("The latest window has no problems.")
-		return
+		return false
 	}
+	s.Sync()
+	here, _ := s.days.Selected()
+	if next := days[(slices.Index(days, here.Day)+1)%len(days)]; next != here.Day {
+		s.selectDay(next)
+	} else { // there is no other, so show more of this one
+		s.OpenDay(next)
+	}
+	return true
+}
+
+func (s *Partitions) selectDay(day civil.Day) {
 	s.Sync()
 	s.days.SetFilter("")
 	s.anchor = 0
-	here := s.selection().First
-	next := days[(slices.Index(days, here)+1)%len(days)]
-	if s.days.SelectID(next); next == here { // there is no other, so show more of this one
-		s.Open(newDay(s.Env, here))
+	s.days.SelectID(day)
+}
+
+// OpenDay shows all about a day, if the calendar has it.
+func (s *Partitions) OpenDay(day civil.Day) {
+	if s.calendar().Contains(day) {
+		s.selectDay(day)
+		s.Open(newDay(s.Env, day))
 	}
 }
 
@@ -101,7 +117,8 @@ func (s *Partitions) Actions() []keys.Action {
 		actions = []keys.Action{keys.On(keys.Back, "drop range", span.Do), keys.On(keys.Open, "", actions[0].Do)}
 	}
 	return slices.Concat(actions, s.dayActions(s.selection()), s.filterActions(s.days, true), []keys.Action{
-		span,
+		span, s.copying(s.selection().String()),
+		s.askDay(func(day civil.Day) { s.selectDay(cmp.Or(day, s.calendar().Last)) }),
 		keys.On(keys.Earlier, "", func() { s.days.Move(1) }),
 		keys.On(keys.Later, "", func() { s.days.Move(-1) }),
 	})
@@ -129,26 +146,33 @@ func (s *Partitions) View(area look.Rect) []string {
 	t := s.Theme
 	day, ok := s.days.Selected()
 	var overview []look.Section
-	if n := len(s.problems()); n > 0 {
-		overview = append(overview, look.Text(t.Title(look.Plural(n, "problem")), s.problemLines(area.Inner(), max(3, area.H/8))...))
+	if len(s.Status.Problems) > 0 {
+		overview = append(overview, s.problemSection(area.Inner(), max(area.H/7, 1)))
 	}
-	if s.strip = (calendar{}); area.H >= 19 {
+	// The calendar shrinks to a line before the table has fewer than ten days.
+	const tenDaysAndWhy, calendarHeight = 15, 5
+	whole := area.H-look.StackHeight(overview...) >= tenDaysAndWhy+calendarHeight
+	if s.strip = (calendar{}); whole {
 		overview = append(overview, s.strip.section(s.Env, s.selection(), area.H >= 30))
 	}
-
-	title := t.Title("Days")
+	title := t.Title("Days") + "  " + t.Muted("UV over "+look.Window(s.Status.Window))
 	if s.anchor != 0 && ok {
 		title += "  " + t.Accent(s.selection().String()+" selected")
 	}
 	days := s.listed(title, s.days.Filter(), s.days.Position(), func(r look.Rect) []string {
-		return s.layout().Draw(t, r, &s.days.Cursor, s.days.At)
+		var lines []string
+		if !whole && area.H >= 19 {
+			lines = append(lines, s.strip.brief(s.Env, r, s.selection()))
+			_, r = r.SplitY(1)
+		}
+		return append(lines, s.layout().Draw(t, r, &s.days.Cursor, s.days.At)...)
 	})
 	if !ok {
 		return t.Stack(area, append(overview, days)...)
 	}
 	if !area.Wide() || area.H < 19 {
 		height := max(2, area.H/9)
-		why := look.Text(s.dayTitle(day.Day), look.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
+		why := look.Text(dayTitle(t, day.Day), look.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
 		why.Height = height
 		return t.Stack(area, append(overview, days, why)...)
 	}
@@ -159,7 +183,7 @@ func (s *Partitions) View(area look.Rect) []string {
 
 func (s *Partitions) aside(day rollup.DayStatus, area look.Rect) []look.Section {
 	t, width := s.Theme, area.Inner()
-	why := look.Text(s.dayTitle(day.Day), look.AtMost(s.explain(day, width), area.H/3, width)...)
+	why := look.Text(dayTitle(t, day.Day), look.AtMost(s.explain(day, width), area.H/3, width)...)
 	if s.Remote() || day.Raw.Rows == 0 || area.H < 20 {
 		return []look.Section{why.Filling()}
 	}
@@ -174,7 +198,7 @@ func (s *Partitions) aside(day rollup.DayStatus, area look.Rect) []look.Section 
 		files := s.briefDeliveries().Plain(t, width, detail.Deliveries)
 		sections = append(sections, look.Text(t.Title("Deliveries"), look.AtMost(files, 4, width)...))
 	}
-	users := s.heaviestLayout(detail).Plain(t, width, detail.Heaviest[:min(5, len(detail.Heaviest))])
+	users := heaviestLayout(t, detail).Plain(t, width, detail.Heaviest[:min(5, len(detail.Heaviest))])
 	return append(sections, s.hours(detail), look.Text(t.Title("Heaviest users"), users...))
 }
 
@@ -183,22 +207,20 @@ func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
 	type column = table.Column[rollup.DayStatus]
 	// Sized for the whole calendar, so that the marks stand in a line and do not move.
 	var digits [3]int
-	var busiest int64
 	for _, day := range s.Status.Days {
-		busiest = max(busiest, day.Raw.Rows)
 		for i, rows := range [3]int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
 			digits[i] = max(digits[i], len(look.Count(rows)))
 		}
 	}
 	rows := func(title string, i int) column {
 		return column{Title: title, Right: true, Cell: func(d rollup.DayStatus) string {
-			layer := s.layers(d)[i]
+			layer := layersOf(s.Theme, d)[i]
 			return layer.mark.Glyph() + " " + look.Right(layer.rows(t), digits[i])
 		}}
 	}
 	ratio := func(of ratioKind, layer, spare int) column {
 		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d rollup.DayStatus) string {
-			if of.value(d) == nil || s.layers(d)[layer].State != rollup.OK {
+			if of.value(d) == nil || layersOf(s.Theme, d)[layer].State != rollup.OK {
 				return t.Muted(look.Ratio(of.value(d)))
 			}
 			return look.Ratio(of.value(d))
@@ -209,16 +231,16 @@ func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
 		Empty:  orNoMatch(s.days.Filter(), ""),
 		Ranged: func(d rollup.DayStatus) bool { return selection.Contains(d.Day) },
 		Columns: []column{
-			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
+			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() }},
+			{Spare: 2, Cell: func(d rollup.DayStatus) string { return t.Muted(d.Day.Format("Mon")) }},
+			{Title: "SHOP UV", Right: true, Cell: func(d rollup.DayStatus) string { return t.Strong(look.Optional(shopFigure(s.Status, d.Day).UV)) }},
+			{Title: "TRUST", Cell: func(d rollup.DayStatus) string { return s.trustOf(d).String() }},
 			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
-			ratio(ratios[0], 1, 0), ratio(ratios[1], 2, 1), ratio(ratios[2], 2, 2),
-			{Title: "VOLUME", Min: 12, Max: 12, Spare: 3, Fill: func(d rollup.DayStatus, width int) string {
-				return t.Raw(chart.Bar(d.Raw.Rows, busiest, width))
-			}},
-			{Title: "NOTES", Min: 11, Fill: func(d rollup.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
+			ratio(ratios[0], 1, 1), ratio(ratios[1], 2, 3), ratio(ratios[2], 2, 5),
+			{Title: "NOTES", Min: 11, Spare: 4, Fill: func(d rollup.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
 		},
 	}
 }
 
-// Sheet implements [Screen].
-func (s *Partitions) Sheet() Sheet { return daysSheet("partitions", s.days.Rows()) }
+// Export implements [Screen].
+func (s *Partitions) Export() Export { return exportedDays("partitions", s.days.Rows()) }

@@ -1,49 +1,47 @@
 package screens
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
-	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/look"
 )
 
-// problems are those of the status, with all the warnings of one day as one.
-func (e *Env) problems() []rollup.Problem {
-	var problems []rollup.Problem
-	for _, problem := range e.Status.Problems {
-		if n := len(problems); n > 0 && problem.Kind == rollup.ProblemWarning && problems[n-1].Kind == problem.Kind && problems[n-1].Days == problem.Days {
-			problems[n-1].Message += "; " + strings.TrimPrefix(problem.Message, problem.Days.String()+": ")
-		} else {
-			problems = append(problems, problem)
-		}
-	}
-	return problems
+// problemKinds has each kind of problem, the worst first.
+var problemKinds = []rollup.ProblemKind{
+	rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemDiffers, rollup.ProblemStale, rollup.ProblemUnbuilt, rollup.ProblemPruned,
+	rollup.ProblemRefused, rollup.ProblemMissing, rollup.ProblemUnfinished, rollup.ProblemReadEarly, rollup.ProblemWarning,
+	rollup.ProblemUnaudited, rollup.ProblemNoData,
 }
 
-// gist shortens a problem's message by what the screen tells elsewhere, if it does not fit.
-func (e *Env) gist(problem rollup.Problem, width int) string {
-	message := look.Safe(problem.Message)
-	if habit := message + "; for good: " + look.Safe(problem.Fix); problem.Lasting && look.Width(habit) <= width {
-		return habit
+func problemMark(t *look.Theme, kind rollup.ProblemKind) look.Mark {
+	word := strings.ReplaceAll(string(kind), "_", " ")
+	switch kind {
+	case rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemPruned, rollup.ProblemMissing:
+		return t.State(rollup.State(kind))
+	case rollup.ProblemWarning:
+		return t.Warning().Named("looks odd")
+	case rollup.ProblemUnbuilt:
+		return look.Mark{Shape: "·", Word: word, Ink: t.Warn}
+	case rollup.ProblemRefused, rollup.ProblemDiffers:
+		return t.State(rollup.Failed).Named(word)
+	case rollup.ProblemUnfinished, rollup.ProblemReadEarly:
+		return t.Trust(rollup.TrustPartial).Named(word)
+	case rollup.ProblemNoData:
+		return look.Mark{Shape: "○", Word: word, Ink: t.Muted}
 	}
-	if look.Width(message) <= width {
+	return t.Warning().Named(word)
+}
+
+// gist is the longest form of a problem that fits.
+func gist(problem rollup.Problem, width int) string {
+	if message := look.Safe(look.WithoutFolders(problem.Message)); look.Width(message) <= width {
 		return message
 	}
-	if day, ok := e.day(problem.Days.First); ok && problem.Kind == rollup.ProblemWarning {
-		var briefs []string
-		for _, warning := range openWarnings(day) {
-			briefs = append(briefs, look.Safe(warning.Brief))
-		}
-		return day.Day.String() + ": " + e.Theme.DottedWithin(width-len("2006-01-02: "), briefs...)
-	}
-	before, aside, _ := strings.Cut(message, " (")
-	_, after, _ := strings.Cut(aside, ")")
-	return before + after
+	return look.Safe(problem.Brief)
 }
 
 // Verdict says in a few words whether the numbers can be trusted and, if not, which key helps.
@@ -53,32 +51,34 @@ func (e *Env) Verdict(width, modest int) string {
 	if len(status.Problems) == 0 {
 		latest, _ := e.day(status.Latest)
 		if latest.Rolling.Trust == "" {
-			return t.State(rollup.OK).Glyph() + " " + t.Good("healthy")
-		}
-		age := look.DaysAgo(status.AgeDays)
-		if status.AgeDays > 2 { // a dead feed has no problems, only old news
-			age = t.Warn(age)
-		} else {
-			age = t.Muted(age)
+			return t.State(rollup.OK).Named("healthy").String()
 		}
 		trust := t.Trust(latest.Rolling.Trust)
-		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+look.Date(status.Latest)), age)
+		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+look.Date(status.Latest)), freshness(t, status, look.DaysAgo(status.AgeDays)))
 	}
 	first := status.Problems[0]
-	mark := e.problemMark(first.Kind)
+	mark := problemMark(t, first.Kind)
 	headline := mark.Word
 	if missing := e.missingIn(first.Days); first.Kind == rollup.ProblemMissing && missing < first.Days.Len() {
 		headline = look.Plural(missing, "day") + " " + headline
 	} else if first.Days.Len() > 0 {
 		headline = look.Dates(first.Days) + " " + headline
 	}
-	headline = t.Strong(mark.Ink(mark.Shape + " " + headline))
-	more := ""
-	if others := len(e.problems()) - 1; others > 0 {
-		more = t.Muted(look.Count(others) + " more")
+	headline = t.Strong(mark.Named(headline).String())
+	count := ""
+	if len(status.Problems) > 1 {
+		count = t.Muted(look.Plural(len(status.Problems), "problem"))
 	}
-	fix := t.DottedWithin(max(12, modest-look.Width(t.Dotted(headline, more))-len(" - ")), e.remedies(first.Kind)...)
-	return t.DottedWithin(width, headline, fix, more)
+	fix := t.DottedWithin(max(12, modest-look.Width(t.Dotted(headline, count))-len(" - ")), e.keysFor(first, nil)...)
+	return t.DottedWithin(width, headline, fix, count)
+}
+
+// freshness colours the words by the latest day's age, since a dead feed has no problems, only old news.
+func freshness(t *look.Theme, status rollup.Status, words string) string {
+	if status.AgeDays > 2 {
+		return t.Warn(words)
+	}
+	return t.Muted(words)
 }
 
 func (e *Env) missingIn(days civil.Range) (missing int) {
@@ -90,115 +90,40 @@ func (e *Env) missingIn(days civil.Range) (missing int) {
 	return missing
 }
 
-func (e *Env) problemMark(kind rollup.ProblemKind) look.Mark {
-	t := e.Theme
-	switch kind {
-	case rollup.ProblemWarning:
-		mark := t.Warning()
-		mark.Word = "looks odd"
-		return mark
-	case rollup.ProblemUnbuilt:
-		return look.Mark{Shape: "·", Word: "unbuilt", Ink: t.Warn}
-	case rollup.ProblemNoData:
-		return look.Mark{Shape: "○", Word: "no data", Ink: t.Muted}
-	default: // the other kinds are named after a state
-		return t.State(rollup.State(kind))
-	}
-}
-
-// remedies are the keys that settle a kind of problem.
-func (e *Env) remedies(kind rollup.ProblemKind) []string {
-	var hints []string
-	offer := func(key *keys.Binding, does string) {
-		if !key.Writes || !e.ReadOnly {
-			hints = append(hints, e.Theme.Hint(key.Label(), does))
+// keysFor names the keys that settle a problem, but for those that would act on one of the problems ahead of it.
+func (e *Env) keysFor(problem rollup.Problem, ahead []rollup.Problem) (hints []string) {
+	taken, remedies := e.remediesOf(ahead), e.remedies(problem)
+	for _, action := range remedies {
+		isTaken := action.Key != keys.Repair && slices.ContainsFunc(taken, func(a keys.Action) bool { return a.Key == action.Key })
+		if !isTaken && !e.ReadOnly {
+			hints = append(hints, e.Theme.Hint(action.Key.Label(), action.Hint))
 		}
 	}
-	switch kind {
-	case rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt:
-		offer(keys.Repair, "repairs")
-	case rollup.ProblemWarning:
-		offer(keys.Problem, "shows it")
-		offer(keys.Accept, "accepts")
-	case rollup.ProblemMissing, rollup.ProblemDamaged, rollup.ProblemNoData:
-		if e.Remote() {
-			offer(keys.Refresh, "looks again")
-		} else {
-			offer(keys.Ingest, "ingests")
-		}
-		if kind == rollup.ProblemMissing {
-			offer(keys.MarkEmpty, "marks empty")
-		}
+	// A warning that names no repair needs a look first.
+	if problem.Kind == rollup.ProblemWarning && problem.Remedy == nil || len(hints) == 0 && len(remedies) > 0 {
+		hints = slices.Insert(hints, 0, e.Theme.Hint(keys.Problem.Label(), "look"))
 	}
 	return hints
 }
 
-// problemLines gives each problem a line, with the keys that settle it.
-func (e *Env) problemLines(width, most int) []string {
-	t, problems := e.Theme, e.problems()
+// problemLine is a problem with the keys that settle it.
+func problemLine(t *look.Theme, problem rollup.Problem, hints []string, width int) string {
+	fix := t.DottedWithin(width/2, hints...)
+	return look.Spread(problemMark(t, problem.Kind).Glyph()+" "+gist(problem, width-look.Width(fix)-4), fix, width)
+}
+
+// problemSection lists the most urgent problems.
+func (s *Partitions) problemSection(width, most int) look.Section {
+	t, problems := s.Theme, s.Status.Problems
 	var lines []string
-	for i, problem := range problems {
-		if i == most-1 && len(problems) > most {
-			more := t.Muted("  and " + look.Plural(len(problems)-i, "more problem"))
-			return append(lines, look.Spread(more, t.Hint(keys.Problem.Label(), "visits each"), width))
-		}
-		fix := t.Dotted(e.remedies(problem.Kind)...)
-		lines = append(lines, look.Spread(e.problemMark(problem.Kind).Glyph()+" "+e.gist(problem, width-look.Width(fix)-4), fix, width))
+	for i, problem := range problems[:min(most, len(problems))] {
+		lines = append(lines, problemLine(t, problem, s.keysFor(problem, problems[:i]), width))
 	}
-	return lines
-}
-
-// ProblemActions settle the most urgent missing days or warnings, for when the cursor is on neither.
-func (e *Env) ProblemActions() []keys.Action {
-	first := func(kind rollup.ProblemKind, none string, settle func(civil.Range)) func() {
-		return func() {
-			at := slices.IndexFunc(e.Status.Problems, func(p rollup.Problem) bool { return p.Kind == kind })
-			if at < 0 {
-				e.Tell(none)
-				return
-			}
-			settle(e.Status.Problems[at].Days)
-		}
+	section := look.Text(t.Title(look.Plural(len(problems), "problem")), lines...)
+	if len(problems) > most {
+		section.Note = t.Dotted(t.Muted(look.Count(len(problems)-most)+" not shown"), t.Hint(keys.Overview.Label(), "lists all"))
 	}
-	return []keys.Action{
-		keys.On(keys.MarkEmpty, "", first(rollup.ProblemMissing, "No day of the latest window is missing.", e.markEmpty)),
-		keys.On(keys.Accept, "", first(rollup.ProblemWarning, "The latest window has no warning to accept.", e.accept)),
-	}
-}
-
-// dayActions are the keys that change the given days, led by those that their state calls for.
-func (e *Env) dayActions(days civil.Range) []keys.Action {
-	warned := false
-	for day := range days.All() {
-		status, _ := e.day(day)
-		warned = warned || len(openWarnings(status)) > 0
-	}
-	var actions []keys.Action
-	if e.missingIn(days) > 0 {
-		actions = append(actions, keys.On(keys.MarkEmpty, "mark empty", func() { e.markEmpty(days) }))
-	}
-	if warned {
-		actions = append(actions, keys.On(keys.Accept, "accept", func() { e.accept(days) }))
-	}
-	return append(actions,
-		keys.On(keys.Rollup, "rollup", func() { e.Propose(rollup.Job{Op: rollup.OpRollup, Days: days}) }),
-		keys.On(keys.Merge, "merge", func() { e.Propose(rollup.Job{Op: rollup.OpMerge, Days: days}) }))
-}
-
-func (e *Env) markEmpty(days civil.Range) { e.Propose(rollup.Job{Op: rollup.OpMarkEmpty, Days: days}) }
-
-func (e *Env) accept(days civil.Range) {
-	e.Ask(dialog.Question{
-		Title:  "Accept the warnings of " + days.String(),
-		Advice: "Say why the data is right as it is. The note stays with the day and in the run log.",
-		Submit: func(note string) error {
-			if strings.TrimSpace(note) == "" {
-				return errors.New("write a few words for whoever is on call next")
-			}
-			e.Propose(rollup.Job{Op: rollup.OpAck, Days: days, Note: note})
-			return nil
-		},
-	})
+	return section
 }
 
 func openWarnings(day rollup.DayStatus) []rollup.Warning {

@@ -78,7 +78,7 @@ func (r *race) ways(t *look.Theme, width int) []string {
 	}}.Plain(t, width, r.Answer.Ways)
 	for _, way := range r.Answer.Ways {
 		if way.Problem != "" {
-			return append(lines, t.Muted(way.Name+": "+look.Safe(way.Problem)))
+			return append(lines, look.AtMost(look.Wrap(way.Name+": "+way.Problem, width, t.Muted), 3, width)...)
 		}
 	}
 	return lines

@@ -58,6 +58,7 @@ func (s *Reduction) Actions() []keys.Action {
 	return []keys.Action{
 		verify,
 		keys.On(keys.Earlier, "day", func() { s.Move(1) }), keys.On(keys.Later, "day", func() { s.Move(-1) }),
+		s.askDay(func(day civil.Day) { s.picked = day }),
 		keys.On(keys.Open, "details", func() { s.Open(newDay(s.Env, day)) }),
 	}
 }
@@ -82,10 +83,14 @@ func (s *Reduction) View(area look.Rect) []string {
 	t := s.Theme
 	day, _ := s.day(s.selected())
 	if !area.Wide() || area.H < 19 {
-		const leastForCharts = 8
+		// A chart needs two rows, to label both ends of its axis.
+		const leastForOne, leastForAll = 5, 11
 		sections := []look.Section{s.sizes(day, area.Inner()), s.race.section(s.Env, day.Day, area.Inner())}
-		if area.H-look.StackHeight(sections...) >= leastForCharts {
-			sections = slices.Insert(sections, 1, s.charts(day, false)...)
+		switch charts, room := s.charts(day, false), area.H-look.StackHeight(sections...); {
+		case room >= leastForAll:
+			sections = slices.Insert(sections, 1, charts...)
+		case room >= leastForOne:
+			sections = slices.Insert(sections, 1, charts[len(charts)-1])
 		}
 		return t.Stack(area, sections...)
 	}
@@ -110,7 +115,7 @@ func (s *Reduction) sizes(last rollup.DayStatus, width int) look.Section {
 	sizes := []layerSize{{layer: rollup.Raw, ink: t.Raw}, {layer: rollup.Daily, ink: t.Daily}, {layer: rollup.Rolling, ink: t.Rolling}}
 	for date := range window.All() {
 		day, _ := s.day(date)
-		for i, layer := range s.layers(day) {
+		for i, layer := range layersOf(s.Theme, day) {
 			if layer.Rows > 0 && (layer.name != rollup.Rolling || date == last.Day) {
 				sizes[i].partitions++
 				sizes[i].rows += layer.Rows
@@ -128,11 +133,28 @@ func (s *Reduction) sizes(last rollup.DayStatus, width int) look.Section {
 		{Title: "BYTES", Right: true, Cell: func(l layerSize) string { return look.Bytes(l.bytes) }},
 		{Min: 4, Fill: func(l layerSize, w int) string { return l.ink(chart.Bar(l.bytes, mostBytes, w)) }},
 	}}.Plain(t, width, sizes)
-	section := look.Text(t.Title("What each way reads")+"  "+t.Muted(window.First.String()+" → "+window.Last.String()), lines...)
+	if s.Body.H >= 16 { // below that the race needs the room
+		lines = append(look.AtMost(look.Wrap(saving(last, sizes), width, t.Strong), 2, width), lines...)
+	}
+	section := look.Text(t.Title("What each way reads")+"  "+t.Dotted(t.Muted(look.Dates(window)), t.Muted(look.Plural(window.Len(), "day"))), lines...)
 	if last.Rolling.State != rollup.OK {
 		section.Note = t.Muted("nd ") + t.State(last.Rolling.State).String()
 	}
 	return section
+}
+
+// saving says in a sentence what the rollups save.
+func saving(last rollup.DayStatus, sizes []layerSize) string {
+	raw, rolling := sizes[0].rows, sizes[2].rows
+	switch {
+	case last.Rolling.State != rollup.OK && last.Rolling.State != rollup.Stale || rolling == 0:
+		return "What the rollups save is known once the day has an nd."
+	case look.Ratio(last.Ratios.RawToRolling) == look.Ratio(new(1.0)):
+		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.", look.Plural(rolling, "row"))
+	case look.Ratio(new(float64(raw)/float64(rolling))) == look.Ratio(last.Ratios.RawToRolling): // raw may have grown or been pruned since
+		return fmt.Sprintf("A count reads %s of nd, not %s of raw: %s fewer.", look.Plural(rolling, "row"), look.Count(raw), look.Ratio(last.Ratios.RawToRolling))
+	}
+	return fmt.Sprintf("A count reads %s of nd: %s fewer than raw had when it was built.", look.Plural(rolling, "row"), look.Ratio(last.Ratios.RawToRolling))
 }
 
 // charts share the last one's axis of days unless there is room for one each.
@@ -140,14 +162,8 @@ func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []look.Sect
 	t := s.Theme
 	var sections []look.Section
 	for i, kind := range ratioKinds(t) {
-		plot := chart.Plot{Cursor: int(selected.Day - s.calendar().First), Ink: kind.ink, Unit: "×"}
-		for _, day := range s.Status.Days {
-			point := chart.Point{Label: look.Date(day.Day), Unknown: kind.value(day) == nil, Odd: len(openWarnings(day)) > 0}
-			if ratio := kind.value(day); ratio != nil {
-				point.Value = *ratio
-			}
-			plot.Points = append(plot.Points, point)
-		}
+		plot := s.calendarPlot(kind.ink, selected.Day, kind.value)
+		plot.Unit, plot.Floor, plot.Period = "×", 1, 0
 		section := look.Section{
 			Title: t.Title(kind.name) + " " + t.Accent(preciseRatio(kind.value(selected))) + "  " + t.Muted(kind.meaning),
 			Draw:  func(area look.Rect) []string { return plot.Line(t, area) },
@@ -180,5 +196,5 @@ func (s *Reduction) warningBriefs(day rollup.DayStatus) []string {
 	return nil
 }
 
-// Sheet implements [Screen].
-func (s *Reduction) Sheet() Sheet { return daysSheet("reduction", s.Status.Days) }
+// Export implements [Screen].
+func (s *Reduction) Export() Export { return exportedDays("reduction", s.Status.Days) }

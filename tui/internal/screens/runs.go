@@ -50,13 +50,12 @@ func (s *Runs) Sync() {
 
 // Actions implements [Screen].
 func (s *Runs) Actions() []keys.Action {
-	var actions []keys.Action
+	var actions, copying []keys.Action
 	if run, ok := s.rows.Selected(); ok {
-		actions = append(actions, keys.On(keys.Open, "details", func() {
-			s.Open(&runScreen{base: newBase(s.Env), run: run, limit: s.limit})
-		}))
+		copying = append(copying, s.copying(run.Command))
+		actions = append(actions, keys.On(keys.Open, "details", func() { s.Open(newRun(s.Env, run, s.limit)) }))
 	}
-	return slices.Concat(actions, s.filterActions(s.rows, true))
+	return slices.Concat(actions, s.filterActions(s.rows, true), copying)
 }
 
 // Mover implements [Screen].
@@ -77,10 +76,14 @@ func (s *Runs) View(area look.Rect) []string {
 		return t.Stack(area, list)
 	case area.Wide():
 		left, right := area.SplitX(area.W - max(50, area.W/3))
-		about := look.Text(s.runTitle(run), look.AtMost(s.runDetail(run, right.Inner(), 3), right.H-2, right.Inner())...)
+		about := look.Text(s.runTitle(run), look.AtMost(s.runDetail(run, right.Inner(), right.H/4), right.H-2, right.Inner())...)
 		return look.Beside(t.Stack(left, list), t.Stack(right, about))
 	}
-	about := look.Text(s.runTitle(run), look.AtMost(s.runHead(run, area.Inner(), 1), 4, area.Inner())...)
+	lines := s.runHead(run, area.Inner(), 1)
+	if run.Error != "" {
+		lines = slices.Insert(lines, 1, look.Wrap(look.WithoutFolders(run.Error), area.Inner(), t.Bad)...)
+	}
+	about := look.Text(s.runTitle(run), look.AtMost(lines, 4, area.Inner())...)
 	about.Height = 4
 	return t.Stack(area, list, about)
 }
@@ -93,9 +96,10 @@ func (s *Runs) layout() table.Layout[rollup.Run] {
 		{Title: "STARTED", Cell: func(r row) string { return s.clock(r.Started) }},
 		{Title: "OUTCOME", Cell: func(r row) string { return t.Outcome(r.Outcome).String() }},
 		{Title: "JOB", Cell: func(r row) string { return string(r.Op) }},
-		{Title: "TOOK", Right: true, Min: 6, Cell: s.took},
+		{Title: "TOOK", Right: true, Min: 6, Spare: 1, Cell: s.took},
+		{Title: "MOVED", Right: true, Cell: func(r row) string { return t.Quiet(r.FiguresChanged, t.Accent) }},
 		{Title: "WHO", Min: 8, Max: 8, Spare: 3, Cell: func(r row) string { return t.Muted(look.Safe(r.User)) }},
-		{Title: "WHAT", Min: 34, Fill: func(r row, _ int) string { return runGist(t, r) }},
+		{Title: "WHAT", Min: 36, Fill: func(r row, _ int) string { return runGist(t, r) }},
 	}}
 }
 
@@ -112,7 +116,7 @@ func (e *Env) took(run rollup.Run) string {
 
 func runGist(t *look.Theme, run rollup.Run) string {
 	if cause, _, _ := strings.Cut(run.Error, "\n"); run.Outcome == rollup.RunFailed {
-		return t.Bad(look.Safe(cause))
+		return t.Bad(look.Safe(look.WithoutFolders(cause)))
 	}
 	return look.Safe(cmp.Or(run.Summary, run.Command))
 }
@@ -154,38 +158,6 @@ func (e *Env) runDetail(run rollup.Run, width, commandLines int) []string {
 			{Title: "ROWS OUT", Right: true, Cell: func(s rollup.Step) string { return look.Count(s.RowsOut) }},
 		}}.Plain(t, width, run.Steps)...)
 	}
-	return report.Paragraphs(e.runHead(run, width, commandLines), failure, report.Sentences(t, width, run.Notes), moved, steps)
-}
-
-// runScreen is one entry of the log in full.
-type runScreen struct {
-	base
-	run    rollup.Run
-	limit  int
-	query  fetch.Query[int, []rollup.Run]
-	scroll table.Scroll
-}
-
-func (s *runScreen) Title() string { return fmt.Sprintf("run %d", s.run.ID) }
-
-// Sync follows a run until it ends; after that it never changes.
-func (s *runScreen) Sync() {
-	if at := slices.IndexFunc(s.query.Answer, func(r rollup.Run) bool { return r.ID == s.run.ID }); at >= 0 {
-		s.run = s.query.Answer[at]
-	}
-	if s.run.Outcome == rollup.RunRunning {
-		s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
-	}
-}
-
-func (s *runScreen) Actions() []keys.Action { return nil }
-func (s *runScreen) Mover() table.Mover     { return &s.scroll }
-
-func (s *runScreen) View(area look.Rect) []string {
-	lines := s.runDetail(s.run, area.Inner(), math.MaxInt)
-	section := look.Section{Title: s.runTitle(s.run), Draw: func(r look.Rect) []string { return s.scroll.Draw(r, lines) }}
-	if len(lines) > area.H-2 {
-		section.Note = s.Theme.Muted("↑ ↓ scroll")
-	}
-	return s.Theme.Stack(area, section)
+	notes := slices.DeleteFunc(slices.Clone(run.Notes), func(note string) bool { return note == run.Summary })
+	return report.Paragraphs(e.runHead(run, width, commandLines), failure, report.Sentences(t, width, notes), moved, steps)
 }

@@ -3,12 +3,18 @@
 package screens
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
@@ -26,7 +32,7 @@ type Screen interface {
 	Actions() []keys.Action
 	Mover() table.Mover
 	View(look.Rect) []string
-	Sheet() Sheet
+	Export() Export
 	// Close cancels its reads.
 	Close()
 }
@@ -40,6 +46,12 @@ type Host interface {
 	Ask(dialog.Question)
 	// Tell shows a line until the next key.
 	Tell(string)
+	// Copy puts text on the clipboard.
+	Copy(string)
+	// Ingest asks for a path, and suggests the log of a day that is not zero.
+	Ingest(civil.Day)
+	// Refresh lists a warehouse's partitions again.
+	Refresh()
 }
 
 // Env is what the screens of one pipeline share. The dashboard keeps it current.
@@ -47,6 +59,7 @@ type Env struct {
 	Host
 	Theme    *look.Theme
 	Runner   *fetch.Runner
+	Store    *rollup.Store
 	Pipeline *rollup.Pipeline
 	ReadOnly bool
 	Now      func() time.Time
@@ -54,25 +67,57 @@ type Env struct {
 	Body look.Rect
 
 	Status rollup.Status
+	// Others are the store's other pipelines.
+	Others []Summary
 	Zone   *time.Location
 	// Anything moves with every change to the store, and Figures only when a partition or setting has changed.
 	Anything, Figures fetch.Revision
+	othersFigures     fetch.Revision
+}
+
+// Adopt takes a new reading of the store.
+func (e *Env) Adopt(pipelines []Summary) {
+	var status rollup.Status
+	others := e.Others
+	e.Others = nil
+	for _, pipeline := range pipelines {
+		if pipeline.Name == e.Pipeline.Name() {
+			status = pipeline.Status
+		} else {
+			e.Others = append(e.Others, pipeline)
+		}
+	}
+	if !slices.EqualFunc(others, e.Others, func(a, b Summary) bool { return reflect.DeepEqual(a.Status.Days, b.Status.Days) }) {
+		e.othersFigures++
+	}
+	if !reflect.DeepEqual(status.Days, e.Status.Days) || !reflect.DeepEqual(status.Settings, e.Status.Settings) {
+		e.Figures++
+	}
+	if e.Zone == nil || status.Settings.Zone != e.Status.Settings.Zone {
+		zone, _ := time.LoadLocation(status.Settings.Zone)
+		e.Zone = cmp.Or(zone, time.UTC)
+	}
+	e.Status = status
+	e.Anything++
 }
 
 // Remote reports whether the pipeline is in a warehouse, where most reads are expensive queries.
 func (e *Env) Remote() bool { return e.Status.Settings.Warehouse != nil }
 
+// never is a revision that does not move.
+const never fetch.Revision = -1
+
 // expensive is the revision for reads that must not be repeated unasked in a warehouse.
 func (e *Env) expensive() fetch.Revision {
 	if e.Remote() {
-		return -1
+		return never
 	}
 	return e.Figures
 }
 
 // cached reports whether a window's figures can be had without querying a warehouse.
 func (e *Env) cached(window civil.Window) bool {
-	return !e.Remote() || window == 0 || window == e.Status.Window
+	return !e.Remote() || window == 0 || slices.Contains(e.Status.Settings.Windows, window)
 }
 
 func (e *Env) revisionFor(window civil.Window) fetch.Revision {
@@ -82,19 +127,41 @@ func (e *Env) revisionFor(window civil.Window) fetch.Revision {
 	return e.expensive()
 }
 
-func (e *Env) calendar() civil.Range {
-	days := e.Status.Days
-	if len(days) == 0 {
+func (e *Env) calendar() civil.Range { return calendarOf(e.Status) }
+
+func calendarOf(status rollup.Status) civil.Range {
+	if len(status.Days) == 0 {
 		return civil.Range{}
 	}
-	return civil.Range{First: days[0].Day, Last: days[len(days)-1].Day}
+	return civil.Range{First: status.Days[0].Day, Last: status.Days[len(status.Days)-1].Day}
 }
 
-func (e *Env) day(day civil.Day) (rollup.DayStatus, bool) {
-	if calendar := e.calendar(); calendar.Contains(day) {
-		return e.Status.Days[day-calendar.First], true
+func (e *Env) day(day civil.Day) (rollup.DayStatus, bool) { return dayOf(e.Status, day) }
+
+func dayOf(status rollup.Status, day civil.Day) (rollup.DayStatus, bool) {
+	if calendar := calendarOf(status); calendar.Contains(day) {
+		return status.Days[day-calendar.First], true
 	}
 	return rollup.DayStatus{}, false
+}
+
+// askDay asks for a day of the calendar. Nothing typed gives zero, which stands for the latest.
+func (e *Env) askDay(choose func(civil.Day)) keys.Action {
+	question := dialog.Question{Title: "Go to a day", Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", e.calendar())}
+	question.Submit = func(text string) (err error) {
+		var day civil.Day
+		if text = strings.TrimSpace(text); text != "" && text != "latest" {
+			if day, err = civil.ParseDay(text); err != nil {
+				return err
+			}
+			if !e.calendar().Contains(day) {
+				return fmt.Errorf("%s is outside the calendar, %s", day, e.calendar())
+			}
+		}
+		choose(day)
+		return nil
+	}
+	return keys.On(keys.ToDay, "go to day", func() { e.Ask(question) })
 }
 
 func (e *Env) clock(at time.Time) string { return at.In(e.Zone).Format("Jan _2 15:04") }
@@ -170,11 +237,10 @@ func orNoMatch(filter, empty string) string {
 	return empty
 }
 
-// Sheet is a view as a table of plain values. Rows is nil if there is nothing to export.
-type Sheet struct {
+// Export is a view as a table of plain values. Read is nil if there is nothing to export.
+type Export struct {
 	// Name is a part of a file name.
-	Name   string
-	Header []string
-	// Rows runs off the update loop.
-	Rows func(context.Context) ([][]string, error)
+	Name string
+	// Read runs off the update loop.
+	Read func(context.Context) (sheet.Sheet, error)
 }

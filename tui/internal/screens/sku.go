@@ -1,6 +1,7 @@
 package screens
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,69 +14,102 @@ import (
 	"rolltop/tui/internal/table"
 )
 
-// historyDays is more than the widest chart shows.
-const historyDays = 240
-
-// skuScreen shows a sku's UV, why it moved, and its visitors.
+// skuScreen shows a sku's UV, why it moved, and its visitors, on the day under its cursor.
 type skuScreen struct {
 	base
-	scope    rollup.Scope
-	sku      string
+	sku string
+	// until is the last day of the charts.
+	until    civil.Day
 	history  fetch.Query[rollup.SkuQuery, rollup.SkuHistory]
-	visitors *pager[rollup.Visitor]
+	restated fetch.Query[rollup.SkuQuery, []rollup.Restatement]
+	visitors *pager[visitorsKey, rollup.Visitor, rollup.Visitors]
+}
+
+type visitorsKey struct {
+	rollup.Scope
+	only rollup.Movement
 }
 
 func newSku(env *Env, scope rollup.Scope, sku string) *skuScreen {
 	pipeline := env.Pipeline
-	return &skuScreen{base: newBase(env), scope: scope, sku: sku, visitors: newPager(
+	return &skuScreen{base: newBase(env), sku: sku, until: scope.Day, visitors: newPager(visitorsKey{Scope: scope},
 		func(v rollup.Visitor) string { return v.User },
-		func(ctx context.Context, q pageQuestion) (page[rollup.Visitor], error) {
-			found, err := pipeline.Users(ctx, rollup.UsersQuery{Scope: scope, Page: q.Page, Sku: sku, Only: q.only})
-			return page[rollup.Visitor]{found.Coverage, found.Total, found.Rows, found.Recency}, err
+		func(ctx context.Context, q pageQuestion[visitorsKey]) (page[rollup.Visitor, rollup.Visitors], error) {
+			found, err := pipeline.Users(ctx, rollup.UsersQuery{Scope: q.key.Scope, Page: q.Page, Sku: sku, Only: q.key.only})
+			return page[rollup.Visitor, rollup.Visitors]{found, found.Total, found.Rows}, err
 		})}
 }
 
 func (s *skuScreen) Title() string { return look.Safe(s.sku) }
 
-func (s *skuScreen) Sync() {
-	question := rollup.SkuQuery{Scope: s.scope, Sku: s.sku, Days: min(historyDays, max(s.Body.W/2, 70))}
-	if !s.cached(s.scope.Window) {
-		question.Days = 2 * trendDays // resizing must not ask a warehouse again
+func (s *skuScreen) scope() rollup.Scope { return s.visitors.key.Scope }
+
+// charted is the question that the charts answer.
+func (s *skuScreen) charted() rollup.SkuQuery {
+	question := rollup.SkuQuery{Scope: rollup.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays}
+	if s.Body.Wide() && s.cached(question.Window) { // resizing must not ask a warehouse again
+		question.Days = chart.ColumnsWithin(s.Body.W*3/5 - 4) // so that the two charts line up
 	}
-	s.history.Want(s.reads, question, s.revisionFor(s.scope.Window), s.Pipeline.Sku)
-	s.visitors.sync(s.base)
+	return question
+}
+
+func (s *skuScreen) Sync() {
+	s.history.Want(s.reads, s.charted(), s.revisionFor(s.scope().Window), s.Pipeline.Sku)
+	s.restated.Want(s.reads, s.charted(), s.Figures, s.Pipeline.Restatements)
+	s.visitors.sync(s.reads, !s.Remote(), s.Figures)
+}
+
+// goTo moves the cursor, and the charts only when it would leave them and that takes no query on a warehouse.
+func (s *skuScreen) goTo(day civil.Day) {
+	if !s.calendar().Contains(day) {
+		return
+	}
+	if days := civil.Day(s.charted().Days); s.cached(s.scope().Window) && (day > s.until || day <= s.until-days) {
+		s.until = min(day+days/2, max(day, s.Status.Latest))
+	}
+	s.visitors.key.Day = day
+	s.visitors.restart()
 }
 
 func (s *skuScreen) Actions() []keys.Action {
+	scope, only, copied := s.scope(), s.visitors.key.only, s.sku
 	open := keys.On(keys.Open, "", s.visitors.fetchHere)
+	var exclude []keys.Action
 	if visitor, ok := s.visitors.selected(); ok {
-		scope := s.scope
-		if s.visitors.Question().only == rollup.Expired { // they are in the window of the day before
-			scope.Day--
+		theirs := scope
+		if only == rollup.Expired { // they are in the window of the day before
+			theirs.Day--
 		}
-		open = keys.On(keys.Open, "user", func() { s.Open(newUser(s.Env, scope, s.sku, visitor.User)) })
+		open, copied = keys.On(keys.Open, "user", func() { s.Open(newUser(s.Env, theirs, s.sku, visitor.User)) }), visitor.User
+		exclude = append(exclude, s.exclude(visitor.User))
 	} else if s.Remote() {
 		open.Hint = "query"
 	}
-	next := map[rollup.Movement]rollup.Movement{"": rollup.Entered, rollup.Entered: rollup.Expired}[s.visitors.only]
+	next := map[rollup.Movement]rollup.Movement{"": rollup.Entered, rollup.Entered: rollup.Expired}[only]
 	hint := "all visitors"
 	if next != "" {
 		hint = "only " + string(next)
 	}
-	return slices.Concat([]keys.Action{open, keys.On(keys.Focus, hint, func() {
-		s.visitors.only = next
-		s.visitors.Select(0)
-	})}, s.filterActions(s.visitors, !s.Remote()))
+	return slices.Concat(s.visitors.cancelActions(), []keys.Action{
+		open,
+	}, exclude, []keys.Action{
+		keys.On(keys.Earlier, "day", func() { s.goTo(scope.Day - 1) }), keys.On(keys.Later, "day", func() { s.goTo(scope.Day + 1) }),
+		keys.On(keys.Focus, hint, func() {
+			s.visitors.key.only = next
+			s.visitors.restart()
+		}),
+	}, s.filterActions(s.visitors, !s.Remote()), []keys.Action{
+		s.askDay(func(day civil.Day) { s.goTo(cmp.Or(day, s.Status.Latest)) }), s.copying(copied),
+	})
 }
 
 func (s *skuScreen) Mover() table.Mover { return s.visitors }
 
-// heading names a drill-down's subject and the window that it is counted over.
-func (e *Env) heading(subject string, scope rollup.Scope, c rollup.Coverage, width int) string {
-	t := e.Theme
+// subjectTitle names a drill-down's subject and the window that it is counted over.
+func subjectTitle(t *look.Theme, subject string, scope rollup.Scope, c rollup.Coverage, width int) string {
 	span := t.Dotted(t.Accent(scope.Day.String()), t.Muted(look.Window(scope.Window)))
 	if c.Day == scope.Day {
-		span = e.span(c)
+		span = coverageTitle(t, c)
 	} else if c.Trust != "" {
 		span = t.Dotted(span, t.Trust(c.Trust).String())
 	}
@@ -83,23 +117,27 @@ func (e *Env) heading(subject string, scope rollup.Scope, c rollup.Coverage, wid
 }
 
 func (s *skuScreen) coverageShown() rollup.Coverage {
-	if s.visitors.Ready() {
-		return s.visitors.Answer.Coverage
+	if s.visitors.Ready() && s.visitors.Question().key.Scope == s.scope() {
+		return s.visitors.Answer.whole.Coverage
 	}
-	if days := s.history.Answer.Days; len(days) > 0 {
-		return rollup.Coverage{Trust: days[len(days)-1].Trust}
-	}
-	return rollup.Coverage{}
+	return rollup.Coverage{Trust: s.story().today().Trust}
+}
+
+func (s *skuScreen) story() story {
+	return story{s.Env, s.history.Answer, s.restated.Answer, s.scope().Day}
 }
 
 func (s *skuScreen) View(area look.Rect) []string {
-	t, history, recency := s.Theme, s.history.Answer, s.visitors.Answer.recency
+	t, story, recency := s.Theme, s.story(), s.visitors.Answer.whole.Recency
+	if s.visitors.unasked() || !s.visitors.Ready() {
+		recency = nil
+	}
 	left, right := area, area
 	if area.Wide() {
 		left, right = area.SplitX(area.W * 3 / 5)
 	}
-	figures := look.Section{Title: s.heading(s.sku, s.scope, s.coverageShown(), left.Inner())}
-	uv := s.uvChart(history)
+	figures := look.Section{Title: subjectTitle(t, cmp.Or(story.subject(), s.sku), s.scope(), s.coverageShown(), left.Inner())}
+	uv := story.uvChart()
 	if !s.history.Ready() {
 		uv.Draw = func(r look.Rect) []string { return s.pending(r, s.history.Err) }
 	}
@@ -108,36 +146,38 @@ func (s *skuScreen) View(area look.Rect) []string {
 			if !s.history.Ready() {
 				return nil
 			}
-			return []string{s.equation(history), s.reachLine(recency, r.W)}
+			return []string{story.equation(), s.reachLine(recency, r.W)}
 		}
-		if uv.Height = max(6, area.H/3); area.H < 18 {
+		if uv.Height = max(6, area.H*2/5); area.H < 18 {
 			return t.Stack(area, figures, s.visitorList())
 		}
-		return t.Stack(area, figures, uv, s.visitorList())
+		restated := story.restatements(area.Inner(), 2)
+		uv.Height -= len(restated)
+		return t.Stack(area, slices.Concat([]look.Section{figures, uv}, restated, []look.Section{s.visitorList()})...)
 	}
 	figures.Height, figures.Draw = 4, func(r look.Rect) []string {
 		if !s.history.Ready() {
 			return nil
 		}
 		sum, bars := r.SplitX(r.W * 2 / 5)
-		return look.Beside(look.Fill(s.ledger(history, sum.W), sum.W, r.H), look.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
+		return look.Beside(look.Fill(story.ledger(sum.W), sum.W, r.H), look.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
 	}
-	charts := []look.Section{figures, uv}
+	charts := append([]look.Section{figures, uv}, story.restatements(left.Inner(), 3)...)
 	if area.H >= 30 {
-		charts = append(charts, s.dailyChart(history))
+		charts = append(charts, story.dailyChart())
 	}
 	people := []look.Section{s.visitorList()}
 	if len(recency) > 1 {
 		people = append(people, s.recencyChart(recency, max(5, area.H/5)))
 	}
-	return look.Beside(t.Stack(left, append(charts, s.caveat(s.coverageShown(), left.Inner())...)...), t.Stack(right, people...))
+	return look.Beside(t.Stack(left, append(charts, caveat(t, s.coverageShown(), left.Inner())...)...), t.Stack(right, people...))
 }
 
 func (s *skuScreen) recencyChart(recency []int64, height int) look.Section {
 	t := s.Theme
 	plot := chart.Plot{Cursor: chart.NoCursor, Ink: t.Daily, Period: 7}
 	for ago, visitors := range slices.Backward(recency) {
-		plot.Points = append(plot.Points, chart.Point{Value: float64(visitors), Label: look.Date(s.scope.Day - civil.Day(ago))})
+		plot.Points = append(plot.Points, chart.Point{Value: float64(visitors), Label: look.Date(s.visitors.Answer.whole.Day - civil.Day(ago))})
 	}
 	return look.Section{Title: t.Title("Visitors by the day last seen"), Height: height, Draw: func(r look.Rect) []string { return plot.Columns(t, r) }}
 }
@@ -145,25 +185,13 @@ func (s *skuScreen) recencyChart(recency []int64, height int) look.Section {
 func (s *skuScreen) visitorList() look.Section {
 	t := s.Theme
 	title, empty := t.Title("Visitors"), "Nobody visited it in this window."
-	if only := s.visitors.only; only != "" {
+	if only := s.visitors.Question().key.only; only != "" {
 		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+" on this day. Press f for the others."
 	}
-	return pagedSection(s.Env, s.visitors, title, table.Layout[rollup.Visitor]{
+	return s.visitors.section(s.Env, title, table.Layout[rollup.Visitor]{
 		Empty: orNoMatch(s.visitors.filter, empty),
 		Columns: activityColumns(t, s.visitors.Answer.rows, "USER",
 			func(v rollup.Visitor) (string, rollup.Activity) { return v.User, v.Activity }),
-	})
-}
-
-func pagedSection[Row any](e *Env, p *pager[Row], title string, layout table.Layout[Row]) look.Section {
-	return e.listed(title, p.filter, p.Position(), func(r look.Rect) []string {
-		switch {
-		case p.unasked():
-			return e.unasked(r, "this list")
-		case !p.Ready() || p.Question().only != p.only:
-			return e.pending(r, p.Err)
-		}
-		return layout.Draw(e.Theme, r, &p.Cursor, p.at)
 	})
 }
 
@@ -181,6 +209,6 @@ func activityColumns[Row any](t *look.Theme, near []Row, title string, split fun
 		}},
 		{Title: "DAYS", Right: true, Cell: func(r Row) string { return look.Count(activity(r).ActiveDays) }},
 		{Title: "PV", Right: true, Min: 4, Cell: func(r Row) string { return look.Count(activity(r).PV) }},
-		{Min: 4, Spare: 1, Fill: func(r Row, width int) string { return t.Raw(chart.Bar(activity(r).PV, most, width)) }},
+		{Min: 4, Spare: 2, Fill: func(r Row, width int) string { return t.Raw(chart.Bar(activity(r).PV, most, width)) }},
 	}
 }

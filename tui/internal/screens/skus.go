@@ -4,149 +4,277 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
+	"rolltop/tui/internal/chart"
 	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/table"
 )
 
 // trendDays is how far back a sparkline goes, given the room.
 const trendDays = 28
 
-type order int
+// A sku's sparkline is smoothed over a week, or the weekend would be all that it shows.
+const week = 7
 
-const (
-	byUV order = iota
-	byRise
-	byFall
-	orders
-)
-
-func (o order) String() string { return [...]string{"UV", "risers", "fallers"}[o] }
-
-// Skus ranks skus by UV, for any day and window.
+// Skus ranks skus, or groups of them, for any day and window.
 type Skus struct {
 	base
-	// scope is what the user chose, and asked what may be read. They differ until a warehouse query is confirmed.
-	scope, asked rollup.Scope
-	order        order
-	ranking      fetch.Query[rollup.Scope, rollup.Ranking]
-	rows         *table.List[*rollup.RankedSku, string]
-	arranged     int // counts the changes to rows
-	trends       fetch.Query[trendsQuestion, map[string][]int64]
+	rows     *rankingPager
+	products fetch.Query[whole, rollup.ProductList]
+	// productLists counts the lists that have taken the place of the first one seen.
+	productLists fetch.Revision
+	trends       fetch.Query[skusQuestion, map[string][]int64]
 	preview      fetch.Query[rollup.SkuQuery, rollup.SkuHistory]
+	marked       map[string]bool
+	// together counts the marked skus or, with none, the group that is listed.
+	together fetch.Query[skusQuestion, rollup.Union]
 }
 
-// trendsQuestion stands for the rows around a stretch of the list.
-type trendsQuestion struct {
-	arranged, stretch, height int
-	filter                    string
+// skusQuestion is about some skus, which are joined so that it can be compared.
+type skusQuestion struct {
+	rollup.Scope
+	joined string
+}
+
+func askAbout(scope rollup.Scope, skus []string) skusQuestion {
+	return skusQuestion{scope, fmt.Sprintf("%q", skus)}
 }
 
 // NewSkus returns the third screen.
-func NewSkus(env *Env) *Skus {
-	sku := func(r *rollup.RankedSku) string { return r.Sku }
-	s := &Skus{base: newBase(env), rows: table.NewList(sku, sku)}
-	s.ranking.Then = s.arrange
+func NewSkus(env *Env) *Skus { return newSkus(env, rankingKey{order: rollup.ByUV}) }
+
+func newSkus(env *Env, key rankingKey) *Skus {
+	s := &Skus{base: newBase(env), rows: newRankingPager(env.Pipeline, key), marked: map[string]bool{}}
+	var seen *rollup.ProductList
+	s.products.Then = func() {
+		if seen != nil && !reflect.DeepEqual(*seen, s.products.Answer) {
+			s.productLists++
+		}
+		seen = new(s.products.Answer)
+	}
 	return s
 }
 
-func (s *Skus) arrange() {
-	ranked := s.ranking.Answer.Rows
-	rows := make([]*rollup.RankedSku, len(ranked))
-	for i := range ranked {
-		rows[i] = &ranked[i]
-	}
-	if s.order != byUV {
-		sign := map[order]int64{byRise: -1, byFall: 1}[s.order]
-		slices.SortFunc(rows, func(a, b *rollup.RankedSku) int {
-			return cmp.Or(cmp.Compare(sign*a.Change, sign*b.Change), cmp.Compare(a.Rank, b.Rank))
-		})
-	}
-	s.rows.SetRows(rows)
-	s.arranged++
-}
+// revision moves only with what the ranking shows, since that of a million skus is too dear to read on every poll.
+func (s *Skus) revision() fetch.Revision { return s.Figures + s.othersFigures + s.productLists }
 
 // Title implements [Screen].
-func (s *Skus) Title() string { return "SKUs" }
+func (s *Skus) Title() string {
+	if in := s.rows.key.in; in.Column != "" {
+		return look.Safe(sheet.GroupName(in.Value).Shown)
+	}
+	return "SKUs"
+}
+
+func (s *Skus) shown() ranking { return s.rows.Answer.whole }
+
+// cheap reports whether the list that is wanted needs no warehouse, neither this pipeline's nor the other's.
+func (s *Skus) cheap() bool {
+	key := s.rows.key
+	stored := func(settings rollup.Settings) bool {
+		return settings.Warehouse == nil || key.by == "" && slices.Contains(settings.Windows, cmp.Or(key.Window, s.Status.Window))
+	}
+	return stored(s.Status.Settings) && !slices.ContainsFunc(s.Others, func(o Summary) bool { return o.Name == key.versus && !stored(o.Status.Settings) })
+}
 
 // Sync implements [Screen].
 func (s *Skus) Sync() {
-	if s.cached(s.scope.Window) {
-		s.asked = s.scope
-	}
-	pipeline := s.Pipeline
-	s.ranking.Want(s.reads, s.asked, s.revisionFor(s.asked.Window), func(ctx context.Context, scope rollup.Scope) (rollup.Ranking, error) {
-		return pipeline.Top(ctx, rollup.TopQuery{Scope: scope, Detail: true})
-	})
-	selected, ok := s.rows.Selected()
-	if !ok || !s.ranking.Ready() {
+	pipeline, store := s.Pipeline, s.Store
+	s.products.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) (rollup.ProductList, error) { return store.Products(ctx, 1) })
+	s.rows.sync(s.reads, s.cheap(), s.revision())
+	if !s.rows.Ready() || s.shown().groups != nil {
 		return
 	}
 	s.syncTrends()
-	if shown := s.shownScope(); s.hasPreview() {
-		s.preview.Want(s.reads, rollup.SkuQuery{Scope: shown, Sku: selected.Sku, Days: 2 * trendDays}, s.Figures, pipeline.Sku)
+	if !s.Remote() {
+		s.countTogether()
+	}
+	if row, ok := s.rows.selected(); ok && s.hasPreview() {
+		s.preview.Want(s.reads, rollup.SkuQuery{Scope: s.shown().scope(), Sku: row.Sku, Days: chart.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
 	}
 }
 
-func (s *Skus) hasPreview() bool { return s.Body.Wide() && s.cached(s.ranking.Answer.Window) }
+func (s *Skus) hasPreview() bool {
+	return s.Body.Wide() && s.shown().groups == nil && s.cached(s.shown().Window)
+}
 
 // syncTrends covers a screenful on each side of the cursor's stretch, so that scrolling finds them there.
 func (s *Skus) syncTrends() {
-	height := max(1, s.Body.H)
-	stretch, rows, pipeline := s.rows.Index()/height, s.rows.Rows(), s.Pipeline
-	near := rows[max(0, (stretch-1)*height):min(len(rows), (stretch+2)*height)]
-	days := civil.Window(trendDays).Ending(s.ranking.Answer.Day).Intersect(s.calendar())
-	question := trendsQuestion{s.arranged, stretch, height, s.rows.Filter()}
-	s.trends.Want(s.reads, question, s.Figures, func(ctx context.Context, _ trendsQuestion) (map[string][]int64, error) {
-		skus := make([]string, len(near))
-		for i, row := range near {
-			skus[i] = row.Sku
+	height, pipeline := max(1, s.Body.H), s.Pipeline
+	var near []string
+	for i := range 3 * height {
+		if row, ok := s.rows.at((s.rows.Index()/height-1)*height + i); ok {
+			near = append(near, row.Sku)
 		}
-		return pipeline.Trends(ctx, skus, days)
+	}
+	days := civil.Window(trendDays + week - 1).Ending(s.shown().Day).Intersect(s.calendar())
+	var unknown []civil.Day
+	for day := range days.All() {
+		if status, _ := s.day(day); status.Daily.Rows == 0 && status.Raw.State != rollup.Empty {
+			unknown = append(unknown, day)
+		}
+	}
+	s.trends.Want(s.reads, askAbout(s.shown().scope(), near), s.Figures, func(ctx context.Context, _ skusQuestion) (map[string][]int64, error) {
+		trends, err := pipeline.Trends(ctx, near, days)
+		for sku, trend := range trends {
+			for _, day := range unknown { // a gap, where a zero would look like a fall
+				trend[day-days.First] = -1
+			}
+			trends[sku] = chart.Smooth(trend, week)
+		}
+		return trends, err
 	})
 }
 
-// shownScope is that of the list on the screen, which drill-downs keep whatever arrives later.
-func (s *Skus) shownScope() rollup.Scope {
-	return rollup.Scope{Day: s.ranking.Answer.Day, Window: s.ranking.Answer.Window}
+func (s *Skus) markedSkus() []string { return slices.Sorted(maps.Keys(s.marked)) }
+
+func (s *Skus) togetherQuestion() skusQuestion { return askAbout(s.shown().scope(), s.markedSkus()) }
+
+func (s *Skus) countTogether() {
+	query, pipeline := rollup.UVQuery{Scope: s.shown().scope(), Skus: s.markedSkus()}, s.Pipeline
+	if len(query.Skus) == 0 {
+		query.In = s.rows.key.in
+	}
+	if len(query.Skus) > 0 || query.In.Column != "" {
+		s.together.Want(s.reads, s.togetherQuestion(), s.revision(), func(ctx context.Context, _ skusQuestion) (rollup.Union, error) {
+			return pipeline.UV(ctx, query)
+		})
+	}
 }
 
 // Actions implements [Screen].
 func (s *Skus) Actions() []keys.Action {
-	var actions []keys.Action
-	if s.asked != s.scope {
-		actions = append(actions, keys.On(keys.Open, "query", func() { s.asked = s.scope }))
-	} else if row, ok := s.rows.Selected(); ok && s.ranking.Ready() {
-		actions = append(actions, keys.On(keys.Open, "open", func() { s.Open(newSku(s.Env, s.shownScope(), row.Sku)) }))
+	actions := slices.Concat(s.rows.cancelActions(), s.rowActions(), s.filterActions(s.rows, s.cheap()))
+	if len(s.marked) > 0 {
+		actions = append(actions, keys.On(keys.Back, "unmark", func() { clear(s.marked) }))
+		if s.Remote() {
+			actions = append(actions, keys.On(keys.Verify, "count them", s.countTogether))
+		}
 	}
-	actions = append(append(actions, s.filterActions(s.rows, true)...),
+	group, compare := keys.On(keys.Group, "", s.nextGrouping), keys.On(keys.Compare, "", s.nextComparison)
+	if len(s.products.Answer.GroupColumns) > 0 && s.rows.key.in.Column == "" {
+		group.Hint = "group"
+	}
+	if len(s.Others) > 0 {
+		compare.Hint = "compare"
+	}
+	actions = append(actions, group, compare,
 		keys.On(keys.Sort, "sort", s.nextOrder),
 		keys.On(keys.Earlier, "day", func() { s.step(-1) }), keys.On(keys.Later, "day", func() { s.step(1) }),
 		keys.On(keys.Window, "window", s.askWindow),
-		keys.On(keys.ToDay, "go to day", s.askDay))
-	if s.scope != (rollup.Scope{}) {
-		actions = append(actions, keys.On(keys.Back, "latest", func() { s.scope = rollup.Scope{} }))
+		s.askDay(func(day civil.Day) {
+			s.choose(day)
+			s.rows.fetchHere()
+		}))
+	if row, ok := s.rows.selected(); ok {
+		if s.shown().groups == nil {
+			actions = append(actions, keys.On(keys.Mark, "mark", func() { s.mark(row.Sku) }))
+		}
+		actions = append(actions, s.copying(row.Sku))
+	}
+	if s.rows.key.in.Column == "" && s.rows.key != (rankingKey{order: s.rows.key.order}) {
+		actions = append(actions, keys.On(keys.Back, "reset", func() { s.rows.key = rankingKey{order: s.rows.key.order} }))
 	}
 	return actions
 }
 
+func (s *Skus) rowActions() []keys.Action {
+	row, ok := s.rows.selected()
+	switch {
+	case !ok && s.cheap():
+		return nil
+	case !ok:
+		return []keys.Action{keys.On(keys.Open, "query", s.rows.fetchHere)}
+	case s.shown().groups != nil:
+		key := s.rows.key
+		key.Scope, key.by, key.in = s.shown().scope(), "", rollup.Group{Column: key.by, Value: row.Sku}
+		return []keys.Action{keys.On(keys.Open, "its skus", func() { s.Open(newSkus(s.Env, key)) })}
+	}
+	actions := []keys.Action{keys.On(keys.Open, "open", func() { s.Open(newSku(s.Env, s.shown().scope(), row.Sku)) })}
+	if spike, ok := s.spikes(s.shown().scope())[row.Sku]; ok && spike.Remedy != nil {
+		actions = append(actions, s.remedy(spike.Remedy))
+	}
+	return actions
+}
+
+// spikesBySku has each sku's latest spike that nobody accepted.
+type spikesBySku map[string]rollup.Warning
+
+// flag marks the label of a sku that has a spike.
+func (s spikesBySku) flag(t *look.Theme, sku, label string) string {
+	if _, spiking := s[sku]; spiking {
+		return t.Warning().Named(label).String()
+	}
+	return label
+}
+
+func (e *Env) spikes(scope rollup.Scope) spikesBySku {
+	spikes := spikesBySku{}
+	for day := range scope.Window.Ending(scope.Day).Intersect(e.calendar()).All() {
+		status, _ := e.day(day)
+		for _, warning := range openWarnings(status) {
+			if warning.Kind == rollup.WarnSkuSpike {
+				spikes[warning.Sku] = warning
+			}
+		}
+	}
+	return spikes
+}
+
+func (s *Skus) mark(sku string) {
+	if s.marked[sku] {
+		delete(s.marked, sku)
+	} else {
+		s.marked[sku] = true
+	}
+	s.rows.Move(1)
+}
+
+func (s *Skus) nextGrouping() {
+	switch columns := s.products.Answer.GroupColumns; {
+	case len(columns) == 0:
+		s.Tell("There are no groups. `rolltop products FILE --group-col COLUMN` reads them.")
+	case s.rows.key.in.Column != "":
+		s.Tell("These are the skus of one group. Press esc for the groups.")
+	default:
+		s.rows.key.by = after(s.rows.key.by, append([]string{""}, columns...)...)
+		s.rows.SetFilter("")
+		s.rows.restart()
+	}
+}
+
+func (s *Skus) nextComparison() {
+	names := []string{""}
+	for _, other := range s.Others {
+		names = append(names, other.Name)
+	}
+	if s.rows.key.versus = after(s.rows.key.versus, names...); len(s.Others) == 0 {
+		s.Tell("There is no other pipeline. `rolltop config --pipeline NAME` makes one.")
+	}
+}
+
 func (s *Skus) nextOrder() {
-	if s.ranking.Ready() && !s.ranking.Answer.Compared && s.order == byUV {
+	if s.rows.Ready() && !s.shown().Compared && s.rows.key.order == rollup.ByUV {
 		s.Tell("There is no day before to compare with, so there are no risers or fallers.")
 		return
 	}
-	s.order = (s.order + 1) % orders
-	s.arrange()
-	s.rows.Select(0)
+	s.rows.key.order = after(s.rows.key.order, rollup.ByUV, rollup.Risers, rollup.Fallers)
+	s.rows.restart()
 }
 
-func (s *Skus) chosenDay() civil.Day { return cmp.Or(s.scope.Day, s.Status.Latest, s.calendar().Last) }
+func (s *Skus) chosenDay() civil.Day {
+	return cmp.Or(s.rows.key.Day, s.Status.Latest, s.calendar().Last)
+}
 
 func (s *Skus) step(by civil.Day) {
 	if day := s.chosenDay() + by; s.calendar().Contains(day) {
@@ -156,36 +284,15 @@ func (s *Skus) step(by civil.Day) {
 
 // choose goes back to following the latest day once it is reached.
 func (s *Skus) choose(day civil.Day) {
-	if s.scope.Day = day; day == s.Status.Latest {
-		s.scope.Day = 0
+	if s.rows.key.Day = day; day == s.Status.Latest {
+		s.rows.key.Day = 0
 	}
-}
-
-func (s *Skus) askDay() {
-	s.Ask(dialog.Question{
-		Title:  "Rank another day",
-		Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", s.calendar()),
-		Submit: func(text string) (err error) {
-			var day civil.Day
-			if text = strings.TrimSpace(text); text != "" && text != "latest" {
-				if day, err = civil.ParseDay(text); err != nil {
-					return err
-				}
-				if !s.calendar().Contains(day) {
-					return fmt.Errorf("%s is outside the calendar, %s", day, s.calendar())
-				}
-			}
-			s.choose(day)
-			s.asked = s.scope
-			return nil
-		},
-	})
 }
 
 func (s *Skus) askWindow() {
 	advice := fmt.Sprintf("1 to %d days, all, or nothing for the pipeline's %s. No setting changes.", civil.MaxWindow, s.Status.Window)
 	if s.Remote() {
-		advice += " Another window is a query on the warehouse."
+		advice += " One that is not a standing window is a query on the warehouse."
 	}
 	s.Ask(dialog.Question{Title: "Rank over another window", Advice: advice, Submit: func(text string) (err error) {
 		var window civil.Window
@@ -194,8 +301,8 @@ func (s *Skus) askWindow() {
 				return err
 			}
 		}
-		s.scope.Window = window
-		s.asked = s.scope
+		s.rows.key.Window = window
+		s.rows.fetchHere()
 		return nil
 	}})
 }

@@ -8,15 +8,20 @@ import (
 	"rolltop/rollup/civil"
 )
 
-// dayFindings are a day's detail and, after a flood by one user, deliveries that have that user's rows.
+// dayFindings are a day's detail, its refused files and, after a flood by one user, deliveries that have that user's rows.
 type dayFindings struct {
 	rollup.DayDetail
+	refusals []rollup.Refusal
 	suspects []rollup.DeliveryID
 }
 
 func investigate(ctx context.Context, pipeline *rollup.Pipeline, day civil.Day) (dayFindings, error) {
 	detail, err := pipeline.Day(ctx, day)
 	found := dayFindings{DayDetail: detail}
+	if err == nil {
+		found.refusals, err = pipeline.Refusals(ctx)
+		found.refusals = slices.DeleteFunc(found.refusals, func(r rollup.Refusal) bool { return !r.Days.Contains(day) })
+	}
 	flooded := slices.ContainsFunc(openWarnings(detail.DayStatus), func(w rollup.Warning) bool { return w.Kind == rollup.WarnHeavyUser })
 	if err != nil || !flooded || len(detail.Heaviest) == 0 || len(detail.Raw.Deliveries) < 2 {
 		return found, err

@@ -23,7 +23,7 @@ type userScreen struct {
 	sku, user string
 	sightings fetch.Query[whole, []rollup.Sighting]
 	days      *table.List[rollup.Sighting, civil.Day]
-	skus      *pager[rollup.UserSku]
+	skus      *pager[whole, rollup.UserSku, rollup.UserSkus]
 	onSkus    bool
 }
 
@@ -32,10 +32,10 @@ func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
 	s := &userScreen{base: newBase(env), scope: scope, sku: sku, user: user, onSkus: true}
 	s.days = table.NewList(func(d rollup.Sighting) civil.Day { return d.Day }, func(d rollup.Sighting) string { return d.Day.String() })
 	s.sightings.Then = func() { s.days.SetRows(reversed(s.sightings.Answer)) }
-	s.skus = newPager(func(r rollup.UserSku) string { return r.Sku },
-		func(ctx context.Context, q pageQuestion) (page[rollup.UserSku], error) {
+	s.skus = newPager(whole{}, func(r rollup.UserSku) string { return r.Sku },
+		func(ctx context.Context, q pageQuestion[whole]) (page[rollup.UserSku, rollup.UserSkus], error) {
 			found, err := pipeline.User(ctx, rollup.UserQuery{Scope: scope, Page: q.Page, User: user})
-			return page[rollup.UserSku]{Coverage: found.Coverage, total: found.Total, rows: found.Rows}, err
+			return page[rollup.UserSku, rollup.UserSkus]{found, found.Total, found.Rows}, err
 		})
 	s.skus.fetchHere()
 	return s
@@ -44,7 +44,7 @@ func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
 func (s *userScreen) Title() string { return look.Safe(s.user) }
 
 func (s *userScreen) Sync() {
-	s.skus.sync(s.base)
+	s.skus.sync(s.reads, !s.Remote(), s.Figures)
 	s.days.Blurred, s.skus.Blurred = s.onSkus, !s.onSkus
 	if pipeline, scope, sku, user := s.Pipeline, s.scope, s.sku, s.user; sku != "" {
 		s.sightings.Want(s.reads, whole{}, s.expensive(), func(ctx context.Context, _ whole) ([]rollup.Sighting, error) {
@@ -61,21 +61,25 @@ func (s *userScreen) Actions() []keys.Action {
 	if day, ok := s.days.Selected(); ok && !s.onSkus {
 		open, other = keys.On(keys.Open, "day", func() { s.Open(newDay(s.Env, day.Day)) }), "their skus"
 	}
-	actions := []keys.Action{open}
+	actions := []keys.Action{open, s.exclude(s.user)}
 	if s.sku != "" {
 		actions = append(actions, keys.On(keys.Focus, other, func() { s.onSkus = !s.onSkus }))
 	}
-	return slices.Concat(actions, s.filterActions(s.skus, !s.Remote()))
+	return slices.Concat(actions, s.filterActions(s.skus, !s.Remote()), []keys.Action{s.copying(s.user)})
 }
 
 func (s *userScreen) Mover() table.Mover { return twoLists{&s.days.Cursor, &s.skus.Cursor, &s.onSkus} }
 
 func (s *userScreen) View(area look.Rect) []string {
 	t := s.Theme
-	heading := s.heading(s.user, s.scope, s.skus.Answer.Coverage, area.Inner())
-	skus := pagedSection(s.Env, s.skus, t.Title("All their skus"), table.Layout[rollup.UserSku]{
+	heading := subjectTitle(t, s.user, s.scope, s.skus.Answer.whole.Coverage, area.Inner())
+	columns := activityColumns(t, s.skus.Answer.rows, "SKU", func(r rollup.UserSku) (string, rollup.Activity) { return r.Sku, r.Activity })
+	if slices.ContainsFunc(s.skus.Answer.rows, func(r rollup.UserSku) bool { return r.Name != "" }) {
+		columns = slices.Insert(columns, 1, table.Column[rollup.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r rollup.UserSku) string { return look.Safe(r.Name) }})
+	}
+	skus := s.skus.section(s.Env, t.Title("All their skus"), table.Layout[rollup.UserSku]{
 		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
-		Columns: activityColumns(t, s.skus.Answer.rows, "SKU", func(r rollup.UserSku) (string, rollup.Activity) { return r.Sku, r.Activity }),
+		Columns: columns,
 	})
 	summary := look.Text(heading, s.summary())
 	if s.sku == "" {

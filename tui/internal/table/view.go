@@ -18,7 +18,7 @@ type Column[T any] struct {
 	Right bool
 	// Cell gives text that the column widens to hold, up to Max if that is set.
 	Cell func(T) string
-	// Fill draws into a share of the spare width: at least Min, and at most Max if that is set.
+	// Fill draws into a share of the spare width: at least Min if that fits, and at most Max if that is set.
 	Fill     func(row T, width int) string
 	Min, Max int
 	// Spare columns are left out of a narrow table, the highest first.
@@ -27,16 +27,22 @@ type Column[T any] struct {
 
 // Layout describes a table.
 type Layout[T any] struct {
-	Columns []Column[T]
+	Columns  []Column[T]
+	NoHeader bool
 	// Empty is shown in place of no rows.
 	Empty string
 	// Ranged, if set, picks the rows to show as selected along with the cursor's.
 	Ranged func(T) bool
+	// Marked, if set, picks the rows that get a tick.
+	Marked func(T) bool
 }
 
 // Draw shows a header and the rows in view. at returns false for a row that has yet to be fetched.
 func (l Layout[T]) Draw(t *look.Theme, area look.Rect, c *Cursor, at func(int) (T, bool)) []string {
-	_, body := area.SplitY(1)
+	body := area
+	if !l.NoHeader {
+		_, body = area.SplitY(1)
+	}
 	c.scrollInto(body)
 	if c.length == 0 {
 		return look.Centered(area, look.Wrap(l.Empty, min(area.W, 72), t.Muted))
@@ -49,7 +55,10 @@ func (l Layout[T]) Draw(t *look.Theme, area look.Rect, c *Cursor, at func(int) (
 			}
 		}
 	})
-	lines := []string{look.Spaces(markWidth) + t.Muted(join(columns, func(col sized[T]) string { return col.Title }))}
+	var lines []string
+	if !l.NoHeader {
+		lines = append(lines, look.Spaces(markWidth)+t.Muted(join(columns, func(col sized[T]) string { return col.Title })))
+	}
 	for i := c.offset; i < end; i++ {
 		row, ok := at(i)
 		line := t.Faint("…")
@@ -59,7 +68,13 @@ func (l Layout[T]) Draw(t *look.Theme, area look.Rect, c *Cursor, at func(int) (
 		line = look.Left(line, area.W-markWidth)
 		switch {
 		case i == c.index && !c.Blurred:
-			line = t.Selected(t.Key("▸ ") + line)
+			mark := "▸ "
+			if ok && l.Marked != nil && l.Marked(row) {
+				mark = "▸✓"
+			}
+			line = t.Selected(t.Key(mark) + line)
+		case ok && l.Marked != nil && l.Marked(row):
+			line = t.Ranged(t.Key(" ✓") + line)
 		case ok && l.Ranged != nil && l.Ranged(row):
 			line = t.Ranged(t.Accent("┃ ") + line)
 		default:

@@ -25,6 +25,11 @@ func (l Layout[T]) fit(width int, c *Cursor, rows iter.Seq[T]) []sized[T] {
 		}
 		columns = slices.DeleteFunc(columns, func(col sized[T]) bool { return col.Spare == worst })
 	}
+	for i := range columns { // a short column reads better than a row that is cut off
+		if col := &columns[i]; col.Fill != nil && spare() < 0 {
+			col.width = max(1, col.width+spare())
+		}
+	}
 	for left, grew := spare(), true; left > 0 && grew; {
 		grew = false
 		for i := range columns {

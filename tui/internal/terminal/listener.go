@@ -27,13 +27,13 @@ func (l *Listener) Presses(msg tea.KeyMsg) []tea.KeyMsg {
 	if l.hears(msg) {
 		return nil
 	}
-	if msg.Type != tea.KeyRunes || msg.Paste {
-		return []tea.KeyMsg{msg}
-	}
 	// Over SSH quick presses arrive together, and esc followed by a key reads as that key with alt.
 	var presses []tea.KeyMsg
-	if msg.Alt {
-		presses = append(presses, tea.KeyMsg{Type: tea.KeyEsc})
+	if msg.Alt && (msg.Type == tea.KeyRunes || msg.Type == tea.KeyEsc || msg.Type == tea.KeyEnter) {
+		presses, msg.Alt = append(presses, tea.KeyMsg{Type: tea.KeyEsc}), false
+	}
+	if msg.Type != tea.KeyRunes || msg.Paste {
+		return append(presses, msg)
 	}
 	for _, r := range msg.Runes {
 		presses = append(presses, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}})

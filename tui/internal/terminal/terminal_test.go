@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -48,6 +49,45 @@ func TestTheTerminalsAnswerIsNotTakenForKeys(t *testing.T) {
 		if !slices.Equal(model.presses, strings.Fields(c.presses)) || background != c.background {
 			t.Errorf("%q gave keys %q and background %q", c.input, model.presses, background)
 		}
+	}
+}
+
+// pieces gives one piece to each read.
+type pieces []string
+
+func (p *pieces) Read(into []byte) (int, error) {
+	if len(*p) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(into, (*p)[0])
+	if (*p)[0] = (*p)[0][n:]; (*p)[0] == "" {
+		*p = (*p)[1:]
+	}
+	return n, nil
+}
+
+func pressesOf(t *testing.T, slow bool, input ...string) string {
+	model := &typist{Listener: Listener{OnBackground: func(bool) {}}}
+	reads := &wholeReads{input: new(pieces(append(input, "q"))), moreWithin: func(time.Duration) bool { return !slow }}
+	if _, err := tea.NewProgram(model, tea.WithInput(reads), tea.WithoutRenderer()).Run(); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(model.presses, " ")
+}
+
+func TestInputThatIsSplitAnywhereTypesNoOtherKey(t *testing.T) {
+	const wheel = "\x1b[<65;40;12M"
+	const input = "j" + wheel + "\x1b[6~商\x1bOA\x1b[M`!!\x1b]11;rgb:ffff/ffff/ffff\x1b\\\x1b[200~ry\x1b[201~k"
+	for cut := 1; cut < len(input); cut++ {
+		if got := pressesOf(t, false, input[:cut], input[cut:]); got != "j pgdown 商 up [ry] k" {
+			t.Errorf("split after %q, it typed %q", input[:cut], got)
+		}
+	}
+	if got := pressesOf(t, false, "\x1b"+strings.Repeat(wheel, 300)); got != "" {
+		t.Errorf("a burst of the wheel typed %q", got)
+	}
+	if got := pressesOf(t, true, "\x1b", wheel[1:], "\x1b", "["); got != "esc esc [" {
+		t.Errorf("on a slow link it typed %q", got)
 	}
 }
 

@@ -1,0 +1,76 @@
+package screens
+
+import (
+	"context"
+	"fmt"
+
+	"rolltop/rollup"
+	"rolltop/rollup/sheet"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/table"
+)
+
+// exclusionsScreen lists the store's exclusions, newest first.
+type exclusionsScreen struct {
+	base
+	query fetch.Query[whole, []rollup.Exclusion]
+	rows  *table.List[rollup.Exclusion, rollup.ExclusionID]
+}
+
+// NewExclusions returns the list of the users who are left out of every count.
+func NewExclusions(env *Env) Screen {
+	s := &exclusionsScreen{base: newBase(env)}
+	s.rows = table.NewList(func(e rollup.Exclusion) rollup.ExclusionID { return e.ID },
+		func(e rollup.Exclusion) string {
+			return fmt.Sprint(sheet.WhichUsers(e).Shown, " ", e.Note, " ", e.State)
+		})
+	s.query.Then = func() { s.rows.SetRows(reversed(s.query.Answer)) }
+	return s
+}
+
+func (s *exclusionsScreen) Title() string { return "exclusions" }
+
+func (s *exclusionsScreen) Sync() {
+	store := s.Store
+	s.query.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]rollup.Exclusion, error) { return store.Exclusions(ctx) })
+}
+
+func (s *exclusionsScreen) Actions() []keys.Action {
+	actions := []keys.Action{keys.On(keys.Exclusions, "", func() {})} // it is open already
+	if row, ok := s.rows.Selected(); ok {
+		if row.State == rollup.ExclusionActive {
+			actions = append(actions, keys.On(keys.Restore, "undo", func() { s.proposeWithNote(rollup.Job{Op: rollup.OpExclude, Exclusion: row.ID}) }))
+		}
+		actions = append(actions, s.copying(fmt.Sprint(row.ID)))
+	}
+	return append(actions, s.filterActions(s.rows, true)...)
+}
+
+func (s *exclusionsScreen) Mover() table.Mover { return s.rows }
+
+func (s *exclusionsScreen) View(area look.Rect) []string {
+	t := s.Theme
+	type row = rollup.Exclusion
+	layout := table.Layout[row]{Empty: orNoMatch(s.rows.Filter(), "Nobody is excluded."), Columns: []table.Column[row]{
+		{Title: "ID", Right: true, Cell: func(e row) string { return t.Muted(fmt.Sprint(e.ID)) }},
+		{Title: "STATE", Cell: func(e row) string {
+			if e.State == rollup.ExclusionActive {
+				return t.State(rollup.OK).Named(string(e.State)).String()
+			}
+			return t.State(rollup.Empty).Named(string(e.State)).String()
+		}},
+		{Title: "USERS", Right: true, Cell: func(e row) string { return look.Count(e.Users) }},
+		{Title: "WHICH", Max: area.W / 3, Cell: func(e row) string { return look.Safe(sheet.WhichUsers(e).Shown) }},
+		{Title: "MADE", Spare: 1, Cell: func(e row) string { return t.Muted(s.clock(e.At)) }},
+		{Title: "BY", Max: 24, Spare: 2, Cell: func(e row) string { return t.Muted(look.Safe(e.Who)) }},
+		{Title: "NOTE", Min: 16, Fill: func(e row, _ int) string { return look.Safe(e.Note) }},
+	}}
+	return t.Stack(area, s.listed(t.Title("Exclusions")+"  "+t.Muted("of every pipeline"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+		if !s.query.Ready() {
+			return s.pending(r, s.query.Err)
+		}
+		return layout.Draw(t, r, &s.rows.Cursor, s.rows.At)
+	}))
+}

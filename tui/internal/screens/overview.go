@@ -1,0 +1,155 @@
+package screens
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/table"
+)
+
+// Summary is what the overview knows of one pipeline.
+type Summary struct {
+	Name    string
+	Status  rollup.Status
+	LastRun *rollup.Run
+	// Err is why it has no status.
+	Err error
+}
+
+// NeedsAttention reports whether the pipeline has a problem, or cannot be read.
+func (s Summary) NeedsAttention() bool { return s.Err != nil || len(s.Status.Problems) > 0 }
+
+// Watched reports whether someone else builds the pipeline's tables.
+func (s Summary) Watched() bool {
+	return s.Status.Settings.Warehouse != nil && s.Status.Settings.Warehouse.Watch
+}
+
+// pipelineProblem is a row of the overview's problems.
+type pipelineProblem struct {
+	rollup.Problem
+	pipeline string
+}
+
+// Overview shows every pipeline above all their problems. One cursor runs through both lists.
+type Overview struct {
+	// Env is that of the pipeline that [Overview.Selected] names. The dashboard keeps it so.
+	*Env
+	// open leaves the overview for the selected pipeline, and for one of its days if that is not zero.
+	open       func(civil.Day)
+	pipelines  *table.List[Summary, string]
+	problems   *table.List[pipelineProblem, string]
+	onProblems bool
+	top        fetch.Query[*rollup.Pipeline, rollup.Ranking]
+}
+
+// NewOverview returns the overview.
+func NewOverview(open func(civil.Day)) *Overview {
+	name := func(s Summary) string { return s.Name }
+	id := func(p pipelineProblem) string { return fmt.Sprint(p.pipeline, p.Kind, p.Days, p.Brief) }
+	return &Overview{open: open, pipelines: table.NewList(name, name), problems: table.NewList(id, id)}
+}
+
+// Show replaces the pipelines.
+func (s *Overview) Show(pipelines []Summary) {
+	var problems []pipelineProblem
+	for _, pipeline := range pipelines {
+		for _, problem := range pipeline.Status.Problems {
+			problems = append(problems, pipelineProblem{problem, pipeline.Name})
+		}
+	}
+	slices.SortStableFunc(problems, func(a, b pipelineProblem) int {
+		return cmp.Compare(slices.Index(problemKinds, a.Kind), slices.Index(problemKinds, b.Kind))
+	})
+	s.pipelines.SetRows(pipelines)
+	s.problems.SetRows(problems)
+	s.onProblems = s.onProblems && len(problems) > 0
+}
+
+// Select puts the cursor on a pipeline.
+func (s *Overview) Select(name string) {
+	s.onProblems = false
+	s.pipelines.SelectID(name)
+}
+
+// Selected names the pipeline under the cursor, or that of the problem under it.
+func (s *Overview) Selected() string {
+	if problem, ok := s.problem(); ok {
+		return problem.pipeline
+	}
+	pipeline, _ := s.pipelines.Selected()
+	return pipeline.Name
+}
+
+func (s *Overview) problem() (pipelineProblem, bool) {
+	problem, ok := s.problems.Selected()
+	return problem, ok && s.onProblems
+}
+
+// Title implements [Screen].
+func (s *Overview) Title() string { return "Overview" }
+
+// Sync implements [Screen].
+func (s *Overview) Sync() {
+	s.pipelines.Blurred, s.problems.Blurred = s.onProblems, !s.onProblems
+	s.pipelines.SelectID(s.Selected())
+	if limit := s.Body.H; s.Body.Wide() && s.Status.Latest != 0 {
+		s.top.Want(s.Runner, s.Pipeline, s.Figures, func(ctx context.Context, pipeline *rollup.Pipeline) (rollup.Ranking, error) {
+			return pipeline.Top(ctx, rollup.TopQuery{Limit: limit})
+		})
+	}
+}
+
+// Close implements [Screen].
+func (s *Overview) Close() {}
+
+// Actions implements [Screen].
+func (s *Overview) Actions() []keys.Action {
+	actions := []keys.Action{keys.On(keys.Open, "open", func() { s.open(0) })}
+	copied, remedies := s.Selected(), keys.Unannounced(s.remediesOf(s.Status.Problems))
+	if problem, ok := s.problem(); ok {
+		copied, remedies = cmp.Or(problem.Fix, problem.Message), s.remedies(problem.Problem)
+		actions[0] = keys.On(keys.Open, "go to the day", func() { s.open(problem.Days.First) })
+		if problem.Kind == rollup.ProblemRefused && !s.ReadOnly {
+			actions[0] = keys.On(keys.Open, "settle", remedies[0].Do)
+			remedies[0].Hint = ""
+		}
+	}
+	if s.problems.Len() > 0 {
+		actions = append(actions, keys.On(keys.Problem, "next problem", s.nextProblem))
+	}
+	return append(slices.Concat(actions, remedies), s.copying(copied))
+}
+
+func (s *Overview) nextProblem() {
+	next := 0
+	if s.onProblems {
+		next = (s.problems.Index() + 1) % s.problems.Len()
+	}
+	s.onProblems = true
+	s.problems.Select(next)
+}
+
+// Mover implements [Screen].
+func (s *Overview) Mover() table.Mover {
+	return chainedLists{twoLists{&s.pipelines.Cursor, &s.problems.Cursor, &s.onProblems}}
+}
+
+// Export implements [Screen].
+func (s *Overview) Export() Export {
+	if s.problems.Len() == 0 {
+		return Export{}
+	}
+	var names []string
+	var sheets []sheet.Sheet
+	for _, pipeline := range s.pipelines.Rows() {
+		names, sheets = append(names, pipeline.Name), append(sheets, sheet.Problems(pipeline.Status.Problems))
+	}
+	return exported("problems", "pipeline kind days message advice fix dismiss", sheet.Join("pipeline", names, sheets))
+}

@@ -1,0 +1,132 @@
+package screens
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"rolltop/rollup"
+	"rolltop/tui/internal/chart"
+	"rolltop/tui/internal/fetch"
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/report"
+	"rolltop/tui/internal/table"
+)
+
+// runScreen is one entry of the log in full, and every published figure that it changed.
+type runScreen struct {
+	base
+	run     rollup.Run
+	limit   int
+	query   fetch.Query[int, []rollup.Run]
+	changes *pager[whole, rollup.MovedFigure, rollup.Changes]
+	// onEntry shows the entry in place of its changes.
+	onEntry bool
+	scroll  table.Scroll
+}
+
+// newRun is told how many of the latest runs reach back to this one.
+func newRun(env *Env, run rollup.Run, limit int) *runScreen {
+	pipeline := env.Pipeline
+	return &runScreen{base: newBase(env), run: run, limit: limit, changes: newPager(whole{},
+		func(f rollup.MovedFigure) string { return fmt.Sprint(f.Day, f.Window, f.Sku) },
+		func(ctx context.Context, q pageQuestion[whole]) (page[rollup.MovedFigure, rollup.Changes], error) {
+			found, err := pipeline.Changes(ctx, rollup.ChangesQuery{Run: run.ID, Sku: q.Match, Offset: q.Offset, Limit: q.Limit})
+			return page[rollup.MovedFigure, rollup.Changes]{found, int(found.Values), found.Rows}, err
+		})}
+}
+
+func (s *runScreen) Title() string { return fmt.Sprintf("run %d", s.run.ID) }
+
+func (s *runScreen) showsChanges() bool { return s.run.FiguresChanged > 0 && !s.onEntry }
+
+// Sync follows a run until it ends; after that it never changes.
+func (s *runScreen) Sync() {
+	if at := slices.IndexFunc(s.query.Answer, func(r rollup.Run) bool { return r.ID == s.run.ID }); at >= 0 {
+		s.run = s.query.Answer[at]
+	}
+	if s.run.Outcome == rollup.RunRunning {
+		s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
+	}
+	if s.showsChanges() {
+		s.changes.sync(s.reads, true, fetch.Revision(s.run.FiguresChanged))
+	}
+}
+
+func (s *runScreen) Actions() (actions []keys.Action) {
+	turn := keys.On(keys.Focus, "its changes", func() { s.onEntry = !s.onEntry })
+	if s.showsChanges() {
+		turn.Hint = "its steps and notes"
+		if row, ok := s.changes.selected(); ok {
+			actions = append(actions, keys.On(keys.Open, "sku", func() {
+				s.Open(newSku(s.Env, rollup.Scope{Day: row.Day, Window: row.Window}, row.Sku))
+			}), s.copying(row.Sku))
+		}
+		actions = append(actions, s.filterActions(s.changes, false)...)
+	}
+	if s.run.FiguresChanged > 0 {
+		actions = append(actions, turn)
+	}
+	return append(actions, s.copying(s.run.Command))
+}
+
+func (s *runScreen) Mover() table.Mover {
+	if s.showsChanges() {
+		return s.changes
+	}
+	return &s.scroll
+}
+
+func (s *runScreen) View(area look.Rect) []string {
+	t, width := s.Theme, area.Inner()
+	if s.showsChanges() {
+		head := look.Text(s.runTitle(s.run), look.AtMost(s.totals(width), area.H/3, width)...)
+		return t.Stack(area, head, s.changes.section(s.Env, t.Title("Figures that it changed"), s.layout()))
+	}
+	lines := s.runDetail(s.run, width, math.MaxInt)
+	section := look.Section{Title: s.runTitle(s.run), Draw: func(r look.Rect) []string { return s.scroll.Draw(r, lines) }}
+	if len(lines) > area.H-2 {
+		section.Note = t.Muted("↑ ↓ scroll")
+	}
+	return t.Stack(area, section)
+}
+
+// totals says how much moved, and why.
+func (s *runScreen) totals(width int) []string {
+	t, all := s.Theme, s.changes.Answer.whole
+	lines := report.Command(t, math.MaxInt, s.run.Command)
+	if !s.changes.Ready() {
+		return lines
+	}
+	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", look.Plural(all.Values, "figure"), look.Plural(all.Skus, "sku"), look.Plural(all.Days, "day"))))
+	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m rollup.Move) bool { return m.Window != s.Status.Window }); len(shop) > 0 {
+		move := slices.MaxFunc(shop, func(a, b rollup.Move) int { return cmp.Compare(a.Day, b.Day) })
+		lines = append(lines, t.Muted("The whole shop over "+look.Window(move.Window)+" to "+look.Date(move.Day)+": ")+
+			look.Count(move.Before)+" → "+look.Count(move.After)+"  "+t.Change(move.After-move.Before))
+	}
+	for _, run := range all.Runs {
+		for _, cause := range run.Causes {
+			lines = append(lines, look.Hang(t.Restated().Glyph()+" ", cause, width, t.Plain)...)
+		}
+	}
+	return lines
+}
+
+func (s *runScreen) layout() table.Layout[rollup.MovedFigure] {
+	t := s.Theme
+	type row = rollup.MovedFigure
+	moved := func(r row) int64 { return max(r.After-r.Before, r.Before-r.After) }
+	largest, _ := s.changes.at(s.changes.Question().Offset)
+	return table.Layout[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.", Columns: []table.Column[row]{
+		{Title: "DAY", Cell: func(r row) string { return r.Day.String() }},
+		{Title: "WINDOW", Right: true, Cell: func(r row) string { return t.Muted(r.Window.String()) }},
+		{Title: "SKU", Min: 12, Max: 40, Fill: func(r row, _ int) string { return skuAndName(r.Sku, r.Name) }},
+		{Title: "BEFORE", Right: true, Cell: func(r row) string { return t.Muted(look.Count(r.Before)) }},
+		{Title: "AFTER", Right: true, Cell: func(r row) string { return look.Count(r.After) }},
+		{Title: "CHANGE", Right: true, Cell: func(r row) string { return t.Change(r.After - r.Before) }},
+		{Min: 30, Spare: 1, Fill: func(r row, width int) string { return t.Rolling(chart.Bar(moved(r), moved(largest), width)) }},
+	}}
+}
