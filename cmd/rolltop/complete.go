@@ -23,19 +23,19 @@ func offer(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
-func (a *app) completePipelines(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	names, _ := a.store().Pipelines(cmd.Context())
+func (t *target) completePipelines(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	names, _ := t.store().Pipelines(cmd.Context())
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeDays offers the newest day first, and also the second half of a range.
-func (a *app) completeDays(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (t *target) completeDays(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	prefix := ""
 	if first, _, isRange := strings.Cut(typed, ".."); isRange {
 		prefix = first + ".."
 	}
 	words := []string{prefix + string(latest), prefix + string(yesterday)}
-	status, _ := a.pipeline().Status(cmd.Context())
+	status, _ := t.pipeline().Status(cmd.Context())
 	for _, day := range slices.Backward(status.Days) {
 		words = append(words, prefix+day.Day.String())
 	}
@@ -43,14 +43,46 @@ func (a *app) completeDays(cmd *cobra.Command, _ []string, typed string) ([]stri
 }
 
 // completeDeliveries offers the deliveries in a state, or all for none.
-func (a *app) completeDeliveries(state rollup.DeliveryState) cobra.CompletionFunc {
+func (t *target) completeDeliveries(state rollup.DeliveryState) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-		deliveries, _ := a.pipeline().Deliveries(cmd.Context())
+		deliveries, _ := t.pipeline().Deliveries(cmd.Context())
 		for _, delivery := range slices.Backward(deliveries) {
 			if state == "" || delivery.State == state {
 				ids = append(ids, fmt.Sprintf("%d\t%s", delivery.ID, text.Terminal(delivery.Path)))
 			}
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// completeRuns offers the newest runs first.
+func (t *target) completeRuns(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	const offered = 50
+	runs, _ := t.pipeline().Runs(cmd.Context(), offered)
+	for _, run := range runs {
+		ids = append(ids, fmt.Sprintf("%d\t%s", run.ID, text.Terminal(run.Command)))
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+// completeExclusions offers those that can be undone.
+func (t *target) completeExclusions(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	exclusions, _ := t.store().Exclusions(cmd.Context())
+	for _, exclusion := range exclusions {
+		if exclusion.State == rollup.ExclusionActive {
+			ids = append(ids, fmt.Sprintf("%d\t%s", exclusion.ID, text.Terminal(exclusion.Note)))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeGroupColumns offers the product list's, each followed by a suffix.
+func (t *target) completeGroupColumns(suffix string, directive cobra.ShellCompDirective) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) (words []string, _ cobra.ShellCompDirective) {
+		list, _ := t.store().Products(cmd.Context(), 1)
+		for _, column := range list.GroupColumns {
+			words = append(words, text.Terminal(column)+suffix)
+		}
+		return words, directive | cobra.ShellCompDirectiveNoFileComp
 	}
 }

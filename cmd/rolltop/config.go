@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,18 +10,22 @@ import (
 	"github.com/spf13/pflag"
 
 	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 )
 
-func (a *app) configCommand() *cobra.Command {
+func configCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Create, change or show a pipeline",
 		Long: `With no setting, shows the pipeline. With one, makes it if need be.
-A new window makes nd stale until the next run. --tz and --where are fixed once the pipeline has deliveries.
+A new window makes nd stale until the next run. --tz and --where are fixed once a row has counted.
 With --warehouse, its jobs run as SQL on Spark; the connection, tables and columns are tried before they are stored.
+With --watch too, it only reads and audits the 1d and nd tables that someone else builds.
 An empty value, or an age of 0, takes a setting away.`,
 		Example: examples(
 			"rolltop config --window 30 --tz Asia/Shanghai",
+			"rolltop config --windows 7,30,60,90",
 			"rolltop config --source /var/log/shop --due 03:00 --closed sat",
 			"rolltop config --pipeline buyers --where action=buy",
 			"rolltop config --keep-raw 45 --keep-1d 120",
@@ -29,12 +34,15 @@ An empty value, or an age of 0, takes a setting away.`,
 	}
 	var s rollup.Settings
 	set := cmd.Flags()
-	windowFlag(cmd, &s.Window, "the days that UV looks back over")
+	windowFlag(cmd, &s.Window, "the days that UV looks back over; with several --windows, the default among them")
+	set.Var(&parsed[[]civil.Window]{&s.Windows, parseWindows, "N,N,...", ""}, "windows", "up to eight standing windows, such as 7,30,90,all, which have stored figures for every day")
 	set.StringVar(&s.Zone, "tz", "", "the `ZONE` that decides which day an instant belongs to")
 	set.StringVar(&s.Due, "due", "", "the time, `HH:MM`, by which yesterday should have arrived")
 	set.Var(&parsed[rollup.Weekdays]{&s.Closed, rollup.ParseWeekdays, "WEEKDAYS", ""}, "closed", "weekdays, such as sat,sun, on which no data means empty and not missing")
 	set.StringVar(&s.Source, "source", "", "the `PATH` that a bare run ingests")
-	set.StringVar(&s.Where, "where", "", "count only the rows with `COL=VALUE`")
+	var where []string
+	set.StringArrayVar(&where, "where", nil, "count only the rows with `COL=VALUE`, or COL!=VALUE; repeat it for any value of one column, and all of the columns")
+	set.Var(&parsed[civil.Day]{&s.FirstDay, parseOptionalDay, "DAY", ""}, "first-day", "the earliest day whose rows count")
 	retentionFlags(cmd, &s.Keep)
 	input, warehouse := newInputFlags(cmd), newWarehouseFlags(cmd)
 	a.formatFlag(cmd)
@@ -51,14 +59,16 @@ An empty value, or an age of 0, takes a setting away.`,
 		// Naming a pipeline that is not there is the way to make one with the defaults.
 		absent := errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)
 		if changes || absent && a.pipelineName != "" {
-			before := settings.Window
+			before := settings.Windows
 			settings, err = pipeline.Configure(cmd.Context(), func(to *rollup.Settings) {
 				given(set, "window", &to.Window, s.Window)
+				given(set, "windows", &to.Windows, s.Windows)
 				given(set, "tz", &to.Zone, s.Zone)
 				given(set, "due", &to.Due, s.Due)
 				given(set, "closed", &to.Closed, s.Closed)
 				given(set, "source", &to.Source, s.Source)
-				given(set, "where", &to.Where, s.Where)
+				given(set, "where", &to.Where, strings.Join(where, "\n"))
+				given(set, "first-day", &to.FirstDay, s.FirstDay)
 				given(set, "keep-raw", &to.Keep.Raw, s.Keep.Raw)
 				given(set, "keep-1d", &to.Keep.Daily, s.Keep.Daily)
 				given(set, "keep-figures", &to.Keep.Figures, s.Keep.Figures)
@@ -69,8 +79,8 @@ An empty value, or an age of 0, takes a setting away.`,
 				input.apply(&to.Input)
 				warehouse.apply(&to.Warehouse)
 			})
-			if err == nil && !absent && settings.Window != before {
-				a.warn("any nd that was built with the old window is stale until the next run")
+			if err == nil && !absent && !slices.Equal(settings.Windows, before) {
+				a.warn("any nd that was built with other windows is built again by the next run")
 			}
 		}
 		if err != nil {
@@ -83,14 +93,14 @@ An empty value, or an age of 0, takes a setting away.`,
 
 type setting struct{ name, value string }
 
-func (a *app) showSettings(pipeline string, s rollup.Settings) error {
+func (p *printer) showSettings(pipeline string, s rollup.Settings) error {
 	var rows []setting
 	for _, row := range append([]setting{
-		{"pipeline", pipeline}, {"window", s.Window.String()}, {"tz", s.Zone}, {"due", s.Due}, {"closed", s.Closed.String()},
-		{"source", s.Source}, {"where", s.Where},
+		{"pipeline", pipeline}, {"window", s.Window.String()}, {"windows", severalWindows(s.Windows)}, {"tz", s.Zone}, {"due", s.Due}, {"closed", s.Closed.String()},
+		{"source", s.Source}, {"where", strings.ReplaceAll(s.Where, "\n", ", ")}, {"first-day", s.FirstDay.String()}, {"day-from", string(s.Input.DayFrom)},
 		{"sku-col", s.Input.SkuColumn}, {"user-col", s.Input.UserColumn}, {"time-col", s.Input.TimeColumn},
 		{"no-header", unlessZero(s.Input.NoHeader, strconv.FormatBool)}, {"delimiter", s.Input.Delimiter},
-		{"time-format", s.Input.TimeFormat}, {"encoding", s.Input.Encoding}, {"null", strings.Join(s.Input.Nulls, ",")},
+		{"time-format", s.Input.TimeFormat}, {"input-tz", s.Input.Zone}, {"encoding", s.Input.Encoding}, {"null", strings.Join(s.Input.Nulls, ",")},
 		{"max-bad", unlessZero(s.MaxBad, strconv.Itoa)}, {"on-rewrite", string(s.OnRewrite)},
 		{"keep-raw", unlessZero(s.Keep.Raw, strconv.Itoa)}, {"keep-1d", unlessZero(s.Keep.Daily, strconv.Itoa)},
 		{"keep-figures", unlessZero(s.Keep.Figures, strconv.Itoa)}, {"keep-runs", unlessZero(s.Keep.Runs, strconv.Itoa)},
@@ -103,10 +113,10 @@ func (a *app) showSettings(pipeline string, s rollup.Settings) error {
 		Pipeline string `json:"pipeline"`
 		rollup.Settings
 	}{pipeline, s}
-	return showTable(a, result, sheetOf(rows, []column[setting]{
-		{"setting", "SETTING", func(s setting) cell { return word(s.name) }},
-		{"value", "VALUE", func(s setting) cell { return word(s.value) }},
-	}))
+	return showTable(p, result, sheet.Of(rows,
+		sheet.Col("setting", "SETTING", func(s setting) sheet.Cell { return sheet.Word(s.name) }),
+		sheet.Col("value", "VALUE", func(s setting) sheet.Cell { return sheet.Word(s.value) }),
+	))
 }
 
 func unlessZero[T comparable](value T, write func(T) string) string {
@@ -115,4 +125,16 @@ func unlessZero[T comparable](value T, write func(T) string) string {
 		return ""
 	}
 	return write(value)
+}
+
+// severalWindows is empty for a single one, which the default window names already.
+func severalWindows(windows []civil.Window) string {
+	if len(windows) < 2 {
+		return ""
+	}
+	names := make([]string, len(windows))
+	for i, window := range windows {
+		names[i] = window.String()
+	}
+	return strings.Join(names, ",")
 }

@@ -11,13 +11,13 @@ import (
 	"rolltop/cmd/rolltop/internal/demo"
 )
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand(a *app) *cobra.Command {
 	var keep string
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Open the dashboard on a made-up shop, with three incidents to fix",
-		Long: `Generates 45 days of logs and feeds them through the real jobs, in a scratch folder that goes when you quit.
-There is a late delivery, a missing day and a bot flood to find. Your own store is left alone.`,
+		Short: "Open the dashboard on a made-up shop, with four incidents to fix",
+		Long: `Generates 100 days of logs and feeds them through the real jobs, in a scratch folder that goes when you quit.
+There is a late file, a missing day, a refused file and a bot to find. Your own store is left alone.`,
 		Example: examples("rolltop demo", "rolltop demo --keep shop && rolltop top --db shop/demo.db"),
 		Args:    takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,6 +50,7 @@ func buildDemo(ctx context.Context, keep string) (path string, remove func(), er
 	if err != nil {
 		return "", remove, fmt.Errorf("cannot make the demo's folder: %w", err)
 	}
-	path, err = demo.Build(ctx, folder, time.Now())
+	const days = 100 // enough to fill the longest window
+	path, err = demo.Build(ctx, folder, time.Now(), days, demo.Incidents...)
 	return path, remove, err
 }

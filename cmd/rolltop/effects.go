@@ -11,10 +11,11 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 )
 
-func (a *app) showPlan(job rollup.Job, plan rollup.Plan) error {
-	return show(a, plan, effectsSheet(job, plan.Effects), func() page {
+func (p *printer) showPlan(job rollup.Job, plan rollup.Plan) error {
+	return show(p, plan, effectsSheet(job, plan.Effects), func() page {
 		readable := effectsPage(plan.Effects)
 		if job.Op == rollup.OpIngest {
 			readable = append(readingsPage(plan.Files), sentences(plan.Notes...))
@@ -27,17 +28,17 @@ func (a *app) showPlan(job rollup.Job, plan rollup.Plan) error {
 	})
 }
 
-func (a *app) showResult(job rollup.Job, result rollup.Result) error {
-	if a.format == formatCSV {
+func (p *printer) showResult(job rollup.Job, result rollup.Result) error {
+	if p.format == formatCSV {
 		for _, note := range result.Notes {
-			a.warn("%s", note)
+			p.warn("%s", note)
 		}
 	}
-	return show(a, result, effectsSheet(job, result.Effects), func() page {
+	return show(p, result, effectsSheet(job, result.Effects), func() page {
 		var closing []string
 		switch {
 		case len(result.Files)+len(result.Steps) > 0:
-			closing = append(closing, fmt.Sprintf("Done in %s.", duration(result.Took).shown))
+			closing = append(closing, fmt.Sprintf("Done in %s.", sheet.Duration(result.Took).Shown))
 		case len(result.Notes) == 0:
 			closing = append(closing, "Nothing to do.")
 		}
@@ -48,43 +49,33 @@ func (a *app) showResult(job rollup.Job, result rollup.Result) error {
 	})
 }
 
-func fileColumns() []column[rollup.FileResult] {
+func filesSheet(files []rollup.FileResult) sheet.Sheet {
 	type file = rollup.FileResult
-	return []column[file]{
-		{"path", "FILE", func(f file) cell { return cell{exact: f.Path, shown: shortPath(f.Path)} }},
-		{"outcome", "OUTCOME", func(f file) cell { return word(f.Outcome) }},
-		{"delivery", "DELIVERY", func(f file) cell {
-			if f.Delivery == 0 {
-				return noValue
-			}
-			return id(f.Delivery)
-		}},
-		{"days", "DAYS", func(f file) cell { return stringer(f.Days) }},
-		{"rows", "ROWS", func(f file) cell { return number(f.Rows) }},
-		{"null_rows", "NULLS", func(f file) cell { return number(f.NullRows) }},
-		{"bad_rows", "BAD", func(f file) cell { return number(f.BadRows) }},
-		{"format", "", func(f file) cell { return word(f.Format) }},
-		{"sku_col", "", func(f file) cell { return word(f.SkuColumn) }},
-		{"user_col", "", func(f file) cell { return word(f.UserColumn) }},
-		{"day_source", "", func(f file) cell { return word(f.DaySource) }},
-		{"error", "", func(f file) cell { return word(f.Error) }},
-	}
+	return sheet.Of(files,
+		sheet.Col("path", "FILE", func(f file) sheet.Cell { return sheet.Path(f.Path) }),
+		sheet.Col("outcome", "OUTCOME", func(f file) sheet.Cell { return sheet.Word(f.Outcome) }),
+		sheet.Col("delivery", "DELIVERY", func(f file) sheet.Cell { return sheet.ID(f.Delivery) }),
+		sheet.Col("days", "DAYS", func(f file) sheet.Cell { return sheet.Text(f.Days) }),
+		sheet.Col("rows", "ROWS", func(f file) sheet.Cell { return sheet.Number(f.Rows) }),
+		sheet.Col("null_rows", "NULLS", func(f file) sheet.Cell { return sheet.Number(f.NullRows) }),
+		sheet.Col("bad_rows", "BAD", func(f file) sheet.Cell { return sheet.Number(f.BadRows) }),
+		sheet.Col("format", "", func(f file) sheet.Cell { return sheet.Word(f.Format) }),
+		sheet.Col("sku_col", "", func(f file) sheet.Cell { return sheet.Word(f.SkuColumn) }),
+		sheet.Col("user_col", "", func(f file) sheet.Cell { return sheet.Word(f.UserColumn) }),
+		sheet.Col("day_source", "", func(f file) sheet.Cell { return sheet.Word(f.DaySource) }),
+		sheet.Col("error", "", func(f file) sheet.Cell { return sheet.Word(f.Error) }),
+	)
 }
 
 // effectsSheet picks the one list that stands for a job in CSV.
-func effectsSheet(job rollup.Job, e rollup.Effects) sheet {
+func effectsSheet(job rollup.Job, e rollup.Effects) sheet.Sheet {
 	switch job.Op {
 	case rollup.OpIngest:
-		return sheetOf(e.Files, fileColumns())
+		return filesSheet(e.Files)
 	case rollup.OpRun, rollup.OpRollup, rollup.OpMerge:
-		return sheetOf(e.Steps, []column[rollup.Step]{
-			{"op", "", func(s rollup.Step) cell { return word(s.Op) }},
-			{"day", "", func(s rollup.Step) cell { return stringer(s.Day) }},
-			{"rows_in", "", func(s rollup.Step) cell { return number(s.RowsIn) }},
-			{"rows_out", "", func(s rollup.Step) cell { return number(s.RowsOut) }},
-		})
+		return sheet.Steps(e.Steps)
 	}
-	return sheetOf(e.Notes, []column[string]{{"note", "", word[string]}})
+	return sheet.Of(e.Notes, sheet.Col("note", "", sheet.Word[string]))
 }
 
 func effectsPage(e rollup.Effects) page {
@@ -92,7 +83,7 @@ func effectsPage(e rollup.Effects) page {
 	files := slices.DeleteFunc(slices.Clone(e.Files), func(f rollup.FileResult) bool { return f.Outcome == rollup.FileFailed })
 	listed := sentences(summariseFiles(files)...)
 	if len(files) <= mostFiles {
-		listed = sheetOf(files, fileColumns()).table()
+		listed = table(filesSheet(files))
 	}
 	return page{listed, sentences(summariseSteps(e.Steps)...), changesTable(e.Changes), sentences(e.Notes...)}
 }
@@ -131,28 +122,20 @@ func summariseSteps(steps []rollup.Step) (lines []string) {
 		case len(civil.Ranges(days)) > mostRanges:
 			lines = append(lines, fmt.Sprintf("%-6s %s between %s and %s", op, count, days[0], days[len(days)-1]))
 		case len(days) > 0:
-			lines = append(lines, fmt.Sprintf("%-6s %s: %s", op, count, joinDays(days, ", ")))
+			lines = append(lines, fmt.Sprintf("%-6s %s: %s", op, count, sheet.DayList(days).Shown))
 		}
 	}
 	return lines
 }
 
-func joinDays(days []civil.Day, between string) string {
-	var names []string
-	for _, run := range civil.Ranges(days) {
-		names = append(names, run.String())
-	}
-	return strings.Join(names, between)
-}
-
 func changesTable(changes []rollup.Change) []string {
 	type change = rollup.Change
-	return sheetOf(changes, []column[change]{
-		{"", "SKU", func(c change) cell { return word(c.Sku) }},
-		{"", "DAY", func(c change) cell { return stringer(c.Day) }},
-		{"", "UV BEFORE", func(c change) cell { return number(c.Before) }},
-		{"", "AFTER", func(c change) cell { return number(c.After) }},
-	}).table()
+	return table(sheet.Of(changes,
+		sheet.Col("", "SKU", func(c change) sheet.Cell { return sheet.Word(c.Sku) }),
+		sheet.Col("", "DAY", func(c change) sheet.Cell { return sheet.Text(c.Day) }),
+		sheet.Col("", "UV BEFORE", func(c change) sheet.Cell { return sheet.Number(c.Before) }),
+		sheet.Col("", "AFTER", func(c change) sheet.Cell { return sheet.Number(c.After) }),
+	))
 }
 
 // readingsPage shows how each file would be read.
@@ -167,15 +150,15 @@ func readingsPage(files []rollup.FileResult) (readable page) {
 			already = fmt.Sprintf("  it is already delivery %d", f.Delivery)
 		}
 		nullShare := 100 * float64(f.NullRows) / float64(max(1, f.Rows+f.NullRows))
-		readable = append(readable, sentences(shortPath(f.Path),
+		readable = append(readable, sentences(sheet.Path(f.Path).Shown,
 			"  format  "+f.Format, "  sku     "+f.SkuColumn, "  user    "+f.UserColumn, "  day     "+f.DaySource, "  days    "+f.Days.String(),
 			fmt.Sprintf("  rows    %s, and %s null (%.1f%%) and %s bad", humanize.Comma(f.Rows), humanize.Comma(f.NullRows), nullShare, humanize.Comma(f.BadRows)),
 			already,
-		), sheetOf(f.Sample, []column[row]{
-			{"", "DAY", func(r row) cell { return stringer(r.Day) }},
-			{"", "SKU", func(r row) cell { return word(cmp.Or(r.Sku, "(null)")) }},
-			{"", "USER", func(r row) cell { return word(cmp.Or(r.User, "(null)")) }},
-		}).table())
+		), table(sheet.Of(f.Sample,
+			sheet.Col("", "DAY", func(r row) sheet.Cell { return sheet.Text(r.Day) }),
+			sheet.Col("", "SKU", func(r row) sheet.Cell { return sheet.Word(cmp.Or(r.Sku, "(null)")) }),
+			sheet.Col("", "USER", func(r row) sheet.Cell { return sheet.Word(cmp.Or(r.User, "(null)")) }),
+		)))
 	}
 	return readable
 }

@@ -11,21 +11,32 @@ import (
 )
 
 // jobCommand completes a command that runs the job which its arguments describe, or with --dry-run plans it.
-func (a *app) jobCommand(cmd *cobra.Command, describe func(ctx context.Context, args []string) (rollup.Job, error)) *cobra.Command {
-	var dryRun bool
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be done, and store nothing")
+func jobCommand(a *app, cmd *cobra.Command, describe func(ctx context.Context, args []string) (rollup.Job, error)) *cobra.Command {
+	dryRun := dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job, err := describe(cmd.Context(), args)
 		if err != nil {
 			return err
 		}
-		if job.Op = rollup.Op(cmd.Name()); dryRun {
-			return a.plan(cmd.Context(), job)
+		job.Op = rollup.Op(cmd.Name())
+		if a.all {
+			return a.onEveryPipeline(cmd.Context(), job, *dryRun)
 		}
-		return a.do(cmd.Context(), job)
+		return a.planOrDo(cmd.Context(), job, *dryRun)
 	}
 	return cmd
+}
+
+func dryRunFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("dry-run", false, "say what would be done, and store nothing")
+}
+
+func (a *app) planOrDo(ctx context.Context, job rollup.Job, onlyPlan bool) error {
+	if onlyPlan {
+		return a.plan(ctx, job)
+	}
+	return a.do(ctx, job)
 }
 
 func (a *app) plan(ctx context.Context, job rollup.Job) error {
@@ -46,12 +57,13 @@ func (a *app) do(ctx context.Context, job rollup.Job) error {
 	return cmp.Or(err, a.showResult(job, result))
 }
 
-func (a *app) fileCommand(cmd *cobra.Command) *cobra.Command {
+func fileCommand(a *app, cmd *cobra.Command) *cobra.Command {
 	var day dayWord
 	a.dayFlag(cmd, &day, "the day of every row")
 	input := newInputFlags(cmd)
-	return a.jobCommand(cmd, func(ctx context.Context, paths []string) (job rollup.Job, err error) {
-		job = rollup.Job{Paths: paths, Stdin: a.stdin, Input: input.apply}
+	overwrite := cmd.Flags().Bool("overwrite", false, "make the files the whole of each day that they have")
+	return jobCommand(a, cmd, func(ctx context.Context, paths []string) (job rollup.Job, err error) {
+		job = rollup.Job{Paths: paths, Stdin: a.stdin, Input: input.apply, Overwrite: *overwrite}
 		given(input.set, "max-bad", &job.MaxBad, &input.maxBad)
 		if job.OnRewrite, err = input.rewrite(); err == nil {
 			job.Day, err = a.day(ctx, day, lastInCalendar)
@@ -60,22 +72,23 @@ func (a *app) fileCommand(cmd *cobra.Command) *cobra.Command {
 	})
 }
 
-func (a *app) runCommand() *cobra.Command {
-	return a.fileCommand(&cobra.Command{
+func runCommand(a *app) *cobra.Command {
+	return a.withAllFlag(fileCommand(a, &cobra.Command{
 		Use:   "run [PATH...]",
 		Short: "Ingest, then build all that is unbuilt, stale or failed",
 		Long: `Ingests the paths, or else the pipeline's source, and then does the fewest rollups and merges that make everything current.
 It is the one cron line, and the one repair. A file that fails stops neither the others nor the build; the exit code is then 1.`,
-		Example: examples("rolltop run logs/", "rolltop run", "rolltop run late.csv --dry-run", "rolltop run export.csv --replace"),
-	})
+		Example: examples("rolltop run logs/", "rolltop run", "rolltop run late.csv --dry-run", "rolltop run export.csv --replace", "rolltop run --all"),
+	}))
 }
 
-func (a *app) ingestCommand() *cobra.Command {
-	return a.fileCommand(&cobra.Command{
+func ingestCommand(a *app) *cobra.Command {
+	return fileCommand(a, &cobra.Command{
 		Use:   "ingest PATH...",
 		Short: "Read files, folders or standard input into raw",
-		Long: `Reads delimited text, JSON Lines and Parquet, plain or with gzip or zstd. Each file is stored whole or not at all,
-and sending it again changes nothing. With --dry-run, shows how each file would be read.`,
+		Long: `Reads delimited text, JSON and Parquet, plain or in gzip, zstd, bzip2 or zip, from paths or s3://BUCKET/PREFIX.
+Each file is stored whole or not at all, and sending it again changes nothing.
+With --dry-run, shows how each file would be read.`,
 		Example: examples("rolltop ingest logs/2026-01-31.csv.gz", "rolltop ingest export.csv --dry-run",
 			"rolltop ingest export.csv --sku-col item --user-col cookie", "zcat day.gz | rolltop ingest - --day yesterday"),
 		Args: takes(1, -1, "a file, a folder or -"),
@@ -83,35 +96,36 @@ and sending it again changes nothing. With --dry-run, shows how each file would 
 }
 
 // daysCommand is a job on DAYS, whose other flags fill in job.
-func (a *app) daysCommand(cmd *cobra.Command, job *rollup.Job) *cobra.Command {
+func daysCommand(a *app, cmd *cobra.Command, job *rollup.Job) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = takes(1, 1, "a day or a range, such as 2026-01-01..2026-01-31"), a.completeDays
-	return a.jobCommand(cmd, func(ctx context.Context, args []string) (_ rollup.Job, err error) {
+	return jobCommand(a, cmd, func(ctx context.Context, args []string) (_ rollup.Job, err error) {
 		job.Days, err = a.days(ctx, args[0], lastInCalendar)
 		return *job, err
 	})
 }
 
-func (a *app) rollupCommand() *cobra.Command {
-	return a.daysCommand(&cobra.Command{
+func rollupCommand(a *app) *cobra.Command {
+	return daysCommand(a, &cobra.Command{
 		Use:     "rollup DAYS",
 		Short:   "Build or rebuild the 1d of some days from raw",
+		Long:    "A watched pipeline runs `$ROLLTOP_RERUN rollup DAY PIPELINE` for each day instead, to start the team's own job.",
 		Example: examples("rolltop rollup yesterday", "rolltop rollup 2026-01-01..2026-01-31"),
 	}, &rollup.Job{})
 }
 
-func (a *app) mergeCommand() *cobra.Command {
+func mergeCommand(a *app) *cobra.Command {
 	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "merge DAYS",
 		Short:   "Build or rebuild the nd of some days",
-		Long:    "Joins each day's 1d with the nd before it, or builds it from its window's 1d where that nd cannot be used.",
+		Long:    "Joins each day's 1d with the nd before it, or builds it from its window's 1d where that nd cannot be used.\nA watched pipeline runs `$ROLLTOP_RERUN merge DAY PIPELINE` for each day instead.",
 		Example: examples("rolltop merge latest", "rolltop merge 2026-01-31 --full"),
 	}
 	cmd.Flags().BoolVar(&job.Full, "full", false, "build from the window's 1d alone")
-	return a.daysCommand(cmd, &job)
+	return daysCommand(a, cmd, &job)
 }
 
-func (a *app) markEmptyCommand() *cobra.Command {
+func markEmptyCommand(a *app) *cobra.Command {
 	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "mark-empty DAYS",
@@ -121,33 +135,33 @@ func (a *app) markEmptyCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&job.Note, "note", "", "the reason, as `TEXT`")
 	cmd.Flags().BoolVar(&job.Undo, "undo", false, "take the mark away again")
-	return a.daysCommand(cmd, &job)
+	return daysCommand(a, cmd, &job)
 }
 
-func (a *app) ackCommand() *cobra.Command {
+func ackCommand(a *app) *cobra.Command {
 	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "ack DAYS --note TEXT",
-		Short:   "Accept the warnings and bad rows of some days",
-		Long:    "The acceptance holds until that day's data changes.",
+		Short:   "Accept the warnings, bad rows and refused files of some days",
+		Long:    "It repairs nothing. The acceptance holds until that day's data, or the refused file, changes.",
 		Example: examples(`rolltop ack 2026-01-22 --note "public holiday"`),
 	}
 	cmd.Flags().StringVar(&job.Note, "note", "", "why the days are fine, as `TEXT`")
-	return a.daysCommand(cmd, &job)
+	return daysCommand(a, cmd, &job)
 }
 
-func (a *app) deliveryCommand(cmd *cobra.Command, takenFrom rollup.DeliveryState) *cobra.Command {
+func deliveryCommand(a *app, cmd *cobra.Command, takenFrom rollup.DeliveryState) *cobra.Command {
 	var note string
 	cmd.Args, cmd.ValidArgsFunction = takes(1, -1, "the id of a delivery"), a.completeDeliveries(takenFrom)
 	cmd.Flags().StringVar(&note, "note", "", "the reason, as `TEXT`, for the run log")
-	return a.jobCommand(cmd, func(_ context.Context, args []string) (rollup.Job, error) {
+	return jobCommand(a, cmd, func(_ context.Context, args []string) (rollup.Job, error) {
 		ids, err := deliveryIDs(args)
 		return rollup.Job{Deliveries: ids, Note: note}, err
 	})
 }
 
-func (a *app) retractCommand() *cobra.Command {
-	return a.deliveryCommand(&cobra.Command{
+func retractCommand(a *app) *cobra.Command {
+	return deliveryCommand(a, &cobra.Command{
 		Use:     "retract ID...",
 		Short:   "Take deliveries out of the counts",
 		Long:    "Their rows are kept, and users who were also seen in other deliveries still count. The next run rebuilds what this makes stale.",
@@ -155,15 +169,15 @@ func (a *app) retractCommand() *cobra.Command {
 	}, rollup.Active)
 }
 
-func (a *app) restoreCommand() *cobra.Command {
-	return a.deliveryCommand(&cobra.Command{
+func restoreCommand(a *app) *cobra.Command {
+	return deliveryCommand(a, &cobra.Command{
 		Use:     "restore ID...",
 		Short:   "Put retracted or replaced deliveries back in the counts",
 		Example: examples("rolltop restore 41 && rolltop run"),
 	}, rollup.Retracted)
 }
 
-func (a *app) pruneCommand() *cobra.Command {
+func pruneCommand(a *app) *cobra.Command {
 	job, yes := rollup.Job{Op: rollup.OpPrune}, false
 	cmd := &cobra.Command{
 		Use:   "prune",
@@ -173,10 +187,7 @@ What the current window needs is never dropped, and past UVs stay unless --keep-
 		Example: examples("rolltop prune --keep-raw 45 --keep-1d 120", "rolltop prune --keep-raw 45 --keep-1d 120 --yes"),
 		Args:    takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if yes {
-				return a.do(cmd.Context(), job)
-			}
-			return a.plan(cmd.Context(), job)
+			return a.planOrDo(cmd.Context(), job, !yes)
 		},
 	}
 	retentionFlags(cmd, &job.Keep)

@@ -14,7 +14,6 @@ import (
 
 	"rolltop/cmd/rolltop/internal/quietterm"
 	"rolltop/rollup"
-	"rolltop/rollup/text"
 )
 
 const (
@@ -34,11 +33,12 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() {
 	quietterm.Restore()
+	delayFirstCollection()
 	ctx, stop := untilSignalled()
 	context.AfterFunc(ctx, stop) // a second signal kills
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	command, err := a.rootCommand().ExecuteContextC(ctx)
+	a := &app{stdin: os.Stdin, printer: printer{stdout: os.Stdout, stderr: os.Stderr}}
+	command, err := rootCommand(a).ExecuteContextC(ctx)
 	if err != nil && !a.started {
 		err = usageError{err}
 	}
@@ -81,9 +81,4 @@ func exitCode(err error) int {
 		return exitBusy
 	}
 	return exitFailed
-}
-
-// warn writes a line to stderr.
-func (a *app) warn(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, "rolltop:", text.Terminal(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  ")))
 }

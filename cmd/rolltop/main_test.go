@@ -134,11 +134,15 @@ func TestJSONAndCSVKeepTheirShapes(t *testing.T) {
 	s := newShell(t)
 	s.write("1.csv", "ds,sku_code,user_id\n20260101,s,a\n20260103,s,b\n20260104,s,\nsoon,s,c\n")
 	s.write("2.csv", "ds,sku_code,user_id\n20260101,s,d\n")
+	s.write("p.csv", "sku,name,shelf\ns,Sock,wear\n")
 	var shapes strings.Builder
 	for _, line := range []string{
 		"config --window all --max-bad 1", "ingest 1.csv --dry-run", "ingest 1.csv", "rollup 20260101", "merge 20260101", "run", "run 2.csv --dry-run", "run 2.csv",
 		"status", "top", "sku s", "users s", "user a", "verify", "sql 20260101", "deliveries", "deliveries 1", "retract 2", "restore 2",
 		"mark-empty 20260102", "ack 20260101 --note fine", "prune --keep-raw 1", "compact", "backup copy.db --force", "fsck", "runs",
+		"skip *.bak", "skip", "run --all", "status --all",
+		"config --windows 2,all", "products p.csv --group-col shelf", "run", "products", "top --sort risers --versus visits", "top --by shelf --versus visits", "uv",
+		"exclude a --note bot", "exclusions", "run", "changes", "top --as-of 9", "forget a", "drop-pipeline visits",
 	} {
 		shape := map[string]bool{}
 		addShape(shape, "", decode[any](s, 0, strings.Fields(line)...))

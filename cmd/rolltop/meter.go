@@ -46,8 +46,11 @@ func (m *meter) show(p rollup.Progress) {
 		}
 	}
 	line := fmt.Sprintf("%s %s: %s", p.Op, what, amount)
-	if p.Op == rollup.OpRefresh {
+	switch p.Op {
+	case rollup.OpRefresh:
 		line = "looking at the warehouse"
+	case rollup.OpAudit:
+		line = "recounting in the warehouse"
 	}
 	if h := p.Waiting; h != nil {
 		line = fmt.Sprintf("waiting for pid %d of %s on %s (%s)", h.PID, h.User, h.Host, h.Command)

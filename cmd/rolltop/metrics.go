@@ -38,28 +38,23 @@ func oneIf(holds bool) float64 {
 }
 
 func (a *app) metrics(ctx context.Context, check bool) error {
-	names, err := a.store().Pipelines(ctx)
+	pipelines, err := a.chosenPipelines(ctx)
 	if err != nil {
 		return err
 	}
-	if a.pipelineName != "" || len(names) == 0 {
-		names = []string{a.pipelineName}
-	}
 	e, healthy := &exposition{samples: map[string]string{}}, true
-	for _, name := range names {
-		pipeline := a.store().Pipeline(name)
+	for _, pipeline := range pipelines {
 		status, err := pipeline.Status(ctx)
 		if err != nil {
 			return err
 		}
-		const runsSearched = 100
-		runs, err := pipeline.Runs(ctx, runsSearched)
+		lastRun, err := pipeline.LastRun(ctx)
 		if err != nil {
 			return err
 		}
 		e.addHealth(status)
 		e.addLatestDay(status)
-		e.addLastRun(status.Pipeline, runs)
+		e.addLastRun(status.Pipeline, lastRun)
 		healthy = healthy && status.Healthy
 	}
 	for _, name := range e.names {
@@ -78,6 +73,7 @@ func (e *exposition) addHealth(s rollup.Status) {
 	for _, kind := range []rollup.ProblemKind{
 		rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt,
 		rollup.ProblemPruned, rollup.ProblemMissing, rollup.ProblemWarning, rollup.ProblemNoData,
+		rollup.ProblemRefused, rollup.ProblemUnfinished, rollup.ProblemUnaudited, rollup.ProblemDiffers, rollup.ProblemReadEarly,
 	} {
 		count := 0.0
 		for _, problem := range s.Problems {
@@ -101,12 +97,17 @@ func (e *exposition) addLatestDay(s rollup.Status) {
 	labelled := func(name, value string) []string { return append(labels[:2:2], name, value) }
 	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-civil.Date(1970, 1, 1))*secondsPerDay, labels...)
 	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.", float64(s.AgeDays)*secondsPerDay, labels...)
-	for _, trust := range []rollup.Trust{rollup.TrustExact, rollup.TrustPartial, rollup.TrustStale} {
+	for _, trust := range []rollup.Trust{rollup.TrustExact, rollup.TrustSuspect, rollup.TrustPartial, rollup.TrustStale} {
 		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust), labelled("trust", string(trust))...)
 	}
 	for i, rows := range []int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
 		layer := []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling}[i]
 		e.gauge("latest_rows", "Rows of the latest day.", float64(rows), labelled("layer", string(layer))...)
+	}
+	for _, shop := range day.Shop {
+		if shop.UV != nil {
+			e.gauge("latest_shop_uv", "The whole shop's UV on the latest day.", float64(*shop.UV), labelled("window", shop.Window.String())...)
+		}
 	}
 	e.gauge("latest_null_rows", "Rows of the latest day that have no sku or user.", float64(day.Raw.NullRows), labels...)
 	for i, ratio := range []*float64{day.Ratios.RawToDaily, day.Ratios.DailyToRolling, day.Ratios.RawToRolling} {
@@ -116,12 +117,11 @@ func (e *exposition) addLatestDay(s rollup.Status) {
 	}
 }
 
-func (e *exposition) addLastRun(pipeline string, runs []rollup.Run) {
-	i := slices.IndexFunc(runs, func(r rollup.Run) bool { return r.Op == rollup.OpRun && r.Outcome != rollup.RunRunning })
-	if i < 0 {
+func (e *exposition) addLastRun(pipeline string, run *rollup.Run) {
+	if run == nil {
 		return
 	}
-	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(runs[i].Started.Unix()), "pipeline", pipeline)
-	e.gauge("last_run_duration_seconds", "How long the last finished run took.", runs[i].Took.Seconds(), "pipeline", pipeline)
-	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(runs[i].Outcome == rollup.RunOK), "pipeline", pipeline)
+	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(run.Started.Unix()), "pipeline", pipeline)
+	e.gauge("last_run_duration_seconds", "How long the last finished run took.", run.Took.Seconds(), "pipeline", pipeline)
+	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(run.Outcome == rollup.RunOK), "pipeline", pipeline)
 }

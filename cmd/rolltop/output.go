@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"os"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"rolltop/rollup/sheet"
 	"rolltop/rollup/text"
 )
 
@@ -25,126 +24,19 @@ const (
 	formatPrometheus format = "prometheus"
 )
 
-func (a *app) formatFlag(cmd *cobra.Command, more ...format) {
-	choiceFlag(cmd, &a.format, "format", "how to print the result (default table)", append([]format{formatTable, formatJSON, formatCSV}, more...)...)
+// printer writes results in the format that was asked for.
+type printer struct {
+	stdout, stderr *os.File
+	format         format
 }
 
-// cell is one value, as CSV has it and as a person reads it.
-type cell struct {
-	exact, shown string
-	numeric      bool
+// warn writes a line to stderr.
+func (p *printer) warn(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.stderr, "rolltop:", text.Terminal(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  ")))
 }
 
-func word[T ~string](s T) cell { return cell{exact: string(s), shown: string(s)} }
-
-func stringer(s fmt.Stringer) cell { return word(s.String()) }
-
-func number[N ~int | ~int64 | ~uint64](n N) cell {
-	return cell{strconv.FormatInt(int64(n), 10), humanize.Comma(int64(n)), true}
-}
-
-// id is a number that is typed back in, and so has no commas.
-func id[N ~int | ~uint64](n N) cell {
-	c := number(n)
-	c.shown = c.exact
-	return c
-}
-
-var noValue = cell{shown: "–", numeric: true}
-
-func optional(n *int64) cell {
-	if n == nil {
-		return noValue
-	}
-	return number(*n)
-}
-
-func times(ratio *float64) cell {
-	if ratio == nil {
-		return noValue
-	}
-	return cell{strconv.FormatFloat(*ratio, 'f', 4, 64), fmt.Sprintf("%.2f×", *ratio), true}
-}
-
-func size(bytes int64) cell {
-	return cell{strconv.FormatInt(bytes, 10), humanize.Bytes(uint64(bytes)), true}
-}
-
-func moment(t time.Time) cell {
-	return cell{exact: t.Format(time.RFC3339), shown: t.Format(time.DateTime)}
-}
-
-func duration(d time.Duration) cell {
-	unit := time.Millisecond
-	if d < 10*time.Millisecond {
-		unit /= 10
-	}
-	return cell{strconv.FormatInt(int64(d), 10), d.Round(unit).String(), true}
-}
-
-// column is one column of rows of T.
-type column[T any] struct {
-	// name is the CSV header and title the table's. A column without one is left out there.
-	name, title string
-	of          func(T) cell
-}
-
-// sheet is rows in both of the flat formats.
-type sheet interface {
-	csv() (header []string, rows [][]string)
-	table() []string
-}
-
-type rowsOf[T any] struct {
-	rows    []T
-	columns []column[T]
-}
-
-func sheetOf[T any](rows []T, columns []column[T]) sheet { return rowsOf[T]{rows, columns} }
-
-func (s rowsOf[T]) csv() (header []string, rows [][]string) {
-	rows = make([][]string, len(s.rows))
-	for _, c := range s.columns {
-		if c.name != "" {
-			header = append(header, c.name)
-			for i, row := range s.rows {
-				rows[i] = append(rows[i], c.of(row).exact)
-			}
-		}
-	}
-	return header, rows
-}
-
-func (s rowsOf[T]) table() []string {
-	if len(s.rows) == 0 {
-		return nil
-	}
-	// One long id must not push every other row apart.
-	const widestPadding = 80
-	lines, cells := make([]string, len(s.rows)+1), make([]string, len(s.rows)+1)
-	for _, c := range s.columns {
-		if c.title == "" {
-			continue
-		}
-		width, numeric := ansi.StringWidth(c.title), false
-		cells[0] = c.title
-		for i, row := range s.rows {
-			value := c.of(row)
-			cells[i+1], numeric = text.Terminal(value.shown), numeric || value.numeric
-			width = max(width, min(ansi.StringWidth(cells[i+1]), widestPadding))
-		}
-		for i, shown := range cells {
-			if padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(shown))); numeric {
-				lines[i] += padding + shown + "  "
-			} else {
-				lines[i] += shown + padding + "  "
-			}
-		}
-	}
-	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " ")
-	}
-	return lines
+func (p *printer) formatFlag(cmd *cobra.Command, more ...format) {
+	choiceFlag(cmd, &p.format, "format", "how to print the result (default table)", append([]format{formatTable, formatJSON, formatCSV}, more...)...)
 }
 
 // page is a result as a person reads it: paragraphs of sentences or of a table.
@@ -160,9 +52,9 @@ func sentences(lines ...string) (safe []string) {
 }
 
 // show prints a result in the chosen format: itself as JSON, its rows as CSV, or else the page.
-func show[T any](a *app, result T, rows sheet, readable func() page) error {
-	out := bufio.NewWriter(a.stdout)
-	switch a.format {
+func show[T any](p *printer, result T, rows sheet.Sheet, readable func() page) error {
+	out := bufio.NewWriter(p.stdout)
+	switch p.format {
 	case formatJSON:
 		encoded, err := json.MarshalIndent(result, "", "  ")
 		if err != nil {
@@ -170,7 +62,7 @@ func show[T any](a *app, result T, rows sheet, readable func() page) error {
 		}
 		_, _ = out.WriteString(text.JSON(string(encoded)) + "\n")
 	case formatCSV:
-		header, cells := rows.csv()
+		header, cells := rows.CSV()
 		if err := text.WriteCSV(out, header, cells); err != nil {
 			return err
 		}
@@ -187,6 +79,35 @@ func show[T any](a *app, result T, rows sheet, readable func() page) error {
 }
 
 // showTable is show for a result that reads as some sentences above its rows.
-func showTable[T any](a *app, result T, rows sheet, above ...string) error {
-	return show(a, result, rows, func() page { return page{sentences(above...), rows.table()} })
+func showTable[T any](p *printer, result T, rows sheet.Sheet, above ...string) error {
+	return show(p, result, rows, func() page { return page{sentences(above...), table(rows)} })
+}
+
+// table lines a sheet's columns up. A sheet without rows has no lines.
+func table(s sheet.Sheet) []string {
+	if s.Len() == 0 {
+		return nil
+	}
+	// One long id must not push every other row apart.
+	const widestPadding = 80
+	lines := make([]string, s.Len()+1)
+	for title, cells := range s.Shown() {
+		title = text.Terminal(title) // a product list names its own columns
+		column, width, numeric := []string{title}, ansi.StringWidth(title), false
+		for _, cell := range cells {
+			shown := text.Terminal(cell.Shown)
+			column, width, numeric = append(column, shown), max(width, min(ansi.StringWidth(shown), widestPadding)), numeric || cell.Numeric
+		}
+		for i, shown := range column {
+			if padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(shown))); numeric {
+				lines[i] += padding + shown + "  "
+			} else {
+				lines[i] += shown + padding + "  "
+			}
+		}
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return lines
 }

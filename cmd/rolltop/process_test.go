@@ -100,6 +100,9 @@ func TestAWriteThatDoesNotFitLeavesTheStoreAsItWas(t *testing.T) {
 	}
 }
 
+// nobody is the user that tests become when they are run by root.
+const nobody = 65534
+
 func TestReadAccessIsEnoughForEveryQuery(t *testing.T) {
 	t.Parallel()
 	s := built(t)
@@ -116,7 +119,6 @@ func TestReadAccessIsEnoughForEveryQuery(t *testing.T) {
 	reader := func(line string) *exec.Cmd {
 		cmd := s.command(strings.Fields(line)...)
 		if cmd.Path = filepath.Join(s.folder, "bin"); os.Getuid() == 0 {
-			const nobody = 65534
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 		}
 		cmd.Args[0] = "rolltop"

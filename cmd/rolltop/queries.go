@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -10,10 +11,11 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 )
 
 // queryCommand completes a command that reads one window.
-func (a *app) queryCommand(cmd *cobra.Command, run func(ctx context.Context, scope rollup.Scope, args []string) error) *cobra.Command {
+func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scope rollup.Scope, args []string) error) *cobra.Command {
 	var day dayWord
 	var scope rollup.Scope
 	a.dayFlag(cmd, &day, "the window's last day (default latest)")
@@ -48,58 +50,18 @@ func headline(subject string, c rollup.Coverage) string {
 	return line
 }
 
-// withCoverage gives each row of a CSV its window and its trust, so that they travel with it.
-func withCoverage[T any](c rollup.Coverage, columns ...column[T]) []column[T] {
-	for _, constant := range []struct {
-		name  string
-		value cell
-	}{
-		{"day", stringer(c.Day)}, {"window", stringer(c.Window)}, {"days_covered", number(c.DaysCovered)},
-		{"trust", word(c.Trust)}, {"reason", word(c.Reason)},
-	} {
-		columns = append(columns, column[T]{constant.name, "", func(T) cell { return constant.value }})
-	}
-	return columns
-}
-
 func shownOf(shown, total int, noun string) string {
 	if shown == total {
-		return english.Plural(total, noun, "")
+		return counted(total, noun)
 	}
-	return fmt.Sprintf("%s of %s %s", humanize.Comma(int64(shown)), humanize.Comma(int64(total)), english.PluralWord(total, noun, ""))
+	return humanize.Comma(int64(shown)) + " of " + counted(total, noun)
 }
 
-func (a *app) topCommand() *cobra.Command {
-	var q rollup.TopQuery
-	cmd := &cobra.Command{
-		Use:   "top",
-		Short: "Rank skus by UV",
-		Long:  "Reads nd for the pipeline's window, and 1d for any other. All three layers give the same answer.",
-		Example: examples("rolltop top", "rolltop top --day 2026-01-23 --window 7",
-			"rolltop top --limit 0 --format csv > uv.csv", "rolltop top --from raw"),
-		Args: takes(0, 0, ""),
-	}
-	limitFlag(cmd, &q.Limit, 20)
-	choiceFlag(cmd, &q.From, "from", "the layer to read", rollup.Raw, rollup.Daily, rollup.Rolling)
-	return a.queryCommand(cmd, func(ctx context.Context, scope rollup.Scope, _ []string) error {
-		q.Scope = scope
-		ranking, err := a.pipeline().Top(ctx, q)
-		if err != nil {
-			return err
-		}
-		if q.From != "" && q.From != ranking.Source {
-			a.warn("the nd of %s cannot answer for a window of %s, so %s was read", ranking.Day, windowWords(ranking.Window), ranking.Source)
-		}
-		type row = rollup.RankedSku
-		return showTable(a, ranking, sheetOf(ranking.Rows, withCoverage(ranking.Coverage,
-			column[row]{"rank", "RANK", func(r row) cell { return number(r.Rank) }},
-			column[row]{"sku", "SKU", func(r row) cell { return word(r.Sku) }},
-			column[row]{"uv", "UV", func(r row) cell { return number(r.UV) }},
-		)), headline("UV", ranking.Coverage), shownOf(len(ranking.Rows), ranking.Total, "sku")+", from "+string(ranking.Source))
-	})
+func counted(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
-func (a *app) skuCommand() *cobra.Command {
+func skuCommand(a *app) *cobra.Command {
 	var q rollup.SkuQuery
 	cmd := &cobra.Command{
 		Use:     "sku SKU",
@@ -109,36 +71,28 @@ func (a *app) skuCommand() *cobra.Command {
 		Args:    takes(1, 1, "a sku"),
 	}
 	limitFlag(cmd, &q.Days, 0)
-	return a.queryCommand(cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
 		q.Scope, q.Sku = scope, args[0]
 		history, err := a.pipeline().Sku(ctx, q)
 		if err != nil {
 			return err
 		}
 		type day = rollup.SkuDay
-		return showTable(a, history, sheetOf(history.Days, []column[day]{
-			{"day", "DAY", func(d day) cell { return stringer(d.Day) }},
-			{"pv", "PV", func(d day) cell { return optional(d.PV) }},
-			{"uv_1d", "1D UV", func(d day) cell { return optional(d.DailyUV) }},
-			{"uv", "UV", func(d day) cell { return optional(d.UV) }},
-			{"entered", "ENTERED", func(d day) cell { return optional(d.Entered) }},
-			{"expired", "EXPIRED", func(d day) cell { return optional(d.Expired) }},
-			{"window", "WINDOW", func(d day) cell { return word(unlessZero(d.Window, civil.Window.String)) }},
-			{"trust", "TRUST", func(d day) cell { return word(d.Trust) }},
-		}), "sku "+history.Sku)
+		return showTable(&a.printer, history, sheet.Of(history.Days,
+			sheet.Col("day", "DAY", func(d day) sheet.Cell { return sheet.Text(d.Day) }),
+			sheet.Col("pv", "PV", func(d day) sheet.Cell { return sheet.Optional(d.PV) }),
+			sheet.Col("uv_1d", "1D UV", func(d day) sheet.Cell { return sheet.Optional(d.DailyUV) }),
+			sheet.Col("uv", "UV", func(d day) sheet.Cell { return sheet.Optional(d.UV) }),
+			sheet.Col("entered", "ENTERED", func(d day) sheet.Cell { return sheet.Optional(d.Entered) }),
+			sheet.Col("expired", "EXPIRED", func(d day) sheet.Cell { return sheet.Optional(d.Expired) }),
+			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(unlessZero(d.Window, civil.Window.String)) }),
+			sheet.Col("trust", "TRUST", func(d day) sheet.Cell { return sheet.Word(d.Trust) }),
+			sheet.Col("name", "", func(d day) sheet.Cell { return sheet.Word(d.Name) }),
+		), strings.TrimSpace("sku "+history.Sku+"  "+history.Name))
 	})
 }
 
-func activityColumns[T any](first column[T], of func(T) rollup.Activity) []column[T] {
-	return []column[T]{
-		first,
-		{"last_seen", "LAST SEEN", func(r T) cell { return stringer(of(r).LastSeen) }},
-		{"active_days", "ACTIVE DAYS", func(r T) cell { return number(of(r).ActiveDays) }},
-		{"pv", "PV", func(r T) cell { return number(of(r).PV) }},
-	}
-}
-
-func (a *app) usersCommand() *cobra.Command {
+func usersCommand(a *app) *cobra.Command {
 	var q rollup.UsersQuery
 	cmd := &cobra.Command{
 		Use:     "users SKU",
@@ -148,20 +102,21 @@ func (a *app) usersCommand() *cobra.Command {
 	}
 	limitFlag(cmd, &q.Limit, 50)
 	choiceFlag(cmd, &q.Only, "only", "list only those who moved the day's UV this way", rollup.Entered, rollup.Expired)
-	return a.queryCommand(cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
 		q.Scope, q.Sku = scope, args[0]
 		visitors, err := a.pipeline().Users(ctx, q)
 		if err != nil {
 			return err
 		}
-		type row = rollup.Visitor
-		columns := activityColumns(column[row]{"user", "USER", func(r row) cell { return word(r.User) }}, func(r row) rollup.Activity { return r.Activity })
-		return showTable(a, visitors, sheetOf(visitors.Rows, withCoverage(visitors.Coverage, columns...)),
+		if visitors.NeverSeen {
+			a.warn("the pipeline has never seen sku %q; ids are exact text", visitors.Sku)
+		}
+		return showTable(&a.printer, visitors, sheet.Visitors(visitors),
 			headline("Visitors of "+q.Sku, visitors.Coverage), shownOf(len(visitors.Rows), visitors.Total, "visitor"))
 	})
 }
 
-func (a *app) userCommand() *cobra.Command {
+func userCommand(a *app) *cobra.Command {
 	var q rollup.UserQuery
 	cmd := &cobra.Command{
 		Use:     "user USER",
@@ -170,15 +125,16 @@ func (a *app) userCommand() *cobra.Command {
 		Args:    takes(1, 1, "a user"),
 	}
 	limitFlag(cmd, &q.Limit, 50)
-	return a.queryCommand(cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
 		q.Scope, q.User = scope, args[0]
 		skus, err := a.pipeline().User(ctx, q)
 		if err != nil {
 			return err
 		}
-		type row = rollup.UserSku
-		columns := activityColumns(column[row]{"sku", "SKU", func(r row) cell { return word(r.Sku) }}, func(r row) rollup.Activity { return r.Activity })
-		return showTable(a, skus, sheetOf(skus.Rows, withCoverage(skus.Coverage, columns...)),
+		if skus.NeverSeen {
+			a.warn("the pipeline has never seen user %q; ids are exact text", skus.User)
+		}
+		return showTable(&a.printer, skus, sheet.UserSkus(skus),
 			headline("Skus of "+q.User, skus.Coverage), shownOf(len(skus.Rows), skus.Total, "sku"))
 	})
 }

@@ -13,35 +13,23 @@ import (
 	"rolltop/rollup"
 )
 
-// app is one invocation: its streams and its global flags.
+// app is one invocation: what it works on, and where its input and results go.
 type app struct {
-	stdin, stdout, stderr *os.File
-
-	path, pipelineName string
-	wait               time.Duration
-	format             format
+	target
+	printer
+	stdin *os.File
 	// started tells a command's own errors from those of its command line.
 	started bool
 }
 
 const (
-	defaultStore = "rolltop.db"
-
 	groupLook    = "look"
 	groupBuild   = "build"
 	groupOperate = "operate"
 	groupStore   = "store"
 )
 
-func (a *app) storePath() string { return cmp.Or(a.path, os.Getenv("ROLLTOP_DB"), defaultStore) }
-
-func (a *app) store() *rollup.Store {
-	return rollup.Open(a.storePath(), rollup.Options{Wait: a.wait, NameInCommands: a.path != ""})
-}
-
-func (a *app) pipeline() *rollup.Pipeline { return a.store().Pipeline(a.pipelineName) }
-
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	var readOnly bool
 	root := &cobra.Command{
 		Use:   "rolltop",
@@ -59,6 +47,9 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 		PersistentPreRunE: func(*cobra.Command, []string) error {
 			if a.started = true; a.wait < 0 {
 				return usagef("--wait cannot be negative")
+			}
+			if a.all && a.pipelineName != "" {
+				return usagef("--all and --pipeline contradict each other: give one")
 			}
 			return nil
 		},
@@ -92,11 +83,12 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 		}
 	}
 	cobra.EnableCommandSorting = false
-	add(groupBuild, "Build:", a.demoCommand(), a.configCommand(), a.runCommand(), a.ingestCommand(), a.rollupCommand(), a.mergeCommand(),
-		a.refreshCommand(), a.sqlCommand())
-	add(groupLook, "Look:", a.statusCommand(), a.topCommand(), a.skuCommand(), a.usersCommand(), a.userCommand(), a.verifyCommand())
-	add(groupOperate, "Settle incidents:", a.deliveriesCommand(), a.retractCommand(), a.restoreCommand(), a.markEmptyCommand(), a.ackCommand(), a.runsCommand())
-	add(groupStore, "Look after the store:", a.pruneCommand(), a.compactCommand(), a.backupCommand(), a.fsckCommand())
+	add(groupBuild, "Build:", demoCommand(a), configCommand(a), productsCommand(a), runCommand(a), ingestCommand(a), rollupCommand(a), mergeCommand(a),
+		refreshCommand(a), sqlCommand(a))
+	add(groupLook, "Look:", statusCommand(a), topCommand(a), uvCommand(a), skuCommand(a), usersCommand(a), userCommand(a), exportCommand(a), verifyCommand(a), auditCommand(a))
+	add(groupOperate, "Settle incidents:", deliveriesCommand(a), retractCommand(a), restoreCommand(a), markEmptyCommand(a), ackCommand(a), skipCommand(a),
+		excludeCommand(a), exclusionsCommand(a), changesCommand(a), runsCommand(a))
+	add(groupStore, "Look after the store:", pruneCommand(a), compactCommand(a), backupCommand(a), fsckCommand(a), forgetCommand(a), dropPipelineCommand(a))
 	return root
 }
 

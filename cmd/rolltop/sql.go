@@ -8,9 +8,10 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 )
 
-func (a *app) sqlCommand() *cobra.Command {
+func sqlCommand(a *app) *cobra.Command {
 	var only rollup.ScriptStep
 	cmd := &cobra.Command{
 		Use:   "sql DAY",
@@ -42,21 +43,24 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 	return cmd
 }
 
-func (a *app) showScripts(day civil.Day, scripts []rollup.Script) error {
+func (p *printer) showScripts(day civil.Day, scripts []rollup.Script) error {
 	type script = rollup.Script
-	text := func(s script) string { return strings.Join(s.Statements, ";\n") + ";" }
 	result := struct {
 		Day   civil.Day `json:"day"`
 		Steps []script  `json:"steps"`
 	}{day, scripts}
-	return show(a, result, sheetOf(scripts, []column[script]{
-		{"step", "", func(s script) cell { return word(s.Step) }},
-		{"about", "", func(s script) cell { return word(s.About) }},
-		{"sql", "", func(s script) cell { return word(text(s)) }},
-	}), func() (readable page) {
-		for _, s := range scripts {
-			readable = append(readable, sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+text(s), "\n")...))
-		}
-		return readable
-	})
+	return show(p, result, sheet.Of(scripts,
+		sheet.Col("step", "", func(s script) sheet.Cell { return sheet.Word(s.Step) }),
+		sheet.Col("about", "", func(s script) sheet.Cell { return sheet.Word(s.About) }),
+		sheet.Col("sql", "", func(s script) sheet.Cell { return sheet.Word(scriptText(s)) }),
+	), func() page { return scriptsPage(scripts) })
+}
+
+func scriptText(s rollup.Script) string { return strings.Join(s.Statements, ";\n") + ";" }
+
+func scriptsPage(scripts []rollup.Script) (readable page) {
+	for _, s := range scripts {
+		readable = append(readable, sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+scriptText(s), "\n")...))
+	}
+	return readable
 }

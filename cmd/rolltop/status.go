@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/sheet"
 )
 
 type statusFlags struct {
@@ -19,15 +20,16 @@ type statusFlags struct {
 	check bool
 }
 
-func (a *app) statusCommand() *cobra.Command {
+func statusCommand(a *app) *cobra.Command {
 	var flags statusFlags
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each day's states, rows, ratios and warnings",
 		Long: `The table shows the last 31 days, and JSON and CSV all of them, unless --days says which.
 With --check, prints one line for each problem of the latest window, with the command that fixes it, and exits 3 if there is any.
+A pipeline is healthy when its latest window that has ended is exact, and no file is refused.
 With --format prometheus, prints gauges for every pipeline, or the one that --pipeline names.`,
-		Example: examples("rolltop status", "rolltop status --days 2026-01-01..latest --format csv", "rolltop status --check",
+		Example: examples("rolltop status", "rolltop status --days 2026-01-01..latest --format csv", "rolltop status --all --check",
 			"rolltop status --format prometheus"),
 		Args: takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.status(cmd.Context(), flags) },
@@ -36,56 +38,114 @@ With --format prometheus, prints gauges for every pipeline, or the one that --pi
 	cmd.Flags().BoolVar(&flags.check, "check", false, "print only the problems, and exit 3 if there are any")
 	complete(cmd, "days", a.completeDays)
 	a.formatFlag(cmd, formatPrometheus)
-	return cmd
+	return a.withAllFlag(cmd)
 }
 
 func (a *app) status(ctx context.Context, flags statusFlags) error {
 	if a.format == formatPrometheus {
 		return a.metrics(ctx, flags.check)
 	}
-	status, err := a.pipeline().Status(ctx)
-	if err != nil {
-		return err
+	pipelines := []*rollup.Pipeline{a.pipeline()}
+	if a.all {
+		var err error
+		if pipelines, err = a.chosenPipelines(ctx); err != nil {
+			return err
+		}
 	}
-	const tableDays = 31
-	hidden := max(0, len(status.Days)-tableDays)
-	if flags.days != "" {
-		days, err := a.days(ctx, flags.days, lastInCalendar)
+	all := struct {
+		Healthy   bool            `json:"healthy"`
+		Pipelines []rollup.Status `json:"pipelines"`
+	}{Healthy: true}
+	var names []string
+	var sheets []sheet.Sheet
+	for _, pipeline := range pipelines {
+		status, err := a.statusOf(ctx, pipeline, flags)
 		if err != nil {
 			return err
 		}
-		status.Days, hidden = slices.DeleteFunc(status.Days, func(d rollup.DayStatus) bool { return !days.Contains(d.Day) }), 0
+		all.Pipelines, all.Healthy, names = append(all.Pipelines, status), all.Healthy && status.Healthy, append(names, status.Pipeline)
+		sheets = append(sheets, statusSheet(status, flags))
 	}
-	if flags.check {
-		return a.check(status)
+	var err error
+	if a.all {
+		err = show(&a.printer, all, sheet.Join("pipeline", names, sheets), func() page { return everyStatusPage(all.Pipelines, flags) })
+	} else {
+		status := all.Pipelines[0]
+		err = show(&a.printer, status, sheets[0], func() page { return append(statusPage(status, flags), a.otherUnhealthy(ctx, status.Pipeline)) })
 	}
-	return show(a, status, sheetOf(status.Days, dayColumns()), func() page {
-		earlier := ""
-		if hidden > 0 {
-			earlier = fmt.Sprintf("%s not shown: --days %s..latest", english.Plural(hidden, "earlier day", ""), status.Days[0].Day)
-		}
-		return page{sentences(summary(status)...), sheetOf(status.Days[hidden:], dayColumns()).table(), sentences(earlier), problemLines(status)}
-	})
-}
-
-func (a *app) check(status rollup.Status) error {
-	type problem = rollup.Problem
-	err := show(a, status, sheetOf(status.Problems, []column[problem]{
-		{"kind", "", func(p problem) cell { return word(p.Kind) }},
-		{"days", "", func(p problem) cell { return stringer(p.Days) }},
-		{"message", "", func(p problem) cell { return word(p.Message) }},
-		{"advice", "", func(p problem) cell { return word(p.Advice) }},
-		{"fix", "", func(p problem) cell { return word(p.Fix) }},
-	}), func() page {
-		if status.Healthy {
-			return page{sentences(summary(status)[0])}
-		}
-		return page{problemLines(status)}
-	})
-	if err == nil && !status.Healthy {
+	if err == nil && flags.check && !all.Healthy {
 		return errUnhealthy
 	}
 	return err
+}
+
+func (a *app) statusOf(ctx context.Context, pipeline *rollup.Pipeline, flags statusFlags) (rollup.Status, error) {
+	status, err := pipeline.Status(ctx)
+	// An nd of store format 1 lacks the shop's UV, which is quick to count unless that takes a cluster.
+	if err == nil && status.ShopUV == nil && status.Latest != 0 && status.Settings.Warehouse == nil && !flags.check {
+		if shop, err := pipeline.UV(ctx, rollup.UVQuery{}); err == nil && shop.Window == status.Window {
+			status.ShopUV = &shop.UV
+		}
+	}
+	if err != nil || flags.days == "" {
+		return status, err
+	}
+	own := *a
+	own.pipelineName = pipeline.Name()
+	days, err := own.days(ctx, flags.days, lastInCalendar)
+	status.Days = slices.DeleteFunc(status.Days, func(d rollup.DayStatus) bool { return !days.Contains(d.Day) })
+	return status, err
+}
+
+func statusSheet(status rollup.Status, flags statusFlags) sheet.Sheet {
+	if flags.check {
+		return sheet.Problems(status.Problems)
+	}
+	return sheet.Days(status.Days)
+}
+
+func statusPage(status rollup.Status, flags statusFlags) page {
+	const tableDays = 31
+	switch {
+	case flags.check && status.Healthy:
+		return page{sentences(summary(status)[0])}
+	case flags.check:
+		return page{problemLines(status)}
+	}
+	days, earlier := status.Days, ""
+	if hidden := len(days) - tableDays; hidden > 0 && flags.days == "" {
+		days, earlier = days[hidden:], fmt.Sprintf("%s not shown: --days %s..latest", english.Plural(hidden, "earlier day", ""), days[0].Day)
+	}
+	return page{sentences(summary(status)...), table(sheet.Days(days)), sentences(earlier), problemLines(status)}
+}
+
+// everyStatusPage leaves out the days, unless some were asked for.
+func everyStatusPage(all []rollup.Status, flags statusFlags) (readable page) {
+	for _, status := range all {
+		if flags.days != "" && !flags.check {
+			readable = append(readable, statusPage(status, flags)...)
+		} else {
+			readable = append(readable, append(sentences(summary(status)...), problemLines(status)...))
+		}
+	}
+	return readable
+}
+
+// otherUnhealthy says if the store's other pipelines need attention.
+func (a *app) otherUnhealthy(ctx context.Context, shown string) []string {
+	store := a.store()
+	names, _ := store.Pipelines(ctx)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		if name == shown {
+			return true
+		}
+		status, err := store.Pipeline(name).Status(ctx)
+		return err == nil && status.Healthy
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return sentences(fmt.Sprintf("Not healthy: %s %s. See `rolltop status --all`.", english.PluralWord(len(names), "pipeline", ""), strings.Join(names, ", ")))
 }
 
 func problemLines(status rollup.Status) (lines []string) {
@@ -96,6 +156,9 @@ func problemLines(status rollup.Status) (lines []string) {
 		}
 		if problem.Fix != "" {
 			line += ". Fix: " + problem.Fix
+		}
+		if problem.Dismiss != "" {
+			line += ". Only to silence it: " + problem.Dismiss
 		}
 		lines = append(lines, line)
 	}
@@ -111,9 +174,15 @@ func summary(s rollup.Status) []string {
 	if s.Latest != 0 {
 		latest = fmt.Sprintf("the latest day is %s, %s", s.Latest, age(s.AgeDays))
 	}
+	if s.ShopUV != nil {
+		latest += ", with a UV of " + sheet.Number(*s.ShopUV).Shown + " in the whole shop"
+	}
 	lines := []string{fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, windowWords(s.Window), s.Settings.Zone, verdict, latest)}
+	if w := s.Settings.Warehouse; w != nil && w.Watch {
+		lines = append(lines, fmt.Sprintf("watching %s and %s, which someone else builds", w.DailyTable, w.RollingTable))
+	}
 	if !s.ObservedAt.IsZero() {
-		lines = append(lines, fmt.Sprintf("as the warehouse was at %s, %s", moment(s.ObservedAt).shown, humanize.Time(s.ObservedAt)))
+		lines = append(lines, fmt.Sprintf("as the warehouse was at %s, %s", sheet.Moment(s.ObservedAt).Shown, humanize.Time(s.ObservedAt)))
 	}
 	if h := s.Job; h != nil {
 		lines = append(lines, fmt.Sprintf("running for %s: %s (pid %d of %s on %s)", time.Since(h.Since).Round(time.Second), h.Command, h.PID, h.User, h.Host))
@@ -128,49 +197,5 @@ func age(days int) string {
 	case days == 1:
 		return "yesterday"
 	}
-	return number(days).shown + " days ago"
-}
-
-func dayColumns() []column[rollup.DayStatus] {
-	type day = rollup.DayStatus
-	rows := func(p rollup.Partition) cell {
-		if p.Rows == 0 && (p.State == rollup.None || p.State == rollup.Missing) {
-			return cell{exact: "0", shown: noValue.shown, numeric: true}
-		}
-		return number(p.Rows)
-	}
-	return []column[day]{
-		{"day", "DAY", func(d day) cell { return cell{exact: d.Day.String(), shown: d.Day.Format("2006-01-02 Mon")} }},
-		{"raw_state", "RAW", func(d day) cell { return word(d.Raw.State) }},
-		{"raw_rows", "ROWS", func(d day) cell { return rows(d.Raw.Partition) }},
-		{"null_rows", "NULLS", func(d day) cell { return rows(rollup.Partition{State: d.Raw.State, Rows: d.Raw.NullRows}) }},
-		{"bad_rows", "", func(d day) cell { return number(d.Raw.BadRows) }},
-		{"1d_state", "1D", func(d day) cell { return word(d.Daily.State) }},
-		{"1d_rows", "ROWS", func(d day) cell { return rows(d.Daily.Partition) }},
-		{"1d_cause", "", func(d day) cell { return word(d.Daily.Cause) }},
-		{"nd_state", "ND", func(d day) cell { return word(d.Rolling.State) }},
-		{"nd_rows", "ROWS", func(d day) cell { return rows(d.Rolling.Partition) }},
-		{"nd_cause", "", func(d day) cell { return word(d.Rolling.Cause) }},
-		{"raw_to_1d", "RAW→1D", func(d day) cell { return times(d.Ratios.RawToDaily) }},
-		{"1d_to_nd", "1D→ND", func(d day) cell { return times(d.Ratios.DailyToRolling) }},
-		{"raw_to_nd", "RAW→ND", func(d day) cell { return times(d.Ratios.RawToRolling) }},
-		{"trust", "TRUST", func(d day) cell { return word(d.Rolling.Trust) }},
-		{"days_covered", "", func(d day) cell { return number(d.Rolling.DaysCovered) }},
-		{"warnings", "NOTES", dayNotes},
-	}
-}
-
-func dayNotes(d rollup.DayStatus) cell {
-	var messages, briefs []string
-	for _, warning := range d.Warnings {
-		accepted := ""
-		if warning.Accepted {
-			accepted = " (accepted)"
-		}
-		messages, briefs = append(messages, warning.Message+accepted), append(briefs, warning.Brief+accepted)
-	}
-	if d.Rolling.WarmingUp {
-		briefs = append(briefs, "warming up")
-	}
-	return cell{exact: strings.Join(messages, "; "), shown: strings.Join(briefs, ", ")}
+	return sheet.Number(days).Shown + " days ago"
 }

@@ -6,17 +6,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/sheet"
 )
 
-func (a *app) showSizes(sizes rollup.Sizes, sentence string) error {
+func (p *printer) showSizes(sizes rollup.Sizes, sentence string) error {
 	type row = rollup.Sizes
-	return show(a, sizes, sheetOf([]row{sizes}, []column[row]{
-		{"bytes_before", "", func(s row) cell { return size(s.Before) }},
-		{"bytes_after", "", func(s row) cell { return size(s.After) }},
-	}), func() page { return page{sentences(sentence)} })
+	return show(p, sizes, sheet.Of([]row{sizes},
+		sheet.Col("bytes_before", "", func(s row) sheet.Cell { return sheet.Size(s.Before) }),
+		sheet.Col("bytes_after", "", func(s row) sheet.Cell { return sheet.Size(s.After) }),
+	), func() page { return page{sentences(sentence)} })
 }
 
-func (a *app) compactCommand() *cobra.Command {
+func compactCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "compact",
 		Short:   "Give the store's free space back to the disk",
@@ -28,14 +29,14 @@ func (a *app) compactCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.showSizes(sizes, fmt.Sprintf("%s went from %s to %s.", a.storePath(), size(sizes.Before).shown, size(sizes.After).shown))
+			return a.showSizes(sizes, fmt.Sprintf("%s went from %s to %s.", a.storePath(), sheet.Size(sizes.Before).Shown, sheet.Size(sizes.After).Shown))
 		},
 	}
 	a.formatFlag(cmd)
 	return cmd
 }
 
-func (a *app) backupCommand() *cobra.Command {
+func backupCommand(a *app) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:     "backup FILE",
@@ -48,7 +49,7 @@ func (a *app) backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.showSizes(sizes, fmt.Sprintf("Wrote %s, %s.", args[0], size(sizes.After).shown))
+			return a.showSizes(sizes, fmt.Sprintf("Wrote %s, %s.", args[0], sheet.Size(sizes.After).Shown))
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "overwrite FILE if it exists")
@@ -56,7 +57,7 @@ func (a *app) backupCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) fsckCommand() *cobra.Command {
+func fsckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "fsck",
 		Short:   "Check every checksum in the store",
@@ -68,16 +69,16 @@ func (a *app) fsckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			verdict := fmt.Sprintf("%s is whole: %s checked.", a.storePath(), size(checkup.Bytes).shown)
+			verdict := fmt.Sprintf("%s is whole: %s checked.", a.storePath(), sheet.Size(checkup.Bytes).Shown)
 			if !checkup.Whole {
 				verdict = a.storePath() + " is damaged."
 			}
 			type fault = rollup.Fault
-			err = showTable(a, checkup, sheetOf(checkup.Faults, []column[fault]{
-				{"pipeline", "PIPELINE", func(f fault) cell { return word(f.Pipeline) }},
-				{"what", "DAMAGED", func(f fault) cell { return word(f.What) }},
-				{"fix", "FIX", func(f fault) cell { return word(f.Fix) }},
-			}), verdict)
+			err = showTable(&a.printer, checkup, sheet.Of(checkup.Faults,
+				sheet.Col("pipeline", "PIPELINE", func(f fault) sheet.Cell { return sheet.Word(f.Pipeline) }),
+				sheet.Col("what", "DAMAGED", func(f fault) sheet.Cell { return sheet.Word(f.What) }),
+				sheet.Col("fix", "FIX", func(f fault) sheet.Cell { return sheet.Word(f.Fix) }),
+			), verdict)
 			if err == nil && !checkup.Whole {
 				return errUnhealthy
 			}

@@ -40,6 +40,14 @@ func parseCount(text string) (int, error) {
 	return n, nil
 }
 
+func parseID[ID ~int | ~uint64](text string) (ID, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, errors.New("give an id, which is a whole number from 1")
+	}
+	return ID(n), nil
+}
+
 // parseAge takes 45 or 45d.
 func parseAge(text string) (int, error) { return parseCount(strings.TrimSuffix(text, "d")) }
 
@@ -51,6 +59,17 @@ func limitFlag(cmd *cobra.Command, limit *int, standard int) {
 func windowFlag(cmd *cobra.Command, window *civil.Window, usage string) {
 	cmd.Flags().Var(&parsed[civil.Window]{window, civil.ParseWindow, "N|all", ""}, "window", usage)
 	complete(cmd, "window", offer("1", "7", "14", "30", "90", "all"))
+}
+
+func parseWindows(text string) (windows []civil.Window, err error) {
+	for word := range strings.SplitSeq(text, ",") {
+		window, err := civil.ParseWindow(strings.TrimSpace(word))
+		if err != nil {
+			return nil, err
+		}
+		windows = append(windows, window)
+	}
+	return windows, nil
 }
 
 func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
@@ -100,9 +119,9 @@ func parseDayWord(text string) (dayWord, error) {
 	return dayWord(text), nil
 }
 
-func (a *app) dayFlag(cmd *cobra.Command, day *dayWord, usage string) {
+func (t *target) dayFlag(cmd *cobra.Command, day *dayWord, usage string) {
 	cmd.Flags().Var(&parsed[dayWord]{day, parseDayWord, "DAY", ""}, "day", usage)
-	complete(cmd, "day", a.completeDays)
+	complete(cmd, "day", t.completeDays)
 }
 
 // meaningOfLatest picks latest's day from a status.
@@ -119,12 +138,12 @@ func lastInCalendar(s rollup.Status) civil.Day {
 }
 
 // day gives the zero Day for no word.
-func (a *app) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (civil.Day, error) {
+func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (civil.Day, error) {
 	switch word {
 	case "":
 		return 0, nil
 	case latest, yesterday:
-		status, err := a.pipeline().Status(ctx)
+		status, err := t.pipeline().Status(ctx)
 		switch {
 		case word == yesterday && (errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)):
 			return civil.DayOf(time.Now().UTC()) - 1, nil // the zone that a new pipeline will have
@@ -138,7 +157,7 @@ func (a *app) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (c
 	return civil.ParseDay(string(word))
 }
 
-func (a *app) days(ctx context.Context, text string, meaning meaningOfLatest) (civil.Range, error) {
+func (t *target) days(ctx context.Context, text string, meaning meaningOfLatest) (civil.Range, error) {
 	first, last, isRange := strings.Cut(text, "..")
 	if !isRange {
 		last = first
@@ -147,7 +166,7 @@ func (a *app) days(ctx context.Context, text string, meaning meaningOfLatest) (c
 	for i, end := range []string{first, last} {
 		word, err := parseDayWord(end)
 		if err == nil {
-			ends[i], err = a.day(ctx, word, meaning)
+			ends[i], err = t.day(ctx, word, meaning)
 		}
 		if err != nil {
 			return civil.Range{}, err
@@ -182,4 +201,9 @@ func deliveryIDs(args []string) ([]rollup.DeliveryID, error) {
 		ids[i] = rollup.DeliveryID(id)
 	}
 	return ids, nil
+}
+
+func parseOptionalDay(text string) (day civil.Day, err error) {
+	err = day.UnmarshalText([]byte(text))
+	return day, err
 }

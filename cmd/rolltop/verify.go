@@ -8,9 +8,10 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/sheet"
 )
 
-func (a *app) verifyCommand() *cobra.Command {
+func verifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [DAYS]",
 		Short: "Recount from raw, and compare all three layers with that",
@@ -26,24 +27,18 @@ An nd that no longer keeps its pairs is checked by its per-sku figures, so it re
 		if err != nil {
 			return err
 		}
-		var checked []rollup.Verification
 		meter := newMeter(a.stderr)
-		for day := range days.All() {
-			meter.show(rollup.Progress{Op: "verify", Days: civil.Only(day), Done: int64(len(checked)), Total: int64(days.Len())})
-			verification, err := a.pipeline().Verify(cmd.Context(), day)
-			if err != nil {
-				meter.finish()
-				return err
-			}
-			checked = append(checked, verification)
-		}
+		checked, err := a.pipeline().VerifyDays(cmd.Context(), days, meter.show)
 		meter.finish()
+		if err != nil {
+			return err
+		}
 		return a.showVerifications(checked)
 	}
 	return cmd
 }
 
-func (a *app) showVerifications(checked []rollup.Verification) error {
+func (p *printer) showVerifications(checked []rollup.Verification) error {
 	type row struct {
 		day civil.Day
 		rollup.Way
@@ -54,6 +49,12 @@ func (a *app) showVerifications(checked []rollup.Verification) error {
 		for _, way := range verification.Ways {
 			rows = append(rows, row{verification.Day, way})
 		}
+		for _, check := range verification.Windows {
+			if p.format != formatCSV && (len(verification.Windows) > 1 || check.Problem != "") {
+				name := "window " + check.Window.String()
+				rows = append(rows, row{verification.Day, rollup.Way{Name: name, RowsRead: check.RowsRead, Took: check.Took, Skus: check.Skus, Mismatches: check.Mismatches, Problem: check.Problem}})
+			}
+		}
 		if !verification.Agree {
 			differing = append(differing, verification.Day)
 		}
@@ -62,27 +63,27 @@ func (a *app) showVerifications(checked []rollup.Verification) error {
 		Agree bool                  `json:"agree"`
 		Days  []rollup.Verification `json:"days"`
 	}{len(differing) == 0, checked}
-	verdict := "raw, 1d and nd agree with the recount."
+	verdict := "raw, 1d and nd agree with the recount, for each sku and for the whole shop."
 	if !result.Agree {
-		verdict = fmt.Sprintf("The layers disagree with the recount on %s.", joinDays(differing, ", "))
+		verdict = fmt.Sprintf("The layers disagree with the recount on %s.", sheet.DayList(differing).Shown)
 	}
-	err := showTable(a, result, sheetOf(rows, []column[row]{
-		{"day", "DAY", func(r row) cell { return stringer(r.day) }},
-		{"way", "WAY", func(r row) cell { return word(r.Name) }},
-		{"rows_read", "ROWS READ", func(r row) cell { return number(r.RowsRead) }},
-		{"took_ns", "TIME", func(r row) cell { return duration(r.Took) }},
-		{"skus", "SKUS", func(r row) cell { return number(r.Skus) }},
-		{"mismatches", "", func(r row) cell { return number(r.Mismatches) }},
-		{"problem", "RESULT", func(r row) cell {
+	err := showTable(p, result, sheet.Of(rows,
+		sheet.Col("day", "DAY", func(r row) sheet.Cell { return sheet.Text(r.day) }),
+		sheet.Col("way", "WAY", func(r row) sheet.Cell { return sheet.Word(r.Name) }),
+		sheet.Col("rows_read", "ROWS READ", func(r row) sheet.Cell { return sheet.Number(r.RowsRead) }),
+		sheet.Col("took_ns", "TIME", func(r row) sheet.Cell { return sheet.Duration(r.Took) }),
+		sheet.Col("skus", "SKUS", func(r row) sheet.Cell { return sheet.Number(r.Skus) }),
+		sheet.Col("mismatches", "", func(r row) sheet.Cell { return sheet.Number(r.Mismatches) }),
+		sheet.Col("problem", "RESULT", func(r row) sheet.Cell {
 			switch {
 			case r.Mismatches > 0:
-				return cell{exact: r.Problem, shown: strconv.Itoa(r.Mismatches) + " differ: " + r.Problem}
+				return sheet.Cell{Exact: r.Problem, Shown: strconv.Itoa(r.Mismatches) + " differ: " + r.Problem}
 			case r.Problem == "":
-				return cell{shown: "ok"}
+				return sheet.Cell{Shown: "ok"}
 			}
-			return word(r.Problem)
-		}},
-	}), verdict)
+			return sheet.Word(r.Problem)
+		}),
+	), verdict)
 	if err == nil && !result.Agree {
 		return errUnhealthy
 	}

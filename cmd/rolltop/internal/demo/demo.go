@@ -1,86 +1,122 @@
-// Package demo builds a store from a made-up shop's logs, with three incidents to fix. It uses only what any
+// Package demo builds a store from a made-up shop's logs, with incidents to fix. It uses only what any
 // program could, and knows nothing of terminals.
 package demo
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
 )
 
-const days = 45
+// Incident is something that went wrong in the shop's visits pipeline. Its value is how many days before the last.
+type Incident int
 
-// The incidents, in days before the last.
+// The incidents.
 const (
-	floodAge   = 4
-	lateAge    = 9
-	missingAge = 16
+	RefusedFile Incident = 2  // a log was exported again, over one that had been read
+	Bot         Incident = 5  // a bot with rotating cookies is inside a good log
+	LateFile    Incident = 9  // the app's log came after the last run
+	MissingDay  Incident = 12 // the nightly job did not run, and the log is still there
 )
 
-// Build writes the logs and the store into a folder, as if a nightly job had run for each day up to yesterday,
-// and returns the store's path.
-func Build(ctx context.Context, folder string, now time.Time) (string, error) {
-	b := builder{folder: folder}
-	path := filepath.Join(folder, "demo.db")
-	store := rollup.Open(path, rollup.Options{Now: func() time.Time { return b.clock }})
-	visits, buyers := store.Pipeline("visits"), store.Pipeline("buyers")
-	shop, last := newShop(), civil.DayOf(now.UTC())-1
-	nightAfter := func(day civil.Day) time.Time {
-		night := now.UTC().Truncate(24*time.Hour).AddDate(0, 0, int(day-last)).Add(2*time.Hour + 10*time.Minute)
-		if night.After(now) {
-			return now
-		}
-		return night
-	}
+// Incidents lists them all.
+var Incidents = []Incident{RefusedFile, Bot, LateFile, MissingDay}
 
-	b.clock = nightAfter(last - days)
-	_, b.err = buyers.Configure(ctx, func(s *rollup.Settings) { s.Where, s.Window = "action=buy", 14 })
-	var late []visit
-	for age := days - 1; age >= 0; age-- {
-		day := last - civil.Day(age)
-		b.clock = nightAfter(day)
-		traffic := shop.day(day, max(0, 1-float64(age)/14))
-		switch age {
-		case missingAge: // the shop was down
-			b.do(ctx, buyers, rollup.Job{Op: rollup.OpMarkEmpty, Days: civil.Only(day), Note: "the shop was down"})
-			continue
-		case lateAge:
-			late, traffic = traffic[:len(traffic)/6], traffic[len(traffic)/6:]
-		case floodAge:
-			b.do(ctx, visits, rollup.Job{Op: rollup.OpIngest, Paths: b.write("partner-feed", day, shop.flood())})
-		}
-		b.do(ctx, visits, rollup.Job{Op: rollup.OpRun, Paths: b.write("web", day, traffic)})
+// The first days are one backfill, and only the rest have a job each, which keeps the start quick.
+const nightlyDays = 14
+
+// Build writes so many days of logs and the store into a folder, as if a nightly job had run up to yesterday.
+// It returns the store's path.
+func Build(ctx context.Context, folder string, now time.Time, days int, incidents ...Incident) (string, error) {
+	path := filepath.Join(folder, "demo.db")
+	b := &builder{logs: filepath.Join(folder, "logs"), shop: newShop(), now: now, last: civil.DayOf(now.UTC()) - 1, incidents: incidents}
+	b.store = rollup.Open(path, rollup.Options{Now: func() time.Time { return b.clock }})
+	products := filepath.Join(folder, "products.csv")
+	b.err = errors.Join(os.MkdirAll(b.logs, 0o700), os.WriteFile(products, b.shop.productList(), 0o600))
+	b.setClockAfter(b.last - nightlyDays)
+	for _, pipeline := range [][2]string{{rollup.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"}} {
+		b.do(ctx, pipeline[0], rollup.Job{Op: rollup.OpConfig, Settings: func(s *rollup.Settings) { s.Where, s.Windows = pipeline[1], []civil.Window{7, 30, 60, 90} }})
 	}
-	b.clock = now
-	b.do(ctx, visits, rollup.Job{Op: rollup.OpIngest, Paths: b.write("app-late", last-lateAge, late)})
-	b.do(ctx, buyers, rollup.Job{Op: rollup.OpRun, Paths: []string{filepath.Join(folder, "logs")}})
+	b.do(ctx, "", rollup.Job{Op: rollup.OpProducts, Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"}})
+	for day := b.last - civil.Day(days) + 1; day <= b.last-nightlyDays; day++ {
+		b.write("web", day, b.shop.day(day, b.last))
+	}
+	b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: []string{b.logs}})
+	b.nights(ctx)
+	for _, pipeline := range []string{"buyers", "carts"} {
+		b.do(ctx, pipeline, rollup.Job{Op: rollup.OpRun, Paths: []string{b.logs}})
+	}
 	return path, b.err
 }
 
 // builder does nothing more after its first error.
 type builder struct {
-	folder string
-	clock  time.Time
-	err    error
+	logs       string
+	shop       *shop
+	store      *rollup.Store
+	incidents  []Incident
+	last       civil.Day
+	now, clock time.Time
+	err        error
 }
 
-func (b *builder) write(feed string, day civil.Day, visits []visit) []string {
-	path := filepath.Join(b.folder, "logs", feed+"-"+day.String()+".csv")
-	if b.err == nil {
-		b.err = os.MkdirAll(filepath.Dir(path), 0o700)
+// nights runs the nightly job of the visits pipeline, and lets the incidents happen.
+func (b *builder) nights(ctx context.Context) {
+	var late, exportedAgain []visit
+	for day := b.last - nightlyDays + 1; day <= b.last; day++ {
+		b.setClockAfter(day)
+		traffic := b.shop.day(day, b.last)
+		var paths []string
+		switch {
+		case b.befalls(MissingDay, day):
+			b.write("web", day, traffic)
+			continue
+		case b.befalls(LateFile, day):
+			late, traffic = traffic[:len(traffic)/8], traffic[len(traffic)/8:]
+		case b.befalls(Bot, day):
+			traffic = append(traffic, b.shop.bot()...)
+		case b.befalls(RefusedFile, day):
+			exportedAgain, traffic = traffic, slices.Concat(traffic[len(traffic)/12:], b.shop.testOrders())
+		case day == b.last && exportedAgain != nil:
+			paths = append(paths, b.write("web", b.last-civil.Day(RefusedFile), exportedAgain))
+		}
+		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: append(paths, b.write("web", day, traffic))})
 	}
+	if late != nil {
+		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpIngest, Paths: []string{b.write("app", b.last-civil.Day(LateFile), late)}})
+	}
+}
+
+func (b *builder) befalls(incident Incident, day civil.Day) bool {
+	return day == b.last-civil.Day(incident) && slices.Contains(b.incidents, incident)
+}
+
+func (b *builder) setClockAfter(day civil.Day) {
+	b.clock = b.now.UTC().Truncate(24*time.Hour).AddDate(0, 0, int(day-b.last)).Add(2*time.Hour + 10*time.Minute)
+	if b.clock.After(b.now) {
+		b.clock = b.now
+	}
+}
+
+func (b *builder) write(feed string, day civil.Day, visits []visit) string {
+	path := filepath.Join(b.logs, feed+"-"+day.String()+".csv")
 	if b.err == nil {
 		b.err = os.WriteFile(path, asCSV(day, visits), 0o600)
 	}
-	return []string{path}
+	return path
 }
 
-func (b *builder) do(ctx context.Context, pipeline *rollup.Pipeline, job rollup.Job) {
-	if b.err == nil {
-		_, b.err = pipeline.Do(ctx, job, nil)
+func (b *builder) do(ctx context.Context, pipeline string, job rollup.Job) {
+	if b.err != nil {
+		return
+	}
+	if _, err := b.store.Pipeline(pipeline).Do(ctx, job, nil); !errors.Is(err, rollup.ErrFilesFailed) { // that is one of the incidents
+		b.err = err
 	}
 }

@@ -1,41 +1,49 @@
 package demo
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"rolltop/rollup/civil"
 )
 
 const (
 	customers   = 60_000
-	dailyVisits = 2600
-	risingSku   = "heated-blanket-slate"
-	floodedSku  = "gift-card-100"
+	dailyVisits = 1000
 )
+
+// product is a row of the shop's product list.
+type product struct{ sku, name, category, material string }
 
 // shop makes up the same traffic every time.
 type shop struct {
-	random *rand.Rand
-	skus   []string // the most popular first
+	random   *rand.Rand
+	products []product // the most popular first
+	// rising catches on in the last two weeks, and targeted draws the bot.
+	rising, targeted string
 }
 
 func newShop() *shop {
 	s := &shop{random: rand.New(rand.NewPCG(2026, 30))}
-	for _, thing := range strings.Fields("mug teapot lamp candle vase throw cushion apron tray clock planter basket notebook tote kettle bowl rug mirror stool frame") {
-		for _, material := range strings.Fields("linen oak stone glass copper wool enamel cork") {
-			for _, colour := range strings.Fields("sage rust ivory navy ochre slate blush moss") {
-				s.skus = append(s.skus, material+"-"+thing+"-"+colour)
+	for _, shelf := range []string{
+		"Kitchen kettle apron jar board spoon", "Tableware mug teapot bowl tray", "Lighting lamp candle lantern", "Living stool clock cushion",
+		"Decor vase mirror frame", "Garden planter basket", "Stationery notebook", "Bags tote",
+	} {
+		category, things, _ := strings.Cut(shelf, " ")
+		for thing := range strings.FieldsSeq(things) {
+			for material := range strings.FieldsSeq("linen oak stone glass copper enamel cork") {
+				for colour := range strings.FieldsSeq("Sage Rust Ivory Navy Ochre Slate Blush Moss") {
+					s.products = append(s.products, product{strconv.Itoa(20_000 + 7*len(s.products)), colour + " " + material + " " + thing, category, material})
+				}
 			}
 		}
 	}
-	s.random.Shuffle(len(s.skus), func(i, j int) { s.skus[i], s.skus[j] = s.skus[j], s.skus[i] })
-	s.skus[60] = floodedSku
+	s.random.Shuffle(len(s.products), func(i, j int) { s.products[i], s.products[j] = s.products[j], s.products[i] })
+	s.products[40], s.products[400] = product{"10100", "Gift card, 100", "Gifts", ""}, product{"31415", "Heated wool blanket", "Living", "wool"}
+	s.targeted, s.rising = s.products[40].sku, s.products[400].sku
 	return s
 }
 
@@ -45,29 +53,36 @@ type visit struct {
 	sku, user, action string
 }
 
-// day returns a day's traffic. rise, from 0 to 1, is how far the rising sku has caught on.
-func (s *shop) day(day civil.Day, rise float64) (visits []visit) {
-	weekly := [...]float64{1.3, 0.95, 0.9, 0.92, 0.97, 1.05, 1.25}
-	for range int(dailyVisits * weekly[day.Weekday()] * (1 + 0.03*s.random.NormFloat64())) {
-		customer := int(customers * math.Pow(s.random.Float64(), 2.5))
-		user, second := fmt.Sprintf("u%07d", 1_000_003*customer%9_999_991), s.timeOfDay()
+// day returns a day's traffic, which grows towards the last day.
+func (s *shop) day(day, last civil.Day) (visits []visit) {
+	age := float64(last - day)
+	weekly, rise := [...]float64{1.3, 0.95, 0.9, 0.92, 0.97, 1.05, 1.25}, max(0, 1-age/14)
+	season := 1 - age/400 + 0.06*math.Cos(age/9)
+	for range int(dailyVisits * season * weekly[day.Weekday()] * (1 + 0.03*s.random.NormFloat64())) {
+		customer := int(customers * math.Pow(0.1+0.9*s.random.Float64(), 4))
+		user, second := "u"+strconv.Itoa(1_000_000+1_000_003*(customer+7)%8_999_993), s.timeOfDay()
 		if s.random.IntN(40) == 0 {
 			user = "" // not signed in
 		}
-		favourites := rand.New(rand.NewPCG(uint64(customer), uint64(s.random.IntN(3))))
+		favourites := rand.New(rand.NewPCG(uint64(customer), uint64(s.random.IntN(2))))
 		for range 1 + s.random.IntN(3) {
-			sku := s.popular(s.random)
-			if s.random.IntN(2) == 0 {
-				sku = s.popular(favourites)
+			sku := s.popular(favourites)
+			if s.random.IntN(4) == 0 {
+				sku = s.popular(s.random)
 			}
-			if s.random.Float64() < 0.09*rise*rise {
-				sku = risingSku
+			if s.random.Float64() < 0.06*rise*rise {
+				sku = s.rising
 			}
-			for range 1 + s.random.IntN(5) {
+			for range 1 + s.random.IntN(4) {
 				second = min(second+s.random.IntN(90), 86399)
 				visits = append(visits, visit{second, sku, user, "view"})
 			}
-			if s.random.IntN(9) == 0 {
+			// Some products sell better than others.
+			appeal := s.random.IntN(40) - int(sku[4]-'0')/2
+			if appeal < 8 {
+				visits = append(visits, visit{second, sku, user, "cart"})
+			}
+			if appeal < 3 {
 				visits = append(visits, visit{second, sku, user, "buy"})
 			}
 		}
@@ -78,7 +93,7 @@ func (s *shop) day(day civil.Day, rise float64) (visits []visit) {
 // popular picks from a long tail.
 func (s *shop) popular(random *rand.Rand) string {
 	const head = 6
-	return s.skus[int(head*math.Pow(float64(len(s.skus)+head)/head, random.Float64()))-head]
+	return s.products[int(head*math.Pow(float64(len(s.products)+head)/head, random.Float64()))-head].sku
 }
 
 func (s *shop) timeOfDay() int {
@@ -86,23 +101,41 @@ func (s *shop) timeOfDay() int {
 	return int(math.Mod(peak+3*s.random.NormFloat64()+48, 24) * 3600)
 }
 
-// flood returns a scraper that hammers the catalogue, and throwaway accounts that hit one sku.
-func (s *shop) flood() (visits []visit) {
-	for i := range 24_000 {
-		visits = append(visits, visit{2*3600 + i/4, s.skus[i%40], "crawler-7", "view"})
+// bot returns the visits of one program that takes a new cookie every few requests.
+func (s *shop) bot() (visits []visit) {
+	for i := range 2400 {
+		visits = append(visits, visit{3*3600 + 3*i, s.targeted, fmt.Sprintf("c-%08x", uint32(i/3+1)*2_654_435_761), "view"})
 	}
-	for i := range 7000 {
-		visits = append(visits, visit{3*3600 + i, floodedSku, fmt.Sprintf("guest-%05d", i), "view"})
+	return visits
+}
+
+// testOrders returns the rows that a faulty export has and its correction lacks.
+func (s *shop) testOrders() (visits []visit) {
+	for i := range 20 {
+		visits = append(visits, visit{9*3600 + 60*i, s.products[i].sku, "qa-team", "buy"})
 	}
 	return visits
 }
 
 func asCSV(day civil.Day, visits []visit) []byte {
-	slices.SortStableFunc(visits, func(a, b visit) int { return a.second - b.second })
-	out, date := bytes.NewBufferString("event_time,sku_code,user_id,action\n"), day.String()
+	out, date := append(make([]byte, 0, 48*len(visits)), "event_time,sku_code,user_id,action\n"...), day.String()
 	for _, v := range visits {
-		clock := time.Unix(int64(v.second), 0).UTC().Format(time.TimeOnly)
-		out.WriteString(date + " " + clock + "," + v.sku + "," + v.user + "," + v.action + "\n")
+		out = append(out, date...)
+		for i, part := range [...]int{v.second / 3600, v.second / 60 % 60, v.second % 60} {
+			out = append(out, " ::"[i], '0'+byte(part/10), '0'+byte(part%10))
+		}
+		for _, field := range [...]string{v.sku, v.user, v.action} {
+			out = append(append(out, ','), field...)
+		}
+		out = append(out, '\n')
 	}
-	return out.Bytes()
+	return out
+}
+
+func (s *shop) productList() []byte {
+	out := []byte("sku,name,category,material\n")
+	for _, p := range s.products {
+		out = fmt.Appendf(out, "%s,%q,%s,%s\n", p.sku, p.name, p.category, p.material)
+	}
+	return out
 }

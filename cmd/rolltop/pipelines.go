@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"rolltop/rollup"
+	"rolltop/rollup/sheet"
+)
+
+func (t *target) withAllFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&t.all, "all", false, "every pipeline of the store")
+	return cmd
+}
+
+// chosenPipelines returns every pipeline or, if the store has none yet, the default one.
+func (t *target) chosenPipelines(ctx context.Context) ([]*rollup.Pipeline, error) {
+	store := t.store()
+	names, err := store.Pipelines(ctx)
+	if t.pipelineName != "" || len(names) == 0 && (err == nil || errors.Is(err, rollup.ErrNoStore)) {
+		return []*rollup.Pipeline{t.pipeline()}, nil
+	}
+	var pipelines []*rollup.Pipeline
+	for _, name := range names {
+		pipelines = append(pipelines, store.Pipeline(name))
+	}
+	return pipelines, err
+}
+
+// pipelineRun is what a job did, or would do, on one pipeline of several.
+type pipelineRun struct {
+	Pipeline string `json:"pipeline"`
+	rollup.Result
+	Error string `json:"error,omitempty"`
+	// Healthy is as of after the job.
+	Healthy bool `json:"healthy"`
+}
+
+// onEveryPipeline goes on past a pipeline that fails. Files that are named go only to the pipelines that take files.
+func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool) error {
+	if slices.Contains(job.Paths, "-") {
+		return usagef("standard input can be read only once, so it cannot go to every pipeline: give a file")
+	}
+	pipelines, err := a.chosenPipelines(ctx)
+	if err != nil {
+		return err
+	}
+	all := struct {
+		Healthy   bool          `json:"healthy"`
+		Pipelines []pipelineRun `json:"pipelines"`
+	}{Healthy: true}
+	var failures []error
+	for _, pipeline := range pipelines {
+		run, err := a.runOn(ctx, pipeline, job, onlyPlan)
+		if _, busy := errors.AsType[*rollup.BusyError](err); busy || ctx.Err() != nil {
+			return err
+		}
+		if err != nil {
+			run.Error, failures = err.Error(), append(failures, fmt.Errorf("pipeline %s: %w", run.Pipeline, err))
+		}
+		all.Pipelines, all.Healthy = append(all.Pipelines, run), all.Healthy && run.Healthy
+	}
+	err = show(&a.printer, all, sheet.Of(all.Pipelines,
+		sheet.Col("pipeline", "", func(r pipelineRun) sheet.Cell { return sheet.Word(r.Pipeline) }),
+		sheet.Col("files", "", func(r pipelineRun) sheet.Cell { return sheet.Number(len(r.Files)) }),
+		sheet.Col("steps", "", func(r pipelineRun) sheet.Cell { return sheet.Number(len(r.Steps)) }),
+		sheet.Col("error", "", func(r pipelineRun) sheet.Cell { return sheet.Word(r.Error) }),
+	), func() (readable page) {
+		for _, run := range all.Pipelines {
+			readable = append(append(readable, sentences("== "+run.Pipeline)), effectsPage(run.Effects)...)
+			if len(run.Files)+len(run.Steps)+len(run.Notes) == 0 && run.Error == "" {
+				readable = append(readable, sentences("Nothing to do."))
+			}
+		}
+		if onlyPlan {
+			readable = append(readable, sentences("Nothing was changed."))
+		}
+		return readable
+	})
+	return errors.Join(append(failures, err)...)
+}
+
+func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job rollup.Job, onlyPlan bool) (run pipelineRun, err error) {
+	run.Pipeline = pipeline.Name()
+	if settings, _ := pipeline.Settings(ctx); settings.Warehouse != nil {
+		job = rollup.Job{Op: job.Op}
+	}
+	if onlyPlan {
+		var plan rollup.Plan
+		plan, err = pipeline.Plan(ctx, job)
+		run.Effects = plan.Effects
+	} else {
+		meter := newMeter(a.stderr)
+		run.Result, err = pipeline.Do(ctx, job, meter.show)
+		meter.finish()
+	}
+	status, _ := pipeline.Status(ctx)
+	run.Healthy = status.Healthy
+	return run, err
+}
+
+func dropPipelineCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "drop-pipeline NAME",
+		Short:             "Remove a pipeline from the store",
+		Long:              "Only says what would go, until --yes is given. Its runs stay in the run log, and compact gives its space back to the disk.",
+		Example:           examples("rolltop drop-pipeline trial", "rolltop drop-pipeline trial --yes"),
+		Args:              takes(1, 1, "a pipeline's name"),
+		ValidArgsFunction: a.completePipelines,
+	}
+	yes, dryRun := cmd.Flags().BoolP("yes", "y", false, "drop it for good"), dryRunFlag(cmd)
+	a.formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] == "" {
+			return usagef("drop-pipeline needs a pipeline's name")
+		}
+		a.pipelineName = args[0]
+		return a.planOrDo(cmd.Context(), rollup.Job{Op: rollup.OpDropPipeline}, !*yes || *dryRun)
+	}
+	return cmd
+}

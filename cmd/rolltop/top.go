@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"rolltop/rollup"
+	"rolltop/rollup/sheet"
+)
+
+func (t *target) groupFlag(cmd *cobra.Command, group *rollup.Group, usage string) {
+	cmd.Flags().Var(&parsed[rollup.Group]{value: group, kind: "COL=VALUE", parse: func(text string) (rollup.Group, error) {
+		column, value, ok := strings.Cut(text, "=")
+		if !ok || column == "" {
+			return rollup.Group{}, errors.New("give a column of the product list and a value, such as category=lamps")
+		}
+		return rollup.Group{Column: column, Value: value}, nil
+	}}, "in", usage)
+	complete(cmd, "in", t.completeGroupColumns("=", cobra.ShellCompDirectiveNoSpace))
+}
+
+func layerFlag(cmd *cobra.Command, layer *rollup.Layer) {
+	choiceFlag(cmd, layer, "from", "the layer to read", rollup.Raw, rollup.Daily, rollup.Rolling)
+}
+
+func (t *target) byFlag(cmd *cobra.Command, usage string) *string {
+	by := cmd.Flags().String("by", "", usage)
+	complete(cmd, "by", t.completeGroupColumns("", cobra.ShellCompDirectiveDefault))
+	return by
+}
+
+func topCommand(a *app) *cobra.Command {
+	var q rollup.TopQuery
+	cmd := &cobra.Command{
+		Use:   "top",
+		Short: "Rank skus, or groups of them, by UV",
+		Long: `Reads nd for a standing window, and 1d for any other. All three layers give the same answer.
+A group's UV is the union of its skus' visitors, and never a sum. Names and groups come from ` + "`rolltop products`.",
+		Example: examples("rolltop top", "rolltop top --day 2026-01-23 --window 7", "rolltop top --by category", "rolltop top --in category=lamps --sort risers",
+			"rolltop top --versus buyers", "rolltop top --as-of '2026-01-24 09:00'", "rolltop top --limit 0 --format csv > uv.csv", "rolltop top --from raw"),
+		Args: takes(0, 0, ""),
+	}
+	limitFlag(cmd, &q.Limit, 20)
+	layerFlag(cmd, &q.From)
+	by := a.byFlag(cmd, "rank the groups of this `COL` of the product list")
+	a.groupFlag(cmd, &q.In, "keep the skus of one group")
+	cmd.Flags().StringVar(&q.Match, "match", "", "keep the rows whose sku, name or group contains this `TEXT`, in any case")
+	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", rollup.ByUV, rollup.Risers, rollup.Fallers)
+	cmd.Flags().StringVar(&q.Versus, "versus", "", "add this `PIPELINE`'s UV, and its ratio to ours")
+	complete(cmd, "versus", a.completePipelines)
+	asOf := a.momentFlag(cmd, "as-of", "the ranking as it stood after this run, or at this time")
+	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, _ []string) (err error) {
+		if q.AsOf, err = a.moment(ctx, *asOf); err != nil {
+			return err
+		}
+		q.Scope, q.Shop = scope, a.format != formatCSV
+		if *by != "" {
+			ranking, err := a.pipeline().TopGroups(ctx, *by, q)
+			if err != nil {
+				return err
+			}
+			a.warnOfOtherLayer(q.From, ranking.Source, ranking.Coverage)
+			return showTable(&a.printer, ranking, sheet.Groups(ranking),
+				rankingHead("UV by "+ranking.By, ranking.Coverage, ranking.RankingExtras, shownOf(len(ranking.Rows), ranking.Total, "group"), ranking.Source)...)
+		}
+		ranking, err := a.pipeline().Top(ctx, q)
+		if err != nil {
+			return err
+		}
+		a.warnOfOtherLayer(q.From, ranking.Source, ranking.Coverage)
+		return showTable(&a.printer, ranking, sheet.Ranking(ranking),
+			rankingHead("UV", ranking.Coverage, ranking.RankingExtras, shownOf(len(ranking.Rows), ranking.Total, "sku"), ranking.Source)...)
+	})
+}
+
+func (p *printer) warnOfOtherLayer(asked, read rollup.Layer, c rollup.Coverage) {
+	if asked != "" && asked != read {
+		p.warn("the nd of %s cannot answer for a window of %s, so %s was read", c.Day, windowWords(c.Window), read)
+	}
+}
+
+func rankingHead(subject string, c rollup.Coverage, extras rollup.RankingExtras, shown string, source rollup.Layer) []string {
+	if extras.AsOf != 0 {
+		subject = fmt.Sprintf("As of run %d, %s", extras.AsOf, subject)
+	}
+	lines := []string{headline(subject, c), shown + ", from " + string(source)}
+	if extras.ShopUV != nil {
+		lines[1] = sheet.Number(*extras.ShopUV).Shown + " in the whole shop; " + lines[1]
+	}
+	if extras.Versus != "" {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", extras.Versus, extras.VersusTrust, extras.VersusReason), ", "))
+	}
+	return lines
+}
+
+func uvCommand(a *app) *cobra.Command {
+	var q rollup.UVQuery
+	cmd := &cobra.Command{
+		Use:     "uv [SKU...]",
+		Short:   "Count the distinct users of some skus together, or of the whole shop",
+		Long:    "Someone who visited several of the skus counts once. The skus that are named, those in the file and those of the group are taken together.",
+		Example: examples("rolltop uv", "rolltop uv 23084 22086 --window 7", "rolltop uv --in category=lamps", "rolltop uv --file campaign.txt"),
+	}
+	cmd.Flags().StringVar(&q.SkuList, "file", "", "a `FILE` with a sku on each line, or with a sku column; - is standard input")
+	a.groupFlag(cmd, &q.In, "the skus of one group of the product list")
+	layerFlag(cmd, &q.From)
+	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, skus []string) error {
+		q.Scope, q.Skus, q.Stdin = scope, skus, a.stdin
+		union, err := a.pipeline().UV(ctx, q)
+		if err != nil {
+			return err
+		}
+		a.warnOfOtherLayer(q.From, union.Source, union.Coverage)
+		if n := len(union.NeverSeen); n > 0 {
+			a.warn("the pipeline has never seen %s, such as %q; ids are exact text", english.Plural(n, "sku", ""), union.NeverSeen[0])
+		}
+		subject := "UV of the whole shop"
+		if len(skus) > 0 || q.SkuList != "" || q.In != (rollup.Group{}) {
+			subject = "UV of those skus together"
+		}
+		return showTable(&a.printer, union, sheet.Union(union), headline(subject, union.Coverage))
+	})
+}
