@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Takes docs/screenshot.png from the real dashboard on the demo.
-# Needs tmux, perl, freeze, rsvg-convert, pngquant and the font DejaVu Sans Mono.
+# Needs tmux, perl, freeze, rsvg-convert, pngquant and the fonts DejaVu Sans Mono and Agave.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -8,7 +8,7 @@ terminal() { tmux -u -f /dev/null -S "$scratch/tmux" "$@"; }
 trap 'terminal kill-server 2>/dev/null || true; rm -rf "$scratch"' EXIT
 
 wait_for() {
-  for _ in $(seq 300); do
+  for _ in $(seq 1200); do
     [[ $(terminal capture-pane -p) == *"$1"* ]] && return
     sleep 0.1
   done
@@ -29,12 +29,12 @@ restate_colours() {
 go build -o "$scratch/rolltop" ./cmd/rolltop
 terminal new-session -d -x 148 -y 40 \
   "env -u NO_COLOR TERM=xterm-256color COLORTERM=truecolor ROLLTOP_THEME=dark $scratch/rolltop demo"
-wait_for "00h"
-terminal send-keys n
-wait_for "crawler"
+wait_for "Gift card"
 terminal capture-pane -e -N -p | restate_colours |
   freeze --language ansi --background '#16181f' --padding 14,14,0,14 --border.radius 8 --line-height 1.17 \
     --font.family 'DejaVu Sans Mono' --output "$scratch/screen.svg" >/dev/null
 # At this size the font's cells are as wide as the backgrounds that freeze draws behind them.
-sed 's/font-size="14.00px"/font-size="13.84px"/' "$scratch/screen.svg" | rsvg-convert --zoom 1.5 |
+# The font has no braille, so that comes from another, at the size that has the same width.
+perl -CSD -pe 's/font-size="14.00px"/font-size="13.84px"/; s/fill="(#\w+)"/$& color="$1"/g;
+  s{([\x{2800}-\x{28ff}]+)}{<tspan font-family="Agave" font-size="16.665px" stroke="currentColor" stroke-width="0.9">$1</tspan>}g' "$scratch/screen.svg" | rsvg-convert --zoom 1.5 |
   pngquant --nofs --strip 128 >docs/screenshot.png
