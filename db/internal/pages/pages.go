@@ -65,13 +65,18 @@ func (f File) read(id uint64) (page, error) {
 	return p, nil
 }
 
+// isNode reports whether the page can be part of a tree.
+func (p page) isNode() bool {
+	return p.holdsItsElements() && (p.kind == leafPage || p.kind == branchPage && p.count > 0)
+}
+
 // node reads a page of a tree and checks that its elements end where the page does.
 func (f File) node(id uint64) (page, error) {
 	p, err := f.read(id)
 	if err != nil {
 		return p, err
 	}
-	if p.kind != branchPage && p.kind != leafPage || !p.holdsItsElements() || p.kind == branchPage && p.count == 0 {
+	if !p.isNode() {
 		return p, Damagef("page %d is not a page of a tree", id)
 	}
 	end := int64(pageHeaderSize + p.count*pageElementSize)

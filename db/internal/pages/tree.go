@@ -31,7 +31,7 @@ func (t *Tree) Find(key []byte) (offset, size int64, err error) {
 			t.path = append(t.path[:depth], p)
 		}
 		p := t.path[depth]
-		if !p.holdsItsElements() || p.kind != leafPage && (p.kind != branchPage || p.count == 0) {
+		if !p.isNode() {
 			break
 		}
 		// The key is at the last element that is not above it, or else nowhere.

@@ -61,7 +61,7 @@ func spikesOf(ctx context.Context, s *txn.State, day civil.Day) (spikes []catalo
 	if err != nil {
 		return nil, err
 	}
-	around := lists.Filter(v.DailySpecs(civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach}), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
+	around := v.CurrentDailySpecs(civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach})
 suspects:
 	for _, spike := range suspects {
 		// The day alone is quick to read, and clears most sales.

@@ -38,6 +38,11 @@ func (v *View) DailySpecs(days civil.Range) (specs []engine.Daily) {
 	return specs
 }
 
+// CurrentDailySpecs is [View.DailySpecs] for only the days whose 1d is current and has its pairs.
+func (v *View) CurrentDailySpecs(days civil.Range) []engine.Daily {
+	return lists.Filter(v.DailySpecs(days), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
+}
+
 // RollingSpec describes a day's nd, which must have its pairs.
 func (v *View) RollingSpec(day civil.Day) engine.Rolling {
 	rolling := v.Rolling(day)

@@ -9,9 +9,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/glob"
-	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
@@ -109,7 +107,7 @@ func usersOfSpike(ctx context.Context, tx *txn.Tx, r Request) ([]string, error) 
 	}
 	var users []string
 	if v.HasPairs(r.SpikeDay) {
-		within := lists.Filter(v.DailySpecs(v.Calendar), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
+		within := v.CurrentDailySpecs(v.Calendar)
 		users, err = s.Engine.OneOffs(ctx, r.SpikeSku, r.SpikeDay, within)
 	}
 	if err == nil && len(users) == 0 {

@@ -5,7 +5,6 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/engines"
 	"rolltop/rollup/internal/glob"
 	"rolltop/rollup/internal/lists"
@@ -44,7 +43,7 @@ func matchesInWarehouse(ctx context.Context, p *txn.Pipeline, r Request) (matche
 	if err != nil || len(patterns) == 0 || r.Confirmed || v.Settings.IsWatched() {
 		return 0, 0, err
 	}
-	dailies := lists.Filter(v.DailySpecs(v.Settings.Longest().Ending(v.Latest())), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
+	dailies := v.CurrentDailySpecs(v.Settings.Longest().Ending(v.Latest()))
 	matched, all, err = engines.Warehouse(v.Catalog, p.EngineSetup()).CountMatching(ctx, dailies, patterns)
 	if err != nil && ctx.Err() == nil {
 		err = wording.GlobUnchecked(p.Name, err)

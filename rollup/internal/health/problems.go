@@ -32,11 +32,15 @@ func (r *Report) Problems() []Problem {
 // usualDue is the time by which yesterday is expected in a pipeline that names none.
 const usualDue = "02:00"
 
+func isYesterdayDue(v *catalog.View) bool {
+	return v.Now.Format("15:04") >= cmp.Or(v.Settings.Due, usualDue)
+}
+
 // isPressing leaves out what is listed another way, and what is bound to be so while a day is young.
 func (r *Report) isPressing(p Problem) bool {
 	v, first := r.view, p.Days[0]
 	// So that an hourly feed does not page at midnight, yesterday has until it is due to be read again.
-	isYoung := first >= v.Today || first == v.Today-1 && v.ReadEarly(first) && v.Now.Format("15:04") < cmp.Or(v.Settings.Due, usualDue)
+	isYoung := first >= v.Today || first == v.Today-1 && v.ReadEarly(first) && !isYesterdayDue(v)
 	switch p.Fact.(type) {
 	case Refused:
 		return false
@@ -88,7 +92,7 @@ func refused(v *catalog.View, days civil.Range, evenWithoutDays bool) (problems 
 		}
 		fact := problems[i].Fact.(Refused)
 		fact.Paths = append(fact.Paths, path)
-		problems[i] = Problem{slices.Compact(slices.Sorted(slices.Values(append(problems[i].Days, own...)))), fact}
+		problems[i] = Problem{lists.SortedSet(append(problems[i].Days, own...)), fact}
 	}
 	return problems
 }

@@ -9,6 +9,7 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health/anomaly"
+	"rolltop/rollup/internal/lists"
 )
 
 // Warnings returns a day's warnings. They are derived, so they always speak of its data as it is now.
@@ -192,5 +193,5 @@ func findUnmatched(v *catalog.View) *Unmatched {
 			values = append(values, d.FilteredValues...)
 		}
 	}
-	return &Unmatched{Values: slices.Compact(slices.Sorted(slices.Values(values)))}
+	return &Unmatched{Values: lists.SortedSet(values)}
 }

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"slices"
 
 	"rolltop/rollup/civil"
@@ -90,7 +89,7 @@ func wrongDailies(v *catalog.View, days civil.Range) []Problem {
 func (r *Report) watchedProblems(days civil.Range) []Problem {
 	v := r.view
 	due := v.Today - 1
-	if v.Now.Format("15:04") < cmp.Or(v.Settings.Due, usualDue) {
+	if !isYesterdayDue(v) {
 		due--
 	}
 	var firstRolling civil.Day

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/excerpt"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
@@ -22,16 +23,14 @@ import (
 // remember stores a refusal, unless the same one is already known. One whose file has not changed stays accepted.
 func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
 	const longestError = 600
-	if len(refusal.Error) > longestError {
-		refusal.Error = strings.ToValidUTF8(refusal.Error[:longestError], "") + "…"
-	}
+	refusal.Error = excerpt.Start(refusal.Error, longestError)
 	refusal.NextDelivery = p.Catalog().NextDelivery()
 	if known := p.Catalog().Refusals[path]; known != nil && known.SizeAndTime == refusal.SizeAndTime {
 		if known.Error == refusal.Error {
 			return
 		}
 		refusal.Accepted, refusal.NextDelivery = known.Accepted, known.NextDelivery
-		refusal.Days = slices.Compact(slices.Sorted(slices.Values(append(refusal.Days, known.Days...))))
+		refusal.Days = lists.SortedSet(append(refusal.Days, known.Days...))
 	}
 	p.Apply(catalog.SetRefusal{Path: path, Refusal: &refusal})
 	p.Tx.Journal.Touch(refusal.Days...)
@@ -93,8 +92,7 @@ func isOver(ctx context.Context, files *whereabouts, path string, refusal *catal
 	folder := cmp.Or(source.PartitionOf(source.Parent(path)), source.Parent(path))
 	coveredSince := func(day civil.Day) bool {
 		return slices.ContainsFunc(files.byDay[day], func(id catalog.DeliveryID) bool {
-			_, inFolder := source.Below(folder, files.catalog.Delivery(id).Path)
-			return inFolder && id >= refusal.NextDelivery
+			return source.IsBelow(folder, files.catalog.Delivery(id).Path) && id >= refusal.NextDelivery
 		})
 	}
 	return !slices.ContainsFunc(refusal.Days, func(day civil.Day) bool { return !coveredSince(day) })

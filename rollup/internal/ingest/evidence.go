@@ -139,7 +139,7 @@ func startsOf(ctx context.Context, f *readFile, lengths []int64) map[int64]uint6
 	if len(lengths) == 0 {
 		return starts
 	}
-	lengths = slices.Compact(slices.Sorted(slices.Values(lengths)))
+	lengths = lists.SortedSet(lengths)
 	hashes, _ := logfile.HashStarts(ctx, f.File, lengths)
 	for i, hash := range hashes {
 		starts[lengths[i]] = shortHash(hash)

@@ -17,7 +17,7 @@ import (
 func (r *reader) refuseOtherFolders(ctx context.Context, listing *source.Listing) {
 	const fewest, sampled = 20, 40
 	for _, folder := range listing.Folders {
-		inside := func(path string) bool { _, inside := source.Below(folder, path); return inside }
+		inside := func(path string) bool { return source.IsBelow(folder, path) }
 		if hasKnownFile(r.pipeline.Catalog(), inside) {
 			continue
 		}

@@ -1,6 +1,11 @@
 // Package lists has the few operations on slices that the standard library lacks.
 package lists
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Map converts each item. The result is never nil, so JSON gets [] and not null.
 func Map[From, To any](list []From, convert func(From) To) []To {
 	converted := make([]To, len(list))
@@ -19,6 +24,11 @@ func Filter[T any](list []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// SortedSet returns the items in ascending order without repeats, and leaves the list as it is.
+func SortedSet[T cmp.Ordered](list []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
 
 // Last returns up to n items from the end.

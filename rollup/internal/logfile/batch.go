@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/times"
 )

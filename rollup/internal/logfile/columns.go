@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/excerpt"
 )
 
 const maxNamesListed = 40

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/logfile/times"

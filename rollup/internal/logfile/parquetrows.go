@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile/excerpt"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/logfile/times"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/digits"
-	"rolltop/rollup/internal/logfile/excerpt"
 	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/jsonscan"
 )

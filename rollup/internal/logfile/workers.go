@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
+
+	"rolltop/rollup/internal/lists"
 )
 
 // parser is one worker's view of a file that is handed out in parts, in file order.
@@ -100,6 +101,6 @@ func (c *crew) addCounts(from *batch) {
 	for day, counts := range from.counts {
 		c.report.Days[day] = c.report.Days[day].plus(*counts)
 	}
-	values := slices.Compact(slices.Sorted(slices.Values(append(c.report.FilteredValues, from.filteredValues...))))
+	values := lists.SortedSet(append(c.report.FilteredValues, from.filteredValues...))
 	c.report.FilteredValues = values[:min(len(values), keptFilteredValues)]
 }

@@ -150,7 +150,7 @@ func Trends(ctx context.Context, s *txn.State, skus []string, days civil.Range) 
 	if err != nil {
 		return nil, err
 	}
-	tables, err := dailyTables(ctx, s, slices.Compact(slices.Sorted(slices.Values(ids))), days)
+	tables, err := dailyTables(ctx, s, lists.SortedSet(ids), days)
 	return lists.Map(ids, func(id uint32) []int64 {
 		return lists.Map(tables, func(t figures.Table) int64 { return int64(t.Find(id).UV) })
 	}), err

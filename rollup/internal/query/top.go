@@ -252,7 +252,7 @@ func Versus(ctx context.Context, s *txn.State, q TopQuery, ranking Ranking) ([]i
 			tally, err = of.count(ctx, r)
 		}
 	} else if ids, err = s.View.Skus.IDs(ctx, s.Source, lists.Map(ranking.Rows, func(row Ranked) string { return row.Key })...); err == nil {
-		tally.Table, err = countSome(ctx, s, r, slices.Compact(slices.Sorted(slices.Values(ids))))
+		tally.Table, err = countSome(ctx, s, r, lists.SortedSet(ids))
 	}
 	return lists.Map(ids, func(id uint32) int64 { return int64(tally.Table.Find(id).UV) }), r.coverage(s), err
 }

@@ -93,7 +93,7 @@ func (l *Listing) addFolder(ctx context.Context, place storage, name, path strin
 	w := walk{skip: l.skip}
 	place.walk(ctx, path, &w)
 	for _, file := range w.files {
-		if !slices.ContainsFunc(w.tables, func(table string) bool { _, inside := Below(table, file.Path); return inside }) {
+		if !slices.ContainsFunc(w.tables, func(table string) bool { return IsBelow(table, file.Path) }) {
 			l.add(file)
 		}
 	}
@@ -118,7 +118,7 @@ func (l *Listing) add(file File) {
 
 // Refuse takes a folder's files out of the listing, and puts one failure in their place.
 func (l *Listing) Refuse(folder string, cause error) {
-	inside := func(file File) bool { _, inside := Below(folder, file.Path); return inside && !file.Named }
+	inside := func(file File) bool { return IsBelow(folder, file.Path) && !file.Named }
 	files := slices.DeleteFunc(l.Files, inside)
 	l.Files, l.listed, l.byPath = nil, map[identity]int{}, map[string]int{}
 	for _, file := range files {
@@ -135,10 +135,7 @@ func (l *Listing) Has(path string) bool {
 
 // Walked reports whether a path lies in a folder that was listed.
 func (l *Listing) Walked(path string) bool {
-	return slices.ContainsFunc(l.Folders, func(folder string) bool {
-		_, inside := Below(folder, path)
-		return inside || folder == path
-	})
+	return slices.ContainsFunc(l.Folders, func(folder string) bool { return IsBelow(folder, path) || folder == path })
 }
 
 // Stat describes a path, from the listing if it is there. Only [fs.ErrNotExist] means that it has gone.

@@ -49,7 +49,7 @@ func (o *objects) connect(ctx context.Context) error {
 
 func (o *objects) stat(ctx context.Context, path string) (File, bool, error) {
 	for _, folder := range o.walked {
-		if _, inside := Below(folder.path, path); inside {
+		if IsBelow(folder.path, path) {
 			return folder.stat(path)
 		}
 	}

@@ -58,6 +58,12 @@ func Below(folder, path string) (rest string, ok bool) {
 	return rest, ok && rest != "" && strings.ContainsRune(separators, rune(rest[0]))
 }
 
+// IsBelow reports whether a path lies below a folder.
+func IsBelow(folder, path string) bool {
+	_, below := Below(folder, path)
+	return below
+}
+
 // KeyValue splits a folder's name such as ds=20260131. Hive writes some characters of a value as %3A.
 func KeyValue(folder string) (key, value string, ok bool) {
 	key, value, ok = strings.Cut(Base(folder), "=")

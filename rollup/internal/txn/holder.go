@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/user"
 	"strconv"
-	"strings"
 	"time"
 
 	"rolltop/rollup/civil"
@@ -52,13 +51,4 @@ func thisProcess() Holder {
 		holder.User = current.Username
 	}
 	return holder
-}
-
-// shortened keeps a command with thousands of paths readable.
-func shortened(command string) string {
-	const most = 400
-	if len(command) <= most {
-		return command
-	}
-	return strings.ToValidUTF8(command[:most], "") + "…"
 }

@@ -101,7 +101,7 @@ func reread(sh Shell, v *catalog.View, path string, flags ...string) string {
 func PathsToReread(v *catalog.View, path string) []string {
 	paths := []string{path}
 	for _, root := range v.Roots {
-		if _, inside := source.Below(root.Path, path); inside && root.Path == v.Settings.Source {
+		if inside := source.IsBelow(root.Path, path); inside && root.Path == v.Settings.Source {
 			return nil
 		} else if inside {
 			paths[0] = root.Path

@@ -63,10 +63,12 @@ func (d *Plan) Sync() {
 	})
 }
 
+func (d *Plan) repairAll() { d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} }) }
+
 // repairFirst keeps a spike's exclusion, with its note, for after the repair that it needs.
 func (d *Plan) repairFirst() {
 	d.Next = new(d.Job)
-	d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} })
+	d.repairAll()
 	d.Preface = "A spike's users are known only once every day is rolled up, so this repair comes first. The plan to exclude them follows."
 }
 
@@ -98,7 +100,7 @@ func (d *Plan) Actions() []keys.Action {
 func (d *Plan) choices() []keys.Action {
 	var actions []keys.Action
 	if errors.Is(d.query.Err, rollup.ErrNotBuilt) {
-		return append(actions, keys.On(keys.Repair, "repair all instead", func() { d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} }) }))
+		return append(actions, keys.On(keys.Repair, "repair all instead", d.repairAll))
 	}
 	if !d.query.Answers(d.attempt) {
 		return actions

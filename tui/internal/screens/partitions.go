@@ -73,7 +73,7 @@ func (s *Partitions) NextProblem() bool {
 	}
 	s.Sync()
 	here, _ := s.days.Selected()
-	if next := days[(slices.Index(days, here.Day)+1)%len(days)]; next != here.Day {
+	if next := after(here.Day, days...); next != here.Day {
 		s.selectDay(next)
 	} else { // there is no other, so show more of this one
 		s.OpenDay(next)

@@ -85,7 +85,7 @@ func (s *skuScreen) Actions() []keys.Action {
 	} else if s.Remote() {
 		open.Hint = "query"
 	}
-	next := map[rollup.Movement]rollup.Movement{"": rollup.Entered, rollup.Entered: rollup.Expired}[only]
+	next := after(only, "", rollup.Entered, rollup.Expired)
 	hint := "all visitors"
 	if next != "" {
 		hint = "only " + string(next)

@@ -13,6 +13,7 @@ import (
 	"rolltop/rollup/internal/codec/pairs"
 	"rolltop/rollup/internal/codec/radix"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/rank"
 )
@@ -57,18 +58,14 @@ func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (
 	var visitors []activity
 	objects, dayOf := pairsOf(q.Dailies)
 	err := e.scanSku(ctx, sku, objects, pairs.WithValues, func(groups []pairs.Group) error {
-		total := 0
-		for _, group := range groups {
-			total += len(group.Users)
-		}
 		// Sorted by user, each group's entries still come in the group's own order.
-		order, next := make([]uint64, 0, total), make([]int, len(groups))
+		order, next := make([]uint64, 0, countPairs(groups)), make([]int, len(groups))
 		for i, group := range groups {
 			for _, user := range group.Users {
 				order = append(order, uint64(user)<<32|uint64(i))
 			}
 		}
-		visitors = make([]activity, 0, total)
+		visitors = make([]activity, 0, len(order))
 		for _, entry := range radix.Sort(order, nil, 32) {
 			user, i := uint32(entry>>32), uint32(entry)
 			if len(visitors) == 0 || visitors[len(visitors)-1].id != user {
@@ -144,11 +141,7 @@ func matching(ctx context.Context, all []activity, match string, names rank.Name
 	if match == "" {
 		return all, nil
 	}
-	ids := make([]uint32, len(all))
-	for i, a := range all {
-		ids[i] = a.id
-	}
-	named, err := names(ctx, ids)
+	named, err := names(ctx, lists.Map(all, func(a activity) uint32 { return a.id }))
 	kept, match := all[:0], strings.ToLower(match)
 	for i, name := range named {
 		if strings.Contains(strings.ToLower(name), match) {

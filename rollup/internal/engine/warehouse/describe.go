@@ -10,6 +10,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine/warehouse/hive"
 	"rolltop/rollup/internal/engine/warehouse/statement"
+	"rolltop/rollup/internal/lists"
 )
 
 // description is what the server knows of a table or of one partition.
@@ -55,11 +56,7 @@ func (l link) askAbout(ctx context.Context, table statement.Table, partition ...
 }
 
 func columnList(columns []statement.Column) string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = strings.ToLower(column.Name + " " + column.Type)
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(columns, func(c statement.Column) string { return strings.ToLower(c.Name + " " + c.Type) }), ", ")
 }
 
 // named returns the column with a name in any case, as Spark finds it.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/internal/logfile/excerpt"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/source"
 )
 

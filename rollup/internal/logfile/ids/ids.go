@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/digits"
-	"rolltop/rollup/internal/logfile/excerpt"
 )
 
 const (

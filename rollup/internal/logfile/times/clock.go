@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/digits"
-	"rolltop/rollup/internal/logfile/excerpt"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/logfile/digits"
-	"rolltop/rollup/internal/logfile/excerpt"
 )
 
 // ErrOrder matches every doubt about the order of a date's parts. It fails the file, as the rows that it hits are good ones.

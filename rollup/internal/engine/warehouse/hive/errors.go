@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/beltran/gohive/hiveserver"
+
+	"rolltop/rollup/internal/excerpt"
 )
 
 // Refusal is a statement that the server could not run. The session is still good.
@@ -39,18 +41,11 @@ func (s *Session) newRefusal(said string) *Refusal {
 	said = strings.TrimSpace(s.censored(said))
 	wrappers := wrapping().FindString(said)
 	line, _, _ := strings.Cut(said[len(wrappers):], "\n")
-	r := &Refusal{cause: shortened(cmp.Or(line, "the statement failed"), longestCause), stack: shortened(said, longestStack)}
+	r := &Refusal{cause: excerpt.Start(cmp.Or(line, "the statement failed"), longestCause), stack: excerpt.Start(said, longestStack)}
 	if class := errorClass().FindStringSubmatch(wrappers); class != nil {
 		r.Class = class[1]
 	}
 	return r
-}
-
-func shortened(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
 // censored also takes out the password.

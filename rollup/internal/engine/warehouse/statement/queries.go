@@ -36,7 +36,11 @@ func (s Schema) dailies(days ...civil.Day) string {
 
 // CountDaily gives each sku's UV, and the rows behind it.
 func (s Schema) CountDaily(pairs Pairs) string {
-	return lines("SELECT sku_code, count(DISTINCT user_id) AS uv, count(*) AS rows_read", s.read(pairs), "GROUP BY sku_code")
+	return countSkus(s.DailyVisits(pairs))
+}
+
+func countSkus(visits Visits) string {
+	return lines("SELECT sku_code, count(DISTINCT user_id) AS uv, count(*) AS rows_read", string(visits), "GROUP BY sku_code")
 }
 
 // CountRolling is CountDaily from the nd of the last day. The days may be fewer than its window, unless it is watched.

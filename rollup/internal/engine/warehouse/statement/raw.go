@@ -144,7 +144,7 @@ func (s Schema) hour() string {
 
 // CountRaw gives each sku's UV, and the rows behind it.
 func (s Schema) CountRaw(days []civil.Day) string {
-	return lines("SELECT sku_code, count(DISTINCT user_id) AS uv, count(*) AS rows_read", s.visits(days...), "GROUP BY sku_code")
+	return countSkus(s.RawVisits(days))
 }
 
 // Recount is CountRaw with no distinct count and no grouping by pair: it numbers each pair's rows, and counts the firsts.

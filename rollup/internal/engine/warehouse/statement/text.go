@@ -10,6 +10,7 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/filter"
+	"rolltop/rollup/internal/lists"
 )
 
 // Literal writes any text as a value. What a parser could act on goes in hexadecimal rather than behind
@@ -50,11 +51,7 @@ func (t Table) String() string { return strings.Join(t, ".") }
 func (t Table) sql() string { return joined(t, ".", quoted) }
 
 func joined[T any](items []T, between string, write func(T) string) string {
-	written := make([]string, len(items))
-	for i, item := range items {
-		written[i] = write(item)
-	}
-	return strings.Join(written, between)
+	return strings.Join(lists.Map(items, write), between)
 }
 
 // Schema is all that the statements depend on.

@@ -1,4 +1,4 @@
-// Package excerpt cuts a file's text to a length that fits in a message.
+// Package excerpt cuts a text to a length that fits in a message.
 package excerpt
 
 import (
@@ -20,9 +20,17 @@ func Row(row []byte) string { return cut(bytes.TrimRight(row, "\r\n"), RowSize) 
 // Quoted returns the start of a value in quotes, with control characters escaped.
 func Quoted(value []byte) string { return strconv.Quote(cut(value, ValueSize)) }
 
+// Start returns up to size bytes of a text, and ends in an ellipsis if that is not all.
+func Start(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size], "") + "…"
+}
+
 func cut(text []byte, size int) string {
 	if len(text) > size {
-		return strings.ToValidUTF8(string(text[:size]), "") + "…"
+		return Start(string(text[:size+1]), size) // the rest may be long, so it is not copied
 	}
 	return strings.ToValidUTF8(string(text), string(unicode.ReplacementChar))
 }
