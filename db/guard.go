@@ -32,6 +32,9 @@ type guard []revision
 
 // check must come before a transaction's changes.
 func (g guard) check(s *session) error {
+	if len(g) == 0 {
+		return nil
+	}
 	found := s.revision()
 	if s.tx.Writable() {
 		found.transaction--
@@ -40,9 +43,6 @@ func (g guard) check(s *session) error {
 		if os.SameFile(left.file, found.file) && left.transaction == found.transaction && left.root == found.root {
 			return nil
 		}
-	}
-	if len(g) == 0 {
-		return nil
 	}
 	return ErrReplaced
 }

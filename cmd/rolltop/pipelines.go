@@ -36,7 +36,7 @@ type pipelineRun struct {
 	Pipeline string `json:"pipeline"`
 	rollup.Result
 	Error string `json:"error,omitempty"`
-	// Healthy is as of after the job.
+	// Healthy is as of after the job. Only JSON shows it, so it is not worked out for the other formats.
 	Healthy bool `json:"healthy"`
 }
 
@@ -98,8 +98,10 @@ func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job rollup.J
 		run.Result, err = pipeline.Do(ctx, job, meter.show)
 		meter.finish()
 	}
-	status, _ := pipeline.Status(ctx)
-	run.Healthy = status.Healthy
+	if a.format == formatJSON {
+		status, _ := pipeline.Status(ctx)
+		run.Healthy = status.Healthy
+	}
 	return run, err
 }
 

@@ -29,13 +29,14 @@ type Report struct {
 
 // Of returns the report on a view. It is not safe for concurrent use.
 func Of(v *catalog.View) *Report {
+	busiest := sync.OnceValue(func() int64 { return busiestDay(v) })
 	return &Report{
 		view:        v,
 		changedDays: sync.OnceValue(func() []civil.Day { return daysByLatestChange(v) }),
 		replaced:    sync.OnceValue(func() map[civil.Day][]catalog.DeliveredPiece { return replacedPieces(v) }),
-		stray:       sync.OnceValue(func() Stray { return findStray(v) }),
+		stray:       sync.OnceValue(func() Stray { return findStray(v, busiest()) }),
 		unmatched:   sync.OnceValue(func() *Unmatched { return findUnmatched(v) }),
-		busiest:     sync.OnceValue(func() int64 { return busiestDay(v) }),
+		busiest:     busiest,
 		warnings:    map[civil.Day][]Warning{},
 	}
 }

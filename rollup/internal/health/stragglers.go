@@ -53,11 +53,11 @@ func (r *Report) tiny(day civil.Day) *Tiny {
 }
 
 // findStray looks for the last long gap before which there are only a few rows.
-func findStray(v *catalog.View) (stray Stray) {
+func findStray(v *catalog.View, busiest int64) (stray Stray) {
 	const longGap = 7
 	var before civil.Range
 	var rows int64
-	most := busiestDay(v) / tinyFraction
+	most := busiest / tinyFraction
 	for day := v.Calendar.First; v.Calendar.Contains(day) && rows <= most; day++ {
 		if !v.Raw(day).Arrived() {
 			continue

@@ -3,6 +3,7 @@
 package logfile
 
 import (
+	"sync"
 	"time"
 
 	"rolltop/rollup/civil"
@@ -113,9 +114,12 @@ func NewIDs(nulls []string) *IDs { return ids.New(nulls) }
 // UsualNulls returns the words that mean "no id" unless others are given.
 func UsualNulls() []string { return ids.UsualNulls() }
 
+// idsWithoutNulls is made once, since its table is large and an audit asks for every row.
+var idsWithoutNulls = sync.OnceValue(func() *ids.Rules { return ids.New([]string{}) })
+
 // AsID returns the id that a cell with this text would give, so that one copied from a log can be looked up.
 func AsID(text string) string {
-	if id, err := ids.New([]string{}).Tidy([]byte(text)); err == nil {
+	if id, err := idsWithoutNulls().Tidy([]byte(text)); err == nil {
 		return string(id)
 	}
 	return text

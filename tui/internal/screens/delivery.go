@@ -1,6 +1,7 @@
 package screens
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 type deliveryScreen struct {
 	base
 	delivery rollup.Delivery
-	all      fetch.Query[whole, []file]
+	all      fetch.Query[whole, []rollup.Delivery]
 	query    fetch.Query[rollup.DeliveryID, []rollup.BadRow]
 	rows     *table.List[rollup.BadRow, int64]
 }
@@ -25,8 +26,8 @@ func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
 	s.rows = table.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	s.all.Then = func() {
-		if at := slices.IndexFunc(s.all.Answer, func(d file) bool { return d.ID == delivery.ID }); at >= 0 {
-			s.delivery = s.all.Answer[at].Delivery
+		if at := slices.IndexFunc(s.all.Answer, func(d rollup.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
+			s.delivery = s.all.Answer[at]
 		}
 	}
 	return s
@@ -35,7 +36,8 @@ func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
 func (s *deliveryScreen) Title() string { return fmt.Sprintf("delivery %d", s.delivery.ID) }
 
 func (s *deliveryScreen) Sync() {
-	s.all.Want(s.reads, whole{}, s.Anything, s.readFiles())
+	pipeline := s.Pipeline
+	s.all.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]rollup.Delivery, error) { return pipeline.Deliveries(ctx) })
 	s.query.Want(s.reads, s.delivery.ID, s.Figures, s.Pipeline.BadRows)
 }
 
