@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool
 	for _, pipeline := range pipelines {
 		run, err := a.runOn(ctx, pipeline, job, onlyPlan)
 		if _, busy := errors.AsType[*rollup.BusyError](err); busy || ctx.Err() != nil {
-			return err
+			return cmp.Or(err, ctx.Err())
 		}
 		if err != nil {
 			run.Error, failures = err.Error(), append(failures, fmt.Errorf("pipeline %s: %w", run.Pipeline, err))
