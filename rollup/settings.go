@@ -92,7 +92,7 @@ func publicWarehouse(w *catalog.Warehouse, firstDay civil.Day) *Warehouse {
 		return nil
 	}
 	return &Warehouse{
-		URL: w.URL, Auth: Auth(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		URL: w.URL, Auth: Auth(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
 		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
 		PartitionColumn: w.PartitionColumn, PartitionFormat: PartitionFormat(w.PartitionFormat),
 		FirstDay: firstDay, KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,
@@ -104,7 +104,7 @@ func (w *Warehouse) stored() *catalog.Warehouse {
 		return nil
 	}
 	return &catalog.Warehouse{
-		URL: w.URL, Auth: string(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		URL: w.URL, Auth: string(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
 		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
 		PartitionColumn: w.PartitionColumn, PartitionFormat: string(w.PartitionFormat),
 		KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,

@@ -13,6 +13,8 @@ type Warehouse struct {
 	TLS          bool   `json:"tls"`
 	// CAFile holds, as PEM, the authorities to trust in place of the system's. It implies TLS.
 	CAFile string `json:"tls_ca"`
+	// Plaintext lets a password be sent without TLS.
+	Plaintext bool `json:"plaintext"`
 	// A table is NAME, DATABASE.NAME or CATALOG.DATABASE.NAME.
 	RawTable     string `json:"raw_table"`
 	DailyTable   string `json:"1d_table"`

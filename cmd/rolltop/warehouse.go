@@ -26,6 +26,7 @@ func newWarehouseFlags(cmd *cobra.Command) *warehouseFlags {
 	f.set.StringVar(&f.PasswordFile, "password-file", "", "the `FILE` with the ldap password (default $ROLLTOP_WAREHOUSE_PASSWORD)")
 	f.set.BoolVar(&f.TLS, "tls", false, "connect to the warehouse over TLS")
 	f.set.StringVar(&f.CAFile, "tls-ca", "", "use TLS, and trust the authorities in this PEM `FILE`")
+	f.set.BoolVar(&f.Plaintext, "plaintext", false, "let the password be sent without TLS")
 	f.set.StringVar(&f.RawTable, "raw-table", "", "the `TABLE` of visits, which is only read (default dwd_log_vst_di)")
 	f.set.StringVar(&f.DailyTable, "1d-table", "", "the `TABLE` to make or watch for 1d (default dwd_sku_user_1d)")
 	f.set.StringVar(&f.RollingTable, "nd-table", "", "the `TABLE` to make or watch for nd (default dwd_log_vst_nd)")
@@ -75,6 +76,7 @@ func (f *warehouseFlags) apply(warehouse **rollup.Warehouse) {
 	given(f.set, "password-file", &to.PasswordFile, f.PasswordFile)
 	given(f.set, "tls", &to.TLS, f.TLS)
 	given(f.set, "tls-ca", &to.CAFile, f.CAFile)
+	given(f.set, "plaintext", &to.Plaintext, f.Plaintext)
 	given(f.set, "raw-table", &to.RawTable, f.RawTable)
 	given(f.set, "1d-table", &to.DailyTable, f.DailyTable)
 	given(f.set, "nd-table", &to.RollingTable, f.RollingTable)
@@ -90,6 +92,7 @@ func warehouseSettings(w *rollup.Warehouse) []setting {
 	}
 	return []setting{
 		{"warehouse", w.URL}, {"watch", unlessZero(w.Watch, strconv.FormatBool)}, {"auth", string(w.Auth)}, {"password-file", w.PasswordFile}, {"tls", unlessZero(w.TLS, strconv.FormatBool)}, {"tls-ca", w.CAFile},
+		{"plaintext", unlessZero(w.Plaintext, strconv.FormatBool)},
 		{"raw-table", w.RawTable}, {"1d-table", w.DailyTable}, {"nd-table", w.RollingTable}, {"1d-cols", w.DailyColumns}, {"nd-cols", w.RollingColumns},
 		{"partition-col", w.PartitionColumn}, {"partition-format", string(w.PartitionFormat)},
 		{"keep-nd", unlessZero(w.KeepRolling, strconv.Itoa)},

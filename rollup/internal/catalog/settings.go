@@ -103,4 +103,5 @@ type Warehouse struct {
 	Watch           bool      `cbor:"13,keyasint,omitempty"`
 	DailyColumns    string    `cbor:"14,keyasint,omitempty"`
 	RollingColumns  string    `cbor:"15,keyasint,omitempty"`
+	Plaintext       bool      `cbor:"16,keyasint,omitempty"`
 }

@@ -47,7 +47,7 @@ func ldapOverTLS(s *shop) {
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", "")
 	s.fails(s.logsIn(secure), "needs a password")
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", wrong)
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth = "ldap" }), "give --tls")
+	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.Plaintext = "ldap", true }), "give --tls")
 	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.TLS = "ldap", true }), "is not trusted", "--tls-ca")
 	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.CAFile = "none", authority }), "refused the login", "--auth ldap")
 	s.fails(s.logsIn(secure), "refused the login of etl")

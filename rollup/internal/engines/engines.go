@@ -90,7 +90,7 @@ func checkNotRewritten(then, now *catalog.Catalog, read []engine.Partition) erro
 func Target(s catalog.Settings, owner string) warehouse.Target {
 	w := cmp.Or(s.Warehouse, &catalog.Warehouse{})
 	t := warehouse.Target{
-		URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile,
+		URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
 		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
 		PartitionColumn: w.PartitionColumn, PartitionFormat: w.PartitionFormat, KeepRolling: w.KeepRolling,
 		Where: s.Where, Zone: s.Zone, Nulls: s.Input.Nulls, Owner: owner,

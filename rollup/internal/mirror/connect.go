@@ -37,7 +37,8 @@ func Connect(ctx context.Context, p *txn.Pipeline, after catalog.Settings, adopt
 	case after.Warehouse == nil || !adopt && !otherRows && !otherHours && loginOf(before.Warehouse) == loginOf(after.Warehouse):
 		return nil
 	case after.IsWatched():
-		daily, rolling, err := (&warehouse.Engine{Target: engines.Target(after, "")}).ProbeWatched(ctx)
+		trial := warehouse.Engine{Target: engines.Target(after, ""), Command: p.Shell.Command}
+		daily, rolling, err := trial.ProbeWatched(ctx)
 		after.Warehouse.DailyColumns, after.Warehouse.RollingColumns = daily.String(), rolling.String()
 		return err
 	}
@@ -69,7 +70,7 @@ func probeOwn(ctx context.Context, p *txn.Pipeline, after catalog.Settings, adop
 	if c.Owner == "" || adopt && warehouse.IsRedacted(c.Owner) {
 		p.Apply(catalog.SetOwner{Owner: warehouse.NewOwner()})
 	}
-	trial := warehouse.Engine{Target: engines.Target(after, c.Owner)}
+	trial := warehouse.Engine{Target: engines.Target(after, c.Owner), Command: p.Shell.Command}
 	tookDaily, tookRolling, err := trial.Probe(ctx, adopt)
 	for _, slot := range c.Slots(func(s catalog.Slot) bool {
 		return tookDaily && s.Role == catalog.DailyPairs || tookRolling && s.Role == catalog.RollingPairs
@@ -80,5 +81,5 @@ func probeOwn(ctx context.Context, p *txn.Pipeline, after catalog.Settings, adop
 }
 
 func loginOf(w *catalog.Warehouse) catalog.Warehouse {
-	return catalog.Warehouse{URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile}
+	return catalog.Warehouse{URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext}
 }

@@ -29,6 +29,7 @@ func settingsOf(s catalog.Settings) []setting {
 		number("--max-bad", s.MaxBad), toggle("--append", s.OnRewrite == catalog.Append), toggle("--replace", s.OnRewrite == catalog.Replace),
 		number("--keep-raw", s.Keep.Raw), number("--keep-1d", s.Keep.Daily), number("--keep-figures", s.Keep.Figures), number("--keep-runs", s.Keep.Runs),
 		text("--warehouse", w.URL), text("--auth", w.Auth), text("--password-file", w.PasswordFile), toggle("--tls", w.TLS), text("--tls-ca", w.CAFile),
+		toggle("--plaintext", w.Plaintext),
 		text("--raw-table", w.RawTable), text("--1d-table", w.DailyTable), text("--nd-table", w.RollingTable),
 		text("--partition-col", w.PartitionColumn), text("--partition-format", w.PartitionFormat),
 		number("--keep-nd", w.KeepRolling), toggle("--watch", w.Watch), text("--1d-cols", w.DailyColumns), text("--nd-cols", w.RollingColumns),

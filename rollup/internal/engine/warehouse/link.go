@@ -34,7 +34,7 @@ func (e *Engine) connected(ctx context.Context, work func(link) error) error {
 	if err != nil {
 		return err
 	}
-	server, err := e.Target.server()
+	server, err := e.server()
 	if err != nil {
 		return err
 	}

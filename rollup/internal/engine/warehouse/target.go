@@ -27,7 +27,7 @@ const PasswordVariable = "ROLLTOP_WAREHOUSE_PASSWORD"
 type Target struct {
 	// URL is empty for a pipeline that only wants to see its SQL.
 	URL, Auth, PasswordFile, CAFile    string
-	TLS                                bool
+	TLS, Plaintext                     bool
 	RawTable, DailyTable, RollingTable string
 	PartitionColumn, PartitionFormat   string
 	SkuColumn, UserColumn, TimeColumn  string
@@ -143,7 +143,8 @@ func checkNames(s statement.Schema) error {
 }
 
 // server reads the password and the certificates afresh, so that neither is ever stored.
-func (t Target) server() (hive.Server, error) {
+func (e *Engine) server() (hive.Server, error) {
+	t := e.Target
 	at, err := parseURL(t.URL)
 	if err != nil {
 		return hive.Server{}, err
@@ -157,6 +158,10 @@ func (t Target) server() (hive.Server, error) {
 		server.User = current.Username
 	}
 	if server.Auth == hive.LDAP {
+		if !t.TLS && !t.Plaintext {
+			return server, fmt.Errorf("the password would go to %s unencrypted; add TLS, as in `%s`, or allow that with `%s`",
+				server.Address, e.Command("config", "--tls"), e.Command("config", "--plaintext"))
+		}
 		if server.Password, err = password(t.PasswordFile); err != nil {
 			return server, err
 		}
