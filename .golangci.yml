@@ -35,31 +35,31 @@ linters:
           files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/engine$}]
         before-catalog:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/catalog}]
         before-health:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/health}]
         before-wording:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/wording}]
         before-wiring:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/engines}, {pkg: rolltop/rollup/internal/runlog}]
         before-txn:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording,engines,runlog}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording,engines,runlog}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/txn}]
         before-checks:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording,engines,runlog,txn}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording,engines,runlog,txn}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/require}, {pkg: rolltop/rollup/internal/repair}, {pkg: rolltop/rollup/internal/products}, {pkg: rolltop/rollup/internal/restate}, {pkg: rolltop/rollup/internal/exclusion}, {pkg: rolltop/rollup/internal/erasure}]
         before-stages:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/ingest}, {pkg: rolltop/rollup/internal/build}, {pkg: rolltop/rollup/internal/query}, {pkg: rolltop/rollup/internal/operate}]
         before-upkeep:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/mirror}, {pkg: rolltop/rollup/internal/settings}, {pkg: rolltop/rollup/internal/export}]
         before-job:
-          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate,mirror,settings,export}/**", "!$test"]
+          files: ["**/rollup/internal/{lists,excerpt,fault,filter,glob,codec,rank,source,logfile,engine,warehouse,audit,rerun,catalog,health,wording,engines,runlog,txn,require,repair,products,restate,exclusion,erasure,ingest,build,query,operate,mirror,settings,export}/**", "!$test"]
           deny: [{pkg: rolltop/rollup/internal/job}]
         fronts:
           files: ["**/tui/**", "**/cmd/**", "!$test"]

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/engine/warehouse/statement"
 	"rolltop/rollup/internal/engines"
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/warehouse/statement"
 )
 
 // Script is the Spark SQL for one step of a day.

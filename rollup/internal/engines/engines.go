@@ -10,8 +10,8 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/engine/embedded"
-	"rolltop/rollup/internal/engine/warehouse"
 	"rolltop/rollup/internal/glob"
+	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/wording"
 )
 

@@ -7,9 +7,9 @@ import (
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/engine/warehouse"
 	"rolltop/rollup/internal/engines"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/wording"
 )
 

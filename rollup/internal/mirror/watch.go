@@ -9,13 +9,13 @@ import (
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/engine/warehouse"
-	"rolltop/rollup/internal/engine/warehouse/statement"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/restate"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/internal/warehouse/statement"
 	"rolltop/rollup/internal/wording"
 )
 

@@ -1,0 +1,85 @@
+package enginetest
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rolltop/rollup"
+	"rolltop/rollup/internal/warehouse"
+)
+
+const secret = "made-up-secret"
+
+// overhear returns all that connect sends to a server that never answers.
+func overhear(t *testing.T, connect func(url string)) []byte {
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	heard := make(chan []byte)
+	go func() {
+		var all bytes.Buffer
+		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
+			_ = conn.CloseWrite()
+			_, _ = io.Copy(&all, conn)
+			_ = conn.Close()
+		}
+		heard <- all.Bytes()
+	}()
+	connect("hive2://etl@" + listener.Addr().String() + "/shop")
+	if err := listener.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return <-heard
+}
+
+func TestAPasswordGoesOnlyOverTLSUnlessPlaintextIsAllowed(t *testing.T) {
+	t.Setenv(warehouse.PasswordVariable, secret)
+	file := filepath.Join(t.TempDir(), "password")
+	if err := os.WriteFile(file, []byte(secret), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const refusal = "`rolltop config --plaintext --pipeline eu"
+	for _, c := range []struct {
+		login rollup.Warehouse
+		says  string
+		sent  bool
+	}{
+		{login: rollup.Warehouse{Auth: "ldap"}, says: refusal},
+		{login: rollup.Warehouse{Auth: "LDAP", PasswordFile: file}, says: refusal},
+		{login: rollup.Warehouse{Auth: "ldap", Watch: true}, says: refusal},
+		{login: rollup.Warehouse{Auth: "ldap", TLS: true}, says: "did not answer in TLS"},
+		{login: rollup.Warehouse{Auth: "ldap", TLS: true, Plaintext: true}, says: "did not answer in TLS"},
+		{login: rollup.Warehouse{Auth: "none", Plaintext: true}, says: "did not answer a login"},
+		{login: rollup.Warehouse{Auth: "nosasl", Plaintext: true}, says: "did not answer a login"},
+		{login: rollup.Warehouse{Auth: "ldap", Plaintext: true}, says: "did not answer a login", sent: true},
+	} {
+		var err error
+		heard := overhear(t, func(url string) {
+			c.login.URL = url
+			pipeline := rollup.Open(filepath.Join(t.TempDir(), "store.db"), rollup.Options{}).Pipeline("eu")
+			_, err = pipeline.Configure(t.Context(), func(to *rollup.Settings) { to.Warehouse = &c.login })
+		})
+		if bytes.Contains(heard, []byte(secret)) != c.sent || err == nil || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%+v sent %q, and gave the error %v", c.login, heard, err)
+		}
+	}
+}
+
+// An older release stored ldap without TLS, which no config would store today.
+func TestAStoredLoginWithoutTLSSendsNothing(t *testing.T) {
+	t.Setenv(warehouse.PasswordVariable, secret)
+	var err error
+	heard := overhear(t, func(url string) {
+		stored := warehouse.Engine{
+			Target:  warehouse.Target{URL: url, Auth: "ldap"},
+			Command: func(words ...string) string { return "rolltop " + strings.Join(words, " ") },
+		}
+		_, err = stored.Observe(t.Context(), warehouse.Look{})
+	})
+	if len(heard) > 0 || err == nil || !strings.Contains(err.Error(), "`rolltop config --tls`") {
+		t.Errorf("it sent %q, and gave the error %v", heard, err)
+	}
+}

@@ -1,0 +1,199 @@
+//go:build spark
+
+package enginetest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+// trapped is a pipeline that reads raw through a view, which a test can make hang or fail.
+type trapped struct {
+	*shop
+	database database
+}
+
+func newTrapped(t *testing.T) trapped {
+	s, d := newWarehouse(t)
+	trap := trapped{s, d}
+	trap.set("true")
+	s.configure(func(to *rollup.Settings) { to.Warehouse.RawTable = "gate" })
+	s.add(day(1), visits("mug:ann mug:bo"))
+	s.runs("rollup 1 merge 1")
+	s.add(day(1), visits("pen:cy"))
+	return trap
+}
+
+func (t trapped) set(condition string) {
+	t.database.exec("CREATE OR REPLACE VIEW gate AS SELECT * FROM dwd_log_vst_di WHERE " + condition)
+}
+
+const hang = "reflect('java.lang.Thread', 'sleep', 3600000L * length(user_id)) != ''"
+
+// start begins a run that springs the trap between its look at raw and its rollup.
+func (t trapped) start(ctx context.Context, condition string) <-chan error {
+	ended := make(chan error, 1)
+	go func() {
+		ended <- errorOf(t.Do(ctx, rollup.Job{Op: rollup.OpRun}, func(progress rollup.Progress) {
+			if progress.Op == rollup.OpRollup {
+				t.set(condition)
+			}
+		}))
+	}()
+	return ended
+}
+
+func rollingUp() bool {
+	return slices.ContainsFunc(server.stages(), func(s stage) bool { return s.Status == "ACTIVE" && strings.Contains(s.Description, "INSERT OVERWRITE") })
+}
+
+// recovers checks that the unfinished 1d gives no number, and that a run puts it right.
+func (t trapped) recovers(cause string) {
+	t.Helper()
+	if daily := t.status(day(1)).Daily; daily.State != rollup.Failed || !strings.Contains(daily.Cause, cause) {
+		t.Errorf("the 1d is %s: %s", daily.State, daily.Cause)
+	}
+	if _, err := t.Users(t.Context(), rollup.UsersQuery{Sku: "mug"}); !errors.Is(err, rollup.ErrNotBuilt) {
+		t.Errorf("reading the unfinished 1d gave %v", err)
+	}
+	top := must(t.Top(t.Context(), rollup.TopQuery{}))
+	same(t.shop, "the last known ranking", top.Rows, []rollup.RankedSku{{Rank: 1, Sku: "mug", UV: 2}})
+	same(t.shop, "its trust", top.Trust, rollup.TrustStale)
+
+	server.serve(t.T, cluster)
+	t.set("true")
+	t.runs("rollup 1 merge 1")
+	t.isRight()
+}
+
+func TestAFailedStatementIsOneLineWithItsStackInTheRunLog(t *testing.T) {
+	trap := newTrapped(t)
+	trap.fails(<-trap.start(t.Context(), "if(length(user_id) > 0, raise_error('the disk is on fire'), true)"), "rollup 2026-02-26", "the disk is on fire")
+	logged := must(trap.Runs(t.Context(), 1))[0].Error
+	if !strings.Contains(logged, "INSERT OVERWRITE") || !strings.Contains(logged, "\tat org.apache.spark") {
+		t.Errorf("the run log lacks the statement or the stack: %s", logged)
+	}
+	trap.recovers("the disk is on fire")
+}
+
+func TestCancellingStopsTheStatementOnTheServer(t *testing.T) {
+	trap := newTrapped(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ended := trap.start(ctx, hang)
+	eventually(t, "the rollup runs", rollingUp)
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatalf("the run ended with %v", err)
+	}
+	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
+	trap.recovers("has not finished")
+}
+
+func TestALostConnectionStopsTheStatementToo(t *testing.T) {
+	trap := newTrapped(t)
+	relay, cut := newRelay(t)
+	trap.configure(func(to *rollup.Settings) { to.Warehouse.URL = "hive2://etl@" + relay + "/" + trap.database.name })
+	ended := trap.start(t.Context(), hang)
+	eventually(t, "the rollup runs", rollingUp)
+	cut <- struct{}{}
+	trap.fails(<-ended, "lost the connection")
+	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
+	trap.recovers("lost the connection")
+}
+
+// newRelay passes connections on to the server. A send on cut ends the one that is open, as kill -9 of a job would.
+func newRelay(t *testing.T) (address string, cut chan struct{}) {
+	listener, cut := must(net.Listen("tcp", "127.0.0.1:0")), make(chan struct{})
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, closed := must(net.Dial("tcp", server.address)), make(chan struct{})
+			go func() { _, _ = io.Copy(near, far) }()
+			go func() {
+				_, _ = io.Copy(far, near)
+				close(closed)
+			}()
+			select {
+			case <-cut:
+			case <-closed:
+			}
+			_, _ = near.Close(), far.Close()
+		}
+	}()
+	return listener.Addr().String(), cut
+}
+
+func TestAMergeCutShortIsNeverRead(t *testing.T) {
+	s, d := newWarehouse(t)
+	s.add(day(1), visits("mug:ann mug:bo"))
+	s.add(day(2), visits("mug:cy"))
+	s.runs("rollup 1 rollup 2 merge 1 merge 2")
+	written := must(filepath.Glob(d.folder("dwd_log_vst_nd", "ds="+ds(day(2)), "*.parquet")))[0]
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() { ended <- errorOf(s.Do(ctx, rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(2))}, nil)) }()
+	eventually(t, "the merge empties its partition", func() bool { return errorOf(os.Stat(written)) != nil })
+	same(s, "the rows read from a partition in the making", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling}).RowsRead, 1)
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatalf("the merge ended with %v", err)
+	}
+	same(s, "the nd's state", s.status(day(2)).Rolling.State, rollup.Failed)
+
+	s.add(day(3), visits("mug:di"))
+	s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(3))})
+	s.do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(3))})
+	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
+	s.runs("merge 2")
+	s.isRight()
+}
+
+func TestAQueryThatAJobOvertakesGivesNoNumber(t *testing.T) {
+	s, _ := newWarehouse(t)
+	s.add(day(1), visits("mug:ann"))
+	s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+	// A query reads the clock after the catalog and before the warehouse. The new 1d has as many rows as the old.
+	overtake := sync.OnceFunc(func() {
+		s.drop(day(1))
+		s.add(day(1), visits("pen:bo"))
+		s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+	})
+	reader := rollup.Open(s.store.Path(), rollup.Options{Now: func() time.Time {
+		overtake()
+		return time.Now()
+	}}).Pipeline("")
+	s.fails(errorOf(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})), "a job was rewriting 1d 2026-02-26")
+	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(civil.Only(day(1))))
+}
+
+func TestAServerKilledMidJob(t *testing.T) {
+	trap := newTrapped(t)
+	ended := trap.start(t.Context(), hang)
+	eventually(t, "the rollup runs", rollingUp)
+	server.kill()
+	trap.fails(<-ended, "rollup 2026-02-26", "lost the connection")
+
+	trap.fails(errorOf(trap.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cannot reach the warehouse")
+	trap.fails(errorOf(trap.Top(t.Context(), rollup.TopQuery{From: rollup.Raw})), "cannot reach the warehouse")
+	same(trap.shop, "a sku's last known UV", *must(trap.Sku(t.Context(), rollup.SkuQuery{Sku: "mug"})).Days[0].UV, 2)
+	if must(trap.Status(t.Context())).ObservedAt.IsZero() {
+		t.Error("the status does not say how old it is")
+	}
+	trap.configure(func(to *rollup.Settings) { to.Due = "" }) // needs no server
+	trap.recovers("lost the connection")
+}

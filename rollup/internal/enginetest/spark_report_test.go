@@ -1,0 +1,30 @@
+//go:build spark
+
+package enginetest
+
+import (
+	"strings"
+	"testing"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+func TestSparkReadsAnExportedFolder(t *testing.T) {
+	server.serve(t, cluster)
+	s := newShop(t, nil)
+	s.feed = files{s}
+	s.configure(func(to *rollup.Settings) { to.Window, to.Windows = 1, []civil.Window{1, civil.AllTime} })
+	s.add(day(1), visits("mug:ann mug:bo"))
+	s.add(day(2), visits("mug:cy 杯子:ann"))
+	s.do(rollup.Job{Op: rollup.OpRun})
+	s.do(rollup.Job{Op: rollup.OpProducts, Paths: []string{"-"}, Stdin: strings.NewReader("sku,name\nmug,\"A mug, big\"\n")})
+	folder := t.TempDir() + "/"
+	must(s.Export(t.Context(), rollup.ExportQuery{Path: folder}))
+	rows := newDatabase(t).column("SELECT concat_ws('|', ds, typeof(day), day, window, sku, name, uv, trust) FROM parquet.`" + folder + "` ORDER BY 1")
+	same(s, "the rows", rows, []string{
+		"20260226|date|2026-02-26|1|mug|A mug, big|2|exact", "20260226|date|2026-02-26|all|mug|A mug, big|2|exact",
+		"20260227|date|2026-02-27|1|mug|A mug, big|1|exact", "20260227|date|2026-02-27|1|杯子||1|exact",
+		"20260227|date|2026-02-27|all|mug|A mug, big|3|exact", "20260227|date|2026-02-27|all|杯子||1|exact",
+	})
+}

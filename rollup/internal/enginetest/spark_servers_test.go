@@ -1,0 +1,112 @@
+//go:build spark
+
+package enginetest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"rolltop/rollup"
+	"rolltop/rollup/internal/warehouse/spark"
+)
+
+// sneakIn puts rows in a partition's folder, as a writer does that the server hears nothing of.
+func (s *shop) sneakIn(d database, n int, rows string, partition ...string) {
+	s.Helper()
+	table := fmt.Sprint("late", len(s.log[day(n)]), "on", n)
+	d.exec("CREATE TABLE " + table + " USING PARQUET AS SELECT /*+ COALESCE(1) */ * FROM VALUES " + values(visits(rows)) + " AS t(sku_code, user_id)")
+	file := must(filepath.Glob(d.folder(table, "*.parquet")))[0]
+	folder := d.folder("dwd_log_vst_di", append([]string{"ds=" + ds(day(n))}, partition...)...)
+	s.succeeds(os.WriteFile(filepath.Join(folder, table+".parquet"), must(os.ReadFile(file)), 0o600))
+	s.log[day(n)] = append(s.log[day(n)], visits(rows)...)
+}
+
+func TestAnotherSessionsCacheHidesNoLateFile(t *testing.T) {
+	s, d := newWarehouse(t)
+	s.add(day(1), visits("mug:ann"))
+	d.exec("CREATE VIEW visits AS SELECT * FROM dwd_log_vst_di", "CACHE TABLE dwd_log_vst_di")
+	s.sneakIn(d, 1, "mug:bo")
+	s.runs("rollup 1 merge 1")
+	s.ranksRightly(rollup.TopQuery{})
+
+	viewer := newShop(t, d)
+	viewer.log = s.log
+	viewer.configure(func(to *rollup.Settings) {
+		to.Warehouse = &rollup.Warehouse{URL: d.url(), RawTable: "visits", DailyTable: "daily", RollingTable: "rolling"}
+	})
+	s.sneakIn(d, 1, "mug:cy")
+	viewer.do(rollup.Job{Op: rollup.OpRefresh})
+	same(s, "the rows behind a view of the cached table", viewer.status(day(1)).Raw.Rows, 3)
+}
+
+func TestBehindAGateway(t *testing.T) {
+	s, d := newWarehouse(t)
+	g := newGateway(t)
+	s.configure(func(to *rollup.Settings) {
+		to.Warehouse = g.to(d)
+		to.Warehouse.RawTable, to.Warehouse.RollingTable = "spark_catalog."+d.name+".dwd_log_vst_di", "spark_catalog."+d.name+".rolling"
+	})
+	var rows []visit
+	for sku := range 150 {
+		rows = append(rows, visit{plain(fmt.Sprint("sku", sku)), plain("ann")})
+	}
+	s.add(day(1), rows)
+
+	g.limit(0, "^SHOW PARTITIONS")
+	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "Permission denied")
+	g.limit(100, "binaryFile")
+	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cuts every result at 100 rows")
+	g.limit(151+1, "binaryFile")
+	s.runs("rollup 1 merge 1")
+	s.ranksRightly(rollup.TopQuery{})
+	s.refreshes("the files of 1 raw day cannot be listed")
+}
+
+func TestHourlyPartitionsCostNoMoreStatements(t *testing.T) {
+	server.serve(t, cluster)
+	g := newGateway(t)
+	var s *shop
+	var d database
+	idle := map[int]int{}
+	for _, hours := range []int{2, 12} {
+		d = newDatabase(t)
+		d.exec("CREATE TABLE dwd_log_vst_di (sku_code STRING, user_id STRING, ds STRING, hr STRING) USING PARQUET PARTITIONED BY (ds, hr)",
+			fmt.Sprintf("INSERT INTO dwd_log_vst_di SELECT 'mug', 'ann', if(id %% 2 = 0, '%s', '%s'), id DIV 2 FROM range(0, %d, 1, 1)", ds(day(1)), ds(day(2)), 2*hours),
+			"INSERT INTO dwd_log_vst_di VALUES ('mug', 'bo', 'elsewhere', '0')",
+			"ALTER TABLE dwd_log_vst_di ADD PARTITION (ds = '"+ds(day(2))+"', hr = '0b') LOCATION '"+d.folder("dwd_log_vst_di", "ds=elsewhere", "hr=0")+"'")
+		s = newShop(t, d)
+		s.configure(func(to *rollup.Settings) { to.Warehouse = g.to(d) })
+		s.refreshes("raw is new for 2026-02-26..2026-02-27")
+		idle[hours] = len(g.during(func() { s.refreshes("raw has not changed") }))
+	}
+	same(s, "the statements of an idle refresh with 12 hours a day, against 2", idle[12], idle[2])
+
+	s.sneakIn(d, 1, "mug:cy", "hr=3")
+	d.exec("INSERT INTO dwd_log_vst_di VALUES ('mug', 'di', 'elsewhere', '0')")
+	s.refreshes("raw was rewritten for 2026-02-26..2026-02-27")
+	same(s, "the rows of both days", []int64{s.status(day(1)).Raw.Rows, s.status(day(2)).Raw.Rows}, []int64{13, 14})
+}
+
+func TestASingleSessionServerIsLeftAsItWas(t *testing.T) {
+	server.serve(t, mode{master: "local[1]", sparkConf: []string{"sql.hive.thriftServer.singleSession=true"}})
+	d := newDatabase(t)
+	d.exec(createRaw, "SET TIME ZONE 'America/Lima'")
+	settings := func() (all []string) {
+		session := d.open()
+		defer session.Close()
+		d.succeeds(session.Query(t.Context(), "SET", func(row *spark.Row) { all = append(all, row.Text(0)+"="+row.Text(1)) }))
+		return all
+	}
+	s := newShop(t, d)
+	s.add(day(1), visits("mug:ann"))
+	s.add(day(2), visits("mug:bo"))
+	same(s, "the rows that the session now has cached", d.column("SELECT string(count(user_id)) FROM dwd_log_vst_di"), []string{"2"})
+	s.sneakIn(d, 2, "mug:cy")
+	before := settings()
+	s.configure(func(to *rollup.Settings) { to.Zone, to.Warehouse = "Asia/Shanghai", &rollup.Warehouse{URL: d.url()} })
+	s.runs("rollup 1 rollup 2 merge 1 merge 2")
+	s.isRight()
+	same(s, "the server's settings", settings(), before)
+}

@@ -1,0 +1,252 @@
+//go:build spark
+
+package enginetest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/warehouse/spark"
+)
+
+// team is a database whose 1d and nd are built by plain SQL, as someone else's scheduler would.
+type team struct {
+	database
+	log     map[civil.Day][]visit
+	gateway *gateway
+}
+
+// theirRollup keeps the rows without a user, as the usual recipe does.
+const theirRollup = "INSERT OVERWRITE dwd_sku_user_1d PARTITION (ds = '%[1]s') SELECT DISTINCT sku_code, user_id FROM dwd_log_vst_di WHERE ds = '%[1]s'"
+
+// newTeam has raw and 1d as ORC tables. Its gateway lets nothing through but reads.
+func newTeam(t testing.TB) team {
+	server.serve(t, cluster)
+	tm := team{newDatabase(t), busyLog(0), newGateway(t)}
+	tm.gateway.limit(0, changes)
+	var rows []string
+	for day, visits := range tm.log {
+		for _, v := range append(visits, visit{plain("sku0"), plain("NULL")}) {
+			rows = append(rows, fmt.Sprintf("%x|%s|%s", v.sku.id, v.user.id, ds(day)))
+		}
+	}
+	tm.exec("CREATE TABLE dwd_log_vst_di (sku_code STRING, user_id STRING, ds STRING) USING ORC PARTITIONED BY (ds)",
+		"INSERT INTO dwd_log_vst_di SELECT string(unhex(f[0])), nullif(f[1], 'NULL'), f[2] FROM (SELECT split(explode, '[|]') AS f FROM explode(split('"+strings.Join(rows, " ")+"', ' ')) AS t(explode))",
+		"CREATE TABLE dwd_sku_user_1d (sku_code STRING, user_id STRING, ds STRING) USING ORC PARTITIONED BY (ds)",
+		"INSERT INTO dwd_sku_user_1d SELECT DISTINCT * FROM dwd_log_vst_di")
+	return tm
+}
+
+// merge builds the nd of the last days from the 1d whose age in days passes a condition.
+func (tm team) merge(table, condition string) {
+	tm.exec("CREATE TABLE IF NOT EXISTS "+table+" (sku_code STRING, user_id STRING, ds STRING) USING ORC PARTITIONED BY (ds)",
+		fmt.Sprintf(`INSERT OVERWRITE %s SELECT DISTINCT sku_code, user_id, day FROM (
+			SELECT *, datediff(to_date(day, 'yyyyMMdd'), to_date(ds, 'yyyyMMdd')) AS age FROM dwd_sku_user_1d CROSS JOIN VALUES ('%s'), ('%s') AS days(day)
+		) WHERE age >= 0 AND %s`, table, ds(day(auditDays-1)), ds(day(auditDays)), condition))
+}
+
+func (tm team) watch(t *testing.T, table string) *shop {
+	s := newShop(t, tm.database)
+	s.log = tm.log
+	s.configure(func(to *rollup.Settings) {
+		to.Window, to.Warehouse = auditWindow, tm.gateway.to(tm.database)
+		to.Warehouse.Watch, to.Warehouse.RollingTable = true, table
+	})
+	return s
+}
+
+// snapshot lists the database's files, and its tables with their properties.
+func (tm team) snapshot() (all []string) {
+	tm.succeeds(filepath.WalkDir(tm.folder(""), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			info := must(entry.Info())
+			all = append(all, fmt.Sprint(path, info.Size(), info.ModTime()))
+		}
+		return err
+	}))
+	session := tm.open()
+	defer session.Close()
+	tm.succeeds(session.Query(tm.t.Context(), "SHOW TABLE EXTENDED IN "+tm.name+" LIKE '*'", func(row *spark.Row) { all = append(all, row.Text(3)) }))
+	return all
+}
+
+func (s *shop) problems() (briefs []string) {
+	for _, problem := range must(s.Status(s.Context())).Problems {
+		briefs = append(briefs, problem.Brief)
+	}
+	return briefs
+}
+
+func (s *shop) trust() rollup.Trust { return must(s.Top(s.Context(), rollup.TopQuery{})).Trust }
+
+func scans(statements []string) []string {
+	return slices.DeleteFunc(statements, func(statement string) bool { return !strings.Contains(statement, "FROM `") })
+}
+
+func TestWatching(t *testing.T) {
+	tm := newTeam(t)
+	last, window := day(auditDays), auditWindow.Ending(day(auditDays))
+	tm.merge("right_nd", "age < 5")
+	tm.merge("never_expires", "true")
+	tm.merge("left_out", "age < 5 AND ds != '"+ds(last-2)+"'")
+	before := tm.snapshot()
+
+	t.Run("tables that are right", func(t *testing.T) {
+		s := tm.watch(t, "right_nd")
+		s.refreshes("raw is new", "1d is new", "nd is new")
+		same(s, "the trust before an audit", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustSuspect)
+		same(s, "the problems before an audit", s.problems(), []string{"nd " + last.String() + " has not been audited"})
+		same(s, "the audit's note", s.runs("").Notes, []string{"nd " + last.String() + " against a recount: all 12 skus agree"})
+		same(s, "the problems", s.problems(), nil)
+		same(s, "the trust", s.trust(), rollup.TrustExact)
+		same(s, "the scans of an idle run", scans(tm.gateway.during(func() { s.runs("") })), []string{})
+
+		pairs, status := len(s.pairs(window)), s.status(last)
+		same(s, "the rows of nd, one of which has no user", status.Rolling.Rows, int64(pairs+1))
+		same(s, "raw to nd", *status.Ratios.RawToRolling, float64(120*auditWindow)/float64(pairs+1))
+		same(s, "the trust of the day before", s.status(last-1).Rolling.Trust, rollup.TrustSuspect)
+		same(s, "its audit", must(s.AuditTables(t.Context(), last-1, false, nil)).Agrees, true)
+		same(s, "its trust then", s.status(last-1).Rolling.Trust, rollup.TrustExact)
+
+		s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
+		same(s, "the layer of a shorter window", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling, Scope: rollup.Scope{Window: 2}}).Source, rollup.Daily)
+		s.followsRightly("sku3", 3, 3)
+		same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "sku3"})).Rows, s.visitors("sku3", window))
+		same(s, "verify's agreement", must(s.Verify(t.Context(), 0)).Agree, true)
+		namesEachMistake(s, false)
+	})
+
+	t.Run("an nd that never expires", func(t *testing.T) {
+		s := tm.watch(t, "never_expires")
+		s.runs("")
+		same(s, "the problems", s.problems(), []string{"nd " + last.String() + " never expires"})
+		same(s, "the trust", s.trust(), rollup.TrustSuspect)
+		same(s, "the trust of a count from raw", s.ranksRightly(rollup.TopQuery{From: rollup.Raw}).Trust, rollup.TrustExact)
+		found := must(s.AuditTables(t.Context(), 0, true, nil))
+		same(s, "the cause", found.Cause, rollup.CauseNeverExpires)
+		same(s, "the pairs of the right SQL", tm.column("SELECT string(count(user_id)) FROM ("+found.SQL[0].Statements[0]+")"), []string{fmt.Sprint(len(s.pairs(window)))})
+
+		s.configure(func(to *rollup.Settings) { to.Window = civil.AllTime })
+		s.runs("")
+		same(s, "the problems under the window that it really has", s.problems(), nil)
+	})
+
+	t.Run("an nd with a day left out", func(t *testing.T) {
+		s := tm.watch(t, "left_out")
+		s.runs("")
+		same(s, "the problems", s.problems(), []string{"nd " + last.String() + " leaves out " + (last - 2).String()})
+		s.configure(func(to *rollup.Settings) { to.FirstDay = last - 1 })
+		s.runs("")
+		same(s, "the problems when the window is cut short", s.problems(), []string{"nd " + last.String() + " cannot be audited"})
+	})
+
+	t.Run("settings that do not fit", func(t *testing.T) {
+		s := tm.watch(t, "right_nd")
+		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.RollingTable = "nd" }), "--nd-table", "left_out, never_expires, right_nd")
+		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.DailyColumns = "item,user_id" }), `no column "item"`, "--1d-cols", "sku_code string")
+		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Adopt = true }), "--adopt makes no sense")
+		s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpPrune, Keep: rollup.Retention{Daily: 1}}, nil)), "--keep-1d makes no sense")
+	})
+	if after := tm.snapshot(); !slices.Equal(after, before) {
+		t.Errorf("the tables were\n%s\nand are\n%s", before, after)
+	}
+
+	t.Run("late rows, and the reruns that repair them", func(t *testing.T) { lateRowsAndReruns(tm.watch(t, "right_nd"), tm) })
+}
+
+func lateRowsAndReruns(s *shop, tm team) {
+	last, late := day(auditDays), day(auditDays-1)
+	tm.exec(fmt.Sprintf(theirRollup, ds(late)))
+	s.runs("")
+	same(s, "the problems of a 1d that was rebuilt after its nd", s.problems(), []string{"2 nd partitions stale: 1d " + late.String() + " was written after the nd"})
+	same(s, "the trust", s.trust(), rollup.TrustStale)
+
+	s.add(late, visits("sku0:latecomer"))
+	s.runs("")
+	same(s, "the 1d after late rows", s.status(late).Daily.Cause, "1d "+late.String()+" is older than its raw")
+	stale := must(s.Status(s.Context())).Days
+
+	rollupLate := rollup.Job{Op: rollup.OpRollup, Days: civil.Only(late)}
+	rerun := func(script string) {
+		program := filepath.Join(s.TempDir(), "rerun")
+		s.succeeds(os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700))
+		s.Setenv("ROLLTOP_RERUN", program)
+	}
+	logged := func() string { return strings.Join(must(s.Runs(s.Context(), 1))[0].Notes, "\n") }
+	s.Setenv("ROLLTOP_RERUN", "")
+	if err := errorOf(s.Do(s.Context(), rollupLate, nil)); err == nil || !strings.Contains(err.Error(), "ROLLTOP_RERUN") || !strings.Contains(err.Error(), "SELECT") {
+		s.Errorf("without a program, a rollup gave %v", err)
+	}
+	s.Setenv("ROLLTOP_RERUN", filepath.Join(s.TempDir(), "absent"))
+	s.fails(errorOf(s.Do(s.Context(), rollupLate, nil)), "cannot run", "ROLLTOP_RERUN")
+	rerun("echo queue is full >&2; exit 7")
+	s.fails(errorOf(s.Do(s.Context(), rollupLate, nil)), "exit status 7", "queue is full")
+	same(s, "whether the run log has its output", strings.HasSuffix(logged(), "exit status 7\n  | queue is full"), true)
+
+	started := filepath.Join(s.TempDir(), "started")
+	rerun("echo submitted; touch '" + started + "'; sleep 3600")
+	ctx, cancel := context.WithCancel(s.Context())
+	ended := make(chan error, 1)
+	go func() { ended <- errorOf(s.Do(ctx, rollupLate, nil)) }()
+	eventually(s, "the program runs", func() bool { return errorOf(os.Stat(started)) == nil })
+	same(s, "the 1d meanwhile", s.status(late).Daily.State, rollup.Running)
+	cancel()
+	same(s, "whether it was cancelled", errors.Is(<-ended, context.Canceled), true)
+	same(s, "whether the run log has its output", strings.HasSuffix(logged(), "cancelled\n  | submitted"), true)
+	same(s, "the days after all that", must(s.Status(s.Context())).Days, stale)
+
+	// The program only says how it was called, and the test does the team's work when it hears that the job has begun.
+	rerun(`echo "$@"`)
+	do := func(job rollup.Job, work func()) {
+		work = sync.OnceFunc(work)
+		must(s.Do(s.Context(), job, func(rollup.Progress) { work() }))
+	}
+	do(rollupLate, func() { tm.exec(fmt.Sprintf(theirRollup, ds(late))) })
+	same(s, "whether the run log has the arguments", strings.Contains(logged(), "exit status 0\n  | rollup "+late.String()+" visits"), true)
+	do(rollup.Job{Op: rollup.OpMerge, Days: civil.Range{First: late, Last: last}}, func() { tm.merge("right_nd", "age < 5") })
+	same(s, "the figures that moved", must(s.Changes(s.Context(), rollup.ChangesQuery{})).Values, 2)
+	same(s, "the problems after both reruns", s.problems(), nil)
+	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
+
+	// Compaction and retention are no faults. A wrong 1d is one.
+	tm.exec("CREATE TABLE compacted USING ORC AS SELECT sku_code, user_id FROM dwd_log_vst_di WHERE ds = '"+ds(late)+"'",
+		"INSERT OVERWRITE dwd_log_vst_di PARTITION (ds = '"+ds(late)+"') SELECT * FROM compacted", fmt.Sprintf(theirRollup, ds(last)),
+		"ALTER TABLE dwd_sku_user_1d DROP PARTITION (ds = '"+ds(day(1))+"')", "ALTER TABLE right_nd DROP PARTITION (ds = '"+ds(late)+"')")
+	s.runs("")
+	same(s, "the problems after upkeep", s.problems(), nil)
+	tm.exec(fmt.Sprintf(theirRollup, ds(day(auditDays-6))) + " AND sku_code != 'sku0'")
+	s.runs("")
+	if reason := must(s.Top(s.Context(), rollup.TopQuery{Scope: rollup.Scope{Window: 7}})).Reason; !strings.HasPrefix(reason, "1d "+day(auditDays-6).String()+" differs from raw") {
+		s.Errorf("a window that has a wrong 1d is doubted for %q", reason)
+	}
+}
+
+func TestWatchingOtherShapes(t *testing.T) {
+	server.serve(t, cluster)
+	d := newDatabase(t)
+	s := newShop(t, d)
+	d.exec(createRaw)
+	s.add(day(1), visits("mug:1 mug:1 mug:2 pen:2"))
+	s.add(day(2), visits("mug:2 mug:3"))
+	// The 1d has numbers for users and days, and the nd is a view that repeats a pair for each of its days.
+	d.exec("CREATE TABLE daily USING PARQUET PARTITIONED BY (ds) AS SELECT sku_code AS item, int(user_id) AS uid, int(count(*)) AS hits, int(ds) AS ds FROM dwd_log_vst_di GROUP BY 1, 2, 4",
+		"CREATE VIEW rolling AS SELECT item, uid, "+ds(day(2))+" AS ds FROM daily")
+	s.configure(func(to *rollup.Settings) {
+		to.Warehouse = &rollup.Warehouse{URL: d.url(), Watch: true, DailyTable: "daily", RollingTable: "rolling", DailyColumns: "item,uid,hits", RollingColumns: "item,uid"}
+	})
+	notes := strings.Join(s.runs("").Notes, "\n")
+	same(s, "whether the repeats are noted", strings.Contains(notes, "several rows for one pair"), true)
+	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
+	same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", civil.Range{First: day(1), Last: day(2)}))
+	same(s, "two skus together", must(s.UV(t.Context(), rollup.UVQuery{Skus: []string{"mug", "pen"}})).UV, 3)
+}

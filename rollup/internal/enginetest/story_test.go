@@ -1,0 +1,196 @@
+package enginetest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"rolltop/rollup"
+	"rolltop/rollup/civil"
+)
+
+const window civil.Window = 3
+
+var hostileIDs = []string{
+	"it's", `back\slash`, `\' OR 1=1 --`, "x'; DROP TABLE dwd_log_vst_di; --", "`tick`", `"quoted"`, "${env:HOME}", "${hivevar:x}", "100%_",
+	"line\nbreak", "nul\x00byte", "\x1b[31m", "杯子", "🙂", "\uff5e", "Ünï", "007", "7", "Case", "case", "17.000", "007.0", "12e45678",
+}
+
+// tellStory takes a pipeline with a window of three days through its life. Each chapter starts where the last one ended.
+func tellStory(s *shop, newFeed func(*shop) feed) {
+	for _, chapter := range []struct {
+		name string
+		tell func(*shop)
+	}{
+		{"visitors expire across a gap", backfill},
+		{"every way and window agrees", everyWay},
+		{"lists are paged and matched", lists},
+		{"late rows with no new pair cost no merge", lateRepeats},
+		{"a dry run foretells the repair of late data", lateData},
+		{"an emptied day leaves nothing behind", emptiedDay},
+		{"ids are text", ids},
+		{"a new window rebuilds nd alone", newWindow},
+		{"standing windows share one nd", standingWindows},
+		{"groups and totals are unions", unions},
+		{"changes and earlier rankings are on record", record},
+		{"excluded users leave every count, and come back", exclusions},
+	} {
+		passed := s.Run(chapter.name, func(t *testing.T) {
+			own := *s
+			own.T = t
+			own.feed = newFeed(&own)
+			chapter.tell(&own)
+		})
+		if !passed {
+			return
+		}
+	}
+}
+
+func backfill(s *shop) {
+	s.add(day(1), visits("mug:ann mug:ann mug:bo pen:ann cup:cy"))
+	s.add(day(2), append(visits("mug:cy pen:ann"), visit{plain("mug"), cell{}}, visit{spelled("NULL", ""), plain("ann")}, visit{plain("mug"), spelled(" ", "")}))
+	s.add(day(4), visits("mug:ann mug:di mug:di mug:Dot"))
+	s.add(day(5), visits("mug:cy mug:ann pen:bo mug:ed mug:ed"))
+	s.runs("rollup 1 rollup 2 rollup 4 rollup 5 merge 1 merge 2 merge 3 merge 4 merge 5")
+	s.isRight()
+	raw := s.status(day(2)).Raw
+	same(s, "rows and nulls", []int64{raw.Rows, raw.NullRows}, []int64{2, 3})
+	same(s, "the gap", s.status(day(3)).Raw.State, rollup.Missing)
+	s.runs("")
+}
+
+func everyWay(s *shop) {
+	for _, layer := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling} {
+		top := s.ranksRightly(rollup.TopQuery{From: layer, Scope: rollup.Scope{Window: 1}})
+		same(s, "the layer read", top.Source, layer)
+	}
+	s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Window: civil.AllTime}})
+	s.followsRightly("mug", 0, window)
+	s.followsRightly("mug", 1, 1)
+	s.followsRightly("mug", 4, 4)
+	s.followsRightly("mug", civil.AllTime, civil.AllTime)
+	verification := must(s.Verify(s.Context(), 0))
+	var read []int64
+	for _, way := range verification.Ways {
+		read = append(read, way.RowsRead)
+	}
+	same(s, "agreement", verification.Agree, true)
+	same(s, "the rows that each way read", read, []int64{9, 9, 7, 6})
+}
+
+func lists(s *shop) {
+	users := func(q rollup.UsersQuery) rollup.Visitors {
+		q.Sku = "mug"
+		return must(s.Users(s.Context(), q))
+	}
+	names := func(found rollup.Visitors) (names []string) {
+		for _, row := range found.Rows {
+			names = append(names, row.User)
+		}
+		return names
+	}
+	all := s.visitors("mug", window.Ending(day(5)))
+	same(s, "the visitors", users(rollup.UsersQuery{}).Rows, all)
+	page := users(rollup.UsersQuery{Page: rollup.Page{Offset: 1, Limit: 2}})
+	same(s, "a page", page.Rows, all[1:3])
+	same(s, "its total", page.Total, 5)
+	same(s, "recency", page.Recency, []int64{3, 2, 0})
+	same(s, "a match", names(users(rollup.UsersQuery{Page: rollup.Page{Match: "D", Offset: 1}})), []string{"di", "Dot"})
+	same(s, "who entered", names(users(rollup.UsersQuery{Only: rollup.Entered})), []string{"ed", "cy"})
+	same(s, "who expired", names(users(rollup.UsersQuery{Only: rollup.Expired})), []string{"cy"})
+
+	everything := rollup.Scope{Window: civil.AllTime}
+	same(s, "a user's skus", must(s.User(s.Context(), rollup.UserQuery{Scope: everything, User: "ann"})).Rows, []rollup.UserSku{
+		{Sku: "mug", Activity: rollup.Activity{LastSeen: day(5), ActiveDays: 3, PV: 4}},
+		{Sku: "pen", Activity: rollup.Activity{LastSeen: day(2), ActiveDays: 2, PV: 2}},
+	})
+	pv := map[civil.Day]int64{}
+	for _, sighting := range must(s.Sightings(s.Context(), everything, "mug", "ann")) {
+		pv[sighting.Day] = sighting.PV
+	}
+	same(s, "one pair's days", pv, map[civil.Day]int64{day(1): 2, day(4): 1, day(5): 1})
+	same(s, "the heaviest users", must(s.Day(s.Context(), day(1))).Heaviest, []rollup.HeavyUser{{User: "ann", Rows: 3, Skus: 2}, {User: "bo", Rows: 1, Skus: 1}, {User: "cy", Rows: 1, Skus: 1}})
+}
+
+func lateRepeats(s *shop) {
+	s.add(day(4), visits("mug:ann"))
+	same(s, "the plan", steps(must(s.Plan(s.Context(), rollup.Job{Op: rollup.OpRun})).Steps), "rollup 4")
+	s.runs("rollup 4")
+	s.isRight()
+}
+
+// notice brings a warehouse's status up to date. An ingest has already done that.
+func (s *shop) notice() {
+	if must(s.Settings(s.Context())).Warehouse != nil {
+		s.do(rollup.Job{Op: rollup.OpRefresh})
+	}
+}
+
+func lateData(s *shop) {
+	s.add(day(3), visits("mug:flo hat:flo hat:gus"))
+	s.notice()
+	same(s, "the nd before it", s.status(day(2)).Rolling.State, rollup.OK)
+	same(s, "the nd after it", s.status(day(5)).Rolling.State, rollup.Stale)
+	if top := must(s.Top(s.Context(), rollup.TopQuery{})); top.Trust != rollup.TrustStale || !strings.Contains(top.Reason, day(3).String()) {
+		s.Errorf("a ranking that lacks late rows is %s: %s", top.Trust, top.Reason)
+	}
+	s.ranksRightly(rollup.TopQuery{From: rollup.Raw}) // has a sku that no figures have yet
+
+	plan := must(s.Plan(s.Context(), rollup.Job{Op: rollup.OpRun}))
+	same(s, "the changes", plan.Changes, []rollup.Change{{Sku: "hat", Day: day(5), After: 2}, {Sku: "mug", Day: day(5), Before: 5, After: 6}})
+	result := s.runs("rollup 3 merge 3 merge 4 merge 5")
+	same(s, "the plan's steps", steps(plan.Steps), steps(result.Steps))
+	same(s, "the repair's changes", result.Changes, plan.Changes)
+	s.isRight()
+}
+
+func emptiedDay(s *shop) {
+	s.drop(day(4))
+	s.runs("merge 4 merge 5")
+	s.isRight()
+	same(s, "the visitors", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", window.Ending(day(5))))
+
+	// With only nulls left in the window, the last nd is overwritten with no rows at all.
+	for _, n := range []int{3, 5} {
+		s.drop(day(n))
+		s.add(day(n), []visit{{plain("mug"), cell{}}, {plain(string(rune('a' + n))), cell{}}})
+	}
+	s.runs("merge 3 merge 4 merge 5")
+	s.isRight()
+	same(s, "the last nd's rows", s.status(day(5)).Rolling.Rows, 0)
+}
+
+func ids(s *shop) {
+	rows := []visit{
+		{plain("mug"), spelled("17850.0", "17850")}, {plain("mug"), plain("17850")}, {spelled("\t mug\u3000", "mug"), spelled(" ann ", "ann")},
+		{spelled("\u00a0mug", "mug"), spelled("ann\n", "ann")},
+		{plain("mug"), spelled(`\N`, "")}, {plain("mug"), spelled("NaN", "")},
+		{plain("mug"), cell{written: new("1.23457E+18"), bad: true}}, {plain("mug"), cell{written: new(strings.Repeat("x", 1025)), bad: true}},
+	}
+	for _, id := range hostileIDs {
+		rows = append(rows, visit{plain(id), plain(id)}, visit{plain("mug"), plain(id)})
+	}
+	s.add(day(6), rows)
+	s.runs("rollup 6 merge 6")
+	s.isRight()
+	raw := s.status(day(6)).Raw
+	same(s, "rows, nulls and bad rows", []int64{raw.Rows, raw.NullRows, raw.BadRows}, []int64{int64(len(rows)) - 4, 2, 2})
+	days := window.Ending(day(6))
+	same(s, "the visitors", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", days))
+	for _, id := range slices.Concat(hostileIDs[1:4], []string{"${env:HOME}", "nul\x00byte", "杯子"}) {
+		same(s, "the visitors of "+id, must(s.Users(s.Context(), rollup.UsersQuery{Sku: id, Page: rollup.Page{Match: id}})).Rows, s.visitors(id, days))
+	}
+	same(s, "a match that LIKE would widen", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug", Page: rollup.Page{Match: "%"}})).Total, 1)
+	same(s, "a hostile user's skus", must(s.User(s.Context(), rollup.UserQuery{User: "it's"})).Total, 2)
+}
+
+func newWindow(s *shop) {
+	s.configure(func(to *rollup.Settings) { to.Window = civil.AllTime })
+	same(s, "the old window's nd", s.status(day(6)).Rolling.State, rollup.Stale)
+	s.runs("merge 1 merge 2 merge 3 merge 4 merge 5 merge 6")
+	s.isRight()
+	s.do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(6)), Full: true})
+	s.isRight()
+	s.followsRightly("mug", 0, civil.AllTime)
+}
