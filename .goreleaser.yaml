@@ -23,8 +23,8 @@ archives:
       - README.md
       - docs/*.md
       - docs/*.png
-      - packaging/rolltop.*
-      - packaging/alerts.yml
+      - cmd/rolltop/packaging/rolltop.*
+      - cmd/rolltop/packaging/alerts.yml
       - {src: .build/completions/*, dst: completions, strip_parent: true}
       - {src: .build/man/*, dst: man, strip_parent: true}
 
@@ -42,14 +42,14 @@ nfpms:
       - {src: docs/*.md, dst: /usr/share/doc/rolltop/docs/}
       - {src: docs/*.png, dst: /usr/share/doc/rolltop/docs/}
       - {src: README.md, dst: /usr/share/doc/rolltop/README.md}
-      - {src: packaging/rolltop.service, dst: /usr/lib/systemd/system/rolltop.service}
-      - {src: packaging/rolltop.timer, dst: /usr/lib/systemd/system/rolltop.timer}
-      - {src: packaging/rolltop.sysusers, dst: /usr/lib/sysusers.d/rolltop.conf}
-      - {src: packaging/rolltop.tmpfiles, dst: /usr/lib/tmpfiles.d/rolltop.conf}
-      - {src: packaging/alerts.yml, dst: /usr/share/rolltop/alerts.yml}
+      - {src: cmd/rolltop/packaging/rolltop.service, dst: /usr/lib/systemd/system/rolltop.service}
+      - {src: cmd/rolltop/packaging/rolltop.timer, dst: /usr/lib/systemd/system/rolltop.timer}
+      - {src: cmd/rolltop/packaging/rolltop.sysusers, dst: /usr/lib/sysusers.d/rolltop.conf}
+      - {src: cmd/rolltop/packaging/rolltop.tmpfiles, dst: /usr/lib/tmpfiles.d/rolltop.conf}
+      - {src: cmd/rolltop/packaging/alerts.yml, dst: /usr/share/rolltop/alerts.yml}
     scripts:
-      postinstall: packaging/postinstall.sh
-      preremove: packaging/preremove.sh
+      postinstall: cmd/rolltop/packaging/postinstall.sh
+      preremove: cmd/rolltop/packaging/preremove.sh
 
 snapshot:
   version_template: "{{ incpatch .Version }}-snapshot"

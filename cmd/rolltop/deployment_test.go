@@ -28,7 +28,7 @@ func newHost(t *testing.T) host {
 	h.write("built", string(binary))
 	// A child process makes the copy that is run, since one that this process has had open for writing may still be busy.
 	setup := "mkdir -p usr/bin && cp built usr/bin/rolltop && chmod a+x usr/bin/rolltop && chmod -R a+rX .."
-	for _, folder := range h.find(`(?m)^d /(\S+) +(\d+)`, readProjectFile(t, "packaging/rolltop.tmpfiles")) {
+	for _, folder := range h.find(`(?m)^d /(\S+) +(\d+)`, readProjectFile(t, "cmd/rolltop/packaging/rolltop.tmpfiles")) {
 		setup += " && mkdir -p " + folder[1] + " && chmod " + folder[2] + " " + folder[1]
 	}
 	if os.Getuid() == 0 {
@@ -78,7 +78,7 @@ func (h host) breakALog() {
 
 func TestTheServiceWritesMetricsAndAnExportEvenAfterAFailedRun(t *testing.T) {
 	t.Parallel()
-	h, unit := newHost(t), readProjectFile(t, "packaging/rolltop.service")
+	h, unit := newHost(t), readProjectFile(t, "cmd/rolltop/packaging/rolltop.service")
 	setting := func(name string) [][]string { return h.find(`(?m)^`+name+`=(.*)`, unit) }
 	start := func(code int) {
 		folder, environment := "cd "+setting("WorkingDirectory")[0][1]+" && ", setting("Environment")[0][1:]
@@ -90,7 +90,7 @@ func TestTheServiceWritesMetricsAndAnExportEvenAfterAFailedRun(t *testing.T) {
 	start(0)
 	h.expect("metrics/rolltop.prom", `rolltop_healthy{pipeline="visits"} 1`)
 	h.expect("reports/ds=20260204/uv.parquet", "PAR1")
-	for _, metric := range h.find(`rolltop_\w+`, readProjectFile(t, "packaging/alerts.yml")) {
+	for _, metric := range h.find(`rolltop_\w+`, readProjectFile(t, "cmd/rolltop/packaging/alerts.yml")) {
 		h.expect("metrics/rolltop.prom", "\n"+metric[0]+"{")
 	}
 

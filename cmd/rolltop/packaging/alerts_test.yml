@@ -1,4 +1,4 @@
-# promtool test rules packaging/alerts_test.yml
+# promtool test rules cmd/rolltop/packaging/alerts_test.yml
 rule_files: [alerts.yml]
 
 tests:
