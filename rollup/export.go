@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/export"
@@ -21,7 +22,7 @@ const (
 	ExportParquet   ExportFormat = "parquet"
 )
 
-// ExportQuery asks for the table of day, window, sku, name, uv and trust, for every standing window.
+// ExportQuery asks for the table of day, window, sku, name, uv, trust and days_covered, for every standing window.
 type ExportQuery struct {
 	// Days defaults to the latest day or, in a folder, to all of them.
 	Days civil.Range
@@ -44,18 +45,28 @@ type Exported struct {
 	Rows              int64
 }
 
-// Export writes UVs for another tool to load. Each file appears whole or not at all, and is touched only if its content changes.
+// Export writes UVs for another tool to load. Each file appears whole or not at all, and is touched only if its content
+// changes. It replaces nothing but an export, and waits for another export that is writing to the same path.
 func (p *Pipeline) Export(ctx context.Context, q ExportQuery) (Exported, error) {
 	if (q.Path == "") == (q.To == nil) {
 		return Exported{}, fault.Invalidf("an export needs either a path or a writer")
 	}
-	started := false
-	return read(ctx, p, func(s *txn.State) (Exported, error) {
-		if started && q.To != nil { // what was written cannot be taken back
-			return Exported{}, errors.New("a job changed the store while the table was being written; export again")
+	request := export.Request{Days: q.Days, By: q.By, Format: export.Format(q.Format), Path: q.Path, To: q.To}
+	for started := false; ; {
+		done, err := read(ctx, p, func(s *txn.State) (export.Outcome, error) {
+			if started && q.To != nil { // what was written cannot be taken back
+				return export.Outcome{}, errors.New("a job changed the store while the table was written; export again")
+			}
+			started = true
+			return export.Run(ctx, s, request)
+		})
+		if !errors.Is(err, export.ErrBusy) {
+			return Exported{done.Written, done.Unchanged, done.Removed, done.Skipped, done.NotExact, done.Rows}, err
 		}
-		started = true
-		done, err := export.Run(ctx, s, export.Request{Days: q.Days, By: q.By, Format: export.Format(q.Format), Path: q.Path, To: q.To})
-		return Exported{done.Written, done.Unchanged, done.Removed, done.Skipped, done.NotExact, done.Rows}, err
-	})
+		select {
+		case <-ctx.Done():
+			return Exported{}, ctx.Err()
+		case <-time.After(time.Second / 4):
+		}
+	}
 }

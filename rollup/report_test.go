@@ -2,13 +2,8 @@ package rollup
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/parquet-go/parquet-go"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
@@ -102,73 +97,6 @@ func TestVersusGivesTheOtherPipelinesUVAndTrust(t *testing.T) {
 	f.want("a group's ratio", *groups.Rows[0].Ratio, "0.5")
 	_, err = f.Top(t.Context(), TopQuery{Versus: "buyer"})
 	f.wantError(err, ErrNoPipeline, "buyers")
-}
-
-func (f *fixture) export(q ExportQuery) string {
-	f.t.Helper()
-	done, err := f.Export(f.t.Context(), q)
-	f.must(err)
-	numbers := func(days []civil.Day) []int { return lists.Map(days, func(d civil.Day) int { return int(d - day(0)) }) }
-	return fmt.Sprint("written ", numbers(done.Written), " removed ", numbers(done.Removed))
-}
-
-func TestEveryFormatOfExportHasTheSameRows(t *testing.T) {
-	f := newFixture(t, 1)
-	f.configure(func(s *Settings) { s.Windows = []civil.Window{1, civil.AllTime} })
-	f.sold("1 007 a", "3 007 b")
-	f.products("sku,name\n007,=cmd|x\n")
-	var out strings.Builder
-	f.export(ExportQuery{To: &out})
-	f.want("CSV", out.String(), "day,window,sku,name,uv,trust\n2026-01-03,1,007,'=cmd|x,1,exact\n2026-01-03,all,007,'=cmd|x,2,partial\n")
-	out.Reset()
-	f.export(ExportQuery{To: &out, Format: ExportJSONLines})
-	f.want("JSON Lines", strings.Fields(out.String())[1], `{"day":"2026-01-03","window":"all","sku":"007","name":"=cmd|x","uv":2,"trust":"partial"}`)
-
-	path := filepath.Join(f.folder, "uv.parquet")
-	f.export(ExportQuery{Path: path})
-	rows, err := parquet.ReadFile[struct {
-		Day    int32  `parquet:"day,date"`
-		Window string `parquet:"window"`
-		Name   string `parquet:"name"`
-		UV     int64  `parquet:"uv"`
-	}](path)
-	f.must(err)
-	f.want("Parquet", rows, "[{20456 1 =cmd|x 1} {20456 all =cmd|x 2}]")
-}
-
-func TestAFolderExportTouchesOnlyWhatChanged(t *testing.T) {
-	f := newFixture(t, 2)
-	f.sold("1 s a", "2 s a", "3 s a", "4 s a")
-	f.sold("5 s a")
-	q := ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
-	f.want("at first", f.export(q), "written [1 2 3 4 5] removed []")
-	f.do(Job{Op: OpMerge, Days: daysFrom(1, 5)})
-	f.want("after a merge that changes nothing", f.export(q), "written [] removed []")
-	f.sold("2 s b")
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
-	f.must(os.WriteFile(filepath.Join(q.Path, "ds=20260101", "uv.parquet"), []byte("spoilt"), 0o600))
-	f.want("after late rows, a retraction and a spoilt file", f.export(q), "written [1 2 3] removed [5]")
-	f.products("sku,name,shelf\ns,Sock,wear\n", "shelf")
-	f.want("after new names", f.export(q), "written [1 2 3 4] removed []")
-	q.By = "shelf"
-	_, err := f.Export(t.Context(), q)
-	f.wantError(err, fs.ErrExist, "a folder of its own")
-}
-
-func TestAFailedExportLeavesTheEarlierFileWhole(t *testing.T) {
-	f := newFixture(t, 2)
-	f.sold("1 s a")
-	path := filepath.Join(f.folder, "out", "uv.csv")
-	f.write("out/uv.csv", "earlier")
-	f.write("out/.uv.csv.rolltop-KILLED", "half")
-	f.ingest(f.log(visitors{2: "b"}))
-	_, err := f.Export(t.Context(), ExportQuery{Path: path, Days: daysFrom(2, 2)})
-	f.wantError(err, ErrNotBuilt, "rolltop run")
-	content, _ := os.ReadFile(path)
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	f.want("the file, and the folder's entries", fmt.Sprint(string(content), " ", len(entries)), "earlier 1")
-	_, err = f.Export(t.Context(), ExportQuery{Path: f.store.Path()})
-	f.wantError(err, ErrInvalid, ".csv, .jsonl or .parquet")
 }
 
 func TestAListOfIDsReadsAlikeHoweverItWasSaved(t *testing.T) {

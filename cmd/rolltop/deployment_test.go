@@ -16,8 +16,8 @@ import (
 // host stands in for a machine that has the package: a scratch folder takes the place of its root.
 type host struct{ shell }
 
-// newHost makes the packaged folders, and a pipeline on the example shop's logs.
-func newHost(t *testing.T) host {
+// newHost makes the packaged folders, and some pipelines on the example shop's logs.
+func newHost(t *testing.T, pipelines ...string) host {
 	t.Helper()
 	h := host{newExampleShop(t)}
 	program, _ := exec.LookPath("rolltop")
@@ -35,8 +35,15 @@ func newHost(t *testing.T) host {
 		setup += " && chown -R " + strconv.Itoa(nobody) + " var/lib/rolltop"
 	}
 	h.finish(h.script(setup), 0)
-	h.finish(h.unprivileged("/usr/bin/rolltop config --source logs", []string{"ROLLTOP_DB=/var/lib/rolltop/store/rolltop.db"}), 0)
+	for _, name := range pipelines {
+		h.addPipeline(name)
+	}
 	return h
+}
+
+func (h host) addPipeline(name string) {
+	environment := []string{"ROLLTOP_DB=/var/lib/rolltop/store/rolltop.db"}
+	h.finish(h.unprivileged("/usr/bin/rolltop config --source logs --pipeline "+name, environment), 0)
 }
 
 func (h host) find(pattern, text string) [][]string {
@@ -78,7 +85,7 @@ func (h host) breakALog() {
 
 func TestTheServiceWritesMetricsAndAnExportEvenAfterAFailedRun(t *testing.T) {
 	t.Parallel()
-	h, unit := newHost(t), readProjectFile(t, "cmd/rolltop/packaging/rolltop.service")
+	h, unit := newHost(t, "buyers"), readProjectFile(t, "cmd/rolltop/packaging/rolltop.service")
 	setting := func(name string) [][]string { return h.find(`(?m)^`+name+`=(.*)`, unit) }
 	start := func(code int) {
 		folder, environment := "cd "+setting("WorkingDirectory")[0][1]+" && ", setting("Environment")[0][1:]
@@ -88,6 +95,10 @@ func TestTheServiceWritesMetricsAndAnExportEvenAfterAFailedRun(t *testing.T) {
 		}
 	}
 	start(0)
+	h.expect("exports/buyers/ds=20260204/uv.parquet", "PAR1")
+	h.addPipeline("visits")
+	start(0)
+	h.expect("exports/visits/ds=20260204/uv.parquet", "PAR1")
 	h.expect("metrics/rolltop.prom", `rolltop_healthy{pipeline="visits"} 1`)
 	h.expect("reports/ds=20260204/uv.parquet", "PAR1")
 	for _, metric := range h.find(`rolltop_\w+`, readProjectFile(t, "cmd/rolltop/packaging/alerts.yml")) {
@@ -102,7 +113,7 @@ func TestTheServiceWritesMetricsAndAnExportEvenAfterAFailedRun(t *testing.T) {
 
 func TestTheCronLinePrintsOnlyTrouble(t *testing.T) {
 	t.Parallel()
-	h := newHost(t)
+	h := newHost(t, "buyers")
 	crontab := h.find("(?s)```crontab\n(.*?)\n```", readProjectFile(t, "docs/deployment.md"))[0][1]
 	lines := strings.Split(crontab, "\n")
 	environment, line := lines[:len(lines)-1], h.find(`(?m)^(?:[\d*]+ ){5}rolltop ([^%]*)$`, crontab)[0][1]
@@ -110,9 +121,12 @@ func TestTheCronLinePrintsOnlyTrouble(t *testing.T) {
 		stdout, stderr := h.finish(h.unprivileged(line, environment), 0)
 		return stdout + stderr
 	}
-	if text := mail(); text != "" {
+	withoutVisits := mail()
+	h.addPipeline("visits")
+	if text := withoutVisits + mail(); text != "" {
 		t.Errorf("a good run mails %q", text)
 	}
+	h.expect("exports/buyers/ds=20260204/uv.parquet", "PAR1")
 	h.expect("reports/ds=20260204/uv.parquet", "PAR1")
 
 	h.breakALog()

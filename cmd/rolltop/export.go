@@ -1,7 +1,12 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -15,43 +20,85 @@ func exportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the table of UVs that a BI tool loads",
-		Long: `Writes day, window, sku, name, uv and trust for every standing window, by default for the latest day and as CSV to standard output.
+		Long: `Writes day, window, sku, name, uv, trust and days_covered for every standing window.
+By default it writes the latest day, as CSV to standard output.
 If --out ends in /, it writes all days as ds=YYYYMMDD/uv.parquet, and touches only those whose content changed.
-Each file appears whole or not at all. Figures that are not exact are included, and labelled.`,
+With --all, each pipeline gets such a folder within --out.
+Each file appears whole or not at all, and replaces only an export. Figures that are not exact are labelled.`,
 		Example: examples("rolltop export > uv.csv", "rolltop export --days 2026-01-01..latest --out january.parquet",
-			"rolltop run --all && rolltop export --out reports/", "rolltop export --by category --out categories/ --format csv"),
+			"rolltop run --all && rolltop export --all --out reports/",
+			"rolltop export --by category --out categories/ --format csv"),
 		Args: takes(0, 0, ""),
 	}
 	days := cmd.Flags().String("days", "", "the `DAYS` to write")
 	complete(cmd, "days", a.completeDays)
 	by := a.byFlag(cmd, "write the groups of this `COL` of the product list in place of skus")
 	cmd.Flags().StringVar(&q.Path, "out", "", "a .csv, .jsonl or .parquet file, or a folder's `PATH` that ends in /")
-	choiceFlag(cmd, &q.Format, "format", "the kind of file, where --out does not say", rollup.ExportCSV, rollup.ExportJSONLines, rollup.ExportParquet)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if *days != "" {
-			if q.Days, err = a.days(cmd.Context(), *days, lastBuilt); err != nil {
-				return err
-			}
+	choiceFlag(cmd, &q.Format, "format", "the kind of file, where --out does not say",
+		rollup.ExportCSV, rollup.ExportJSONLines, rollup.ExportParquet)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if q.By = *by; a.all {
+			return a.exportAll(cmd.Context(), q, *days)
 		}
-		if q.By = *by; q.Path == "" || q.Path == "-" {
+		if q.Path == "" || q.Path == "-" {
 			q.Path, q.To = "", a.stdout
 		}
 		if q.To != nil && q.Format == rollup.ExportParquet && a.interactive() {
 			return usagef("Parquet is not for a terminal: give --out FILE.parquet")
 		}
-		done, err := a.pipeline().Export(cmd.Context(), q)
-		if err != nil {
+		return a.export(cmd.Context(), q, *days)
+	}
+	return a.withAllFlag(cmd)
+}
+
+func (a *app) export(ctx context.Context, q rollup.ExportQuery, days string) (err error) {
+	if days != "" {
+		if q.Days, err = a.days(ctx, days, lastBuilt); err != nil {
 			return err
 		}
-		if len(done.Skipped) > 0 {
-			a.warn("left out, as their figures are unbuilt or pruned: %s", sheet.DayList(done.Skipped).Shown)
-		}
-		if q.To != nil {
-			return nil
-		}
-		return show(&a.printer, done, sheet.Sheet{}, func() page { return page{sentences(exportLines(q.Path, done)...)} })
 	}
-	return cmd
+	done, err := a.pipeline().Export(ctx, q)
+	if err != nil {
+		return err
+	}
+	if len(done.Skipped) > 0 {
+		a.warn("left out, as their figures are unbuilt or pruned: %s", sheet.DayList(done.Skipped).Shown)
+	}
+	if q.To != nil {
+		return nil
+	}
+	return show(&a.printer, done, sheet.Sheet{}, func() page { return page{sentences(exportLines(q.Path, done)...)} })
+}
+
+// exportAll gives each pipeline a folder of its name, and goes on past one that fails.
+func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) error {
+	parent := q.Path
+	if info, err := os.Stat(parent); parent == "" ||
+		!os.IsPathSeparator(parent[len(parent)-1]) && (err != nil || !info.IsDir()) {
+		return usagef("--all writes a folder for each pipeline: give --out a folder that ends in /")
+	}
+	parent = strings.TrimRight(parent, "/"+string(filepath.Separator))
+	pipelines, err := a.chosenPipelines(ctx)
+	failures := []error{err}
+	for _, pipeline := range pipelines {
+		name := pipeline.Name()
+		a.pipelineName, q.Path = name, parent+string(filepath.Separator)+name+string(filepath.Separator)
+		if name == "." || name == ".." {
+			err = fmt.Errorf("its name is no folder's: export it with --pipeline %s", name)
+		} else {
+			err = a.export(ctx, q, days)
+		}
+		// A pipeline that has no data yet must not fail a scheduled export.
+		if errors.Is(err, rollup.ErrNotFound) && days == "" && q.By == "" {
+			a.warn("pipeline %s was left out: %v", name, err)
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("pipeline %s: %w", name, err))
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func exportLines(path string, done rollup.Exported) []string {

@@ -76,9 +76,22 @@ func Run(ctx context.Context, s *txn.State, r Request) (Outcome, error) {
 	if r.Path == "" {
 		err = write(r.To)
 	} else {
-		_, err = replaceFile(r.Path, filepath.Dir(r.Path), write)
+		err = e.toFile(write)
 	}
 	return e.Outcome, err
+}
+
+func (e *exporter) toFile(write func(io.Writer) error) error {
+	if err := checkReplaceable(e.Path, e.Format); err != nil {
+		return err
+	}
+	file, err := claim(filepath.Dir(e.Path), filepath.Base(e.Path))
+	if err != nil {
+		return err
+	}
+	defer file.release()
+	_, err = file.replace(e.Path, write)
+	return err
 }
 
 func groupTitle(s *txn.State, by string) (string, error) {
@@ -94,7 +107,8 @@ func groupTitle(s *txn.State, by string) (string, error) {
 }
 
 type exporter struct {
-	state *txn.State
+	state  *txn.State
+	folder *target
 	Request
 	Outcome
 }
@@ -105,7 +119,8 @@ func (e *exporter) write(ctx context.Context, to io.Writer, days ...civil.Day) e
 	for _, day := range days {
 		exact := true
 		for _, window := range e.state.View.Settings.Standing() {
-			ranking, err := query.Top(ctx, e.state, query.TopQuery{Scope: query.Scope{Day: day, Window: window}, By: e.By})
+			scope := query.Scope{Day: day, Window: window}
+			ranking, err := query.Top(ctx, e.state, query.TopQuery{Scope: scope, By: e.By})
 			// A window that was added after the day's 1d was pruned can never have figures.
 			if errors.Is(err, fault.ErrPruned) && e.By == "" {
 				continue

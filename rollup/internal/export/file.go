@@ -2,29 +2,65 @@ package export
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/zeebo/xxh3"
 
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/source"
 )
 
-// replaceFile makes path hold what write gives, whole or not at all, and leaves it untouched if it holds that already.
-// The draft lies in a folder on the same disk, under a name that query engines pass over.
-func replaceFile(path, draftFolder string, write func(io.Writer) error) (changed bool, err error) {
-	prefix := "." + filepath.Base(path) + ".rolltop-"
-	removeDrafts(draftFolder, prefix)
-	draft, err := os.OpenFile(filepath.Join(draftFolder, prefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+// ErrBusy means that another export is writing to the same place. Try again with a fresh state, as the other's may be
+// newer than this one's.
+var ErrBusy = errors.New("another export is writing there")
+
+// target is a file or a folder that one export has to itself. Its side files have names that query engines pass over.
+type target struct {
+	lock *flock.Flock
+	// draft is where a file is written before it is renamed.
+	draft string
+}
+
+// claim locks a name within a folder. The target must be released.
+func claim(folder, name string) (*target, error) {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, cannotWrite(folder, err)
+	}
+	prefix := filepath.Join(folder, "."+name+".rolltop-")
+	t := &target{flock.New(prefix+"lock", flock.SetPermissions(0o644)), prefix + "draft"}
+	locked, err := t.lock.TryLock()
+	if err != nil {
+		return nil, cannotWrite(filepath.Join(folder, name), err)
+	}
+	// The last holder deletes the lock file, and a lock on a deleted file keeps nobody out.
+	held, _ := t.lock.Stat()
+	if named, _ := os.Stat(t.lock.Path()); !locked || !os.SameFile(held, named) {
+		_ = t.lock.Close()
+		return nil, ErrBusy
+	}
+	_ = os.Remove(t.draft) // a killed export may have left one
+	return t, nil
+}
+
+func (t *target) release() {
+	err := os.Remove(t.lock.Path())
+	if _ = t.lock.Close(); err != nil { // Windows deletes only a file that nobody has open
+		_ = os.Remove(t.lock.Path())
+	}
+}
+
+// replace makes path hold what write gives, whole or not at all, and leaves it untouched if it holds that already.
+func (t *target) replace(path string, write func(io.Writer) error) (changed bool, err error) {
+	draft, err := os.OpenFile(t.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return false, cannotWrite(path, err)
 	}
-	defer func() { _, _ = draft.Close(), os.Remove(draft.Name()) }()
+	defer func() { _, _ = draft.Close(), os.Remove(t.draft) }()
 	written := xxh3.New()
 	out := &watchedWriter{to: io.MultiWriter(draft, written)}
 	if err := write(out); out.err != nil || err != nil {
@@ -39,17 +75,29 @@ func replaceFile(path, draftFolder string, write func(io.Writer) error) (changed
 	if err := errors.Join(draft.Sync(), draft.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 		return false, cannotWrite(path, err)
 	}
-	return true, cannotWrite(path, os.Rename(draft.Name(), path))
+	return true, cannotWrite(path, os.Rename(t.draft, path))
 }
 
-// removeDrafts clears away what a killed export left.
-func removeDrafts(folder, prefix string) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
+// checkReplaceable refuses a path that leads to anything but an export or an empty file.
+func checkReplaceable(path string, format Format) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return cannotWrite(path, err)
+	case info.Mode().IsRegular():
+		file, err := os.Open(path)
+		if err != nil {
+			return cannotWrite(path, err)
+		}
+		defer func() { _ = file.Close() }()
+		if info.Size() == 0 || isExport(io.NewSectionReader(file, 0, info.Size()), format) {
+			return nil
 		}
 	}
+	return fault.Errorf(fs.ErrExist, "%s is not an export, so it was left as it is; give another --out, or move it away",
+		path)
 }
 
 func holds(path string, sum xxh3.Uint128) bool {
@@ -79,5 +127,6 @@ func cannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Errorf(err, "cannot write %s: %w; what was there is as it was, so mend that and export again", path, source.WithoutPath(err))
+	return fault.Errorf(err, "cannot write %s: %w; what was there is as it was, so mend that and export again",
+		path, source.WithoutPath(err))
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -20,15 +21,16 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/require"
-	"rolltop/rollup/internal/wording"
 )
 
-// manifest says what each day's file in a folder was made from, so that an unchanged day is not even counted.
-// Losing it costs only time, as a file is also compared before it is replaced.
+// manifest says whose export a folder holds, and what each day's file was made from, so that an unchanged day is not
+// even counted. Losing it costs only time, as a file is also compared before it is replaced.
 type manifest struct {
-	Pipeline string              `json:"pipeline"`
-	By       string              `json:"by"`
-	Days     map[civil.Day]stamp `json:"days"`
+	Pipeline string `json:"pipeline"`
+	By       string `json:"by"`
+	// Origin tells apart pipelines of the same name in two stores. Earlier releases did not write it.
+	Origin string              `json:"origin"`
+	Days   map[civil.Day]stamp `json:"days"`
 }
 
 type stamp struct {
@@ -41,28 +43,58 @@ func (e *exporter) dayPath(day civil.Day) string {
 	return filepath.Join(e.Path, "ds="+day.Format("20060102"), "uv."+string(e.Format))
 }
 
-func (e *exporter) toFolder(ctx context.Context) error {
-	s, path := e.state, filepath.Join(e.Path, "_rolltop_"+string(e.Format)+".manifest")
-	m := manifest{s.Shell.Pipeline, e.By, map[civil.Day]stamp{}}
-	if data, err := os.ReadFile(path); err == nil {
-		_ = json.Unmarshal(data, &m)
-	}
-	if m.Pipeline != s.Shell.Pipeline || m.By != e.By {
-		return wording.FolderIsTaken(e.Path, m.Pipeline, m.By, path)
-	}
-	if err := os.MkdirAll(e.Path, 0o777); err != nil {
-		return cannotWrite(e.Path, err)
-	}
-	before := maps.Clone(m.Days)
-	if m.Days == nil {
-		m.Days = map[civil.Day]stamp{}
-	}
-	err := e.updateDays(ctx, m.Days)
-	if maps.Equal(before, m.Days) {
+func (e *exporter) toFolder(ctx context.Context) (err error) {
+	if e.folder, err = claim(e.Path, "uv"); err != nil {
 		return err
 	}
-	_, saveErr := replaceFile(path, e.Path, func(to io.Writer) error { return json.NewEncoder(to).Encode(m) })
-	return cmp.Or(err, saveErr)
+	defer e.folder.release()
+	path := filepath.Join(e.Path, "_rolltop_"+string(e.Format)+".manifest")
+	m, err := e.readManifest(path)
+	if err != nil {
+		return err
+	}
+	save := func() error {
+		_, err := e.folder.replace(path, func(to io.Writer) error { return json.NewEncoder(to).Encode(m) })
+		return err
+	}
+	// Saving it first marks the folder as this pipeline's, even if the export is killed.
+	if err := save(); err != nil {
+		return err
+	}
+	return cmp.Or(e.updateDays(ctx, m.Days), save())
+}
+
+// readManifest refuses a folder that holds another table.
+func (e *exporter) readManifest(path string) (manifest, error) {
+	v := e.state.View
+	own := manifest{e.state.Shell.Pipeline, e.By, originOf(v.Catalog), map[civil.Day]stamp{}}
+	var found manifest
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &found) != nil {
+		return own, nil
+	}
+	maps.Copy(own.Days, found.Days)
+	neverHad := func(day civil.Day) bool { return v.Days[day] == nil }
+	holder := "pipeline " + found.Pipeline
+	switch {
+	case found.Pipeline != own.Pipeline || found.By != own.By:
+		holder = strings.TrimSuffix(holder+" by "+found.By, " by ")
+	case found.Origin != "" && found.Origin != own.Origin:
+		holder += " of another store"
+	case slices.ContainsFunc(slices.Collect(maps.Keys(found.Days)), neverHad):
+		holder += ", with days that this store never had"
+	default:
+		return own, nil
+	}
+	return own, fault.Errorf(fs.ErrExist, "%s holds the export of %s; give each table a folder of its own, "+
+		"or delete %s to write over it", e.Path, holder, path)
+}
+
+// originOf is the same for a pipeline in a store that was moved or restored, and differs for one that was made anew.
+func originOf(c *catalog.Catalog) string {
+	if first := c.Delivery(1); first != nil {
+		return fmt.Sprint(first.At)
+	}
+	return c.Owner
 }
 
 func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) error {
@@ -73,7 +105,8 @@ func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) e
 	}
 	for day := range cmp.Or(e.Days, v.Calendar).Intersect(v.Calendar).All() {
 		switch err := e.updateDay(ctx, day, e.inputsOf(day, shared), stamps); {
-		case errors.Is(err, fault.ErrPruned) && e.Days.Len() == 0: // retention does that every day, and the day's file stays
+		case errors.Is(err, fault.ErrPruned) && e.Days.Len() == 0:
+			// Retention does that every day, and the day's file stays.
 		case fault.IsUnavailable(err):
 			e.Skipped = append(e.Skipped, day)
 		case err != nil:
@@ -100,8 +133,14 @@ func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, 
 		return err
 	}
 	path, changed := e.dayPath(day), false
+	if _, isOurs := stamps[day]; !isOurs {
+		if err := checkReplaceable(path, e.Format); err != nil {
+			return err
+		}
+	}
 	if stamps[day] != stampOf(path, inputs) {
-		if changed, err = replaceFile(path, e.Path, func(to io.Writer) error { return e.write(ctx, to, day) }); err != nil {
+		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.write(ctx, to, day) })
+		if err != nil {
 			return err
 		}
 		stamps[day] = stampOf(path, inputs)
@@ -125,10 +164,12 @@ func stampOf(path, inputs string) stamp {
 // inputsOf differs whenever a day's table might.
 func (e *exporter) inputsOf(day civil.Day, shared *catalog.Shared) string {
 	v, sum := e.state.View, xxh3.New()
-	_, _ = fmt.Fprint(sum, cmp.Or(shared.Products, &catalog.Products{}).Fingerprint, cmp.Or(v.Rolling(day), &catalog.Rolling{}).BuiltAt)
+	products, rolling := cmp.Or(shared.Products, &catalog.Products{}), cmp.Or(v.Rolling(day), &catalog.Rolling{})
+	_, _ = fmt.Fprint(sum, products.Fingerprint, rolling.BuiltAt)
 	for _, window := range slices.Backward(v.Settings.Standing()) {
 		totals := v.Totals(window.Ending(day))
-		_, _ = fmt.Fprint(sum, " ", window, totals.Fingerprint, totals.Pending > 0, e.state.Health.Trust(day, window, false))
+		covered, trust := v.Window(day, window).Len(), e.state.Health.Trust(day, window, false)
+		_, _ = fmt.Fprint(sum, " ", window, totals.Fingerprint, totals.Pending > 0, trust, covered)
 		if count := v.Rolling(day).Count(window); count != nil {
 			_, _ = fmt.Fprint(sum, " ", count.Figures)
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -39,13 +40,13 @@ func chooseFormat(r Request, isFolder bool) (Format, error) {
 	case r.Format != "" && !slices.Contains(formats, r.Format):
 		return "", fault.Invalidf("%q is not a format: use csv, jsonl or parquet", r.Format)
 	case strings.Contains(r.Path, "://"):
-		return "", fault.Invalidf("an export goes to a local file or folder, which %s is not; write it here, and copy it there", r.Path)
+		return "", fault.Invalidf("%s is not a local file or folder; export to one, and copy it there", r.Path)
 	case isFolder:
 		return cmp.Or(r.Format, Parquet), nil
 	case r.Path == "":
 		return cmp.Or(r.Format, CSV), nil
 	case !slices.Contains(formats, byName):
-		return "", fault.Invalidf("%s must end in .csv, .jsonl or .parquet, or in / for a folder with a file for each day", r.Path)
+		return "", fault.Invalidf("%s must end in .csv, .jsonl or .parquet, or in / for a folder of days", r.Path)
 	case r.Format != "" && r.Format != byName:
 		return "", fault.Invalidf("--format %s contradicts the name %s: give one", r.Format, r.Path)
 	}
@@ -69,7 +70,7 @@ func newTable(format Format, to io.Writer, ofGroups bool) table {
 	})
 }
 
-// place is the day and window of a row. In Parquet, a date counts days from 1970 and a window is text, since it may be "all".
+// place is the day and window of a row. In Parquet, a window is text, since it may be "all".
 type place struct {
 	Day        civil.Day    `json:"day" parquet:"-"`
 	Window     civil.Window `json:"window" parquet:"-"`
@@ -82,41 +83,81 @@ func placeOf(r *query.Ranking) place {
 }
 
 type figure struct {
-	UV    int64        `json:"uv" parquet:"uv"`
-	Trust health.Trust `json:"trust" parquet:"trust,dict"`
+	UV          int64        `json:"uv" parquet:"uv"`
+	Trust       health.Trust `json:"trust" parquet:"trust,dict"`
+	DaysCovered int64        `json:"days_covered" parquet:"days_covered"`
 }
 
-func figureOf(r *query.Ranking, row query.Ranked) figure { return figure{row.UV, r.Verdict.Trust} }
+func figureOf(r *query.Ranking, row query.Ranked) figure {
+	return figure{row.UV, r.Verdict.Trust, int64(r.Days.Len())}
+}
 
 type skuRow struct {
 	place
-	Sku  string `json:"sku" parquet:"sku"`
-	Name string `json:"name" parquet:"name"`
+	Sku  string `json:"sku" parquet:"sku,plain"`
+	Name string `json:"name" parquet:"name,plain"`
 	figure
 }
 
 type groupRow struct {
 	place
-	Group string `json:"group" parquet:"group"`
+	Group string `json:"group" parquet:"group,plain"`
 	Skus  int64  `json:"skus" parquet:"skus"`
 	figure
 }
 
-func (r skuRow) cells() []string {
-	return []string{r.Day.String(), r.WindowText, r.Sku, r.Name, strconv.FormatInt(r.UV, 10), string(r.Trust)}
-}
+func (r skuRow) cells() []string { return cells(r.place, r.Sku, r.Name, r.figure) }
 
 func (r groupRow) cells() []string {
-	return []string{r.Day.String(), r.WindowText, r.Group, strconv.FormatInt(r.Skus, 10), strconv.FormatInt(r.UV, 10), string(r.Trust)}
+	return cells(r.place, r.Group, strconv.FormatInt(r.Skus, 10), r.figure)
 }
 
-func tableOf[Row interface{ cells() []string }](format Format, to io.Writer, rowOf func(*query.Ranking, query.Ranked) Row) table {
+func cells(p place, key, detail string, f figure) []string {
+	uv, covered := strconv.FormatInt(f.UV, 10), strconv.FormatInt(f.DaysCovered, 10)
+	return []string{p.Day.String(), p.WindowText, key, detail, uv, string(f.Trust), covered}
+}
+
+type anyRow interface{ cells() []string }
+
+func columnsOf[Row anyRow]() []string {
+	return lists.Map(parquet.SchemaOf(new(Row)).Fields(), parquet.Field.Name)
+}
+
+// isExport reports whether a file has just the columns of an export, of this release or of an earlier one.
+func isExport(file *io.SectionReader, format Format) bool {
+	const fewestColumns, longestLine = 6, 1 << 20
+	var columns []string
+	line, _ := bufio.NewReader(io.LimitReader(file, longestLine)).ReadString('\n')
+	switch format {
+	case CSV:
+		columns = strings.Split(strings.TrimSpace(line), ",")
+	case JSONLines:
+		var row map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(line), &row)
+		columns = slices.Collect(maps.Keys(row))
+	case Parquet:
+		opened, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		if err != nil {
+			return false
+		}
+		columns = lists.Map(opened.Schema().Fields(), parquet.Field.Name)
+	}
+	slices.Sort(columns)
+	return slices.ContainsFunc([][]string{columnsOf[skuRow](), columnsOf[groupRow]()}, func(ours []string) bool {
+		n := min(max(len(columns), fewestColumns), len(ours))
+		return slices.Equal(columns, slices.Sorted(slices.Values(ours[:n])))
+	})
+}
+
+func tableOf[Row anyRow](format Format, to io.Writer, rowOf func(*query.Ranking, query.Ranked) Row) table {
 	out := bufio.NewWriterSize(to, 64<<10)
 	var write func([]Row) error
 	finish := out.Flush
 	switch format {
 	case Parquet:
-		file := parquet.NewGenericWriter[Row](out, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<20))
+		// Every reader has version 1 pages, and the plain and dictionary encodings that the rows' tags ask for.
+		file := parquet.NewGenericWriter[Row](out,
+			parquet.DataPageVersion(1), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<20))
 		write = func(rows []Row) error {
 			_, err := file.Write(rows)
 			return err
@@ -134,7 +175,7 @@ func tableOf[Row interface{ cells() []string }](format Format, to io.Writer, row
 			return nil
 		}
 	case CSV:
-		_ = text.WriteCSV(out, lists.Map(parquet.SchemaOf(new(Row)).Fields(), parquet.Field.Name), nil) // Flush reports a failure
+		_ = text.WriteCSV(out, columnsOf[Row](), nil) // Flush reports a failure
 		write = func(rows []Row) error {
 			cells := lists.Map(rows, Row.cells)
 			return text.WriteCSV(out, cells[0], cells[1:])

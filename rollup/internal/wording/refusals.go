@@ -2,7 +2,6 @@ package wording
 
 import (
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"rolltop/rollup/civil"
@@ -134,12 +133,4 @@ func EngineIsFixed(sh Shell) error {
 func TablesAreFixed(sh Shell) error {
 	return fmt.Errorf("pipeline %s was built from its warehouse, tables, columns, --where and --null, so those cannot change; %s, and give that --adopt to reuse the tables",
 		sh.Pipeline, makeAnother(sh))
-}
-
-// FolderIsTaken refuses to export one table over another.
-func FolderIsTaken(folder, pipeline, by, manifest string) error {
-	if by != "" {
-		pipeline += " by " + by
-	}
-	return fault.Errorf(fs.ErrExist, "%s holds the export of pipeline %s; give each table a folder of its own, or delete %s to write over it", folder, pipeline, manifest)
 }
