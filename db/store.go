@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the version of the store's layout that this release writes. It reads all earlier ones too.
-const Format = 2
+const Format = 3
 
 // Errors that callers act on. A store that does not exist matches [io/fs.ErrNotExist].
 var (

@@ -111,12 +111,12 @@ func TestOnlyAJobMigratesAndAKillDuringItLosesNothing(t *testing.T) {
 	}
 	job := Job{Op: OpRollup, Days: daysFrom(11, 11)}
 	f.do(job)
-	f.want("the format around the job's first commit", []int{killed[0].format(), killed[1].format()}, "[1 2]")
+	f.want("the format around the job's first commit", []int{killed[0].format(), killed[1].format()}, fmt.Sprint([]int{1, StoreFormat}))
 	for _, clone := range killed {
 		clone.wantWhole()
 		clone.want("answers after a kill", answers(clone), before)
 		clone.do(job)
-		clone.want("after the next job", []any{clone.format(), answers(clone)}, "[2 "+before+"]")
+		clone.want("after the next job", []any{clone.format(), answers(clone)}, fmt.Sprint([]any{StoreFormat, before}))
 	}
 	f.open(backup)
 	f.want("the backup's format", f.format(), "1")

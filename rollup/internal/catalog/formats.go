@@ -12,6 +12,7 @@ var formats = [db.Format + 1]struct {
 }{
 	1: {},
 	2: {upgradeTo2},
+	3: {func(*Catalog, RunID) {}}, // only the buckets changed, which package db migrates
 }
 
 func (c *Catalog) upgrade(lastRun RunID) {
