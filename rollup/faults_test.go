@@ -145,6 +145,27 @@ func TestARivalIsNamedAndACancelledJobStops(t *testing.T) {
 	f.want("1d", f.states(Daily), "[none none]")
 }
 
+func TestNoSideFileNamesAPerson(t *testing.T) {
+	f := newFixture(t, 2)
+	log := f.logNamed("jane.csv", visitors{1: "jane b"})
+	for _, job := range []Job{
+		{Op: OpRun, Paths: []string{log}},
+		{Op: OpExclude, Users: []string{"jane"}, Note: "jane is staff"},
+		{Op: OpRun, Paths: []string{log}},
+	} {
+		look := func() error {
+			sideFiles, err := filepath.Glob(f.store.Path() + ".*")
+			for _, path := range sideFiles {
+				f.want(path+" names her", bytes.Contains([]byte(f.contentOf(path)), []byte("jane")), "false")
+			}
+			return err
+		}
+		f.store.txn.DB.Failpoint = look
+		_, err := f.Do(t.Context(), job, func(Progress) { f.must(look()) })
+		f.must(err)
+	}
+}
+
 func TestReadersNeverMixGenerations(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 3)

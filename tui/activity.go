@@ -72,7 +72,8 @@ func (m *model) progress(p rollup.Progress) string {
 	t := m.theme
 	subject, done := look.Dates(p.Days), fmt.Sprintf("%d of %d", p.Done, p.Total)
 	if p.Op == rollup.OpIngest {
-		subject, done = look.Clip(look.Safe(filepath.Base(p.Path)), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
+		_, name := filepath.Split(p.Path) // another process does not tell its path
+		subject, done = look.Clip(look.Safe(name), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
 	}
 	if p.Total <= 0 {
 		return string(p.Op)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -77,12 +76,11 @@ func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) 
 		!os.IsPathSeparator(parent[len(parent)-1]) && (err != nil || !info.IsDir()) {
 		return usagef("--all writes a folder for each pipeline: give --out a folder that ends in /")
 	}
-	parent = strings.TrimRight(parent, "/"+string(filepath.Separator))
 	pipelines, err := a.chosenPipelines(ctx)
 	failures := []error{err}
 	for _, pipeline := range pipelines {
 		name := pipeline.Name()
-		a.pipelineName, q.Path = name, parent+string(filepath.Separator)+name+string(filepath.Separator)
+		a.pipelineName, q.Path = name, filepath.Join(parent, name)+string(filepath.Separator)
 		if name == "." || name == ".." {
 			err = fmt.Errorf("its name is no folder's: export it with --pipeline %s", name)
 		} else {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rolltop/db"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
 )
@@ -92,9 +93,10 @@ func (tx *Tx) RollBack(ctx context.Context) error {
 // LogStart is a job's first commit. It records that the job is running, and that the one before it died if that never
 // finished. It also brings an older store up to the current format, except for a backup, which must change no more than the log.
 func (tx *Tx) LogStart(ctx context.Context) (err error) {
-	h := tx.holder
+	const longestCommand = 400 // a command may name thousands of paths
+	h, command := tx.holder, excerpt.Start(tx.intent.Command, longestCommand)
 	tx.Entry = runlog.Entry{
-		ID: runlog.ID(tx.Writer.NextEntry()), Pipeline: h.Pipeline, Op: tx.intent.Op, Command: h.Command,
+		ID: runlog.ID(tx.Writer.NextEntry()), Pipeline: h.Pipeline, Op: tx.intent.Op, Command: command,
 		User: h.User, Host: h.Host, PID: h.PID, Started: tx.Now(), Outcome: runlog.Running,
 	}
 	var change db.Change

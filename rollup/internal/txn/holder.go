@@ -12,22 +12,24 @@ import (
 	"rolltop/rollup/internal/runlog"
 )
 
-// Holder is a running job, as it announces itself to other processes.
+// Holder is a running job, as it announces itself to other processes. Every account can read that, so it has none of
+// the job's arguments, which may name a person.
 type Holder struct {
 	PID      int       `json:"pid"`
 	Host     string    `json:"host"`
 	User     string    `json:"user"`
 	Since    time.Time `json:"since"`
 	Pipeline string    `json:"pipeline"`
-	Command  string    `json:"command"`
-	Progress Progress  `json:"progress"`
+	// Command is only the program and the kind of job.
+	Command  string   `json:"command"`
+	Progress Progress `json:"progress"`
 }
 
 // Progress says what a job is doing. Done and Total count the bytes of an ingest, or else steps.
 type Progress struct {
 	Op    runlog.Op   `json:"op"`
 	Days  civil.Range `json:"days,omitzero"`
-	Path  string      `json:"path,omitempty"`
+	Path  string      `json:"-"`
 	Done  int64       `json:"done"`
 	Total int64       `json:"total"`
 	// Waiting is the other job that this one is waiting for.

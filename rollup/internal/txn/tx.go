@@ -11,7 +11,6 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/runlog"
 )
 
@@ -66,8 +65,7 @@ func (s *Store) Begin(ctx context.Context, intent Intent) (*Tx, error) {
 		return nil, err
 	}
 	tx := &Tx{Store: s, Writer: w, Journal: &runlog.Journal{}, intent: intent, holder: thisProcess()}
-	const longestCommand = 400 // a command may name thousands of paths
-	tx.holder.Since, tx.holder.Pipeline, tx.holder.Command = time.Now(), intent.Pipeline, excerpt.Start(intent.Command, longestCommand)
+	tx.holder.Since, tx.holder.Pipeline, tx.holder.Command = time.Now(), intent.Pipeline, "rolltop "+string(intent.Op)
 	tx.announce()
 	return tx, nil
 }
