@@ -2,8 +2,9 @@ package parquetfile
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -47,9 +48,62 @@ func TestASmallPageCannotClaimMuchMemory(t *testing.T) {
 	if err := new(Values).decode(&Column{stored: format.Int64, width: 8}, format.DeltaBinaryPacked, []byte(hugeDelta), 10); err == nil {
 		t.Error("2^31 deltas were accepted")
 	}
-	prefixes, err := new(delta.BinaryPackedEncoding).EncodeInt32(nil, slices.Repeat([]int32{1 << 20}, 5000))
-	if err := cmp.Or(err, new(Values).decode(&Column{stored: format.ByteArray}, format.DeltaByteArray, prefixes, 5000)); err != errHugePage {
+	lengths, text := deltas(t, slices.Repeat([]int64{1 << 20}, 5000)), &Column{stored: format.ByteArray}
+	if err := new(Values).decode(text, format.DeltaByteArray, slices.Repeat(lengths, 2), 5000); err != errHugePage {
 		t.Errorf("values that share 5 GB of prefixes: %v", err)
+	}
+	suffixes := append(deltas(t, make([]int64, 10)), hugeDelta...)
+	if err := new(Values).decode(text, format.DeltaByteArray, suffixes, 10); err != errShort {
+		t.Errorf("2^31 suffixes: %v", err)
+	}
+}
+
+func deltas(t *testing.T, numbers []int64) []byte {
+	data, err := new(delta.BinaryPackedEncoding).EncodeInt64(nil, numbers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// DuckDB works out the deltas of a 32-bit column in 64 bits, so those of hashes take 33.
+func TestWideDeltasInA32BitColumn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, least := range []int64{0, math.MinInt32} {
+		want := []int64{least + math.MaxUint32, least}
+		for range 1000 {
+			want = append(want, least+int64(random.Uint32()))
+		}
+		var v Values
+		column := &Column{stored: format.Int32, width: 4}
+		if err := v.decode(column, format.DeltaBinaryPacked, deltas(t, want), len(want)); err != nil {
+			t.Fatal(err)
+		}
+		for i, n := range want {
+			if got := Uint(v.At(i)); got != uint64(uint32(n)) {
+				t.Fatalf("value %d is %d, want %d", i, got, uint32(n))
+			}
+		}
+	}
+}
+
+func TestPackedValuesAreNotMadeUp(t *testing.T) {
+	const threeValues = "\x80\x01\x04\x03\x00" + "\x00" // up to the widths of the first block
+	number, text := &Column{stored: format.Int64, width: 8}, &Column{stored: format.ByteArray}
+	padding := strings.Repeat("\x00", 300)
+	for name, c := range map[string]struct {
+		column   *Column
+		encoding format.Encoding
+		data     string
+	}{
+		"cut deltas":         {number, format.DeltaBinaryPacked, threeValues + "\x08\x00\x00\x00" + "\x01"},
+		"deltas of 65 bits":  {number, format.DeltaBinaryPacked, threeValues + "\x41\x00\x00\x00" + padding},
+		"lengths of 33 bits": {text, format.DeltaLengthByteArray, threeValues + "\x21\x00\x00\x00" + padding},
+		"too long streams":   {number, format.ByteStreamSplit, padding[:32]},
+	} {
+		if new(Values).decode(c.column, c.encoding, []byte(c.data), 3) == nil {
+			t.Errorf("%s were accepted", name)
+		}
 	}
 }
 

@@ -45,11 +45,13 @@ func (v *Values) At(i int) []byte {
 
 func (v *Values) decode(column *Column, encoding format.Encoding, data []byte, count int) (err error) {
 	v.count, v.width, v.gap = count, column.width, 0
-	switch isDelta := encoding >= format.DeltaBinaryPacked && encoding <= format.DeltaByteArray; {
-	case count == 0:
+	if count == 0 {
 		return nil
-	case isDelta && deltaCount(data) != uint64(count):
-		return errShort
+	}
+	if err := checkPacked(encoding, data, count, v.width); err != nil {
+		return err
+	}
+	switch {
 	case encoding == format.DeltaByteArray && v.deltaSize(data) > maxPageBytes:
 		return errHugePage
 	case column.stored == format.Boolean:
@@ -67,16 +69,52 @@ func (v *Values) decode(column *Column, encoding format.Encoding, data []byte, c
 	return err
 }
 
-// deltaCount reads the number of values that delta-encoded data claims, which its decoder would make room for.
-func deltaCount(data []byte) (count uint64) {
-	for range 3 { // after the block size and the miniblocks in a block
-		var size int
-		if count, size = binary.Uvarint(data); size <= 0 {
-			return 0
+// checkPacked refuses data that does not fit its count of values, from which the library would make values up.
+func checkPacked(encoding format.Encoding, data []byte, count, width int) (err error) {
+	switch encoding {
+	case format.DeltaBinaryPacked:
+		_, err = skipDeltas(data, count, 64)
+	case format.DeltaLengthByteArray:
+		_, err = skipDeltas(data, count, 32)
+	case format.DeltaByteArray: // the lengths of the prefixes, and then those of the suffixes
+		if data, err = skipDeltas(data, count, 32); err == nil {
+			_, err = skipDeltas(data, count, 32)
 		}
-		data = data[size:]
+	case format.ByteStreamSplit:
+		if width > 0 && len(data) != count*width {
+			err = errWrongSize
+		}
 	}
-	return count
+	return err
+}
+
+// skipDeltas returns what follows a count of delta-encoded numbers, none of which may have more than widest bits.
+func skipDeltas(data []byte, count int, widest byte) (rest []byte, err error) {
+	varint := func() uint64 {
+		n, size := binary.Uvarint(data)
+		if size <= 0 {
+			err = errShort
+		}
+		data = data[max(size, 0):]
+		return n
+	}
+	blockSize, miniblocks, total, _ := varint(), varint(), varint(), varint() // the last is the first number
+	if total != uint64(count) || miniblocks == 0 || miniblocks > blockSize || blockSize > maxPageValues {
+		return nil, errShort
+	}
+	for left, each := count-1, int(blockSize/miniblocks); left > 0 && err == nil; {
+		if varint(); uint64(len(data)) < miniblocks { // the block's least delta, and then its widths
+			return nil, errShort
+		}
+		widths := data[:miniblocks]
+		for data = data[miniblocks:]; left > 0 && len(widths) > 0; left, widths = left-each, widths[1:] {
+			if widths[0] > widest || min(left, each)*int(widths[0]) > 8*len(data) {
+				return nil, errShort
+			}
+			data = data[min(each*int(widths[0])/8, len(data)):] // some writers leave out the padding
+		}
+	}
+	return data, err
 }
 
 // findPlainEnds leaves the values where they are, between their lengths. The library would copy each.
@@ -104,15 +142,11 @@ func (v *Values) findPlainEnds(data []byte) error {
 func (v *Values) decodePacked(stored format.Type, encoding format.Encoding, data []byte) (err error) {
 	v.decoded = v.decoded[:0]
 	switch {
-	case encoding == format.DeltaBinaryPacked && stored == format.Int32:
-		v.int32s, err = new(delta.BinaryPackedEncoding).DecodeInt32(v.int32s, data)
-		for _, n := range v.int32s {
-			v.decoded = binary.LittleEndian.AppendUint32(v.decoded, uint32(n))
-		}
-	case encoding == format.DeltaBinaryPacked && stored == format.Int64:
+	case encoding == format.DeltaBinaryPacked && (stored == format.Int32 || stored == format.Int64):
+		// DuckDB gives 32-bit columns deltas of 33 bits, which only the 64-bit decoder reads rightly.
 		v.int64s, err = new(delta.BinaryPackedEncoding).DecodeInt64(v.int64s, data)
-		for _, n := range v.int64s {
-			v.decoded = binary.LittleEndian.AppendUint64(v.decoded, uint64(n))
+		for i, n := range v.int64s {
+			v.decoded = binary.LittleEndian.AppendUint64(v.decoded, uint64(n))[:(i+1)*v.width]
 		}
 	case encoding == format.DeltaLengthByteArray && v.width == 0:
 		v.decoded, v.ends, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(v.decoded, data, v.ends)
