@@ -65,3 +65,12 @@ func TestExpansionIsLimited(t *testing.T) {
 	frame := zstandard(strings.Repeat("20260101,s,a,"+strings.Repeat("x", 100_000)+"\n", 10))
 	wantRefusal(t, followedBy(zstandard("ds,sku,uid,note\n"), endless(frame)), Options{}, "expands to over the limit")
 }
+
+func TestGzipMayBePaddedWithZeros(t *testing.T) {
+	for _, size := range []int{0, 1, 9, 512, 100_000} {
+		zeros := strings.Repeat("\x00", size)
+		wantRows(t, piped(gzipped(header)+zeros+gzipped("")+gzipped(sampleRows)+zeros), Options{}, sampleWant...)
+		wantRefusal(t, piped(gzipped(sample)+zeros+"something else"), Options{}, "damaged")
+		wantRefusal(t, piped(gzipped(sample)+zeros+gzipped(sampleRows)[:5]), Options{}, "cut off")
+	}
+}

@@ -2,6 +2,7 @@ package container
 
 import (
 	"bufio"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -55,7 +56,34 @@ func openGzip(from io.Reader) (io.Reader, func(), error) {
 	if !ok {
 		r = new(gzip.Reader)
 	}
-	return r, func() { gzipReaders.Put(r) }, r.Reset(bufio.NewReaderSize(from, 32<<10))
+	members := gzipMembers{r, bufio.NewReaderSize(from, 32<<10)}
+	return members, func() { gzipReaders.Put(r) }, r.Reset(members.packed)
+}
+
+// gzipMembers reads joined gzip files. It passes over the zeros that tapes and block devices pad them with.
+type gzipMembers struct {
+	member *gzip.Reader
+	packed *bufio.Reader
+}
+
+func (g gzipMembers) Read(into []byte) (n int, err error) {
+	for n == 0 && err == nil && len(into) > 0 {
+		g.member.Multistream(false)
+		if n, err = g.member.Read(into); err == io.EOF {
+			err = g.next()
+		}
+	}
+	return n, err
+}
+
+func (g gzipMembers) next() error {
+	for {
+		if c, err := g.packed.ReadByte(); err != nil {
+			return err
+		} else if c != 0 {
+			return cmp.Or(g.packed.UnreadByte(), g.member.Reset(g.packed))
+		}
+	}
 }
 
 func openZstd(from io.Reader) (_ io.Reader, _ func(), err error) {
