@@ -109,7 +109,7 @@ func (c Columns) Named(given, flag string) (int, error) {
 	folded := foldName(given)
 	for _, matches := range []func(string) bool{
 		func(name string) bool { return name == given },
-		func(name string) bool { return folded != "" && foldName(name) == folded },
+		func(name string) bool { return !isPosition(given) && folded != "" && foldName(name) == folded },
 	} {
 		i := slices.IndexFunc(c.names, matches)
 		if i >= 0 && slices.ContainsFunc(c.names[i+1:], matches) {
@@ -152,7 +152,7 @@ func pathInside(name, given string) string {
 // skuNames splits a --sku-col that names two columns.
 func (c Columns) skuNames(given string) (first, second string) {
 	first, second, _ = strings.Cut(given, ",")
-	if _, err := c.Named(given, ""); second == "" || err == nil {
+	if _, err := c.Named(given, ""); second == "" || err == nil && !c.positional {
 		return given, ""
 	}
 	return first, second

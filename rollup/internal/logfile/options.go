@@ -34,12 +34,20 @@ func (o Options) Check() error {
 		return fmt.Errorf("--max-bad %d: the count cannot be negative", o.MaxBad)
 	}
 	for _, column := range o.givenColumns() {
-		outer, _, _ := strings.Cut(column.name, ".")
-		if position, err := strconv.Atoi(outer); o.NoHeader && column.name != "" && (err != nil || position < 1) {
+		first, second, _ := strings.Cut(column.name, ",")
+		if o.NoHeader && column.name != "" && !isPosition(column.name) &&
+			(column.flag != "--sku-col" || !isPosition(first) || !isPosition(second)) {
 			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.name)
 		}
 	}
 	return nil
+}
+
+// isPosition is true of 2, and of a path into that column such as 2.sku.
+func isPosition(name string) bool {
+	outer, _, _ := strings.Cut(name, ".")
+	position, err := strconv.Atoi(outer)
+	return err == nil && position >= 1
 }
 
 // givenColumn is a column as a flag names it, if it does.

@@ -85,6 +85,14 @@ func TestAShortFirstRowIsTheBadOne(t *testing.T) {
 	}
 }
 
+func TestTwoSkuColumnsByPosition(t *testing.T) {
+	opts := Options{NoHeader: true, TimeColumn: "1", SkuColumn: "2,3", UserColumn: "4"}
+	for _, rest := range []string{"\n", strings.Repeat(",x", 20) + "\n"} { // a wide file has a column 23
+		file := piped("20260101,s,t,a" + rest + "20260101,,t,b" + rest)
+		wantRows(t, file, opts, "2026-01-01|s|a", "2026-01-01|t|b")
+	}
+}
+
 func TestCutOrDamagedCompressionIsRefused(t *testing.T) {
 	text := header + strings.Repeat(sampleRows, 50)
 	for _, content := range []string{gzipped(text), zstandard(text)} {
@@ -177,6 +185,7 @@ func TestCheck(t *testing.T) {
 		"--delimiter":   {{Delimiter: "||"}, {Delimiter: `"`}, {Delimiter: "、"}},
 		"--time-format": {{TimeFormat: "dd/MM/yyyy"}, {TimeFormat: "%d/%m"}, {TimeFormat: "%Y-%M-%d"}, {TimeFormat: "%F %Q"}},
 		"--user-col":    {{NoHeader: true, UserColumn: "0"}, {NoHeader: true, UserColumn: "who"}},
+		"--sku-col":     {{NoHeader: true, SkuColumn: "2,sku"}, {NoHeader: true, SkuColumn: "2,3,4"}},
 		"--input-tz":    {{InputZone: "Mars"}, {InputZone: "Local"}},
 		"--max-bad":     {{MaxBad: -1}},
 	} {
