@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"log"
@@ -146,7 +147,7 @@ func TestBucketIsListedInPagesAndFetchedOnce(t *testing.T) {
 	f.fetches.Store(0)
 	f.listings.Store(0)
 	f.want("the files of a second run", len(f.run().Files), "0")
-	f.want("its fetches and listings", []int64{f.fetches.Load(), f.listings.Load()}, "[0 3]")
+	f.want("its fetches and listings", []int64{f.fetches.Load(), f.listings.Load()}, "[0 6]") // three look for a table around the folder
 	f.want("an object that is named", f.run(bucketLogs + "/a b+c/7 100%+é.csv").Files[0].Outcome, "duplicate")
 
 	store, err := os.ReadFile(f.in("store.db"))
@@ -279,6 +280,115 @@ func TestBucketConnectionIsCut(t *testing.T) {
 	f.wantVerdict("1000 exact")
 }
 
+// unpacking answers as R2 and GCS do for an object that is stored with Content-Encoding: gzip.
+// It drops the connection after each of some numbers of bytes in turn.
+func unpacking(plain string, cuts ...int) interceptor {
+	var fetches atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if !isFetch(r) {
+			server.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("ETag", `W/"packed"`)
+		flush := http.NewResponseController(w).Flush
+		if i := int(fetches.Add(1)) - 1; i < len(cuts) {
+			_, _ = io.WriteString(w, plain[:cuts[i]])
+			_ = flush()
+			panic(http.ErrAbortHandler)
+		}
+		_ = flush()
+		_, _ = io.WriteString(w, plain)
+	}
+}
+
+func TestBucketObjectThatIsUnpackedOnTheWay(t *testing.T) {
+	for users, cuts := range map[int][]int{5000: nil, 200_000: nil, 50_000: {100_000, 300_000}} {
+		f, plain := newBucketFixture(t, time.Millisecond), visitsOf("u", users)
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		_, err := io.WriteString(packer, plain)
+		f.must(cmp.Or(err, packer.Close()))
+		f.put("a.csv.gz", packed.String())
+		f.when(unpacking(plain, cuts...))
+		f.run()
+		f.wantVerdict(fmt.Sprint(users, " exact"))
+	}
+}
+
+func TestBucketRangeThatIsTooLongIsRefused(t *testing.T) {
+	f := newBucketFixture(t, time.Millisecond)
+	f.put("a.csv", visitsOf("u", 30_000))
+	f.when(rewriting(func(r *http.Request, response *httptest.ResponseRecorder) {
+		if isFetch(r) {
+			response.Header().Del("Content-Length")
+			response.Body = bytes.NewBufferString(visitsOf("u", 90_000))
+		}
+	}))
+	f.refusedRun(Job{}, "does not send the part")
+}
+
+func TestBucketRequestsSuitOtherServers(t *testing.T) {
+	f := newBucketFixture(t, time.Millisecond)
+	f.put("a \x01+%41.csv", visitsOf("u", 2))
+	f.when(rewriting(func(r *http.Request, response *httptest.ResponseRecorder) {
+		if strings.Contains(r.Header.Get("Authorization"), "accept-encoding") || r.Header.Get("Accept-Encoding") != "identity" {
+			t.Errorf("the request has %v", r.Header)
+		}
+	}))
+	f.run()
+	f.wantVerdict("2 exact")
+}
+
+func TestBucketTableIsRefused(t *testing.T) {
+	f := newBucketFixture(t, time.Millisecond)
+	f.put("plain/a.csv", visitsOf("u", 2))
+	for kind, marker := range map[string]string{"Delta": "_delta_log/0.json", "Hudi": ".hoodie/x", "Iceberg": "metadata/v1.metadata.json"} {
+		f.put(kind+"/"+marker, "{}")
+		f.put(kind+"/data/ds=20260101/a.csv", visitsOf("deleted", 2))
+		for _, below := range []string{"", "/data/ds=20260101", "/data/ds=20260101/a.csv"} {
+			f.refusedRun(Job{Paths: []string{bucketLogs + "/" + kind + below}}, kind+" table")
+		}
+	}
+	f.refusedRun(Job{}, "Delta table")
+	f.wantVerdict("2 partial refused refused refused")
+}
+
+func TestBucketKeysMayAllowOnlyTheLogs(t *testing.T) {
+	f := newBucketFixture(t, time.Millisecond)
+	f.put("a.csv", visitsOf("u", 2))
+	f.when(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if prefix := r.URL.Query().Get("prefix"); prefix != "" && !strings.HasPrefix(prefix, "logs/") {
+			http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	f.run()
+	f.wantVerdict("2 exact")
+}
+
+func TestBucketNamesTheRegionOrTheClock(t *testing.T) {
+	f := newBucketFixture(t, time.Millisecond)
+	for _, c := range []struct {
+		status                             int
+		code, message, header, value, want string
+	}{
+		{301, "PermanentRedirect", "", "X-Amz-Bucket-Region", "eu-west-1", "AWS_REGION=eu-west-1"},
+		{400, "IllegalLocationConstraintException", "", "X-Amz-Bucket-Region", "ap-east-1", "AWS_REGION=ap-east-1"},
+		{400, "AuthorizationHeaderMalformed", "the region is wrong; expecting 'home'", "Server", "", "AWS_REGION=home"},
+		{400, "InvalidRegionName", "", "Server", "", "refuses the region us-east-1"},
+		{403, "RequestTimeTooSkewed", "", "Server", "", "clock"},
+		{403, "AccessDenied", "", "Date", "Mon, 01 Jan 2001 00:00:00 GMT", "clock"},
+		{403, "AccessDenied", "", "X-Amz-Bucket-Region", "us-east-1", "access was refused"},
+	} {
+		f.when(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set(c.header, c.value)
+			http.Error(w, "<Error><Code>"+c.code+"</Code><Message>"+c.message+"</Message></Error>", c.status)
+		})
+		f.refusedRun(Job{}, c.want)
+	}
+}
+
 func TestBucketListingThatFailsChangesNothing(t *testing.T) {
 	f := newBucketFixture(t, time.Millisecond)
 	f.put("ds=20260101/a", visitsOf("u", 20))
@@ -337,6 +447,16 @@ func TestBucketParquetIsReadByRange(t *testing.T) {
 	f.run()
 	f.wantVerdict("4000 exact")
 	f.want(fmt.Sprintf("%d bytes of %d being a tenth or less", f.sent.Load(), content.Len()), f.sent.Load() <= int64(content.Len()/10), "true")
+
+	f = newBucketFixture(t, time.Millisecond)
+	f.put("a.parquet", content.String())
+	f.when(rewriting(func(r *http.Request, response *httptest.ResponseRecorder) {
+		if isFetch(r) {
+			response.Body.Truncate(min(response.Body.Len(), 5000))
+		}
+	}))
+	f.run()
+	f.wantVerdict("4000 exact")
 }
 
 func BenchmarkBucketIngest(b *testing.B) {

@@ -74,3 +74,12 @@ func TestGzipMayBePaddedWithZeros(t *testing.T) {
 		wantRefusal(t, piped(gzipped(sample)+zeros+gzipped(sampleRows)[:5]), Options{}, "cut off")
 	}
 }
+
+func TestATableInAZipIsRefused(t *testing.T) {
+	for marker, kind := range map[string]string{
+		"t/_delta_log/0.json": "Delta", "_delta_log/": "Delta", `t\.hoodie\x`: "Hudi", "metadata/v1.metadata.json": "Iceberg",
+	} {
+		wantRefusal(t, piped(zipped("t/ds=20260101/a.csv", sample, marker, "")), Options{}, kind+" table")
+	}
+	wantRows(t, piped(zipped("metadata/a.csv", sample)), Options{}, sampleWant...)
+}

@@ -28,6 +28,7 @@ type Listing struct {
 	objects objects
 	listed  map[identity]int
 	byPath  map[string]int
+	tables  map[string]*table // by folder
 }
 
 // Failure is a path that could not be listed.
@@ -46,7 +47,7 @@ type identity struct{ realPath, partitionName string }
 // List finds the files that paths name: files, "-" for stdin, and everything below folders.
 // Below a folder it passes over names that start with _ or a dot, side files such as manifests, and files that are still being written.
 func List(ctx context.Context, paths []string, stdin io.Reader, skip Patterns) *Listing {
-	l := &Listing{skip: skip, listed: map[identity]int{}, byPath: map[string]int{}}
+	l := &Listing{skip: skip, listed: map[identity]int{}, byPath: map[string]int{}, tables: map[string]*table{}}
 	for _, path := range paths {
 		if path == StdinPath {
 			l.add(Stdin(stdin))
@@ -85,7 +86,7 @@ func (l *Listing) addNamed(ctx context.Context, name string) {
 		l.addFolder(ctx, place, name, path)
 	default:
 		file.Named = true
-		l.add(file)
+		l.addUnlessInTable(ctx, path, file)
 	}
 }
 
@@ -93,9 +94,7 @@ func (l *Listing) addFolder(ctx context.Context, place storage, name, path strin
 	w := walk{skip: l.skip}
 	place.walk(ctx, path, &w)
 	for _, file := range w.files {
-		if !slices.ContainsFunc(w.tables, func(table string) bool { return IsBelow(table, file.Path) }) {
-			l.add(file)
-		}
+		l.addUnlessInTable(ctx, path, file)
 	}
 	if len(w.files)+len(w.unfinished)+len(w.failures)+w.skipped == 0 {
 		w.failures = []Failure{{Path: name, Err: ErrEmptyFolder}}

@@ -63,3 +63,32 @@ func writeUnder(tb testing.TB, folder, name, content string) string {
 	}
 	return path
 }
+
+func TestNothingInATableIsRead(t *testing.T) {
+	for marker, kind := range map[string]string{
+		"_delta_log/0.json": "Delta", ".hoodie/hoodie.properties": "Hudi",
+		"metadata/v1.metadata.json": "Iceberg", "metadata/v1.metadata.json.gz": "Iceberg",
+	} {
+		root := t.TempDir()
+		for _, name := range []string{"t/" + marker, "t/data/ds=1/a", "t/data/ds=1/b", "t2/a", "t2/metadata/notes.json"} {
+			writeUnder(t, root, "lake/"+name, "x")
+		}
+		t.Chdir(root)
+		if err := os.Symlink("lake/t/data/ds=1/a", "link"); err != nil {
+			t.Skip(err)
+		}
+		for named, want := range map[string]struct {
+			refused string
+			files   int
+		}{
+			"lake": {"t", 2}, "lake/t": {"t", 0}, "lake/t/data/ds=1": {"ds=1", 0}, "lake/t/data/ds=1/a": {"a", 0},
+			"link": {"link", 0},
+		} {
+			l := List(t.Context(), []string{named}, nil, Patterns{"*.gz"})
+			if len(l.Files) != want.files || len(l.Failures) != 1 || Base(l.Failures[0].Path) != want.refused ||
+				!strings.Contains(l.Failures[0].Error(), kind+" table") {
+				t.Errorf("%s in %s: %d files, and failures %v", named, kind, len(l.Files), l.Failures)
+			}
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -62,6 +63,14 @@ func openRegular(path string) (io.ReadCloser, error) {
 func (local) walk(ctx context.Context, folder string, v visitor) {
 	_, realFolder, _ := resolve(folder)
 	walkFolder(ctx, folder, realFolder, v, map[identity]bool{})
+}
+
+func (local) holds(_ context.Context, folder string, wanted func(path string) bool) (bool, error) {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return false, nil
+	}
+	entries, _ := os.ReadDir(folder)
+	return wanted(folder+"/") || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return wanted(e.Name()) }), nil
 }
 
 // walkFolder follows links, and enters each folder once.

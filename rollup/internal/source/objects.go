@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"rolltop/rollup/internal/fault"
-	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/source/bucket"
 )
 
@@ -75,7 +74,7 @@ func (o *objects) stat(ctx context.Context, path string) (File, bool, error) {
 }
 
 func (f walkedFolder) stat(path string) (File, bool, error) {
-	i, found := slices.BinarySearchFunc(f.files, path, func(file File, path string) int { return byParts(file.Path, path) })
+	i, found := f.search(path)
 	switch {
 	case f.err != nil:
 		return File{}, false, f.err
@@ -85,6 +84,31 @@ func (f walkedFolder) stat(path string) (File, bool, error) {
 		return File{}, true, nil
 	}
 	return File{}, false, errNoObjects
+}
+
+func (f walkedFolder) search(path string) (int, bool) {
+	return slices.BinarySearchFunc(f.files, path, func(file File, path string) int { return byParts(file.Path, path) })
+}
+
+func (o *objects) holds(ctx context.Context, folder string, wanted func(path string) bool) (found bool, err error) {
+	for _, walked := range o.walked {
+		if walked.err == nil && IsBelow(walked.path, folder) {
+			i, _ := walked.search(folder + "/")
+			for ; !found && i < len(walked.files) && IsBelow(folder, walked.files[i].Path); i++ {
+				found = wanted(walked.files[i].Path)
+			}
+			return found, nil
+		}
+	}
+	prefix := nameOf(folder + "/")
+	err = o.client.List(ctx, prefix, func(object bucket.Object) bool {
+		found = wanted(o.fileOf(prefix.Bucket, object).Path)
+		return !found
+	})
+	if errors.Is(err, fs.ErrPermission) { // keys may allow no more than the folder of the logs
+		return false, nil
+	}
+	return found, err
 }
 
 // byParts orders paths as a walk of folders meets them.
@@ -117,8 +141,11 @@ func (o *objects) fileOf(bucketName string, object bucket.Object) File {
 // walk tells of nothing unless the whole listing came, as a part of it would look like a rerun or like deleted files.
 func (o *objects) walk(ctx context.Context, folder string, v visitor) {
 	prefix := nameOf(folder + "/")
-	listed, err := o.client.List(ctx, prefix)
-	files := lists.Map(listed, func(object bucket.Object) File { return o.fileOf(prefix.Bucket, object) })
+	var files []File
+	err := o.client.List(ctx, prefix, func(object bucket.Object) bool {
+		files = append(files, o.fileOf(prefix.Bucket, object))
+		return true
+	})
 	slices.SortFunc(files, func(a, b File) int { return byParts(a.Path, b.Path) })
 	if o.walked = append(o.walked, walkedFolder{folder, files, err}); err != nil {
 		v.failed(folder, err)

@@ -65,6 +65,8 @@ type storage interface {
 	stat(ctx context.Context, path string) (file File, isFolder bool, err error)
 	// walk tells a visitor of everything below a folder, in order of name.
 	walk(ctx context.Context, folder string, v visitor)
+	// holds reports whether a folder has a wanted file. One that may not be listed has none.
+	holds(ctx context.Context, folder string, wanted func(path string) bool) (bool, error)
 }
 
 // visitor hears of what a walk finds.

@@ -2,7 +2,6 @@ package source
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -14,9 +13,7 @@ type walk struct {
 
 	files, unfinished []File
 	failures          []Failure
-	// tables are the folders that must not be read as plain files.
-	tables  []string
-	skipped int
+	skipped           int
 }
 
 var (
@@ -44,10 +41,6 @@ func (w *walk) enter(folder string) bool {
 	case w.skip.matchExactly(folder):
 		w.skipped++
 		return false
-	case name == "_delta_log":
-		w.refuseTable(parent, "a Delta")
-	case name == ".hoodie":
-		w.refuseTable(parent, "a Hudi")
 	case slices.ContainsFunc(stagingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && PartitionOf(parent) != "":
 		w.unfinished = append(w.unfinished, File{Path: folder})
 	}
@@ -55,14 +48,12 @@ func (w *walk) enter(folder string) bool {
 }
 
 func (w *walk) found(file File) {
-	name, folder := Base(file.Path), Parent(file.Path)
+	name := Base(file.Path)
 	switch {
 	case w.skip.matchExactly(file.Path):
 		w.skipped++
 	case slices.ContainsFunc(unfinishedSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }):
 		w.unfinished = append(w.unfinished, file)
-	case Base(folder) == "metadata" && strings.HasSuffix(name, ".metadata.json"):
-		w.refuseTable(Parent(folder), "an Iceberg")
 	case !isHidden(name) && !isSideFile(name):
 		w.files = append(w.files, file)
 	}
@@ -74,13 +65,4 @@ func (w *walk) failed(path string, err error) {
 		return
 	}
 	w.failures = append(w.failures, Failure{Path: path, Err: err, Exists: !absent})
-}
-
-func (w *walk) refuseTable(folder, kind string) {
-	if slices.Contains(w.tables, folder) {
-		return
-	}
-	w.tables = append(w.tables, folder)
-	w.failed(folder, fmt.Errorf("this is %s table, whose folder also holds the rows that were deleted from it; "+
-		"export the table, or name its current data files, which are then read", kind))
 }

@@ -53,7 +53,11 @@ func (c *Content) listZip(whole *Part) (members []*zip.File, err error) {
 	}
 	room := uint64(freeExpansion + zipPacking.expansion*stored.Size())
 	for _, member := range archive.File {
-		switch name := strings.ReplaceAll(member.Name, `\`, "/"); {
+		name := strings.ReplaceAll(member.Name, `\`, "/")
+		if err := source.CheckMember(name); err != nil {
+			return nil, err
+		}
+		switch {
 		case name == "[Content_Types].xml":
 			return nil, workbook.refusal()
 		case name == "mimetype":

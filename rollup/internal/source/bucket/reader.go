@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"math"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,21 +16,28 @@ import (
 // firstPiece is how much is asked for before it is known whether the rest is wanted.
 const firstPiece = 256 << 10
 
-// Reader reads the version of an object that was there when it was opened.
-type Reader struct {
+// unknownSize is that of an object which the server unpacks on the way.
+const unknownSize = math.MaxInt64
+
+// download reads some bytes, in order, of the version of an object that was there when it was opened.
+type download struct {
 	ctx    context.Context
 	client *Client
 	name   Name
+	etag   string
 	size   int64
-	etag   *string
 
-	body io.ReadCloser // nil between responses
-	// offset is that of the next byte, and bodyStart that of the response's first.
-	offset, bodyStart int64
+	offset, end int64
+	body        io.ReadCloser // nil between responses
+	// bodyStart is where the reading of the response began, and bodyEnd is where the response says that it ends.
+	bodyStart, bodyEnd int64
 }
 
-// Open starts to read an object, which had some size when it was listed.
-func (c *Client) Open(ctx context.Context, name Name, listedSize int64) (*Reader, error) {
+// seekableDownload is that of a server which sends ranges.
+type seekableDownload struct{ *download }
+
+// Open starts to read an object. Only the response says how long it is, as the listed size may be a packed one.
+func (c *Client) Open(ctx context.Context, name Name, listedSize int64) (io.ReadCloser, error) {
 	in := &s3.GetObjectInput{Bucket: &name.Bucket, Key: &name.Key}
 	if listedSize > firstPiece {
 		in.Range = byteRange(0, firstPiece)
@@ -39,93 +46,109 @@ func (c *Client) Open(ctx context.Context, name Name, listedSize int64) (*Reader
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{ctx: ctx, client: c, name: name, etag: out.ETag, body: out.Body, size: listedSize}
-	if _, total, partial := strings.Cut(aws.ToString(out.ContentRange), "/"); partial {
-		r.size, err = strconv.ParseInt(total, 10, 64)
-	} else if out.ContentLength != nil {
-		r.size = *out.ContentLength
+	start, end, size := placeOf(out)
+	if start != 0 {
+		return nil, errors.Join(errBadRange, out.Body.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the server gave no size: %w", err), r.Close())
+	d := &download{ctx: ctx, client: c, name: name, etag: aws.ToString(out.ETag), size: size, end: size}
+	d.body, d.bodyEnd = out.Body, end
+	if out.ContentRange != nil {
+		return seekableDownload{d}, nil
 	}
-	return r, nil
+	return d, nil
 }
 
 func byteRange(start, end int64) *string { return aws.String(fmt.Sprintf("bytes=%d-%d", start, end-1)) }
 
-// Size is the length of the object.
-func (r *Reader) Size() int64 { return r.size }
-
-// fetch checks the answer too, as not every server heeds a condition or a range.
-func (r *Reader) fetch(start, end int64) (io.ReadCloser, error) {
-	out, err := request(r.ctx, r.client, r.client.s3.GetObject, &s3.GetObjectInput{Bucket: &r.name.Bucket, Key: &r.name.Key, Range: byteRange(start, end), IfMatch: r.etag})
-	if err != nil {
-		return nil, err
+// placeOf says where in the object a response lies, and how long the whole object is.
+func placeOf(out *s3.GetObjectOutput) (start, end, size int64) {
+	if out.ContentRange == nil {
+		size = *cmp.Or(out.ContentLength, aws.Int64(unknownSize))
+		return 0, size, size
 	}
-	switch given := aws.ToString(out.ContentRange); {
-	case aws.ToString(out.ETag) != aws.ToString(r.etag), given != "" && !strings.HasSuffix(given, fmt.Sprint("/", r.size)):
-		err = errReplaced
-	case !strings.HasPrefix(given, fmt.Sprintf("bytes %d-", start)) && start > 0:
-		err = errors.New("the server does not send a part of an object when it is asked to")
-	default:
-		return out.Body, nil
+	if _, err := fmt.Sscanf(*out.ContentRange, "bytes %d-%d/%d", &start, &end, &size); err != nil {
+		return unknownSize, unknownSize, unknownSize
 	}
-	return nil, errors.Join(err, out.Body.Close())
+	return start, end + 1, size
 }
 
-// Read asks for the rest when a response ends early, as long as each brings something.
-func (r *Reader) Read(into []byte) (n int, err error) {
+// resume asks for the rest. It checks the answer too, as not every server heeds a condition or a range.
+func (d *download) resume() error {
+	in := &s3.GetObjectInput{Bucket: &d.name.Bucket, Key: &d.name.Key}
+	if d.size != unknownSize {
+		in.Range = byteRange(d.offset, d.end)
+	}
+	if d.etag != "" && !strings.HasPrefix(d.etag, "W/") { // a weak one never matches
+		in.IfMatch = &d.etag
+	}
+	out, err := request(d.ctx, d.client, d.client.s3.GetObject, in)
+	if err != nil {
+		return err
+	}
+	start, end, size := placeOf(out)
+	d.body, d.bodyStart, d.bodyEnd = out.Body, d.offset, end
+	if start > d.offset {
+		return errBadRange
+	}
+	if aws.ToString(out.ETag) != d.etag || size != d.size {
+		return errReplaced
+	}
+	if _, err := io.CopyN(io.Discard, d.body, d.offset-start); err != nil {
+		return d.cut(err)
+	}
+	return nil
+}
+
+// Read goes on after a response that ends early, as long as each brings something.
+func (d *download) Read(into []byte) (n int, err error) {
 	for n == 0 && len(into) > 0 {
-		if r.offset >= r.size {
+		if d.offset == d.end {
 			return 0, io.EOF
 		}
-		if r.body == nil {
-			if r.body, err = r.fetch(r.offset, r.size); err != nil {
+		if d.body == nil {
+			if err := d.resume(); err != nil {
+				_ = d.Close()
 				return 0, err
 			}
-			r.bodyStart = r.offset
 		}
-		n, err = r.body.Read(into)
-		if r.offset += int64(n); err == nil {
-			continue
+		n, err = d.body.Read(into[:min(int64(len(into)), d.end-d.offset)])
+		switch d.offset += int64(n); {
+		case d.offset > d.bodyEnd:
+			return 0, errBadRange
+		case err == io.EOF && d.size == unknownSize:
+			d.end = d.offset
+		case err != nil && d.offset == d.bodyStart:
+			return 0, d.cut(err)
+		case err != nil:
+			_ = d.Close()
 		}
-		if _ = r.Close(); r.offset == r.bodyStart {
-			return 0, r.cut(err)
-		}
-	}
-	return n, nil
-}
-
-// ReadAt makes one request. It may be called from several goroutines.
-func (r *Reader) ReadAt(into []byte, start int64) (int, error) {
-	size := min(int64(len(into)), r.size-start)
-	if size <= 0 {
-		return 0, io.EOF
-	}
-	body, err := r.fetch(start, start+size)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = body.Close() }()
-	n, err := io.ReadFull(body, into[:size])
-	switch {
-	case err != nil:
-		return n, r.cut(err)
-	case n < len(into):
-		return n, io.EOF
 	}
 	return n, nil
 }
 
 // cut does not wrap its cause, which could pass for the end of the object.
-func (r *Reader) cut(cause error) error {
-	return cmp.Or(r.ctx.Err(), fmt.Errorf("the connection was cut while the object was being read (%v): run again", cause))
+func (d *download) cut(cause error) error {
+	return cmp.Or(d.ctx.Err(), fmt.Errorf("the connection was cut while the object was being read (%v): run again", cause))
 }
 
 // Close ends the response that is being read.
-func (r *Reader) Close() (err error) {
-	if r.body != nil {
-		err, r.body = r.body.Close(), nil
+func (d *download) Close() (err error) {
+	if d.body != nil {
+		err, d.body = d.body.Close(), nil
 	}
 	return err
+}
+
+func (s seekableDownload) Size() int64 { return s.size }
+
+// ReadAt may be called from several goroutines.
+func (s seekableDownload) ReadAt(into []byte, start int64) (int, error) {
+	part := download{ctx: s.ctx, client: s.client, name: s.name, etag: s.etag, size: s.size}
+	part.offset, part.end = start, max(start, min(start+int64(len(into)), s.size))
+	defer func() { _ = part.Close() }()
+	n, err := io.ReadFull(&part, into)
+	if err == io.ErrUnexpectedEOF {
+		err = io.EOF
+	}
+	return n, err
 }

@@ -1,0 +1,91 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// tableFormat is a kind of table whose folder keeps deleted rows, so that its files cannot be read as logs.
+type tableFormat struct {
+	name string
+	// The table's folder has a folder of this name, with a file that fits the pattern.
+	folder, pattern string
+}
+
+var tableFormats = []tableFormat{
+	{"a Delta", "_delta_log", "*"},
+	{"a Hudi", ".hoodie", "*"},
+	{"an Iceberg", "metadata", "*.metadata.json*"},
+}
+
+func (f tableFormat) fits(file string) bool {
+	fits, _ := path.Match(f.pattern, Base(file))
+	return fits
+}
+
+func (f tableFormat) refusal(subject string) error {
+	return fmt.Errorf("%s %s table, whose files also hold the rows that were deleted from it: "+
+		"export the table, or copy its current data files to another folder", subject, f.name)
+}
+
+// CheckMember refuses an archive that has a table in it, by the path of one of its members.
+func CheckMember(member string) error {
+	for _, format := range tableFormats {
+		if strings.Contains("/"+member, "/"+format.folder+"/") && format.fits(member) {
+			return format.refusal("the archive holds")
+		}
+	}
+	return nil
+}
+
+// table is a folder in which nothing is read, and the reason.
+type table struct {
+	folder  string
+	refusal error
+}
+
+// tableAround returns the table that a folder is or lies in, or nil.
+func (l *Listing) tableAround(ctx context.Context, folder string) *table {
+	if folder == "" || folder+"/" == objectScheme {
+		return nil
+	}
+	found, asked := l.tables[folder]
+	if asked {
+		return found
+	}
+	found = l.tableAround(ctx, Parent(folder))
+	for _, format := range tableFormats {
+		if found != nil {
+			break
+		}
+		if holds, err := l.storageOf(folder).holds(ctx, folder+"/"+format.folder, format.fits); err != nil {
+			found = &table{folder, err}
+		} else if holds {
+			found = &table{folder, format.refusal(fmt.Sprintf("the folder %q is", Base(folder)))}
+		}
+	}
+	l.tables[folder] = found
+	return found
+}
+
+// addUnlessInTable refuses a table once for each named path that leads into it.
+func (l *Listing) addUnlessInTable(ctx context.Context, named string, file File) {
+	t := l.tableAround(ctx, Parent(file.Path))
+	if t == nil { // a link may lead into one
+		t, named = l.tableAround(ctx, Parent(file.RealPath)), file.Path
+	}
+	if t == nil {
+		l.add(file)
+		return
+	}
+	failure := Failure{Path: named, Err: t.refusal, Exists: true}
+	if IsBelow(named, t.folder) {
+		failure.Path = t.folder
+	}
+	if !slices.ContainsFunc(l.Failures, func(f Failure) bool { return f.Path == failure.Path }) {
+		l.Failures = append(l.Failures, failure)
+	}
+}
