@@ -131,9 +131,9 @@ func rightSQL(v *catalog.View, day civil.Day, dailies []civil.Day) (scripts []Sc
 		return nil, fault.Invalidf("%w", err)
 	}
 	for _, daily := range dailies {
-		scripts = append(scripts, Script{ScriptRollup, "the rows that the 1d of " + daily.String() + " should hold, from its raw", []string{sql.Theirs().RightDaily(daily)}})
+		scripts = append(scripts, Script{ScriptRollup, "the rows that the 1d of " + daily.String() + " should hold, from its raw", []string{sql.RightDaily(daily)}})
 	}
 	window := v.TheirWindow(day)
 	about := "the rows that the nd of " + day.String() + " should hold, from the 1d of " + window.String()
-	return append(scripts, Script{ScriptFullMerge, about, []string{sql.Theirs().RightRolling(window)}}), nil
+	return append(scripts, Script{ScriptFullMerge, about, []string{sql.RightRolling(window)}}), nil
 }

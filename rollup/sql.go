@@ -3,13 +3,11 @@ package rollup
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engines"
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/warehouse/statement"
 )
 
 // Script is the Spark SQL for one step of a day.
@@ -47,7 +45,12 @@ func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
 		if err != nil {
 			return nil, fault.Invalidf("%w", err)
 		}
-		if sql.Excluded, err = excludedInline(ctx, s); err != nil {
+		shared, err := s.Shared()
+		if err != nil {
+			return nil, err
+		}
+		exclusions, err := engines.Exclusions(shared)
+		if err != nil {
 			return nil, err
 		}
 		window := v.Settings.Longest()
@@ -59,32 +62,19 @@ func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
 		if days.Len() == 0 {
 			return nil, fault.Invalidf("sql needs a day that is not before the pipeline's --first-day")
 		}
-		write, each, over := sql.Writer(), slices.Collect(days.All()), " over "+days.String()
+		all, err := sql.Scripts(ctx, s.Source, exclusions, days, window)
+		if err != nil {
+			return nil, err
+		}
+		over, nd := " over "+days.String(), "the nd of "+day.String()+", from the 1d of "+days.String()
 		return []Script{
-			{ScriptCreate, "the 1d and nd tables, once", []string{write.Create(sql.Daily, write.DailyColumns()), write.Create(sql.Rolling, write.RollingColumns())}},
-			{ScriptRollup, "the 1d of " + day.String() + ", from its raw", []string{write.Rollup(day)}},
-			{ScriptFullMerge, "the nd of " + day.String() + ", from the 1d of " + days.String() + ": the first time, and after late data", []string{write.FullMerge(day, each)}},
-			{ScriptMerge, "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", write.Merge(day, window, true)},
-			{ScriptRawUV, "UV" + over + ", from raw", []string{sql.CountRaw(each)}},
-			{ScriptDailyUV, "UV" + over + ", from 1d", []string{sql.CountDaily(statement.Pairs{Built: each})}},
-			{ScriptRollingUV, "UV" + over + ", from nd", []string{sql.CountRolling(days)}},
+			{ScriptCreate, "the 1d and nd tables, once", all.Create},
+			{ScriptRollup, "the 1d of " + day.String() + ", from its raw", all.Rollup},
+			{ScriptFullMerge, nd + ": the first time, and after late data", all.FullMerge},
+			{ScriptMerge, "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", all.Merge},
+			{ScriptRawUV, "UV" + over + ", from raw", all.RawUV},
+			{ScriptDailyUV, "UV" + over + ", from 1d", all.DailyUV},
+			{ScriptRollingUV, "UV" + over + ", from nd", all.RollingUV},
 		}, nil
 	})
-}
-
-// excludedInline names the excluded users within the statements, which then need nothing of rolltop's to run.
-func excludedInline(ctx context.Context, s *txn.State) (statement.Excluded, error) {
-	shared, err := s.Shared()
-	if err != nil {
-		return statement.Excluded{}, err
-	}
-	exclusions, err := engines.Exclusions(shared)
-	if err != nil {
-		return statement.Excluded{}, err
-	}
-	users, err := exclusions.Listed(ctx, s.Source)
-	if err != nil || users.Len() == 0 {
-		return statement.Excluded{Patterns: exclusions.Patterns}, err
-	}
-	return statement.Excluded{Users: users.Inline(), Patterns: exclusions.Patterns}, nil
 }

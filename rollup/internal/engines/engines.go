@@ -12,6 +12,7 @@ import (
 	"rolltop/rollup/internal/engine/embedded"
 	"rolltop/rollup/internal/glob"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/internal/warehouse/spark"
 	"rolltop/rollup/internal/wording"
 )
 
@@ -90,7 +91,8 @@ func checkNotRewritten(then, now *catalog.Catalog, read []engine.Partition) erro
 func Target(s catalog.Settings, owner string) warehouse.Target {
 	w := cmp.Or(s.Warehouse, &catalog.Warehouse{})
 	t := warehouse.Target{
-		URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
+		Dialect: spark.Dialect{},
+		URL:     w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
 		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
 		PartitionColumn: w.PartitionColumn, PartitionFormat: w.PartitionFormat, KeepRolling: w.KeepRolling,
 		Where: s.Where, Zone: s.Zone, Nulls: s.Input.Nulls, Owner: owner,

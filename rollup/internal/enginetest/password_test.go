@@ -11,6 +11,7 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/internal/warehouse/spark"
 )
 
 const secret = "made-up-secret"
@@ -74,7 +75,7 @@ func TestAStoredLoginWithoutTLSSendsNothing(t *testing.T) {
 	var err error
 	heard := overhear(t, func(url string) {
 		stored := warehouse.Engine{
-			Target:  warehouse.Target{URL: url, Auth: "ldap"},
+			Target:  warehouse.Target{Dialect: spark.Dialect{}, URL: url, Auth: "ldap"},
 			Command: func(words ...string) string { return "rolltop " + strings.Join(words, " ") },
 		}
 		_, err = stored.Observe(t.Context(), warehouse.Look{})

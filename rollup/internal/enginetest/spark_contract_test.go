@@ -11,6 +11,7 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/warehouse/spark"
 )
 
@@ -25,9 +26,7 @@ var databases int
 func newDatabase(t testing.TB) database {
 	databases++
 	d := database{t, fmt.Sprint("shop", databases)}
-	session := d.open()
-	defer session.Close()
-	d.succeeds(session.Exec(t.Context(), "CREATE DATABASE "+d.name))
+	d.send(nil, "CREATE DATABASE "+d.name)
 	return d
 }
 
@@ -38,10 +37,20 @@ func (d database) succeeds(err error) {
 	}
 }
 
-func (d database) open() *spark.Session {
-	session, err := spark.Open(context.Background(), spark.Server{Address: server.address, Auth: spark.None, User: "etl"})
+// send runs statements in one session, and visits the rows of the last unless visit is nil.
+func (d database) send(visit func(warehouse.Row), statements ...string) {
+	d.t.Helper()
+	login := warehouse.Login{Address: server.address, Auth: "none", User: "etl"}
+	conn, err := spark.Dialect{}.Open(context.Background(), login)
 	d.succeeds(err)
-	return session
+	defer conn.Close()
+	for i, text := range statements {
+		if statement := (warehouse.Statement{Text: text}); visit != nil && i == len(statements)-1 {
+			d.succeeds(conn.Query(d.t.Context(), statement, visit))
+		} else {
+			d.succeeds(conn.Exec(d.t.Context(), statement))
+		}
+	}
 }
 
 func (d database) url() string { return "hive2://etl@" + server.address + "/" + d.name }
@@ -53,18 +62,13 @@ func (d database) folder(table string, partition ...string) string {
 
 func (d database) exec(statements ...string) {
 	d.t.Helper()
-	session := d.open()
-	defer session.Close()
-	d.succeeds(session.Exec(d.t.Context(), append([]string{"USE " + d.name}, statements...)...))
+	d.send(nil, append([]string{"USE " + d.name}, statements...)...)
 }
 
 // column gives a query's first column, which must be text.
 func (d database) column(query string) (values []string) {
 	d.t.Helper()
-	session := d.open()
-	defer session.Close()
-	d.succeeds(session.Exec(d.t.Context(), "USE "+d.name))
-	d.succeeds(session.Query(d.t.Context(), query, func(row *spark.Row) { values = append(values, row.Text(0)) }))
+	d.send(func(row warehouse.Row) { values = append(values, row.Text(0)) }, "USE "+d.name, query)
 	return values
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/internal/warehouse/spark"
+	"rolltop/rollup/internal/warehouse"
 )
 
 // sneakIn puts rows in a partition's folder, as a writer does that the server hears nothing of.
@@ -94,9 +94,7 @@ func TestASingleSessionServerIsLeftAsItWas(t *testing.T) {
 	d := newDatabase(t)
 	d.exec(createRaw, "SET TIME ZONE 'America/Lima'")
 	settings := func() (all []string) {
-		session := d.open()
-		defer session.Close()
-		d.succeeds(session.Query(t.Context(), "SET", func(row *spark.Row) { all = append(all, row.Text(0)+"="+row.Text(1)) }))
+		d.send(func(row warehouse.Row) { all = append(all, row.Text(0)+"="+row.Text(1)) }, "SET")
 		return all
 	}
 	s := newShop(t, d)

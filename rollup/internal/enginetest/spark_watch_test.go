@@ -16,7 +16,7 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/warehouse/spark"
+	"rolltop/rollup/internal/warehouse"
 )
 
 // team is a database whose 1d and nd are built by plain SQL, as someone else's scheduler would.
@@ -74,9 +74,7 @@ func (tm team) snapshot() (all []string) {
 		}
 		return err
 	}))
-	session := tm.open()
-	defer session.Close()
-	tm.succeeds(session.Query(tm.t.Context(), "SHOW TABLE EXTENDED IN "+tm.name+" LIKE '*'", func(row *spark.Row) { all = append(all, row.Text(3)) }))
+	tm.send(func(row warehouse.Row) { all = append(all, row.Text(3)) }, "SHOW TABLE EXTENDED IN "+tm.name+" LIKE '*'")
 	return all
 }
 

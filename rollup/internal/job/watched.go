@@ -117,7 +117,7 @@ func refuseRerun(p *txn.Pipeline, op runlog.Op, days civil.Range) error {
 		return err
 	}
 	if op == runlog.Merge {
-		return wording.NoRerun(p.Shell, true, days, sql.Theirs().RightRolling(v.TheirWindow(days.First)))
+		return wording.NoRerun(p.Shell, true, days, sql.RightRolling(v.TheirWindow(days.First)))
 	}
-	return wording.NoRerun(p.Shell, false, days, sql.Theirs().RightDaily(days.First))
+	return wording.NoRerun(p.Shell, false, days, sql.RightDaily(days.First))
 }

@@ -67,7 +67,7 @@ func forgetSeen(p *txn.Pipeline, otherRows, otherHours bool) error {
 
 func probeOwn(ctx context.Context, p *txn.Pipeline, after catalog.Settings, adopt bool) error {
 	c := p.Catalog()
-	if c.Owner == "" || adopt && warehouse.IsRedacted(c.Owner) {
+	if c.Owner == "" || adopt && engines.Target(after, "").Dialect.Redacts(c.Owner) {
 		p.Apply(catalog.SetOwner{Owner: warehouse.NewOwner()})
 	}
 	trial := warehouse.Engine{Target: engines.Target(after, c.Owner), Command: p.Shell.Command}

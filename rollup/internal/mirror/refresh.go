@@ -16,7 +16,6 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/warehouse"
-	"rolltop/rollup/internal/warehouse/statement"
 	"rolltop/rollup/internal/wording"
 )
 
@@ -56,7 +55,7 @@ func followRaw(ctx context.Context, p *txn.Pipeline, full bool) (begins civil.Da
 	look := warehouse.Look{Days: p.View().Managed(), Files: map[civil.Day]warehouse.Files{}}
 	for day := range p.Catalog().Days {
 		if seen := p.Catalog().Observed(day); !full {
-			look.Files[day] = warehouse.Files{Sum: seen.Files, Folders: statement.Glob(seen.Folders)}
+			look.Files[day] = warehouse.Files{Sum: seen.Files, Folders: seen.Folders}
 		}
 	}
 	survey, err := warehouseOf(p).Observe(ctx, look)
@@ -82,7 +81,7 @@ func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
 	for _, day := range scanned {
 		now := survey.Scanned[day]
 		edit := catalog.Observe{Day: day, Observation: &catalog.Observation{
-			Files: now.Files.Sum, Folders: string(now.Files.Folders), Fingerprint: now.Fingerprint, Rows: now.Rows, Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
+			Files: now.Files.Sum, Folders: now.Files.Folders, Fingerprint: now.Fingerprint, Rows: now.Rows, Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
 			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues, ChangedAt: catalog.Time(now.Files.WrittenAt),
 		}}
 		record := cmp.Or(v.Days[day], &catalog.Day{})

@@ -15,7 +15,6 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/warehouse"
-	"rolltop/rollup/internal/warehouse/statement"
 	"rolltop/rollup/internal/wording"
 )
 
@@ -28,7 +27,7 @@ func followWatched(ctx context.Context, p *txn.Pipeline, full bool) error {
 	known := map[engine.Partition]warehouse.Files{}
 	for partition, sight := range sights(p.Catalog()) {
 		if !full {
-			known[partition] = warehouse.Files{Sum: sight.Files, Folders: statement.Glob(sight.Folders)}
+			known[partition] = warehouse.Files{Sum: sight.Files, Folders: sight.Folders}
 		}
 	}
 	inventory, err := warehouseOf(p).TakeInventory(ctx, p.View().Calendar, known)
@@ -156,7 +155,7 @@ func summarise(ctx context.Context, p *txn.Pipeline, inventory warehouse.Invento
 }
 
 func sightOf(files warehouse.Files) *catalog.Sight {
-	return &catalog.Sight{Files: files.Sum, Folders: string(files.Folders), WrittenAt: catalog.Time(files.WrittenAt)}
+	return &catalog.Sight{Files: files.Sum, Folders: files.Folders, WrittenAt: catalog.Time(files.WrittenAt)}
 }
 
 // recordDaily reports whether the 1d has other pairs than before.

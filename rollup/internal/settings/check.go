@@ -15,7 +15,6 @@ import (
 	"rolltop/rollup/internal/filter"
 	"rolltop/rollup/internal/ingest"
 	"rolltop/rollup/internal/source"
-	"rolltop/rollup/internal/warehouse/spark"
 	"rolltop/rollup/internal/wording"
 )
 
@@ -125,7 +124,7 @@ func normaliseWarehouse(s *catalog.Settings) (err error) {
 		return wording.OnlyWatched("--keep-nd")
 	case w.KeepRolling < 0 || w.KeepRolling == 1:
 		return fault.Invalidf("--keep-nd must be 2 or more, as a merge reads the nd before it; 0 keeps all")
-	case w.PasswordFile != "" && spark.Auth(w.Auth) != spark.LDAP:
+	case w.PasswordFile != "" && !t.NeedsPassword():
 		return fault.Invalidf("--password-file is only for --auth ldap")
 	}
 	return nil

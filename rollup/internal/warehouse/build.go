@@ -2,65 +2,107 @@ package warehouse
 
 import (
 	"context"
+	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
+	"rolltop/rollup/internal/lists"
 )
+
+// Scripts are the statements of one day, for people to read or run. They need nothing of rolltop's.
+type Scripts struct{ Create, Rollup, FullMerge, Merge, RawUV, DailyUV, RollingUV []string }
+
+// Scripts writes the statements for the last of some days, which are those of its window that the pipeline has.
+func (s Schema) Scripts(ctx context.Context, source db.Source, x Exclusions, days civil.Range, window civil.Window) (
+	_ Scripts, err error,
+) {
+	s.excluded, err = s.readExclusions(ctx, source, x)
+	each := slices.Collect(days.All())
+	texts := func(statements ...Statement) []string { return lists.Map(statements, Statement.String) }
+	create := func(table derived) []Statement { return s.Create(table.Definition, s.Owner) }
+	return Scripts{
+		Create:    texts(slices.Concat(create(s.dailyTable()), create(s.rollingTable()))...),
+		Rollup:    texts(s.rollup(days.Last)...),
+		FullMerge: texts(s.fullMerge(days.Last, each)...),
+		Merge:     texts(s.merge(days.Last, window, []civil.Day{days.Last})...),
+		RawUV:     texts(countSkus(s.visits("", each...))),
+		DailyUV:   texts(countSkus(s.dailies(each...))),
+		RollingUV: texts(s.countRolling(days)),
+	}, err
+}
+
+func (s Schema) rollup(day civil.Day) []Statement {
+	query := SQL("SELECT sku_code, user_id, count(*) AS pv\n%s\nGROUP BY sku_code, user_id", s.visits("", day))
+	return s.Replace(s.dailyTable().Definition, day.Format(s.Layout), query)
+}
+
+// fullMerge builds a day's nd from those days of its window that have a 1d.
+func (s Schema) fullMerge(day civil.Day, dailies []civil.Day) []Statement {
+	return s.Replace(s.rollingTable().Definition, day.Format(s.Layout), SQL(
+		"SELECT sku_code, user_id, max(%s) AS last_seen, min(%[1]s) = %s AS entered\n%s\nGROUP BY sku_code, user_id",
+		s.ds(), s.day(day), s.scan(s.Daily, dailies...)))
+}
+
+// merge builds a day's nd from the one before and the day's 1d. dailies is that day, or empty if it has no 1d.
+func (s Schema) merge(day civil.Day, window civil.Window, dailies []civil.Day) []Statement {
+	before := SQL("SELECT sku_code, user_id, last_seen\n%s", s.scan(s.Rolling, day-1))
+	if window != civil.AllTime {
+		before = SQL("%s AND last_seen >= %s", before, s.day(window.Ending(day).First))
+	}
+	return s.Replace(s.rollingTable().Definition, day.Format(s.Layout), SQL(
+		`SELECT coalesce(today.sku_code, before.sku_code) AS sku_code,
+		       coalesce(today.user_id, before.user_id) AS user_id,
+		       %s AS last_seen,
+		       before.user_id IS NULL AS entered
+		FROM %s before
+		FULL OUTER JOIN %s today
+		ON before.sku_code = today.sku_code AND before.user_id = today.user_id`,
+		s.If.Of("today.user_id IS NULL", "before.last_seen", s.day(day)),
+		nested(before), nested(SQL("SELECT sku_code, user_id\n%s", s.scan(s.Daily, dailies...)))))
+}
 
 // Rollup implements [engine.Builder]. Raw may have moved since it was observed, and may even move back before
 // the next look, so the result says what the rollup really read.
 func (e *Engine) Rollup(ctx context.Context, w *db.Writer, raw engine.Raw) (engine.RolledUp, error) {
 	built := engine.RolledUp{Daily: engine.Daily{Day: raw.Day, Unwritten: e.Dry}, Read: &engine.RawContent{}}
 	var skus namedRows
-	build := func(l link) error {
+	build := func(s session) error {
 		if !e.Dry {
-			if err := l.write(ctx, l.dailyTable(), l.sql.Writer().Rollup(raw.Day)); err != nil {
+			if err := s.write(ctx, s.dailyTable(), s.rollup(raw.Day)...); err != nil {
 				return err
 			}
 		}
-		err := l.Query(ctx, l.sql.DailyUsers(pairsOf(built.Daily), engine.MostHeaviest), func(row *spark.Row) {
-			if user := row.Text(0); user == "" {
+		pairs := s.pairs(built.Daily)
+		users := SQL(`WITH users AS (SELECT user_id, sum(pv) AS visits, count(*) AS skus %s GROUP BY user_id)
+			(SELECT user_id, visits, skus FROM users ORDER BY visits DESC, user_id%s)
+			UNION ALL SELECT '', count(*), 0 FROM users`, pairs, s.Page(0, engine.MostHeaviest))
+		err := s.Query(ctx, users, func(row Row) {
+			if user := heavyUser(row); user.User == "" {
 				built.Users = row.Int(1)
 			} else {
-				built.Heaviest = append(built.Heaviest, engine.Heavy{User: user, Rows: row.Int(1), Skus: row.Int(2)})
-				built.HeaviestRows = max(built.HeaviestRows, row.Int(1))
+				built.Heaviest, built.HeaviestRows = append(built.Heaviest, user), max(built.HeaviestRows, user.Rows)
 			}
 		})
 		if err != nil {
 			return err
 		}
-		return l.Query(ctx, l.sql.DailyFigures(pairsOf(built.Daily)), func(row *spark.Row) {
+		figures := SQL("SELECT sku_code, count(*), sum(pv), %s, %s\n%s\nGROUP BY sku_code",
+			s.hashSum(s.PairHash), s.hashSum("pv * "+s.PairHash), pairs)
+		return s.Query(ctx, figures, func(row Row) {
 			sku, uv, pv := row.Text(0), row.Int(1), row.Int(2)
 			skus.add(sku, uv, pv)
-			built.Rows, built.Fingerprint = built.Rows+uv, addFingerprint(built.Fingerprint, row.Int(3))
-			built.Read.Rows, built.Read.Fingerprint = built.Read.Rows+pv, addFingerprint(built.Read.Fingerprint, row.Int(4))
+			built.Rows, built.Read.Rows = built.Rows+uv, built.Read.Rows+pv
+			addHashes(&built.Fingerprint, row.Int(3))
+			addHashes(&built.Read.Fingerprint, row.Int(4))
 		})
 	}
-	err := e.connected(ctx, func(l link) error { return e.excluding(ctx, l, build) })
-	if err != nil {
-		return built, err
+	err := e.connected(ctx, func(s session) error { return e.excluding(ctx, s, build) })
+	if err == nil {
+		built.Figures, err = e.store(ctx, w, skus)
 	}
-	built.Figures, err = e.store(ctx, w, skus)
 	built.Skus = e.Skus
 	return built, err
-}
-
-func pairsOf(dailies ...engine.Daily) (pairs statement.Pairs) {
-	for _, daily := range dailies {
-		if daily.Unwritten {
-			pairs.Unwritten = append(pairs.Unwritten, daily.Day)
-		} else {
-			pairs.Built = append(pairs.Built, daily.Day)
-		}
-	}
-	return pairs
-}
-
-func addFingerprint(sum fingerprint.Sum, term int64) fingerprint.Sum {
-	return (sum + fingerprint.Sum(term)) % statement.FingerprintModulus
 }
 
 // Merge implements [engine.Builder], for a span of one day: each nd is a partition that others may read.
@@ -68,26 +110,25 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 	day, dailies := spec.Days.First, daysOf(spec.Dailies)
 	rolling := engine.MergedDay{Windows: make([]engine.MergedWindow, len(spec.Windows))}
 	skus := make([]namedRows, len(spec.Windows))
-	err := e.reading(ctx, spec.Dailies, spec.Previous, func(l link) error {
-		statements := []string{l.sql.Writer().FullMerge(day, dailies)}
+	err := e.reading(ctx, engine.From{Dailies: spec.Dailies, Rolling: spec.Previous}, func(s session) error {
+		statements := s.fullMerge(day, dailies)
 		if spec.Previous != nil {
-			statements = l.sql.Writer().Merge(day, spec.Longest(), len(dailies) > 0)
+			statements = s.merge(day, spec.Longest(), dailies)
 		}
 		if len(dailies) == 0 { // the statement names the 1d table even so
-			if err := l.write(ctx, l.dailyTable()); err != nil {
+			if err := s.write(ctx, s.dailyTable()); err != nil {
 				return err
 			}
 		}
-		if err := l.write(ctx, l.rollingTable(), statements...); err != nil {
+		if err := s.write(ctx, s.rollingTable(), statements...); err != nil {
 			return err
 		}
-		return l.Query(ctx, l.sql.RollingFigures(day, spec.Windows, spec.Previous != nil, dailies), func(row *spark.Row) {
-			sku := row.Text(0)
+		return s.Query(ctx, s.rollingFigures(spec), func(row Row) {
 			for i := range spec.Windows {
-				if sku == "" {
-					rolling.Windows[i].ShopUV = row.Int(1 + 2*i)
+				if sku, uv := row.Text(0), row.Int(1+2*i); sku == "" {
+					rolling.Windows[i].ShopUV = uv
 				} else {
-					skus[i].add(sku, row.Int(1+2*i), row.Int(2+2*i))
+					skus[i].add(sku, uv, row.Int(2+2*i))
 				}
 			}
 		})
@@ -100,4 +141,33 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 		rolling.Windows[i].Figures, err = e.store(ctx, w, skus[i])
 	}
 	return engine.Merged{Days: []engine.MergedDay{rolling}, HasPairs: true, Skus: e.Skus}, err
+}
+
+// rollingFigures gives each sku of a new nd with, for each window, its UV and those who entered. One more row, whose
+// sku is empty, has the UVs of the whole shop. The nd itself says who entered the longest window. For the others, that
+// follows from when each pair was seen before, which is in the nd of the day before or else in 1d.
+func (s Schema) rollingFigures(spec engine.Merge) Statement {
+	day, shorter := spec.Days.First, spec.Windows[:len(spec.Windows)-1]
+	var ofSku, ofShop string
+	for _, window := range shorter {
+		first := s.day(window.Ending(day).First)
+		uv := s.CountIf.Of("last_seen >= " + first)
+		entered := SQL("last_seen = %s AND (seen_before IS NULL OR seen_before < %s)", s.day(day), first)
+		ofSku, ofShop = ofSku+uv+", "+s.CountIf.Of(entered)+", ", ofShop+uv+", 0, "
+	}
+	pairs := s.scan(s.Rolling, day)
+	if len(shorter) > 0 {
+		before := SQL("SELECT sku_code, user_id, last_seen AS seen_before\n%s", s.scan(s.Rolling, day-1))
+		if spec.Previous == nil {
+			earlier := civil.Range{First: shorter[len(shorter)-1].Ending(day).First, Last: day - 1}
+			before = SQL("SELECT sku_code, user_id, max(%s) AS seen_before\n%s\nGROUP BY sku_code, user_id",
+				s.ds(), s.scan(s.Daily, lists.Filter(daysOf(spec.Dailies), earlier.Contains)...))
+		}
+		pairs = SQL("%s\nLEFT JOIN %s earlier USING (sku_code, user_id)",
+			s.from(SQL("SELECT *\n%s", pairs)), nested(before))
+	}
+	users := s.from(SQL("SELECT max(last_seen) AS last_seen\n%s\nGROUP BY user_id", s.scan(s.Rolling, day)))
+	return unionAll(
+		SQL("SELECT sku_code, %scount(*), %s\n%s\nGROUP BY sku_code", ofSku, s.CountIf.Of("entered"), pairs),
+		SQL("SELECT '', %scount(*), 0\n%s", ofShop, users))
 }

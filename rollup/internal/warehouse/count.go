@@ -1,32 +1,57 @@
 package warehouse
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"slices"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
+	"rolltop/rollup/internal/lists"
 )
 
 // counting is [Engine.reading] for a count, which leaves out the excluded users wherever it reads raw.
-func (e *Engine) counting(ctx context.Context, from engine.From, work func(link) error) error {
-	return e.reading(ctx, from.Dailies, from.Rolling, func(l link) error {
-		if len(from.Raw)+len(pairsOf(from.Dailies...).Unwritten) == 0 {
-			return work(l)
+func (e *Engine) counting(ctx context.Context, from engine.From, work func(session) error) error {
+	return e.reading(ctx, from, func(s session) error {
+		if len(from.Raw) > 0 || slices.ContainsFunc(from.Dailies, isUnwritten) {
+			return e.excluding(ctx, s, work)
 		}
-		return e.excluding(ctx, l, work)
+		return work(s)
 	})
 }
 
+// source has the sku_code and user_id of the rows that a count reads.
+func (s Schema) source(from engine.From) Statement {
+	switch {
+	case from.Rolling != nil && s.watched:
+		return s.from(s.theirPairs(s.rollingTable(), from.Rolling.Day))
+	case from.Rolling != nil:
+		return SQL("%s AND last_seen >= %s", s.scan(s.Rolling, from.Rolling.Day), s.day(from.Since))
+	case len(from.Dailies) > 0:
+		return s.pairs(from.Dailies...)
+	}
+	return s.visits("", lists.Map(from.Raw, func(r engine.Raw) civil.Day { return r.Day })...)
+}
+
+func countSkus(source Statement) Statement {
+	return SQL("SELECT sku_code, count(DISTINCT user_id) AS uv, count(*) AS rows_read\n%s\nGROUP BY sku_code", source)
+}
+
+// countRolling is countSkus for the nd of the last day. The days may be fewer than its window, unless it is watched.
+func (s Schema) countRolling(days civil.Range) Statement {
+	if s.watched {
+		return SQL("SELECT sku_code, count(*) AS uv, sum(copies) AS rows_read\n%s\nGROUP BY sku_code",
+			s.from(s.theirPairs(s.rollingTable(), days.Last)))
+	}
+	return SQL("SELECT sku_code, %s AS uv, count(*) AS rows_read\n%s\nGROUP BY sku_code",
+		s.CountIf.Of("last_seen >= "+s.day(days.First)), s.scan(s.Rolling, days.Last))
+}
+
 // count runs a query that gives sku, UV and rows read. A row without a sku has the whole shop's UV.
-func (e *Engine) count(ctx context.Context, from engine.From, query func(statement.Schema) string) (found engine.Recounted, err error) {
-	found.Names = e.skuNames
+func (e *Engine) count(ctx context.Context, from engine.From, query func(Schema) Statement) (engine.Recounted, error) {
+	found := engine.Recounted{Tally: engine.Tally{Names: e.skuNames}}
 	var skus namedRows
-	err = e.counting(ctx, from, func(l link) error {
-		return l.Query(ctx, query(l.sql), func(row *spark.Row) {
+	err := e.counting(ctx, from, func(s session) error {
+		return s.Query(ctx, query(s.Schema), func(row Row) {
 			if sku := row.Text(0); sku == "" {
 				found.ShopUV = row.Int(1)
 			} else {
@@ -41,9 +66,18 @@ func (e *Engine) count(ctx context.Context, from engine.From, query func(stateme
 	return found, err
 }
 
-// Recount implements [engine.Reader].
+// Recount implements [engine.Reader]. It uses no distinct count and no grouping by pair: it numbers each pair's rows,
+// and counts the firsts.
 func (e *Engine) Recount(ctx context.Context, days []engine.Raw) (engine.Recounted, error) {
-	return e.count(ctx, engine.From{Raw: days}, func(s statement.Schema) string { return s.Recount(rawDays(days)) })
+	from := engine.From{Raw: days}
+	return e.count(ctx, from, func(s Schema) Statement {
+		numbered := func(by string) Statement {
+			return s.from(SQL("SELECT sku_code, row_number() OVER (PARTITION BY %s ORDER BY sku_code) AS nth\n%s",
+				by, s.source(from)))
+		}
+		return SQL("SELECT sku_code, %s, count(*)\n%s\nGROUP BY sku_code\nUNION ALL\nSELECT '', %[1]s, 0\n%[3]s",
+			s.CountIf.Of("nth = 1"), numbered("user_id, sku_code"), numbered("user_id"))
+	})
 }
 
 // CountSkus implements [engine.Reader].
@@ -51,55 +85,43 @@ func (e *Engine) CountSkus(ctx context.Context, from engine.From) (engine.Tally,
 	if from.IsEmpty() { // there may be no table yet
 		return engine.Tally{Names: e.skuNames}, nil
 	}
-	found, err := e.count(ctx, from, func(s statement.Schema) string {
-		switch {
-		case from.Rolling != nil:
-			return s.CountRolling(civil.Range{First: from.Since, Last: from.Rolling.Day})
-		case len(from.Raw) > 0:
-			return s.CountRaw(rawDays(from.Raw))
+	found, err := e.count(ctx, from, func(s Schema) Statement {
+		if from.Rolling != nil {
+			return s.countRolling(civil.Range{First: from.Since, Last: from.Rolling.Day})
 		}
-		return s.CountDaily(pairsOf(from.Dailies...))
+		return countSkus(s.source(from))
 	})
-	return found.Tally, cmp.Or(err, e.checkNotShrunk(from.Raw, found.RowsRead))
-}
-
-// checkNotShrunk lets raw have grown since it was observed. If it has shrunk, a day may be missing that the caller takes to be there.
-func (e *Engine) checkNotShrunk(days []engine.Raw, rowsRead int64) error {
 	var observed int64
 	var span civil.Range
-	for _, day := range days {
+	for _, day := range from.Raw {
 		observed, span = observed+day.Rows, span.Extend(day.Day)
 	}
-	if rowsRead >= observed {
-		return nil
+	// Raw may have grown since it was observed. If it has shrunk, a whole day may be missing.
+	if err == nil && found.RowsRead < observed {
+		err = e.changedSinceLook("raw "+span.String(), found.RowsRead, observed, "refresh", "--full")
 	}
-	return &engine.AlteredError{
-		Finding: fmt.Sprintf("raw %s has %d rows, and had %d when it was last looked at", span, rowsRead, observed),
-		Fix:     "`" + e.Command("refresh", "--full") + "` looks again",
-	}
+	return found.Tally, err
 }
 
 // CountGroups implements [engine.Reader].
-func (e *Engine) CountGroups(ctx context.Context, from engine.From, grouping engine.Grouping) (engine.GroupTally, error) {
-	tally := engine.GroupTally{Groups: make([]engine.GroupCount, grouping.Count+1)}
-	var listed statement.NumberedIDs
+func (e *Engine) CountGroups(ctx context.Context, from engine.From, by engine.Grouping) (engine.GroupTally, error) {
+	tally := engine.GroupTally{Groups: make([]engine.GroupCount, by.Count+1)}
+	var listed numberedIDs
 	err := e.Skus.Each(ctx, e.Source, 0, func(sku uint32, name []byte) {
-		if group := grouping.Of(sku); group != grouping.Others {
-			listed.Add(name, uint32(group))
+		if group := by.Of(sku); group != by.Others {
+			listed.add(name, uint32(group))
 		}
 	})
 	if err != nil || from.IsEmpty() {
 		return tally, err
 	}
-	err = e.counting(ctx, from, func(l link) error {
-		visits := l.sql.DailyVisits(pairsOf(from.Dailies...))
-		if from.Rolling != nil {
-			visits = l.sql.RollingVisits(civil.Range{First: from.Since, Last: from.Rolling.Day})
-		} else if len(from.Raw) > 0 {
-			visits = l.sql.RawVisits(rawDays(from.Raw))
-		}
-		return l.sending(ctx, &listed, func(groups statement.IDs) error {
-			return l.Query(ctx, statement.CountGroups(visits, groups, uint32(grouping.Others)), func(row *spark.Row) {
+	err = e.counting(ctx, from, func(s session) error {
+		return s.sending(ctx, listed, func(groups Statement) error {
+			visits := s.from(SQL("SELECT sku_code, user_id\n%s", s.source(from)))
+			query := SQL(`SELECT coalesce(number, %d), count(DISTINCT user_id), count(DISTINCT sku_code), count(*)
+				%s LEFT JOIN %s listed USING (sku_code)
+				WHERE coalesce(number, %[1]d) != 0 GROUP BY 1`, by.Others, visits, s.idsAs("sku_code", groups))
+			return s.Query(ctx, query, func(row Row) {
 				tally.Groups[row.Int(0)] = engine.GroupCount{UV: row.Int(1), Skus: row.Int(2)}
 				tally.RowsRead += row.Int(3)
 			})

@@ -3,132 +3,133 @@ package warehouse
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/dict"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
 )
 
 // Exclusions says whose rows of raw do not count.
 type Exclusions struct {
-	Lists    []dict.Dictionary
+	Lists []dict.Dictionary
+	// Patterns are regular expressions, as package glob writes them.
 	Patterns []string
 	// EverListed counts the users of all lists, those that were undone too.
 	EverListed int64
 }
 
-// mostInline is the longest list of ids that goes within a statement. Spark sends a statement's text to each of its
-// tasks, and keeps it in its history.
-const mostInline = 10_000
+// excluded is [Exclusions] as statements use it. query gives the users, from wherever the server can find them.
+type excluded struct {
+	patterns []string
+	users    numberedIDs
+	query    Statement
+}
 
-// Listed reads the users whom the exclusions list.
-func (x Exclusions) Listed(ctx context.Context, source db.Source) (*statement.NumberedIDs, error) {
-	var users statement.NumberedIDs
+func (s Schema) readExclusions(ctx context.Context, source db.Source, x Exclusions) (excluded, error) {
+	var users numberedIDs
 	for _, list := range x.Lists {
-		if err := list.Each(ctx, source, 0, func(_ uint32, name []byte) { users.Add(name, 0) }); err != nil {
-			return nil, err
+		if err := list.Each(ctx, source, 0, func(_ uint32, name []byte) { users.add(name, 0) }); err != nil {
+			return excluded{}, err
 		}
 	}
-	return &users, nil
+	return excluded{x.Patterns, users, s.inline(users.packed)}, nil
+}
+
+func (s Schema) matchesAny(patterns []string) string {
+	matches := func(pattern string) string { return s.Matches.Of("user_id", s.Regexp(pattern)) }
+	return "(" + cmp.Or(joined(patterns, " OR ", matches), "false") + ")"
 }
 
 // excluding runs work with statements that leave the excluded users out of raw. A job keeps a long list in a table.
-func (e *Engine) excluding(ctx context.Context, l link, work func(link) error) error {
-	if l.sql.Watched != nil {
-		return work(l)
+func (e *Engine) excluding(ctx context.Context, s session, work func(session) error) error {
+	if s.watched {
+		return work(s)
 	}
 	exclusions, err := e.Exclusions()
-	if err != nil {
-		return err
+	if err == nil {
+		s.excluded, err = s.readExclusions(ctx, e.Source, exclusions)
 	}
-	users, err := exclusions.Listed(ctx, e.Source)
-	if err != nil {
-		return err
-	}
-	workWith := func(ids statement.IDs) error {
-		l.sql.Excluded.Patterns = exclusions.Patterns
-		if users.Len() > 0 {
-			l.sql.Excluded.Users = ids
-		}
-		return work(l)
-	}
-	if users.Len() <= mostInline {
-		if e.InJob && exclusions.EverListed > mostInline {
-			if err := l.dropOwn(ctx, l.excludedTable()); err != nil {
-				return err
-			}
-		}
-		return workWith(users.Inline())
-	}
-	digest := users.Digest()
-	uploaded, err := l.hasUploaded(ctx, digest, users.Len())
 	switch {
 	case err != nil:
 		return err
-	case !uploaded && !e.InJob:
-		return l.sending(ctx, users, workWith)
-	case !uploaded:
-		const partBytes = 2 << 20
-		if err := l.write(ctx, l.excludedTable(), l.sql.Writer().Upload(digest, users.Parts(partBytes))...); err != nil {
+	case s.excluded.users.count > mostInline:
+		return e.excludingMany(ctx, s, work)
+	case e.InJob && exclusions.EverListed > mostInline:
+		if err := s.dropIfOwn(ctx, s.excludedTable()); err != nil {
 			return err
 		}
 	}
-	if err := workWith(l.sql.Uploaded(digest)); err != nil {
+	return work(s)
+}
+
+func (e *Engine) excludingMany(ctx context.Context, s session, work func(session) error) error {
+	users, table := s.excluded.users, s.excludedTable()
+	digest := s.Literal(fmt.Sprintf("%.16x", sha256.Sum256(users.packed)))
+	uploaded := SQL("SELECT id, 0 AS number\n%s\nWHERE list = %s", s.table(table.Name), digest)
+	whole := false
+	checkWhole := func(s session) error {
+		whole = false
+		count := SQL("SELECT count(*)\n%s", s.from(uploaded))
+		return unlessAbsent(s.Query(ctx, count, func(row Row) { whole = row.Int(0) == int64(users.count) }))
+	}
+	workWith := func(ids Statement) error {
+		s.excluded.query = ids
+		return work(s)
+	}
+	err := checkWhole(s)
+	switch {
+	case err == nil && !whole && !e.InJob:
+		return s.sending(ctx, users, workWith)
+	case err == nil && !whole:
+		err = s.write(ctx, table, s.upload(users, digest)...)
+	}
+	if err == nil {
+		err = workWith(uploaded)
+	}
+	if err != nil {
 		return err
 	}
-	delete(l.refreshed, l.sql.ExcludedTable().String())
-	if uploaded, err = l.hasUploaded(ctx, digest, users.Len()); err == nil && !uploaded {
-		err = fmt.Errorf("%s changed while it was read; try again", l.sql.ExcludedTable())
+	// Only a new session is sure to see what others have written meanwhile.
+	if err = e.connected(ctx, checkWhole); err == nil && !whole {
+		err = fmt.Errorf("%s changed while it was read; try again", table.Name)
 	}
 	return err
 }
 
-func (l link) excludedTable() ownTable {
-	return ownTable{name: l.sql.ExcludedTable(), columns: statement.ExcludedColumns(), flag: "--1d-table"}
-}
-
-func (l link) hasUploaded(ctx context.Context, digest string, users int) (whole bool, err error) {
-	err = l.Query(ctx, l.sql.Uploaded(digest).Count(), func(row *spark.Row) { whole = row.Int(0) == int64(users) })
-	if noSuchTable(err) {
-		return false, nil
+func (s Schema) upload(users numberedIDs, digest string) (statements []Statement) {
+	const partBytes = 2 << 20
+	table := s.excludedTable()
+	for i, part := range users.parts(partBytes) {
+		if rows := SQL("SELECT id, %s\n%s", digest, s.from(s.inline(part))); i == 0 {
+			statements = s.Replace(table.Definition, "", rows)
+		} else {
+			statements = append(statements, SQL("INSERT INTO %s\n%s", table.Name.Quoted(s), rows))
+		}
 	}
-	return whole, err
+	return statements
 }
 
-// dropOwn leaves a table alone if it is absent or another's.
-func (l link) dropOwn(ctx context.Context, table ownTable) error {
-	err := l.checkOwner(ctx, table)
-	if _, foreign := errors.AsType[*foreignError](err); foreign || noSuchTable(err) {
+func (s session) dropIfOwn(ctx context.Context, table derived) error {
+	err := s.checkOwner(ctx, table)
+	if err == nil {
+		return s.Exec(ctx, SQL("DROP TABLE %s", table.Name.Quoted(s)))
+	}
+	if _, foreign := errors.AsType[*foreignError](err); foreign {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	return l.Exec(ctx, statement.DropTable(table.name))
-}
-
-// sending gives work a way to read some ids. Many go into a temporary view, except where nothing may be created.
-func (l link) sending(ctx context.Context, ids *statement.NumberedIDs, work func(statement.IDs) error) error {
-	if ids.Len() <= mostInline || l.sql.Watched != nil {
-		return work(ids.Inline())
-	}
-	create, drop, view := statement.TemporaryView("rolltop_"+NewOwner(), ids.Inline())
-	if err := l.Exec(ctx, create); err != nil {
-		return err
-	}
-	// A single-session server would keep the view for good, so it is dropped after a cancellation too.
-	return cmp.Or(work(view), l.Exec(context.WithoutCancel(ctx), drop))
+	return unlessAbsent(err)
 }
 
 // CountMatching counts the users of some 1d whom any of the patterns covers, and all of their users.
-func (e *Engine) CountMatching(ctx context.Context, dailies []engine.Daily, patterns []string) (matched, all int64, err error) {
-	err = e.readDailies(ctx, dailies, func(l link, days []civil.Day) error {
-		return l.Query(ctx, l.sql.CountMatching(days, patterns), func(row *spark.Row) { matched, all = row.Int(0), row.Int(1) })
+func (e *Engine) CountMatching(ctx context.Context, from []engine.Daily, patterns []string) (int64, int64, error) {
+	var matched, all int64
+	err := e.readingDailies(ctx, from, func(s session) error {
+		users := s.from(SQL("SELECT DISTINCT user_id\n%s", s.dailies(daysOf(from)...)))
+		query := SQL("SELECT %s, count(*)\n%s", s.CountIf.Of(s.matchesAny(patterns)), users)
+		return s.Query(ctx, query, func(row Row) { matched, all = row.Int(0), row.Int(1) })
 	})
 	return matched, all, err
 }

@@ -7,8 +7,6 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
 )
 
 // Look says which days of raw to observe, and what is already known of them.
@@ -32,29 +30,27 @@ type Observation struct {
 type Survey struct {
 	Unchanged []civil.Day
 	Scanned   map[civil.Day]Observation
-	// Begins is the earliest day that has a partition, even if that was not asked about. It is zero if that is not known.
+	// Begins is the earliest day that has a partition, even if that was not asked about. It is zero if unknown.
 	Begins civil.Day
 }
 
 // Observe finds the days that raw has, and scans those whose files have changed.
-func (e *Engine) Observe(ctx context.Context, look Look) (survey Survey, err error) {
-	survey.Scanned = map[civil.Day]Observation{}
-	err = e.connected(ctx, func(l link) error {
-		raw, err := l.listRaw(ctx)
+func (e *Engine) Observe(ctx context.Context, look Look) (Survey, error) {
+	survey := Survey{Scanned: map[civil.Day]Observation{}}
+	err := e.connected(ctx, func(s session) error {
+		census := func(where string) error {
+			return e.excluding(ctx, s, func(s session) error { return s.census(ctx, where, look.Days, survey.Scanned) })
+		}
+		raw, err := s.listRaw(ctx)
 		if err != nil {
 			return err
 		}
-		if raw.days == nil {
-			return e.excluding(ctx, l, func(l link) error {
-				return l.census(ctx, l.sql.CensusSince(look.Days.First), look.Days, survey.Scanned)
-			})
+		if raw == nil {
+			return census(s.ds() + " >= " + s.day(look.Days.First))
 		}
 		survey.Begins = raw.narrow(look.Days)
-		// The files are listed first, so that any that change during the scan will differ next time.
-		files, err := l.findFiles(ctx, raw, look.Files)
-		if err != nil {
-			return err
-		}
+		// The versions are read first, so that a day that changes during the scan will differ next time.
+		files, err := s.Versions(ctx, s.Raw, raw, look.Files)
 		var changed []civil.Day
 		for _, day := range slices.Sorted(maps.Keys(files)) {
 			if files[day].Same(look.Files[day]) {
@@ -63,35 +59,59 @@ func (e *Engine) Observe(ctx context.Context, look Look) (survey Survey, err err
 				survey.Scanned[day], changed = Observation{Files: files[day]}, append(changed, day)
 			}
 		}
-		if len(changed) == 0 {
-			return nil
+		if err != nil || len(changed) == 0 {
+			return err
 		}
-		return e.excluding(ctx, l, func(l link) error { return l.census(ctx, l.sql.Census(changed), look.Days, survey.Scanned) })
+		return census(s.onlyOn(changed...))
 	})
 	return survey, err
 }
 
-// census adds a scan's rows to the observations.
-func (l link) census(ctx context.Context, query string, wanted civil.Range, days map[civil.Day]Observation) error {
-	err := l.Query(ctx, query, func(row *spark.Row) {
-		day, kind, hour, rows := l.dayOf(row.Text(0)), row.Text(1), row.Int(2), row.Int(3)
+// censusQuery gives a day, a kind of row, an hour or -1, how many such rows there are, and the sum of their hashes.
+func (s Schema) censusQuery(where string) Statement {
+	hour := "CAST(-1 AS BIGINT)"
+	if s.Time != "" {
+		hour = s.Hour(s.Time, s.Zone)
+	}
+	more := SQL(", %s AS part, %s AS passes, %s AS hour", s.asText(s.Partition), s.passesFilter(), hour).Text
+	rows, isExcluded := s.from(s.tidyRows(s.Raw, s.Sku, s.User, more, where)), s.matchesAny(s.excluded.patterns)
+	if s.excluded.users.count > 0 {
+		listed := nested(SQL("SELECT DISTINCT id AS excluded_id\n%s", s.from(s.excluded.query)))
+		rows = SQL("%s\nLEFT JOIN %s listed ON user_id = excluded_id", rows, listed)
+		isExcluded += " OR excluded_id IS NOT NULL"
+	}
+	return SQL(`SELECT part, CASE WHEN NOT coalesce(passes, false) THEN 'filtered'
+		WHEN %s OR %s THEN 'bad'
+		WHEN NOT coalesce(%s AND %s, false) THEN 'null'
+		WHEN %s THEN 'excluded' ELSE 'counted' END, hour, count(*), %s
+		%s
+		GROUP BY 1, 2, 3`,
+		s.isBad("sku_code"), s.isBad("user_id"), s.isID("sku_code"), s.isID("user_id"), isExcluded,
+		s.hashSum(s.PairHash), rows)
+}
+
+// census scans raw, and adds its rows to the observations of the wanted days.
+func (s session) census(ctx context.Context, where string, wanted civil.Range, days map[civil.Day]Observation) error {
+	err := s.Query(ctx, s.censusQuery(where), func(row Row) {
+		day, kind, hour, rows := s.dayOf(row.Text(0)), row.Text(1), row.Int(2), row.Int(3)
 		if !wanted.Contains(day) {
 			return
 		}
 		seen := days[day]
 		switch kind {
-		case statement.Counted:
-			seen.Rows, seen.Fingerprint = seen.Rows+rows, addFingerprint(seen.Fingerprint, row.Int(4))
-		case statement.Null:
+		case "counted":
+			seen.Rows += rows
+			addHashes(&seen.Fingerprint, row.Int(4))
+		case "null":
 			seen.Nulls += rows
-		case statement.Bad:
+		case "bad":
 			seen.Bad += rows
-		case statement.Filtered:
+		case "filtered":
 			seen.Filtered += rows
-		case statement.OfExcluded:
+		case "excluded":
 			seen.Excluded += rows
 		}
-		if (kind == statement.Counted || kind == statement.Null) && hour >= 0 && hour < int64(len(seen.Hours)) {
+		if (kind == "counted" || kind == "null") && hour >= 0 && hour < int64(len(seen.Hours)) {
 			seen.Hours[hour] += rows
 		}
 		days[day] = seen
@@ -99,11 +119,11 @@ func (l link) census(ctx context.Context, query string, wanted civil.Range, days
 	if err != nil {
 		return err
 	}
-	return l.sampleFiltered(ctx, days)
+	return s.sampleFiltered(ctx, days)
 }
 
 // sampleFiltered finds what the filter's columns hold, if no row of a scan passed it.
-func (l link) sampleFiltered(ctx context.Context, days map[civil.Day]Observation) error {
+func (s session) sampleFiltered(ctx context.Context, days map[civil.Day]Observation) (err error) {
 	const most = 8
 	var last civil.Day
 	for day, seen := range days {
@@ -114,15 +134,14 @@ func (l link) sampleFiltered(ctx context.Context, days map[civil.Day]Observation
 			last = max(last, day)
 		}
 	}
-	for i := 0; i < len(l.sql.Where) && last != 0; i++ {
-		seen, column := days[last], l.sql.Where[i].Name
-		err := l.Query(ctx, l.sql.ValuesOf(column, last, most), func(row *spark.Row) {
+	for i := 0; i < len(s.Where) && last != 0 && err == nil; i++ {
+		seen, column := days[last], s.Where[i].Name
+		values := SQL("SELECT DISTINCT coalesce(%s, '')\n%s\nORDER BY 1%s",
+			s.trimmed(column), s.scan(s.Raw, last), s.Page(0, most))
+		err = s.Query(ctx, values, func(row Row) {
 			seen.FilteredValues = append(seen.FilteredValues, column+"="+row.Text(0))
 		})
-		if err != nil {
-			return err
-		}
 		days[last] = seen
 	}
-	return nil
+	return err
 }

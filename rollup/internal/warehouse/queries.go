@@ -2,66 +2,122 @@ package warehouse
 
 import (
 	"context"
+	"math"
+	"slices"
+	"strings"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/figures"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
 )
 
-// readDailies does nothing if there are none, as there may be no table yet.
-func (e *Engine) readDailies(ctx context.Context, dailies []engine.Daily, work func(link, []civil.Day) error) error {
-	if len(dailies) == 0 {
-		return nil
+// pairsWith is a source of the rows of 1d that have an id in sku_code or in user_id.
+func (s Schema) pairsWith(column, id string, from []engine.Daily) Statement {
+	return SQL("%s AND %s = %s", s.dailies(daysOf(from)...), column, s.Literal(id))
+}
+
+// withGaps is a source of each pair's days as part, with the days since its last visit and until its next, or null.
+// More columns, each after a comma, may use the window that is named visits.
+func (s Schema) withGaps(more string, pairs Statement) Statement {
+	return s.from(SQL(`SELECT %[1]s AS part, %[2]s - lag(%[2]s) OVER visits AS since,
+		lead(%[2]s) OVER visits - %[2]s AS until%[3]s
+		%[4]s
+		WINDOW visits AS (PARTITION BY sku_code, user_id ORDER BY %[1]s)`, s.ds(), s.DayNumber.Of(s.ds()), more, pairs))
+}
+
+// enteredAndLeaving counts the visitors who enter a window, and those who are not seen again before they leave it.
+func (s Schema) enteredAndLeaving(window civil.Window) string {
+	days := int(window)
+	if window == civil.AllTime {
+		days = math.MaxInt32
 	}
-	return e.reading(ctx, dailies, nil, func(l link) error { return work(l, daysOf(dailies)) })
+	const apart = "%s IS NULL OR %[1]s >= %d"
+	return s.CountIf.Of(SQL(apart, "since", days)) + ", " + s.CountIf.Of(SQL(apart, "until", days))
 }
 
 // History implements [engine.Reader]. The server sends two numbers a day, however many visitors the sku has.
-func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, days civil.Range, window civil.Window) ([]figures.Row, error) {
-	reads := days
-	if len(from) > 0 {
+func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, days civil.Range, window civil.Window) (
+	history []figures.Row, err error,
+) {
+	reads, entered, left := days, map[civil.Day]int64{}, map[civil.Day]int64{}
+	err = e.readingDailies(ctx, from, func(s session) error {
 		reads.First = min(reads.First, from[0].Day)
-	}
-	entered, leaving := map[civil.Day]int64{}, map[civil.Day]int64{}
-	err := e.readDailies(ctx, from, func(l link, dailies []civil.Day) error {
-		return l.Query(ctx, l.sql.Movements(sku, dailies, window), func(row *spark.Row) {
-			day := l.dayOf(row.Text(0))
+		query := SQL("SELECT part, %s\n%s\nGROUP BY part",
+			s.enteredAndLeaving(window), s.withGaps("", s.pairsWith("sku_code", sku, from)))
+		return s.Query(ctx, query, func(row Row) {
+			day := s.dayOf(row.Text(0))
 			if entered[day] = row.Int(1); window != civil.AllTime {
-				leaving[day+civil.Day(window)] = row.Int(2)
+				left[day+civil.Day(window)] = row.Int(2)
 			}
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	var history []figures.Row
 	var uv int64
 	for day := range reads.All() {
-		if uv += entered[day] - leaving[day]; days.Contains(day) {
+		if uv += entered[day] - left[day]; days.Contains(day) {
 			history = append(history, figures.Row{UV: uint32(uv), Detail: uint64(entered[day])})
 		}
 	}
 	return history, nil
 }
 
+// Profiles implements [engine.Reader].
+func (e *Engine) Profiles(ctx context.Context, q engine.ProfileQuery) ([]engine.Profile, error) {
+	profiles, days := make([]engine.Profile, len(q.Skus)), daysOf(q.Dailies)
+	var skus numberedIDs
+	for i, sku := range q.Skus {
+		skus.add([]byte(sku), uint32(i))
+	}
+	return profiles, e.readingDailies(ctx, q.Dailies, func(s session) error {
+		pairs := s.from(SQL("SELECT sku_code, user_id, pv, %s\n%s", s.ds(), s.pairs(q.Dailies...)))
+		listed := SQL("%s\nJOIN %s skus USING (sku_code)", pairs, s.idsAs("sku_code", s.inline(skus.packed)))
+		more := SQL(", number, pv, lag(%s) OVER visits AS previous, lead(%[1]s) OVER visits AS next", s.ds()).Text
+		// A visit may be its pair's last, or its first, in the window that ends on the audited day.
+		last := SQL("part <= %s AND (next IS NULL OR next > %[1]s)", s.day(q.Day)).Text
+		first := SQL("part >= %s AND (previous IS NULL OR previous < %[1]s)", s.day(q.Window.Ending(q.Day).First)).Text
+		query := SQL("SELECT number, part, count(*), sum(pv), %s, %s, %s\n%s\nGROUP BY number, part",
+			s.enteredAndLeaving(q.Window), s.CountIf.Of(last), s.CountIf.Of(last+" AND "+first),
+			s.withGaps(more, listed))
+		return s.Query(ctx, query, func(row Row) {
+			count := func(column int) uint32 { return uint32(row.Int(column)) }
+			if i, day := row.Int(0), s.dayOf(row.Text(1)); slices.Contains(days, day) {
+				profiles[i] = append(profiles[i], engine.ProfileDay{
+					Day: day, Users: count(2), Visits: row.Int(3),
+					Entered: count(4), Leaving: count(5), Last: count(6), Only: count(7),
+				})
+			}
+		})
+	})
+}
+
 // Visitors implements [engine.Reader].
 func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (engine.Listing, error) {
-	return e.list(ctx, statement.Schema.Visitors, sku, q)
+	return e.list(ctx, "user_id", "sku_code", sku, q)
 }
 
 // UserSkus implements [engine.Reader].
 func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) (engine.Listing, error) {
-	return e.list(ctx, statement.Schema.UserSkus, user, q)
+	return e.list(ctx, "sku_code", "user_id", user, q)
 }
 
-func (e *Engine) list(ctx context.Context, of func(statement.Schema, string, []civil.Day) statement.List, id string, q engine.ListQuery) (engine.Listing, error) {
+// list gives one column's names, from the pairs that have an id in the other.
+func (e *Engine) list(ctx context.Context, column, other, id string, q engine.ListQuery) (engine.Listing, error) {
 	listing := engine.Listing{Recency: make([]int64, q.Days.Len())}
-	err := e.readDailies(ctx, q.Dailies, func(l link, dailies []civil.Day) error {
-		list := l.sql.Narrowed(of(l.sql, id, dailies), q.Match, q.OnlyOn)
-		err := l.Query(ctx, list.Recency(), func(row *spark.Row) {
-			if day := l.dayOf(row.Text(0)); q.Days.Contains(day) {
+	err := e.readingDailies(ctx, q.Dailies, func(s session) error {
+		names := s.from(SQL(`SELECT %s AS name, max(%s) AS last_seen, count(*) AS days, sum(pv) AS visits
+			%s GROUP BY 1`, column, s.ds(), s.pairsWith(other, id, q.Dailies)))
+		kept := "true"
+		if q.Match != "" {
+			kept += " AND position(" + s.Literal(strings.ToLower(q.Match)) + " IN lower(name)) > 0"
+		}
+		if q.OnlyOn != 0 {
+			kept += " AND days = 1 AND last_seen = " + s.day(q.OnlyOn)
+		}
+		recency := SQL("SELECT last_seen, count(*), %s\n%s\nGROUP BY last_seen", s.CountIf.Of(kept), names)
+		err := s.Query(ctx, recency, func(row Row) {
+			if day := s.dayOf(row.Text(0)); q.Days.Contains(day) {
 				listing.Recency[q.Days.Last-day] = row.Int(1)
 				listing.Total += int(row.Int(2))
 			}
@@ -69,37 +125,52 @@ func (e *Engine) list(ctx context.Context, of func(statement.Schema, string, []c
 		if err != nil || q.Offset >= listing.Total {
 			return err
 		}
-		return l.Query(ctx, list.Page(q.Offset, min(q.Limit, listing.Total-q.Offset)), func(row *spark.Row) {
-			listing.Rows = append(listing.Rows, engine.Seen{Name: row.Text(0), LastSeen: l.dayOf(row.Text(1)), ActiveDays: int(row.Int(2)), PV: row.Int(3)})
+		page := SQL("SELECT name, last_seen, days, visits\n%s\nWHERE %s\nORDER BY last_seen DESC, visits DESC, name%s",
+			names, kept, s.Page(q.Offset, min(q.Limit, listing.Total-q.Offset)))
+		return s.Query(ctx, page, func(row Row) {
+			listing.Rows = append(listing.Rows, engine.Seen{
+				Name: row.Text(0), LastSeen: s.dayOf(row.Text(1)), ActiveDays: int(row.Int(2)), PV: row.Int(3),
+			})
 		})
 	})
 	return listing, err
 }
 
 // Sightings implements [engine.Reader]. It leaves out the hours, which would take a scan of raw.
-func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, _ []engine.Raw) (sightings []engine.Sighting, err error) {
-	err = e.readDailies(ctx, from, func(l link, dailies []civil.Day) error {
-		return l.Query(ctx, l.sql.Sightings(sku, user, dailies), func(row *spark.Row) {
-			sightings = append(sightings, engine.Sighting{Day: l.dayOf(row.Text(0)), PV: row.Int(1)})
+func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, _ []engine.Raw) (
+	days []engine.Sighting, err error,
+) {
+	err = e.readingDailies(ctx, from, func(s session) error {
+		query := SQL("SELECT %s, pv\n%s AND user_id = %s\nORDER BY 1",
+			s.ds(), s.pairsWith("sku_code", sku, from), s.Literal(user))
+		return s.Query(ctx, query, func(row Row) {
+			days = append(days, engine.Sighting{Day: s.dayOf(row.Text(0)), PV: row.Int(1)})
 		})
 	})
-	return sightings, err
+	return days, err
+}
+
+func heavyUser(row Row) engine.Heavy {
+	return engine.Heavy{User: row.Text(0), Rows: row.Int(1), Skus: row.Int(2)}
 }
 
 // Heaviest implements [engine.Reader].
-func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) (heaviest []engine.Heavy, err error) {
-	err = e.readDailies(ctx, []engine.Daily{day}, func(l link, _ []civil.Day) error {
-		return l.Query(ctx, l.sql.Heaviest(day.Day, limit), func(row *spark.Row) {
-			heaviest = append(heaviest, engine.Heavy{User: row.Text(0), Rows: row.Int(1), Skus: row.Int(2)})
-		})
+func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) (users []engine.Heavy, err error) {
+	err = e.readingDailies(ctx, []engine.Daily{day}, func(s session) error {
+		query := SQL("SELECT user_id, sum(pv), count(*)\n%s\nGROUP BY user_id\nORDER BY 2 DESC, 1%s",
+			s.dailies(day.Day), s.Page(0, limit))
+		return s.Query(ctx, query, func(row Row) { users = append(users, heavyUser(row)) })
 	})
-	return heaviest, err
+	return users, err
 }
 
 // OneOffs implements [engine.Reader].
-func (e *Engine) OneOffs(ctx context.Context, sku string, day civil.Day, within []engine.Daily) (users []string, err error) {
-	err = e.readDailies(ctx, within, func(l link, dailies []civil.Day) error {
-		return l.Query(ctx, l.sql.OneOffs(sku, day, dailies), func(row *spark.Row) { users = append(users, row.Text(0)) })
+func (e *Engine) OneOffs(ctx context.Context, sku string, day civil.Day, within []engine.Daily) ([]string, error) {
+	var users []string
+	err := e.readingDailies(ctx, within, func(s session) error {
+		query := SQL("SELECT user_id\n%s\nGROUP BY 1\nHAVING count(*) = 1 AND max(sku_code) = %s AND max(%s) = %s",
+			s.dailies(daysOf(within)...), s.Literal(sku), s.ds(), s.day(day))
+		return s.Query(ctx, query, func(row Row) { users = append(users, row.Text(0)) })
 	})
 	return users, err
 }

@@ -17,9 +17,9 @@ type namedRows struct {
 	rows  figures.Table
 }
 
-func (n *namedRows) add(sku string, uv, extra int64) {
+func (n *namedRows) add(sku string, uv, detail int64) {
 	if uv > 0 {
-		n.names, n.rows = append(n.names, sku), append(n.rows, figures.Row{UV: uint32(uv), Detail: uint64(extra)})
+		n.names, n.rows = append(n.names, sku), append(n.rows, figures.Row{UV: uint32(uv), Detail: uint64(detail)})
 	}
 }
 
@@ -48,19 +48,7 @@ func (e *Engine) store(ctx context.Context, w *db.Writer, n namedRows) (db.Objec
 	return figures.Write(ctx, w, n.table(ids))
 }
 
-// strangers are the skus that a count met and the dictionary lacks. A reader cannot add them, so they get ids
-// from the top down, which hold for all of one engine's counts.
-type strangers struct{ names dict.Table }
-
-func (s *strangers) id(name string) uint32 { return math.MaxUint32 - s.names.Add([]byte(name)) }
-
-func (s *strangers) name(id uint32) (name string, ok bool) {
-	if number := math.MaxUint32 - id; int64(number) < int64(s.names.Len()) {
-		return string(s.names.Name(number)), true
-	}
-	return "", false
-}
-
+// numbered gives the skus their ids, and adds none to the dictionary.
 func (e *Engine) numbered(ctx context.Context, n namedRows) (figures.Table, error) {
 	ids, err := e.Skus.IDs(ctx, e.Source, n.names...)
 	if err != nil {
@@ -68,7 +56,7 @@ func (e *Engine) numbered(ctx context.Context, n namedRows) (figures.Table, erro
 	}
 	for i, id := range ids {
 		if id == dict.Unknown {
-			ids[i] = e.strangers.id(n.names[i])
+			ids[i] = math.MaxUint32 - e.newSkus.Add([]byte(n.names[i]))
 		}
 	}
 	return n.table(ids), nil
@@ -79,8 +67,9 @@ func (e *Engine) skuNames(ctx context.Context, ids []uint32) ([]string, error) {
 	var known []uint32
 	var places []int
 	for i, id := range ids {
-		var stranger bool
-		if names[i], stranger = e.strangers.name(id); !stranger {
+		if number := math.MaxUint32 - id; int64(number) < int64(e.newSkus.Len()) {
+			names[i] = string(e.newSkus.Name(number))
+		} else {
 			known, places = append(known, id), append(places, i)
 		}
 	}

@@ -7,31 +7,54 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
+	"rolltop/rollup/internal/lists"
 )
 
-// ownTable is one of the tables that a pipeline writes.
-type ownTable struct {
-	name    statement.Table
-	columns []statement.Column
+// derived is a table beside raw, which a pipeline writes or else watches. flag is the one that names it.
+type derived struct {
+	Definition
 	flag    string
 	rolling bool
+	// theirs are the columns of a watched table, and columnsFlag names them.
+	theirs      PairColumns
+	columnsFlag string
 }
 
-func (l link) dailyTable() ownTable {
-	return ownTable{l.sql.Daily, l.sql.Writer().DailyColumns(), "--1d-table", false}
+func (s Schema) pairTable(name Table, more ...Column) Definition {
+	ids, day := []Column{{"sku_code", s.TextType}, {"user_id", s.TextType}}, []Column{{s.Partition, s.TextType}}
+	return Definition{name, Description{slices.Concat(ids, more, day), day}}
 }
 
-func (l link) rollingTable() ownTable {
-	return ownTable{l.sql.Rolling, l.sql.Writer().RollingColumns(), "--nd-table", true}
+func (s Schema) dailyTable() derived {
+	return derived{s.pairTable(s.Daily, Column{"pv", "BIGINT"}), "--1d-table", false, s.dailyColumns, "--1d-cols"}
 }
 
-func (l link) ownTables() []ownTable { return []ownTable{l.dailyTable(), l.rollingTable()} }
+func (s Schema) rollingTable() derived {
+	table := s.pairTable(s.Rolling, Column{"last_seen", s.TextType}, Column{"entered", "BOOLEAN"})
+	return derived{table, "--nd-table", true, s.rollingColumns, "--nd-cols"}
+}
+
+func (s Schema) layers() []derived { return []derived{s.dailyTable(), s.rollingTable()} }
+
+// excludedTable lies beside 1d, and holds a list of users that is too long to send with each statement.
+func (s Schema) excludedTable() derived {
+	table := Definition{slices.Clone(s.Daily), Description{Columns: []Column{{"id", s.TextType}, {"list", s.TextType}}}}
+	table.Name[len(table.Name)-1] += "_excluded"
+	return derived{Definition: table, flag: "--1d-table"}
+}
+
+// daysAmong picks the table's own days from some partitions.
+func (t derived) daysAmong(partitions []engine.Partition) (days []civil.Day) {
+	for _, p := range partitions {
+		if p.Rolling == t.rolling {
+			days = append(days, p.Day)
+		}
+	}
+	return days
+}
 
 // NewOwner returns a mark for a pipeline's tables. It is hexadecimal, so that it has no word for a server to redact.
 func NewOwner() string {
@@ -40,14 +63,9 @@ func NewOwner() string {
 	return hex.EncodeToString(random[:])
 }
 
-// IsRedacted reports whether a server would hide a mark that was made in another way, so that it never matches.
-func IsRedacted(owner string) bool {
-	return strings.Contains(owner, "URL") || strings.Contains(owner, "TOKEN")
-}
-
 // foreignError means that a table is there and is not the pipeline's own.
 type foreignError struct {
-	table ownTable
+	table derived
 	owner string
 }
 
@@ -56,101 +74,93 @@ func (e *foreignError) Error() string {
 	if e.owner != "" {
 		maker = "belongs to another pipeline"
 	}
-	return fmt.Sprintf("%s %s, so it is left alone; give `rolltop config` --watch to only read it, another table with %s, or --adopt to let this pipeline overwrite it", e.table.name, maker, e.table.flag)
+	return fmt.Sprintf("%s %s, so it is left alone; give `rolltop config` --watch to only read it, "+
+		"another table with %s, or --adopt to let this pipeline overwrite it", e.table.Name, maker, e.table.flag)
 }
 
-func (l link) checkOwner(ctx context.Context, table ownTable) error {
-	var owner string
-	err := l.Query(ctx, statement.Properties(table.name), func(row *spark.Row) {
-		if row.Text(0) == statement.OwnerProperty {
-			owner = row.Text(1)
-		}
-	})
-	if err == nil && (owner == "" || owner != l.sql.Owner) {
+func (s session) checkOwner(ctx context.Context, table derived) error {
+	owner, err := s.OwnerOf(ctx, table.Name)
+	if err == nil && (owner == "" || owner != s.Owner) {
 		return &foreignError{table, owner}
 	}
 	return err
 }
 
 // write is the only way that a table's rows are changed. It makes the table if need be, and refuses another's.
-func (l link) write(ctx context.Context, table ownTable, statements ...string) error {
-	if l.sql.Watched != nil {
-		return errOnlyWatched
+func (s session) write(ctx context.Context, table derived, statements ...Statement) error {
+	if s.watched { // the last guard: jobs refuse earlier, with a fix
+		return errors.New("a watched pipeline writes nothing to the warehouse")
 	}
-	err := l.checkOwner(ctx, table)
-	if noSuchTable(err) {
-		if err = l.Exec(ctx, l.sql.Writer().Create(table.name, table.columns)); err == nil {
-			err = l.checkOwner(ctx, table)
+	err := s.checkOwner(ctx, table)
+	if errors.Is(err, ErrNoTable) {
+		if err = s.Exec(ctx, s.Create(table.Definition, s.Owner)...); err == nil {
+			err = s.checkOwner(ctx, table)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return l.Exec(ctx, statements...)
+	return s.Exec(ctx, statements...)
 }
 
 // Probe checks that the settings fit the server. It changes nothing there, except that with adopt it takes over
 // the 1d and nd tables, and says which of them were another's.
 func (e *Engine) Probe(ctx context.Context, adopt bool) (tookDaily, tookRolling bool, err error) {
-	err = e.connected(ctx, func(l link) error {
-		if _, err := l.listRaw(ctx); err != nil {
+	err = e.connected(ctx, func(s session) error {
+		if _, err := s.listRaw(ctx); err != nil {
 			return err
 		}
-		var adoptions []string
-		for _, table := range l.ownTables() {
-			var foreign *foreignError
-			err := l.checkOwner(ctx, table)
-			switch {
-			case noSuchTable(err):
-				err = l.Exec(ctx, statement.HasDatabase(table.name))
-			case adopt && errors.As(err, &foreign):
-				err, adoptions = l.checkColumns(ctx, table), append(adoptions, l.sql.Writer().Adopt(table.name))
+		var adoptions []Statement
+		for _, table := range s.layers() {
+			err := s.checkOwner(ctx, table)
+			if _, foreign := errors.AsType[*foreignError](err); foreign && adopt {
+				err, adoptions = s.checkColumns(ctx, table), append(adoptions, s.Adopt(table.Name, s.Owner)...)
 				tookDaily, tookRolling = tookDaily || !table.rolling, tookRolling || table.rolling
+			} else if errors.Is(err, ErrNoTable) {
+				err = s.CheckDatabase(ctx, table.Name)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		// The list of excluded users goes with the 1d table.
-		if foreign, is := errors.AsType[*foreignError](l.checkOwner(ctx, l.excludedTable())); adopt && is && foreign.owner != "" {
-			adoptions = append(adoptions, l.sql.Writer().Adopt(l.sql.ExcludedTable()))
+		// Another pipeline's list of excluded users goes with its 1d table.
+		list, foreign := errors.AsType[*foreignError](s.checkOwner(ctx, s.excludedTable()))
+		if adopt && foreign && list.owner != "" {
+			adoptions = append(adoptions, s.Adopt(list.table.Name, s.Owner)...)
 		}
-		return l.Exec(ctx, adoptions...)
+		return s.Exec(ctx, adoptions...)
 	})
 	return tookDaily, tookRolling, err
 }
 
-func (l link) checkColumns(ctx context.Context, table ownTable) error {
-	found, err := l.describe(ctx, table.name)
-	wanted := columnList(table.columns)
-	if err == nil && (columnList(found.columns) != wanted || columnList(found.partitionedBy) != columnList(table.columns[len(table.columns)-1:])) {
-		return fmt.Errorf("%s cannot be adopted: it has (%s), and needs (%s) partitioned by the last alone; name a new table with %s",
-			table.name, columnList(found.columns), wanted, table.flag)
+func (s session) checkColumns(ctx context.Context, table derived) error {
+	found, err := s.Describe(ctx, table.Name)
+	has, needs := columnList(found.Columns), columnList(table.Columns)
+	if err == nil && (has != needs || columnList(found.PartitionedBy) != columnList(table.PartitionedBy)) {
+		return fmt.Errorf("%s cannot be adopted: it has (%s), and needs (%s) partitioned by the last alone; "+
+			"name a new table with %s", table.Name, has, needs, table.flag)
 	}
 	return err
 }
 
 // Present returns the partitions that the 1d and nd tables have.
 func (e *Engine) Present(ctx context.Context) (present map[engine.Partition]bool, err error) {
-	err = e.connected(ctx, func(l link) error {
-		present, err = l.present(ctx)
+	err = e.connected(ctx, func(s session) error {
+		present, err = s.present(ctx)
 		return err
 	})
 	return present, err
 }
 
-func (l link) present(ctx context.Context) (map[engine.Partition]bool, error) {
+func (s session) present(ctx context.Context) (map[engine.Partition]bool, error) {
 	present := map[engine.Partition]bool{}
-	for _, table := range l.ownTables() {
-		err := l.checkOwner(ctx, table)
-		if noSuchTable(err) {
-			continue
+	for _, table := range s.layers() {
+		var days Listing
+		err := s.checkOwner(ctx, table)
+		if err == nil {
+			days, err = s.days(ctx, table.Name)
 		}
-		if err != nil {
-			return nil, err
-		}
-		days, err := l.partitions(ctx, table.name)
-		if err != nil {
+		if unlessAbsent(err) != nil {
 			return nil, err
 		}
 		for day := range days {
@@ -163,26 +173,19 @@ func (l link) present(ctx context.Context) (map[engine.Partition]bool, error) {
 // Drop takes partitions out of the 1d and nd tables, and returns how many of them were still there.
 func (e *Engine) Drop(ctx context.Context, partitions []engine.Partition) (dropped int, err error) {
 	const atOnce = 100
-	err = e.connected(ctx, func(l link) error {
-		present, err := l.present(ctx)
-		if err != nil {
-			return err
-		}
-		for _, table := range l.ownTables() {
-			var days []civil.Day
-			for _, p := range partitions {
-				if p.Rolling == table.rolling && present[p] {
-					days = append(days, p.Day)
-				}
-			}
+	err = e.connected(ctx, func(s session) error {
+		present, err := s.present(ctx)
+		there := lists.Filter(partitions, func(p engine.Partition) bool { return present[p] })
+		for _, table := range s.layers() {
+			days := lists.Map(table.daysAmong(there), func(day civil.Day) string { return day.Format(s.Layout) })
 			for some := range slices.Chunk(days, atOnce) {
-				if err := l.write(ctx, table, l.sql.Writer().Drop(table.name, some)); err != nil {
+				if err := s.write(ctx, table, s.Drop(table.Definition, some)...); err != nil {
 					return err
 				}
 				dropped += len(some)
 			}
 		}
-		return nil
+		return err
 	})
 	return dropped, err
 }

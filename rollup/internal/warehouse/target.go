@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/user"
@@ -16,8 +15,6 @@ import (
 	"rolltop/rollup/internal/filter"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
 )
 
 // PasswordVariable holds the password of a pipeline that names no file for it.
@@ -25,6 +22,7 @@ const PasswordVariable = "ROLLTOP_WAREHOUSE_PASSWORD"
 
 // Target says where a pipeline's tables are, and how its raw is read. An empty field takes its default.
 type Target struct {
+	Dialect Dialect
 	// URL is empty for a pipeline that only wants to see its SQL.
 	URL, Auth, PasswordFile, CAFile    string
 	TLS, Plaintext                     bool
@@ -36,14 +34,14 @@ type Target struct {
 	KeepRolling                        int
 	// Owner marks the tables that the pipeline may overwrite.
 	Owner string
-	// Watch means that someone else builds 1d and nd, whose columns are as [statement.ParsePairColumns] reads them.
+	// Watch means that someone else builds 1d and nd, whose columns are given as SKU,USER or SKU,USER,PV.
 	Watch                        bool
 	DailyColumns, RollingColumns string
 }
 
 // WithDefaults fills in what was not given of the login and the tables.
 func (t Target) WithDefaults() Target {
-	t.Auth = strings.ToLower(cmp.Or(t.Auth, string(spark.None)))
+	t.Auth = strings.ToLower(cmp.Or(t.Auth, "none"))
 	t.TLS = t.TLS || t.CAFile != ""
 	t.RawTable = cmp.Or(t.RawTable, "dwd_log_vst_di")
 	t.DailyTable = cmp.Or(t.DailyTable, "dwd_sku_user_1d")
@@ -55,74 +53,96 @@ func (t Target) WithDefaults() Target {
 
 // CheckURL refuses a URL that is absent or malformed.
 func (t Target) CheckURL() error {
-	_, err := parseURL(t.URL)
+	_, err := t.url()
 	return err
+}
+
+func (t Target) url() (*url.URL, error) {
+	u, err := t.Dialect.ParseURL(t.URL)
+	if err != nil {
+		return nil, err
+	}
+	if _, given := u.User.Password(); given || strings.ContainsAny(t.URL, ";?#") {
+		return nil, fmt.Errorf("--warehouse is stored and shown, so it takes no password and no options: "+
+			"use $%s or --password-file, --auth and --tls", PasswordVariable)
+	}
+	return u, nil
+}
+
+// NeedsPassword reports whether the login sends one.
+func (t Target) NeedsPassword() bool {
+	needs, _ := t.Dialect.NeedsPassword(t.WithDefaults().Auth)
+	return needs
+}
+
+// Schema is all that the statements depend on.
+type Schema struct {
+	Dialect
+	Phrases
+	Raw, Daily, Rolling Table
+	// Sku, User and Time are columns of Raw. Without Time, hours are not counted. Zone is the one to count them in.
+	Sku, User, Time, Zone string
+	// Partition is the day's column in all three tables, and Layout how package time writes its values.
+	Partition, Layout string
+	Where             filter.Filter
+	Nulls             []string
+	Owner             string
+
+	watched                      bool
+	dailyColumns, rollingColumns PairColumns
+	excluded                     excluded
 }
 
 // layouts has only formats that sort as their days do.
 var layouts = map[string]string{"yyyymmdd": "20060102", "yyyy-mm-dd": "2006-01-02"}
 
-type address struct{ user, host, port, database string }
-
-// parseURL never repeats the URL in an error, as a mistaken one may hold a password.
-func parseURL(text string) (address, error) {
-	u, err := url.Parse(strings.TrimPrefix(text, "jdbc:"))
-	if err != nil || u.Scheme != "hive2" || u.Hostname() == "" || strings.Count(u.Path, "/") > 1 || strings.Contains(u.Path, "@") {
-		return address{}, errors.New("write --warehouse as hive2://user@host:10000/database")
-	}
-	if _, given := u.User.Password(); given || strings.ContainsAny(text, ";?#") {
-		return address{}, fmt.Errorf("--warehouse is stored and shown, so it takes no password and no options: use $%s or --password-file, --auth and --tls", PasswordVariable)
-	}
-	return address{u.User.Username(), u.Hostname(), cmp.Or(u.Port(), "10000"), cmp.Or(strings.TrimPrefix(u.Path, "/"), "default")}, nil
-}
-
 // Schema names the tables and columns.
-func (t Target) Schema() (statement.Schema, error) {
-	var at address
+func (t Target) Schema() (Schema, error) {
+	var database string
 	if t.URL != "" {
-		var err error
-		if at, err = parseURL(t.URL); err != nil {
-			return statement.Schema{}, err
+		u, err := t.url()
+		if err != nil {
+			return Schema{}, err
 		}
+		database = strings.TrimPrefix(u.Path, "/") + "."
 	}
-	t = t.WithDefaults()
-	if t.Nulls == nil {
+	table := func(name string) Table {
+		if !strings.Contains(name, ".") {
+			name = database + name
+		}
+		return strings.Split(name, ".")
+	}
+	if t = t.WithDefaults(); t.Nulls == nil {
 		t.Nulls = logfile.UsualNulls()
 	}
 	where, err := filter.Parse(t.Where)
 	if err != nil {
-		return statement.Schema{}, err
+		return Schema{}, err
 	}
-	s := statement.Schema{
-		Raw: statement.TableIn(at.database, t.RawTable), Daily: statement.TableIn(at.database, t.DailyTable), Rolling: statement.TableIn(at.database, t.RollingTable),
+	s := Schema{
+		Dialect: t.Dialect, Phrases: t.Dialect.Phrasebook(),
+		Raw: table(t.RawTable), Daily: table(t.DailyTable), Rolling: table(t.RollingTable),
 		Sku: cmp.Or(t.SkuColumn, "sku_code"), User: cmp.Or(t.UserColumn, "user_id"), Time: t.TimeColumn,
 		Partition: t.PartitionColumn, Layout: layouts[t.PartitionFormat],
-		Where: where, Nulls: t.Nulls, Zone: cmp.Or(t.Zone, "UTC"), Owner: t.Owner,
+		Where: where, Nulls: t.Nulls, Zone: cmp.Or(t.Zone, "UTC"), Owner: t.Owner, watched: t.Watch,
 	}
 	if s.Layout == "" {
 		return s, fmt.Errorf("%q is not a partition format: use yyyymmdd or yyyy-mm-dd", t.PartitionFormat)
 	}
-	if !slices.Contains([]spark.Auth{spark.None, spark.NoSASL, spark.LDAP}, spark.Auth(t.Auth)) {
-		return s, fmt.Errorf("%q is not a mode that rolltop can log in with: use none, nosasl or ldap", t.Auth)
+	if _, err := s.NeedsPassword(t.Auth); err != nil {
+		return s, err
 	}
-	if t.Watch {
-		daily, dailyFits := statement.ParsePairColumns(t.DailyColumns)
-		rolling, rollingFits := statement.ParsePairColumns(t.RollingColumns)
-		if !dailyFits || !rollingFits || rolling.Visits != "" {
-			return s, errors.New("write --1d-cols as SKU,USER or SKU,USER,PV, and --nd-cols as SKU,USER")
-		}
-		s.Watched = &statement.Watched{Daily: daily, Rolling: rolling}
+	if t.Watch && !(s.dailyColumns.parse(s, t.DailyColumns, 3) && s.rollingColumns.parse(s, t.RollingColumns, 2)) {
+		return s, errors.New("write --1d-cols as SKU,USER or SKU,USER,PV, and --nd-cols as SKU,USER")
 	}
-	return s, checkNames(s)
+	return s, s.checkNames()
 }
 
-func checkNames(s statement.Schema) error {
-	names := []string{s.Sku, s.User, s.Partition, cmp.Or(s.Time, s.Sku)}
-	for _, column := range s.Where {
-		names = append(names, column.Name)
-	}
-	for _, name := range slices.Concat(names, s.Raw, s.Daily, s.Rolling) {
-		if !statement.Quotable(name) {
+func (s Schema) checkNames() error {
+	columns := []string{s.Sku, s.User, s.Partition, cmp.Or(s.Time, s.Sku)}
+	filtered := lists.Map(s.Where, func(c filter.Column) string { return c.Name })
+	for _, name := range slices.Concat(columns, filtered, s.Raw, s.Daily, s.Rolling) {
+		if !s.CanQuote(name) {
 			return fmt.Errorf("%q cannot name a table or column: it is empty, or has ${ or a control character", name)
 		}
 	}
@@ -130,11 +150,9 @@ func checkNames(s statement.Schema) error {
 		return errors.New("write a table as NAME, DATABASE.NAME or CATALOG.DATABASE.NAME")
 	}
 	// Catalogs are not compared, since two of them may be views of one metastore.
-	same := func(a, b statement.Table) bool {
-		return slices.EqualFunc(lists.Last(a, 2), lists.Last(b, 2), strings.EqualFold)
-	}
-	if same(s.Raw, s.ExcludedTable()) || same(s.Rolling, s.ExcludedTable()) {
-		return fmt.Errorf("%s is where rolltop keeps long lists of excluded users; give --1d-table another name", s.ExcludedTable())
+	same := func(a, b Table) bool { return slices.EqualFunc(lists.Last(a, 2), lists.Last(b, 2), strings.EqualFold) }
+	if list := s.excludedTable().Name; same(s.Raw, list) || same(s.Rolling, list) {
+		return fmt.Errorf("%s is where rolltop keeps long lists of excluded users; give --1d-table another name", list)
 	}
 	if same(s.Raw, s.Daily) || same(s.Raw, s.Rolling) || same(s.Daily, s.Rolling) {
 		return errors.New("--raw-table, --1d-table and --nd-table must be three different tables")
@@ -142,56 +160,59 @@ func checkNames(s statement.Schema) error {
 	return nil
 }
 
-// server reads the password and the certificates afresh, so that neither is ever stored.
-func (e *Engine) server() (spark.Server, error) {
-	t := e.Target
-	at, err := parseURL(t.URL)
+// login reads the password and the certificates afresh, so that neither is ever stored.
+func (e *Engine) login() (Login, error) {
+	t := e.Target.WithDefaults()
+	u, err := t.url()
 	if err != nil {
-		return spark.Server{}, err
+		return Login{}, err
 	}
-	server := spark.Server{Address: net.JoinHostPort(at.host, at.port), Auth: spark.Auth(t.Auth), User: at.user}
-	if server.User == "" {
+	login := Login{Address: u.Host, Auth: t.Auth, User: u.User.Username()}
+	if login.User == "" {
 		current, err := user.Current()
 		if err != nil {
-			return server, fmt.Errorf("cannot tell who you are (%w); name the user, as in hive2://user@%s", err, server.Address)
+			return login, fmt.Errorf("cannot tell who you are (%w); name the user, as in %s://user@%s",
+				err, u.Scheme, u.Host)
 		}
-		server.User = current.Username
+		login.User = current.Username
 	}
-	if server.Auth == spark.LDAP {
+	if t.NeedsPassword() {
+		// No dialect gets a password in another way, so this one check covers them all.
 		if !t.TLS && !t.Plaintext {
-			return server, fmt.Errorf("the password would go to %s unencrypted; add TLS, as in `%s`, or allow that with `%s`",
-				server.Address, e.Command("config", "--tls"), e.Command("config", "--plaintext"))
+			return login, fmt.Errorf("the password would go to %s unencrypted; add TLS, as in `%s`, "+
+				"or allow that with `%s`", u.Host, e.Command("config", "--tls"), e.Command("config", "--plaintext"))
 		}
-		if server.Password, err = password(t.PasswordFile); err != nil {
-			return server, err
+		if login.Password, err = t.password(); err != nil {
+			return login, err
 		}
 	}
 	if t.TLS {
-		server.TLS = &tls.Config{ServerName: at.host, MinVersion: tls.VersionTLS12}
+		login.TLS = &tls.Config{ServerName: u.Hostname(), MinVersion: tls.VersionTLS12}
 	}
 	if t.CAFile != "" {
 		pem, err := os.ReadFile(t.CAFile)
 		if err != nil {
-			return server, fmt.Errorf("cannot read --tls-ca: %w", err)
+			return login, fmt.Errorf("cannot read --tls-ca: %w", err)
 		}
-		if server.TLS.RootCAs = x509.NewCertPool(); !server.TLS.RootCAs.AppendCertsFromPEM(pem) {
-			return server, fmt.Errorf("%s has no certificate in PEM form, which --tls-ca needs", t.CAFile)
+		if login.TLS.RootCAs = x509.NewCertPool(); !login.TLS.RootCAs.AppendCertsFromPEM(pem) {
+			return login, fmt.Errorf("%s has no certificate in PEM form, which --tls-ca needs", t.CAFile)
 		}
 	}
-	return server, nil
+	return login, nil
 }
 
-func password(file string) (string, error) {
+func (t Target) password() (string, error) {
 	secret := os.Getenv(PasswordVariable)
-	if file != "" {
-		content, err := os.ReadFile(file)
+	if t.PasswordFile != "" {
+		content, err := os.ReadFile(t.PasswordFile)
 		if err != nil {
 			return "", fmt.Errorf("cannot read --password-file: %w", err)
 		}
 		secret = strings.TrimRight(string(content), "\r\n")
 	}
 	if secret == "" {
-		return "", fmt.Errorf("--auth ldap needs a password: put it in $%s, or in a file named with `rolltop config --password-file`", PasswordVariable)
+		return "", fmt.Errorf("--auth %s needs a password: put it in $%s, or in a file named with "+
+			"`rolltop config --password-file`", t.Auth, PasswordVariable)
 	}
 	return secret, nil
 }

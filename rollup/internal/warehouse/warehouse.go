@@ -1,7 +1,7 @@
-// Package warehouse is the engine that keeps its partitions in tables of a Spark warehouse, and only their per-sku
-// figures in the store. It knows nothing of catalogs, trust or jobs.
+// Package warehouse is the engine that keeps its partitions in a SQL server's tables, and only their per-sku figures
+// in the store. It writes the SQL that all servers share, and leaves the rest to a [Dialect].
 //
-// A table has no transactions with the store, so nothing is read from it on faith: see [Engine.reading].
+// A table has no transactions with the store, so every read checks its partitions first: see [Engine.reading].
 package warehouse
 
 import (
@@ -14,7 +14,6 @@ import (
 	"rolltop/rollup/internal/codec/dict"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/warehouse/spark"
 )
 
 // Engine implements [engine.Engine]. Each call makes a connection of its own, so it needs no closing.
@@ -25,7 +24,7 @@ type Engine struct {
 	Skus   dict.Dictionary
 	// Dry makes Rollup write nothing to the warehouse.
 	Dry bool
-	// InJob means that the caller holds the store and is not Dry, so that the engine may keep its own tables up to date.
+	// InJob means that the caller holds the store and is not Dry, so the engine may keep its own tables up to date.
 	InJob bool
 	// Exclusions is asked only when raw is about to be read.
 	Exclusions func() (Exclusions, error)
@@ -34,7 +33,8 @@ type Engine struct {
 	// Command writes the command line that an error suggests.
 	Command func(words ...string) string
 
-	strangers strangers
+	// newSkus are those that a count met and Skus lacks. A reader cannot add them, so their ids run from the top down.
+	newSkus dict.Table
 }
 
 // Traits implements [engine.Builder].
@@ -42,82 +42,121 @@ func (e *Engine) Traits() engine.Traits {
 	return engine.Traits{InPlace: true, KeptRolling: e.Target.KeepRolling}
 }
 
+// session is an open connection, with the schema that its statements are written for.
+type session struct {
+	Conn
+	Schema
+}
+
+func (e *Engine) connected(ctx context.Context, work func(session) error) error {
+	schema, err := e.Target.Schema()
+	if err != nil {
+		return err
+	}
+	login, err := e.login()
+	if err != nil {
+		return err
+	}
+	conn, err := schema.Open(ctx, login)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(session{conn, schema})
+}
+
+type rowCounts map[engine.Partition]int64
+
 // reading runs work on some partitions of 1d and nd, and fails unless they are as described.
 // Anyone else's write shows in their number of rows, and one of rolltop's own in what AfterRead says.
-func (e *Engine) reading(ctx context.Context, dailies []engine.Daily, nd *engine.Rolling, work func(link) error) error {
-	var written []writtenPartition
-	for _, daily := range dailies {
-		if !daily.Unwritten {
-			written = append(written, writtenPartition{engine.Partition{Day: daily.Day}, daily.Rows})
+func (e *Engine) reading(ctx context.Context, from engine.From, work func(session) error) error {
+	var read []engine.Partition
+	rows := rowCounts{}
+	for _, daily := range from.Dailies {
+		if p := (engine.Partition{Day: daily.Day}); !daily.Unwritten {
+			read, rows[p] = append(read, p), daily.Rows
 		}
 	}
-	if nd != nil {
-		written = append(written, writtenPartition{engine.Partition{Day: nd.Day, Rolling: true}, nd.Rows})
+	if nd := from.Rolling; nd != nil {
+		p := engine.Partition{Day: nd.Day, Rolling: true}
+		read, rows[p] = append(read, p), nd.Rows
 	}
-	err := e.connected(ctx, func(l link) error {
-		if err := e.checkSizes(ctx, l, written); err != nil {
+	err := e.connected(ctx, func(s session) error {
+		if err := e.checkSizes(ctx, s, read, rows); err != nil {
 			return err
 		}
-		return work(l)
+		return work(s)
 	})
 	if e.AfterRead == nil || ctx.Err() != nil {
 		return err
 	}
-	return cmp.Or(e.AfterRead(ctx, lists.Map(written, func(p writtenPartition) engine.Partition { return p.Partition })), err)
+	return cmp.Or(e.AfterRead(ctx, read), err)
 }
 
-type writtenPartition struct {
-	engine.Partition
-	rows int64
-}
-
-func (e *Engine) checkSizes(ctx context.Context, l link, written []writtenPartition) error {
-	if len(written) == 0 {
+// readingDailies does nothing if there are none, as there may be no table yet.
+func (e *Engine) readingDailies(ctx context.Context, dailies []engine.Daily, work func(session) error) error {
+	if len(dailies) == 0 {
 		return nil
 	}
-	var daily, rolling []civil.Day
-	for _, p := range written {
-		if p.Rolling {
-			rolling = append(rolling, p.Day)
-		} else {
-			daily = append(daily, p.Day)
-		}
-	}
-	found := map[engine.Partition]int64{}
-	err := l.Query(ctx, l.sql.Sizes(daily, rolling), func(row *spark.Row) {
-		found[engine.Partition{Day: l.dayOf(row.Text(1)), Rolling: row.Text(0) == l.sql.Rolling.String()}] += row.Int(2)
-	})
+	return e.reading(ctx, engine.From{Dailies: dailies}, work)
+}
+
+func (e *Engine) checkSizes(ctx context.Context, s session, read []engine.Partition, want rowCounts) error {
+	found, err := s.sizes(ctx, read)
 	if err != nil {
 		return err
 	}
 	if found[engine.Partition{}] > 0 {
-		return fmt.Errorf("%s has a partition that is no day but sorts between two; drop it, as it would be counted", l.sql.Daily)
+		return fmt.Errorf("%s has a partition that is no day but sorts between two; drop it, as it would be counted",
+			s.Daily)
 	}
-	changed := lists.Filter(written, func(p writtenPartition) bool { return found[p.Partition] != p.rows })
+	changed := lists.Filter(read, func(p engine.Partition) bool { return found[p] != want[p] })
 	if len(changed) == 0 {
 		return nil
 	}
-	first, table, op := changed[0], l.sql.Daily, "rollup"
-	if first.Rolling {
-		table, op = l.sql.Rolling, "merge"
+	p, table, op := changed[0], s.Daily, "rollup"
+	if p.Rolling {
+		table, op = s.Rolling, "merge"
 	}
-	if l.sql.Watched != nil {
-		return &engine.AlteredError{
-			Finding: fmt.Sprintf("%s of %s has %d rows, and had %d when it was last looked at", first.Day, table, found[first.Partition], first.rows),
-			Fix:     "`" + e.Command("refresh") + "` looks again",
-		}
+	if s.watched {
+		return e.changedSinceLook(fmt.Sprintf("%s of %s", p.Day, table), found[p], want[p], "refresh")
 	}
 	return &engine.AlteredError{
-		Partitions: lists.Map(changed, func(p writtenPartition) engine.Partition { return p.Partition }),
-		Finding:    fmt.Sprintf("%s of %s had %d rows where rolltop wrote %d", first.Day, table, found[first.Partition], first.rows),
-		Fix:        "`" + e.Command(op, first.Day.String()) + "` builds it again",
+		Partitions: changed,
+		Finding:    fmt.Sprintf("%s of %s had %d rows where rolltop wrote %d", p.Day, table, found[p], want[p]),
+		Fix:        "`" + e.Command(op, p.Day.String()) + "` builds it again",
 	}
+}
+
+func (e *Engine) changedSinceLook(what string, has, had int64, command ...string) error {
+	return &engine.AlteredError{
+		Finding: fmt.Sprintf("%s has %d rows, and had %d when it was last looked at", what, has, had),
+		Fix:     "`" + e.Command(command...) + "` looks again",
+	}
+}
+
+// sizes counts the rows of some partitions. It reads no column, so Parquet answers it from its footers.
+func (s session) sizes(ctx context.Context, partitions []engine.Partition) (rowCounts, error) {
+	var counts []Statement
+	for _, table := range s.layers() {
+		days, on := table.daysAmong(partitions), s.on
+		if s.watched {
+			on = s.onlyOn
+		}
+		if len(days) > 0 {
+			counts = append(counts, SQL("SELECT '%t', %s, count(*)\n%s\nWHERE %s\nGROUP BY %s",
+				table.rolling, s.asText(s.Partition), s.table(table.Name), on(days...), s.ds()))
+		}
+	}
+	found := rowCounts{}
+	if len(counts) == 0 {
+		return found, nil
+	}
+	return found, s.Query(ctx, unionAll(counts...), func(row Row) {
+		found[engine.Partition{Rolling: row.Text(0) == "true", Day: s.dayOf(row.Text(1))}] += row.Int(2)
+	})
 }
 
 func daysOf(dailies []engine.Daily) []civil.Day {
 	return lists.Map(dailies, func(d engine.Daily) civil.Day { return d.Day })
-}
-
-func rawDays(days []engine.Raw) []civil.Day {
-	return lists.Map(days, func(r engine.Raw) civil.Day { return r.Day })
 }

@@ -3,80 +3,101 @@ package warehouse
 import (
 	"cmp"
 	"context"
-	"errors"
+	"slices"
+	"strings"
 
 	"rolltop/db"
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/fingerprint"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/warehouse/spark"
-	"rolltop/rollup/internal/warehouse/statement"
+	"rolltop/rollup/internal/lists"
 )
 
-// errOnlyWatched is the last guard of tables that someone else builds. Jobs refuse earlier, with a fix.
-var errOnlyWatched = errors.New("a watched pipeline writes nothing to the warehouse")
+// PairColumns are the columns that are read of a 1d or nd that someone else builds. Visits is empty if it has no PV.
+type PairColumns struct{ Sku, User, Visits string }
 
-// watchedTable is one of the two tables that someone else builds.
-type watchedTable struct {
-	name              statement.Table
-	columns           statement.PairColumns
-	flag, columnsFlag string
-	rolling           bool
-}
+// String writes SKU,USER or SKU,USER,PV.
+func (c PairColumns) String() string { return strings.Trim(c.Sku+","+c.User+","+c.Visits, ",") }
 
-func (l link) watchedTables() []watchedTable {
-	return []watchedTable{
-		{l.sql.Daily, l.sql.Watched.Daily, "--1d-table", "--1d-cols", false},
-		{l.sql.Rolling, l.sql.Watched.Rolling, "--nd-table", "--nd-cols", true},
+// parse reads what String writes, up to so many names. An empty text gives no columns.
+func (c *PairColumns) parse(d Dialect, text string, most int) (ok bool) {
+	names := lists.Map(strings.Split(text, ","), strings.TrimSpace)
+	if len(names) < 2 || len(names) > most || len(lists.Filter(names, d.CanQuote)) < len(names) {
+		return text == ""
 	}
+	*c = PairColumns{names[0], names[1], append(names, "")[2]}
+	return true
 }
 
-func (l link) listWatched(ctx context.Context, table watchedTable) (listedTable, error) {
-	c := table.columns
-	return l.list(ctx, table.name, table.flag, neededColumn{c.Sku, table.columnsFlag}, neededColumn{c.User, table.columnsFlag}, neededColumn{c.Visits, table.columnsFlag})
+// theirPairs gives sku_code, user_id, the day, pv and copies, once for each pair and day. The ids are read by the
+// rules for raw's, since another system may keep nulls, spaces and repeats.
+func (s Schema) theirPairs(table derived, days ...civil.Day) Statement {
+	c, pv := table.theirs, "0"
+	if c.Visits != "" {
+		pv = s.TryInteger.Of(s.Quote(c.Visits))
+	}
+	rows := s.tidyRows(table.Name, c.Sku, c.User, s.andDay()+", "+pv+" AS pv", s.onlyOn(days...))
+	return SQL(`SELECT sku_code, user_id, %s, coalesce(sum(pv), 0) AS pv, count(*) AS copies
+		%s WHERE %s GROUP BY 1, 2, 3`, s.ds(), s.from(rows), s.hasGoodIDs())
+}
+
+// theirDailies reads PV from raw if their 1d has none. A planner leaves that join out of a query that does not use it.
+func (s Schema) theirDailies(days []civil.Day) Statement {
+	pairs := s.theirPairs(s.dailyTable(), days...)
+	if s.dailyColumns.Visits != "" {
+		return pairs
+	}
+	return SQL(`SELECT sku_code, user_id, %s, coalesce(visits.pv, 0) AS pv
+		%s LEFT JOIN %s visits USING (sku_code, user_id, %[1]s)`, s.ds(), s.from(pairs), nested(s.rolledUp(days)))
+}
+
+// RightDaily gives the rows that a day of their 1d should hold.
+func (s Schema) RightDaily(day civil.Day) string {
+	c := s.dailyColumns
+	return SQL("SELECT sku_code AS %s, user_id AS %s, count(*) AS %s\n%s\nGROUP BY 1, 2",
+		s.Quote(c.Sku), s.Quote(c.User), s.Quote(cmp.Or(c.Visits, "pv")), s.visits("", day)).Text
+}
+
+// RightRolling gives the rows that their nd should hold for a window, from their 1d.
+func (s Schema) RightRolling(window civil.Range) string {
+	daily, rolling := s.dailyColumns, s.rollingColumns
+	return SQL("SELECT %s AS %s, %s AS %s, max(%s) AS last_seen\n%s\nGROUP BY 1, 2",
+		s.Quote(daily.Sku), s.Quote(rolling.Sku), s.Quote(daily.User), s.Quote(rolling.User), s.ds(),
+		s.scan(s.Daily, slices.Collect(window.All())...)).Text
+}
+
+func (s session) listTheirs(ctx context.Context, table derived) (Listing, error) {
+	c, flag := table.theirs, table.columnsFlag
+	return s.list(ctx, table.Name, table.flag, need{c.Sku, flag}, need{c.User, flag}, need{c.Visits, flag})
 }
 
 // ProbeWatched checks that the settings fit the server, and returns the columns to read of 1d and nd.
 // Where none were given, it looks for raw's names, and then for the usual ones.
-func (e *Engine) ProbeWatched(ctx context.Context) (daily, rolling statement.PairColumns, err error) {
-	err = e.connected(ctx, func(l link) error {
-		if _, err := l.listRaw(ctx); err != nil {
-			return err
+func (e *Engine) ProbeWatched(ctx context.Context) (daily, rolling PairColumns, err error) {
+	err = e.connected(ctx, func(s session) error {
+		if _, err = s.listRaw(ctx); err == nil {
+			daily, err = s.probeColumns(ctx, s.dailyTable(), "pv")
 		}
-		for _, table := range l.watchedTables() {
-			found, err := l.describeNeeded(ctx, table.name, table.flag)
-			if err != nil {
-				return err
-			}
-			table.columns = cmp.Or(table.columns, l.usualColumns(found, table.rolling))
-			if _, err := l.listWatched(ctx, table); err != nil {
-				return err
-			}
-			if table.rolling {
-				rolling = table.columns
-			} else {
-				daily = table.columns
-			}
+		if err == nil {
+			rolling, err = s.probeColumns(ctx, s.rollingTable())
 		}
-		return nil
+		return err
 	})
 	return daily, rolling, err
 }
 
-func (l link) usualColumns(table description, rolling bool) statement.PairColumns {
-	firstOf := func(names ...string) string {
-		for _, name := range names {
-			if column, has := named(table.columns, name); has {
-				return column.Name
-			}
-		}
-		return ""
+func (s session) probeColumns(ctx context.Context, table derived, visits ...string) (PairColumns, error) {
+	found, err := s.describe(ctx, table.Name, table.flag)
+	if err != nil {
+		return PairColumns{}, err
 	}
-	columns := statement.PairColumns{Sku: cmp.Or(firstOf(l.sql.Sku, "sku_code"), l.sql.Sku), User: cmp.Or(firstOf(l.sql.User, "user_id"), l.sql.User)}
-	if !rolling {
-		columns.Visits = firstOf("pv")
-	}
-	return columns
+	table.theirs = cmp.Or(table.theirs, PairColumns{
+		Sku:    cmp.Or(findColumn(found.Columns, s.Sku, "sku_code"), s.Sku),
+		User:   cmp.Or(findColumn(found.Columns, s.User, "user_id"), s.User),
+		Visits: findColumn(found.Columns, visits...),
+	})
+	_, err = s.listTheirs(ctx, table)
+	return table.theirs, err
 }
 
 // Inventory is the partitions that the 1d and nd tables have.
@@ -87,54 +108,49 @@ type Inventory struct {
 }
 
 // TakeInventory lists the files of some days' 1d and nd. It reads no row, unless a table has no partitions to list.
-func (e *Engine) TakeInventory(ctx context.Context, days civil.Range, known map[engine.Partition]Files) (Inventory, error) {
-	inventory, span := Inventory{Files: map[engine.Partition]Files{}}, civil.Range{}
-	err := e.connected(ctx, func(l link) error {
-		for _, table := range l.watchedTables() {
-			earlier := map[civil.Day]Files{}
-			for partition, files := range known {
-				if partition.Rolling == table.rolling {
-					earlier[partition.Day] = files
-				}
-			}
-			found, begins, err := l.findWatched(ctx, table, days, earlier)
-			if err != nil {
-				return err
-			}
-			for day, files := range found {
-				inventory.Files[engine.Partition{Day: day, Rolling: table.rolling}] = files
-			}
-			if begins != 0 {
-				span = span.Extend(begins)
+func (e *Engine) TakeInventory(ctx context.Context, days civil.Range, known map[engine.Partition]Files) (
+	inventory Inventory, err error,
+) {
+	inventory.Files = map[engine.Partition]Files{}
+	take := func(s session, table derived) error {
+		earlier, found := map[civil.Day]Files{}, map[civil.Day]Files{}
+		for partition, files := range known {
+			if partition.Rolling == table.rolling {
+				earlier[partition.Day] = files
 			}
 		}
-		return nil
+		listed, err := s.listTheirs(ctx, table)
+		partitioned := listed != nil
+		if err == nil && !partitioned {
+			listed, err = s.daysWithRows(ctx, table.Name)
+		}
+		if begins := listed.narrow(days); begins != 0 {
+			inventory.Begins = min(begins, cmp.Or(inventory.Begins, begins))
+		}
+		if err == nil && partitioned {
+			found, err = s.Versions(ctx, table.Name, listed, earlier)
+		}
+		for day := range listed {
+			inventory.Files[engine.Partition{Day: day, Rolling: table.rolling}] = found[day]
+		}
+		return err
+	}
+	err = e.connected(ctx, func(s session) error {
+		if err := take(s, s.dailyTable()); err != nil {
+			return err
+		}
+		return take(s, s.rollingTable())
 	})
-	inventory.Begins = span.First
 	return inventory, err
 }
 
-func (l link) findWatched(ctx context.Context, table watchedTable, days civil.Range, known map[civil.Day]Files) (found map[civil.Day]Files, begins civil.Day, err error) {
-	listed, err := l.listWatched(ctx, table)
-	if err != nil {
-		return nil, 0, err
-	}
-	if listed.days != nil {
-		begins = listed.narrow(days)
-		found, err = l.findFiles(ctx, listed, known)
-		return found, begins, err
-	}
-	found, listed.days = map[civil.Day]Files{}, map[civil.Day][]partitionName{}
-	err = l.Query(ctx, l.sql.Theirs().DaysWithRows(table.name), func(row *spark.Row) {
-		if day := l.dayOf(row.Text(0)); day != 0 {
-			listed.days[day] = nil
+func (s session) daysWithRows(ctx context.Context, table Table) (Listing, error) {
+	days := Listing{}
+	return days, s.Query(ctx, SQL("SELECT DISTINCT %s\n%s", s.asText(s.Partition), s.table(table)), func(row Row) {
+		if day := s.dayOf(row.Text(0)); day != 0 {
+			days[day] = nil
 		}
 	})
-	begins = listed.narrow(days)
-	for day := range listed.days {
-		found[day] = Files{}
-	}
-	return found, begins, err
 }
 
 // Summary is a partition that someone else built, as a scan found it.
@@ -149,34 +165,50 @@ type Summary struct {
 	Differing int
 }
 
-// Summarise scans some ascending days of their 1d or nd, and writes the per-sku figures to the store.
-func (e *Engine) Summarise(ctx context.Context, w *db.Writer, rolling bool, days []civil.Day) (map[civil.Day]*Summary, error) {
-	summaries, skus := map[civil.Day]*Summary{}, map[civil.Day]*namedRows{}
-	for _, day := range days {
-		summaries[day], skus[day] = &Summary{}, &namedRows{}
+// theirFigures gives day, sku, UV, PV and the sum of its pairs' hashes. One more row for each day, whose sku is empty,
+// has the whole shop's UV, and in place of PV how many rows repeat a pair.
+// For 1d, a last column has the sku's UV in raw, and raw also gives the PV where it has the sku.
+func (s Schema) theirFigures(rolling bool, days []civil.Day) Statement {
+	figures := func(table derived) Statement {
+		return SQL(`SELECT %s, sku_code, count(*) AS uv, sum(pv) AS pv, %s AS hashes %s GROUP BY 1, 2
+			UNION ALL SELECT %[1]s, '', count(DISTINCT user_id), sum(copies - 1), 0 %[3]s GROUP BY 1`,
+			s.ds(), s.hashSum(s.PairHash), s.from(s.theirPairs(table, days...)))
 	}
-	err := e.connected(ctx, func(l link) error {
-		sizes, query := l.sql.Sizes(days, nil), l.sql.Theirs().FiguresOfDaily(days)
-		if rolling {
-			sizes, query = l.sql.Sizes(nil, days), l.sql.Theirs().FiguresOfRolling(days)
-		}
-		err := l.Query(ctx, sizes, func(row *spark.Row) {
-			if summary := summaries[l.dayOf(row.Text(1))]; summary != nil {
-				summary.Rows = row.Int(2)
-			}
-		})
+	if rolling {
+		return figures(s.rollingTable())
+	}
+	ours := SQL("SELECT %s, sku_code, count(*) AS uv, sum(pv) AS pv\n%s\nGROUP BY 1, 2",
+		s.ds(), s.from(s.rolledUp(days)))
+	return SQL(`SELECT %s, sku_code, coalesce(theirs.uv, 0), coalesce(ours.pv, theirs.pv),
+		coalesce(hashes, 0), coalesce(ours.uv, 0) FROM %s theirs FULL OUTER JOIN %s ours USING (%[1]s, sku_code)`,
+		s.ds(), nested(figures(s.dailyTable())), nested(ours))
+}
+
+// Summarise scans some ascending days of their 1d or nd, and writes the per-sku figures to the store.
+func (e *Engine) Summarise(ctx context.Context, w *db.Writer, rolling bool, days []civil.Day) (
+	map[civil.Day]*Summary, error,
+) {
+	summaries, skus := map[civil.Day]*Summary{}, map[civil.Day]*namedRows{}
+	partitions := lists.Map(days, func(day civil.Day) engine.Partition {
+		return engine.Partition{Day: day, Rolling: rolling}
+	})
+	err := e.connected(ctx, func(s session) error {
+		sizes, err := s.sizes(ctx, partitions)
 		if err != nil {
 			return err
 		}
-		return l.Query(ctx, query, func(row *spark.Row) {
-			day, sku, uv, pv := l.dayOf(row.Text(0)), row.Text(1), row.Int(2), row.Int(3)
+		for _, p := range partitions {
+			summaries[p.Day], skus[p.Day] = &Summary{Rows: sizes[p]}, &namedRows{}
+		}
+		return s.Query(ctx, s.theirFigures(rolling, days), func(row Row) {
+			day, sku, uv, pv := s.dayOf(row.Text(0)), row.Text(1), row.Int(2), row.Int(3)
 			switch summary := summaries[day]; {
 			case summary == nil:
 			case sku == "":
 				summary.Users, summary.Repeats = uv, pv
 			default:
 				skus[day].add(sku, uv, pv)
-				summary.Fingerprint = addFingerprint(summary.Fingerprint, row.Int(4))
+				addHashes(&summary.Fingerprint, row.Int(4))
 				if !rolling && row.Int(5) != uv {
 					summary.Differing++
 				}

@@ -1,39 +1,77 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/beltran/gohive/hiveserver"
+
+	"rolltop/rollup/internal/warehouse"
 )
 
-// Exec runs statements in turn. If the context ends, the one in hand is cancelled on the server.
-func (s *Session) Exec(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if err := s.Query(ctx, statement, nil); err != nil {
+func (s *session) Exec(ctx context.Context, statements ...warehouse.Statement) (err error) {
+	for i := 0; i < len(statements) && err == nil; i++ {
+		err = s.refreshAndRun(ctx, statements[i], nil)
+	}
+	return err
+}
+
+func (s *session) refreshAndRun(ctx context.Context, statement warehouse.Statement, visit func(warehouse.Row)) error {
+	for _, table := range statement.Reads {
+		if err := s.refresh(ctx, table); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.run(ctx, statement.Text, visit)
 }
 
-// Query is Exec for one statement, with a call of visit for each row.
-func (s *Session) Query(ctx context.Context, statement string, visit func(*Row)) (err error) {
+// Query proves that a result was not cut at a gateway's limit, by counting the rows of a longer one.
+// That works for SHOW and DESCRIBE too, which cannot be asked for their own count.
+func (s *session) Query(ctx context.Context, query warehouse.Statement, visit func(warehouse.Row)) error {
+	const shortestProof = 1000
+	rows := 0
+	err := s.refreshAndRun(ctx, query, func(row warehouse.Row) { rows++; visit(row) })
+	if err != nil || rows == 0 || rows < s.mostRows {
+		return err
+	}
+	s.mostRows = 0
+	proof := fmt.Sprintf("SELECT id FROM range(0, %d, 1, 1)", rows+rows/8+shortestProof)
+	if err = s.run(ctx, proof, func(warehouse.Row) { s.mostRows++ }); err != nil || s.mostRows > rows {
+		return err
+	}
+	return fmt.Errorf("the warehouse cuts every result at %d rows, so rolltop cannot trust this one; "+
+		"have that limit lifted for its user (on Kyuubi, kyuubi.operation.result.max.rows or "+
+		"spark.sql.watchdog.forcedMaxOutputRows)", s.mostRows)
+}
+
+// Stage makes a temporary view. A single-session server would keep that for good, so it goes after a cancellation too.
+func (s *session) Stage(ctx context.Context, query warehouse.Statement, work func(warehouse.Statement) error) error {
+	view := s.Quote("rolltop_" + warehouse.NewOwner())
+	if err := s.Exec(ctx, warehouse.SQL("CREATE TEMPORARY VIEW %s AS %s", view, query)); err != nil {
+		return err
+	}
+	err := work(warehouse.SQL("SELECT * FROM %s", view))
+	return cmp.Or(err, s.run(context.WithoutCancel(ctx), "DROP VIEW "+view, nil))
+}
+
+// run sends one statement as it is, and fetches its rows unless visit is nil.
+func (s *session) run(ctx context.Context, statement string, visit func(warehouse.Row)) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	defer func() {
-		var refusal *Refusal
-		if errors.As(err, &refusal) {
-			refusal.statement = s.censored(statement)
+		if r, is := errors.AsType[*refusal](err); is {
+			r.statement = s.login.Censor(statement)
 		}
-		if err != nil && ctx.Err() != nil {
-			err = ctx.Err()
+		if err != nil {
+			err = cmp.Or(ctx.Err(), err)
 		}
 	}()
-	started, err := call(s, s.client.ExecuteStatement, &hiveserver.TExecuteStatementReq{SessionHandle: s.handle, Statement: statement, RunAsync: true})
+	request := &hiveserver.TExecuteStatementReq{SessionHandle: s.handle, Statement: statement, RunAsync: true}
+	started, err := call(s, s.client.ExecuteStatement, request)
 	if err != nil {
 		return err
 	}
@@ -53,31 +91,33 @@ func (s *Session) Query(ctx context.Context, statement string, visit func(*Row))
 type reply interface{ GetStatus() *hiveserver.TStatus }
 
 // call makes one exchange. It takes no context, as one that was cut short would leave the connection unusable.
-func call[Request any, Reply reply](s *Session, send func(context.Context, Request) (Reply, error), request Request) (answer Reply, err error) {
+func call[Q any, A reply](s *session, send func(context.Context, Q) (A, error), request Q) (answer A, err error) {
 	if s.lost != nil {
 		return answer, s.lost
 	}
 	_ = s.conn.SetDeadline(time.Now().Add(replyWait))
 	if answer, err = send(context.Background(), request); err != nil {
-		s.lost = fmt.Errorf("lost the connection to the warehouse at %s (%w); try again once its Thrift server is up", s.server.Address, rootCause(err))
+		s.lost = fmt.Errorf("lost the connection to the warehouse at %s (%w); try again once its Thrift server is up",
+			s.login.Address, rootCause(err))
 		return answer, s.lost
 	}
-	return answer, s.refusal(answer.GetStatus())
+	return answer, s.check(answer.GetStatus())
 }
 
-func (s *Session) await(ctx context.Context, operation *hiveserver.TOperationHandle) error {
+func (s *session) await(ctx context.Context, operation *hiveserver.TOperationHandle) error {
 	const mostSilentPolls = 40
-	silentPolls := 0
+	silentPolls, poll := 0, &hiveserver.TGetOperationStatusReq{OperationHandle: operation}
 	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, time.Second/4) {
 		next := time.After(pause) // a server that holds the poll has already waited
-		status, err := call(s, s.client.GetOperationStatus, &hiveserver.TGetOperationStatusReq{OperationHandle: operation})
+		status, err := call(s, s.client.GetOperationStatus, poll)
 		if err != nil {
 			return err
 		}
 		switch state := status.GetOperationState(); state {
 		case hiveserver.TOperationState_FINISHED_STATE:
 			return nil
-		case hiveserver.TOperationState_INITIALIZED_STATE, hiveserver.TOperationState_PENDING_STATE, hiveserver.TOperationState_RUNNING_STATE:
+		case hiveserver.TOperationState_INITIALIZED_STATE, hiveserver.TOperationState_PENDING_STATE,
+			hiveserver.TOperationState_RUNNING_STATE:
 		case hiveserver.TOperationState_ERROR_STATE:
 			// Spark sets the state a moment before it records the cause.
 			if silentPolls++; status.GetErrorMessage() != "" || silentPolls > mostSilentPolls {
@@ -95,9 +135,11 @@ func (s *Session) await(ctx context.Context, operation *hiveserver.TOperationHan
 	return ctx.Err()
 }
 
-func (s *Session) fetch(ctx context.Context, operation *hiveserver.TOperationHandle, visit func(*Row)) error {
+func (s *session) fetch(ctx context.Context, operation *hiveserver.TOperationHandle, visit func(warehouse.Row)) error {
 	const batchRows = 10_000
-	request := &hiveserver.TFetchResultsReq{OperationHandle: operation, Orientation: hiveserver.TFetchOrientation_FETCH_NEXT, MaxRows: batchRows}
+	request := &hiveserver.TFetchResultsReq{
+		OperationHandle: operation, Orientation: hiveserver.TFetchOrientation_FETCH_NEXT, MaxRows: batchRows,
+	}
 	for ctx.Err() == nil {
 		batch, err := call(s, s.client.FetchResults, request)
 		if err != nil {
@@ -107,7 +149,7 @@ func (s *Session) fetch(ctx context.Context, operation *hiveserver.TOperationHan
 			return errShape
 		}
 		// HasMoreRows is always false, so the end is an empty batch.
-		row := Row{columns: batch.Results.Columns}
+		row := resultRow{columns: batch.Results.Columns}
 		count, err := row.batchSize()
 		if count == 0 {
 			return err
@@ -121,17 +163,17 @@ func (s *Session) fetch(ctx context.Context, operation *hiveserver.TOperationHan
 	return ctx.Err()
 }
 
-var errShape = errors.New("the warehouse answered with other columns than were asked for; is it Spark's Thrift server?")
+var errShape = errors.New(
+	"the warehouse answered with other columns than were asked for; is it Spark's Thrift server?")
 
-// Row is one row of a result, whose first column is a STRING or a BIGINT. A null reads as the zero value.
-// Reading a column as the wrong type fails the query.
-type Row struct {
+// resultRow implements [warehouse.Row], for a result whose first column is a STRING or a BIGINT.
+type resultRow struct {
 	columns []*hiveserver.TColumn
 	index   int
 	err     error
 }
 
-func (r *Row) batchSize() (int, error) {
+func (r *resultRow) batchSize() (int, error) {
 	switch first := r.columns[0]; {
 	case first.IsSetStringVal():
 		return len(first.StringVal.Values), nil
@@ -141,20 +183,18 @@ func (r *Row) batchSize() (int, error) {
 	return 0, errShape
 }
 
-// Text reads a STRING.
-func (r *Row) Text(column int) string {
-	if column >= len(r.columns) || !r.columns[column].IsSetStringVal() || r.index >= len(r.columns[column].StringVal.Values) {
-		r.err = errShape
-		return ""
+func (r *resultRow) Text(i int) string {
+	if i < len(r.columns) && r.columns[i].IsSetStringVal() && r.index < len(r.columns[i].StringVal.Values) {
+		return r.columns[i].StringVal.Values[r.index]
 	}
-	return r.columns[column].StringVal.Values[r.index]
+	r.err = errShape
+	return ""
 }
 
-// Int reads a BIGINT.
-func (r *Row) Int(column int) int64 {
-	if column >= len(r.columns) || !r.columns[column].IsSetI64Val() || r.index >= len(r.columns[column].I64Val.Values) {
-		r.err = errShape
-		return 0
+func (r *resultRow) Int(i int) int64 {
+	if i < len(r.columns) && r.columns[i].IsSetI64Val() && r.index < len(r.columns[i].I64Val.Values) {
+		return r.columns[i].I64Val.Values[r.index]
 	}
-	return r.columns[column].I64Val.Values[r.index]
+	r.err = errShape
+	return 0
 }

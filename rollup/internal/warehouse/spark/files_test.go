@@ -1,4 +1,4 @@
-package statement
+package spark
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestAGlobNamesExactlyItsFolders(t *testing.T) {
-	for glob, folders := range map[Glob][]string{
+	for want, folders := range map[glob][]string{
 		"/t/ds=1":           {"/t/ds=1"},
 		"/t/a,b":            {"/t/a,b"},
 		"/t/ds=1/hr={1,10}": {"/t/ds=1/hr=1", "/t/ds=1/hr=10"},
@@ -14,12 +14,12 @@ func TestAGlobNamesExactlyItsFolders(t *testing.T) {
 		"/t/{a,a/b}":        {"/t/a", "/t/a/b"},
 		"{s3://a,/b}":       {"s3://a", "/b"},
 	} {
-		if got := GlobOf(folders); got != glob || !slices.Equal(got.Folders(), folders) {
-			t.Errorf("%q became %q, which names %q", folders, got, got.Folders())
+		if got := globOf(folders); got != want || !slices.Equal(got.folders(), folders) {
+			t.Errorf("%q became %q, which names %q", folders, got, got.folders())
 		}
 	}
 	for _, folders := range [][]string{nil, {""}, {"/t/*"}, {"/t/a", ""}, {"/t/a", "/t/b,c"}, {"/t/${env:HOME}"}} {
-		if got := GlobOf(folders); got != "" {
+		if got := globOf(folders); got != "" {
 			t.Errorf("%q became %q", folders, got)
 		}
 	}
