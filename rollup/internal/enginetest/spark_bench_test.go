@@ -13,11 +13,16 @@ import (
 	"rolltop/rollup/civil"
 )
 
+// cluster has two executor processes, and leaves Spark and Java their usual settings.
+func cluster(more ...string) mode {
+	return mode{sparkConf: append(more, "master=local-cluster[2,1,1024]", "sql.shuffle.partitions=2"), login: usual.login}
+}
+
 // BenchmarkSpark has 14 days of 300,000 visits. Each of a day's 75,000 pairs has four, and two pairs in three
 // are drawn from a pool of 100,000 that keep returning.
 func BenchmarkSpark(b *testing.B) {
 	const days, visitsADay = 14, 300_000
-	server.serve(b, mode{master: cluster.master, optimised: true})
+	server.serve(b, cluster())
 	d := newDatabase(b)
 	d.exec(createRaw, fmt.Sprintf(`INSERT INTO dwd_log_vst_di
 		SELECT concat('sku-', pmod(xxhash64(pair), 5000)), concat('user-', pmod(xxhash64(pair, 1), 200000)), date_format(date_add(DATE'2026-02-26', day), 'yyyyMMdd')
@@ -75,7 +80,7 @@ func (s *thriftServer) rowsRead(b *testing.B, words string) (rows int64) {
 }
 
 // roomy is for a million ids, which Spark's default heap of 1 GB cannot plan.
-var roomy = mode{master: cluster.master, sparkConf: []string{"driver.memory=3g"}, optimised: true}
+var roomy = cluster("driver.memory=3g")
 
 // BenchmarkSparkMillionSkus ranks the ten groups of a product list whose million skus all had a visitor.
 func BenchmarkSparkMillionSkus(b *testing.B) {
@@ -101,6 +106,7 @@ func BenchmarkSparkMillionSkus(b *testing.B) {
 
 // BenchmarkSparkWatched has 16 days in tables that someone else built. Its screens ask the store alone.
 func BenchmarkSparkWatched(b *testing.B) {
+	server.serve(b, usual)
 	tm := newTeam(b)
 	tm.merge("dwd_log_vst_nd", "true")
 	watch := func() *rollup.Pipeline {
@@ -164,7 +170,7 @@ func BenchmarkSparkRetailFinding(b *testing.B) {
 	if *retail == "" {
 		b.Skip("give -retail FOLDER")
 	}
-	server.serve(b, mode{master: cluster.master, optimised: true})
+	server.serve(b, cluster())
 	d := newDatabase(b)
 	d.exec(createRaw, strings.Replace(createRaw, "dwd_log_vst_di", "dwd_sku_user_1d", 1), strings.Replace(createRaw, "dwd_log_vst_di", "dwd_log_vst_nd", 1),
 		fmt.Sprintf("CREATE TABLE log USING CSV OPTIONS (path '%s', header true)", *retail),

@@ -129,7 +129,7 @@ func TestADryRunWritesNothingAndRawThatMovesIsCaught(t *testing.T) {
 }
 
 func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
-	server.serve(t, cluster)
+	server.share(t)
 	d := newDatabase(t)
 	d.exec(createRaw)
 	s := newShop(t, d)
@@ -177,7 +177,7 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 }
 
 func TestEveryNameCanBeSet(t *testing.T) {
-	server.serve(t, cluster)
+	server.share(t)
 	d, out := newDatabase(t), newDatabase(t)
 	d.exec("CREATE TABLE events (`商品` STRING, `buyer id` BIGINT, `a``ction` STRING, `at` STRING) STORED AS PARQUET PARTITIONED BY (dt DATE, site STRING)",
 		"INSERT INTO events PARTITION (dt = '2026-02-25', site = 'eu') VALUES ('mug', 9, \"it's\", NULL)",

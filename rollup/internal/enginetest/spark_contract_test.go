@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"rolltop/rollup"
@@ -21,11 +22,10 @@ type database struct {
 	name string
 }
 
-var databases int
+var databases atomic.Int32
 
 func newDatabase(t testing.TB) database {
-	databases++
-	d := database{t, fmt.Sprint("shop", databases)}
+	d := database{t, fmt.Sprint("shop", databases.Add(1))}
 	d.send(nil, "CREATE DATABASE "+d.name)
 	return d
 }
@@ -40,7 +40,8 @@ func (d database) succeeds(err error) {
 // send runs statements in one session, and visits the rows of the last unless visit is nil.
 func (d database) send(visit func(warehouse.Row), statements ...string) {
 	d.t.Helper()
-	login := warehouse.Login{Address: server.address, Auth: "none", User: "etl"}
+	login := server.mode.login
+	login.Address, login.User = server.address, "etl"
 	conn, err := spark.Dialect{}.Open(context.Background(), login)
 	d.succeeds(err)
 	defer conn.Close()
@@ -101,11 +102,18 @@ const createRaw = "CREATE TABLE dwd_log_vst_di (sku_code STRING, user_id STRING,
 
 // newWarehouse gives a pipeline on the default tables of a new database.
 func newWarehouse(t *testing.T) (*shop, database) {
-	server.serve(t, cluster)
+	server.share(t)
+	return newWarehouseAsServed(t)
+}
+
+// newWarehouseAsServed is newWarehouse on whichever server is up.
+func newWarehouseAsServed(t *testing.T) (*shop, database) {
 	d := newDatabase(t)
 	d.exec(createRaw)
 	s := newShop(t, d)
-	s.configure(func(to *rollup.Settings) { to.Window, to.Warehouse = window, &rollup.Warehouse{URL: d.url()} })
+	s.configure(func(to *rollup.Settings) {
+		to.Window, to.Warehouse = window, &rollup.Warehouse{URL: d.url(), Auth: rollup.Auth(server.mode.login.Auth)}
+	})
 	return s, d
 }
 

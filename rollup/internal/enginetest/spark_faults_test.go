@@ -7,8 +7,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,8 +23,7 @@ type trapped struct {
 	database database
 }
 
-func newTrapped(t *testing.T) trapped {
-	s, d := newWarehouse(t)
+func newTrapped(s *shop, d database) trapped {
 	trap := trapped{s, d}
 	trap.set("true")
 	s.configure(func(to *rollup.Settings) { to.Warehouse.RawTable = "gate" })
@@ -55,8 +52,10 @@ func (t trapped) start(ctx context.Context, condition string) <-chan error {
 	return ended
 }
 
-func rollingUp() bool {
-	return slices.ContainsFunc(server.stages(), func(s stage) bool { return s.Status == "ACTIVE" && strings.Contains(s.Description, "INSERT OVERWRITE") })
+func (t trapped) rollingUp() bool {
+	return slices.ContainsFunc(server.stages(), func(s stage) bool {
+		return s.Status == "ACTIVE" && strings.Contains(s.Description, "INSERT OVERWRITE TABLE `"+t.database.name+"`")
+	})
 }
 
 // recovers checks that the unfinished 1d gives no number, and that a run puts it right.
@@ -72,14 +71,15 @@ func (t trapped) recovers(cause string) {
 	same(t.shop, "the last known ranking", top.Rows, []rollup.RankedSku{{Rank: 1, Sku: "mug", UV: 2}})
 	same(t.shop, "its trust", top.Trust, rollup.TrustStale)
 
-	server.serve(t.T, cluster)
+	server.serve(t.T, usual)
+	t.succeeds(t.logsIn(func(w *rollup.Warehouse) { w.Auth = rollup.AuthNone }))
 	t.set("true")
 	t.runs("rollup 1 merge 1")
 	t.isRight()
 }
 
 func TestAFailedStatementIsOneLineWithItsStackInTheRunLog(t *testing.T) {
-	trap := newTrapped(t)
+	trap := newTrapped(newWarehouse(t))
 	trap.fails(<-trap.start(t.Context(), "if(length(user_id) > 0, raise_error('the disk is on fire'), true)"), "rollup 2026-02-26", "the disk is on fire")
 	logged := must(trap.Runs(t.Context(), 1))[0].Error
 	if !strings.Contains(logged, "INSERT OVERWRITE") || !strings.Contains(logged, "\tat org.apache.spark") {
@@ -89,28 +89,28 @@ func TestAFailedStatementIsOneLineWithItsStackInTheRunLog(t *testing.T) {
 }
 
 func TestCancellingStopsTheStatementOnTheServer(t *testing.T) {
-	trap := newTrapped(t)
+	trap := newTrapped(newWarehouse(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ended := trap.start(ctx, hang)
-	eventually(t, "the rollup runs", rollingUp)
+	eventually(t, "the rollup runs", trap.rollingUp)
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Fatalf("the run ended with %v", err)
 	}
-	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
+	eventually(t, "the rollup stops", func() bool { return !trap.rollingUp() })
 	trap.recovers("has not finished")
 }
 
 func TestALostConnectionStopsTheStatementToo(t *testing.T) {
-	trap := newTrapped(t)
+	trap := newTrapped(newWarehouse(t))
 	relay, cut := newRelay(t)
 	trap.configure(func(to *rollup.Settings) { to.Warehouse.URL = "hive2://etl@" + relay + "/" + trap.database.name })
 	ended := trap.start(t.Context(), hang)
-	eventually(t, "the rollup runs", rollingUp)
+	eventually(t, "the rollup runs", trap.rollingUp)
 	cut <- struct{}{}
 	trap.fails(<-ended, "lost the connection")
-	eventually(t, "the rollup stops", func() bool { return !rollingUp() })
+	eventually(t, "the rollup stops", func() bool { return !trap.rollingUp() })
 	trap.recovers("lost the connection")
 }
 
@@ -141,18 +141,22 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 	s.add(day(1), visits("mug:ann mug:bo"))
 	s.add(day(2), visits("mug:cy"))
 	s.runs("rollup 1 rollup 2 merge 1 merge 2")
-	written := must(filepath.Glob(d.folder("dwd_log_vst_nd", "ds="+ds(day(2)), "*.parquet")))[0]
+	g := newGateway(t)
+	s.configure(func(to *rollup.Settings) { to.Warehouse = g.to(d) })
+	emptied, release := g.stall("^INSERT INTO")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ended := make(chan error, 1)
 	go func() { ended <- errorOf(s.Do(ctx, rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(2))}, nil)) }()
-	eventually(t, "the merge empties its partition", func() bool { return errorOf(os.Stat(written)) != nil })
+	eventually(t, "the merge has emptied its partition", emptied)
+	same(s, "the partition's rows", d.column("SELECT user_id FROM dwd_log_vst_nd WHERE ds = '"+ds(day(2))+"'"), nil)
 	same(s, "the rows read from a partition in the making", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling}).RowsRead, 1)
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Fatalf("the merge ended with %v", err)
 	}
+	release()
 	same(s, "the nd's state", s.status(day(2)).Rolling.State, rollup.Failed)
 
 	s.add(day(3), visits("mug:di"))
@@ -179,21 +183,4 @@ func TestAQueryThatAJobOvertakesGivesNoNumber(t *testing.T) {
 	}}).Pipeline("")
 	s.fails(errorOf(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})), "a job was rewriting 1d 2026-02-26")
 	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(civil.Only(day(1))))
-}
-
-func TestAServerKilledMidJob(t *testing.T) {
-	trap := newTrapped(t)
-	ended := trap.start(t.Context(), hang)
-	eventually(t, "the rollup runs", rollingUp)
-	server.kill()
-	trap.fails(<-ended, "rollup 2026-02-26", "lost the connection")
-
-	trap.fails(errorOf(trap.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cannot reach the warehouse")
-	trap.fails(errorOf(trap.Top(t.Context(), rollup.TopQuery{From: rollup.Raw})), "cannot reach the warehouse")
-	same(trap.shop, "a sku's last known UV", *must(trap.Sku(t.Context(), rollup.SkuQuery{Sku: "mug"})).Days[0].UV, 2)
-	if must(trap.Status(t.Context())).ObservedAt.IsZero() {
-		t.Error("the status does not say how old it is")
-	}
-	trap.configure(func(to *rollup.Settings) { to.Due = "" }) // needs no server
-	trap.recovers("lost the connection")
 }

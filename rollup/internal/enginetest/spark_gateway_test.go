@@ -28,6 +28,8 @@ type gateway struct {
 	statements []string
 	mostRows   int
 	denied     *regexp.Regexp
+	// stalled, while it is locked, holds back the answer to a denied statement.
+	stalled sync.RWMutex
 }
 
 // changes matches every statement that does not merely read.
@@ -55,6 +57,21 @@ func (g *gateway) limit(mostRows int, denied string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.mostRows, g.denied = mostRows, regexp.MustCompile(denied)
+}
+
+// stall keeps the statements that match a pattern from the server, and leaves them unanswered until release.
+func (g *gateway) stall(pattern string) (reached func() bool, release func()) {
+	g.stalled.Lock()
+	g.limit(0, pattern)
+	reached = func() bool {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		return slices.ContainsFunc(g.statements, g.denied.MatchString)
+	}
+	return reached, func() {
+		g.limit(0, "^$")
+		g.stalled.Unlock()
+	}
 }
 
 // during returns the statements that some work sent.
@@ -99,6 +116,8 @@ func (p *passage) ExecuteStatement(ctx context.Context, request *hiveserver.TExe
 	denied := g.denied != nil && g.denied.MatchString(request.Statement)
 	g.mu.Unlock()
 	if denied {
+		g.stalled.RLock()
+		defer g.stalled.RUnlock()
 		said := kyuubiSays + "org.apache.kyuubi.plugin.spark.authz.AccessControlException: Permission denied: user [etl] does not have that privilege"
 		return &hiveserver.TExecuteStatementResp{Status: &hiveserver.TStatus{StatusCode: hiveserver.TStatusCode_ERROR_STATUS, ErrorMessage: &said}}, nil
 	}

@@ -4,6 +4,9 @@ package enginetest
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/asn1"
 	"encoding/json"
 	"net"
@@ -13,51 +16,57 @@ import (
 	"testing"
 
 	"rolltop/rollup"
+	"rolltop/rollup/internal/warehouse"
 )
 
 func (s *shop) logsIn(change func(*rollup.Warehouse)) error {
-	return errorOf(s.Configure(s.Context(), func(to *rollup.Settings) { change(to.Warehouse) }))
+	return errorOf(s.Configure(s.Context(), func(to *rollup.Settings) {
+		to.Warehouse = cmp.Or(to.Warehouse, &rollup.Warehouse{})
+		change(to.Warehouse)
+	}))
 }
 
-func TestLogins(t *testing.T) {
+func TestALoginInAnotherModeNamesTheFix(t *testing.T) {
 	s, _ := newWarehouse(t)
-	s.add(day(1), visits("mug:ann mug:bo"))
 	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth = "nosasl" }), "did not answer a login with --auth nosasl")
 	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.TLS = true }), "did not answer in TLS")
-
-	t.Run("nosasl", func(t *testing.T) {
-		s := &shop{t, s.Pipeline, s.store, nil, s.log}
-		server.serve(t, mode{master: "local[1]", conf: []string{"authentication=NOSASL"}})
-		s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "did not answer a login with --auth none")
-		s.succeeds(s.logsIn(func(w *rollup.Warehouse) { w.Auth = "nosasl" }))
-		s.runs("rollup 1 merge 1")
-		s.isRight()
-	})
-	t.Run("ldap over TLS", func(t *testing.T) { ldapOverTLS(&shop{t, s.Pipeline, s.store, nil, s.log}) })
 }
 
-func ldapOverTLS(s *shop) {
+func TestLDAPOverTLS(t *testing.T) {
 	const password, wrong = "c0rrect h'orse", "wr0ng-battery"
+	s := newShop(t, nil)
 	keystore, authority := newCertificate(s)
-	server.serve(s.T, mode{master: "local[1]", conf: []string{
-		"authentication=LDAP", "authentication.ldap.url=ldap://" + newDirectory(s.T, "uid=etl,dc=shop", password), "authentication.ldap.baseDN=dc=shop",
+	trusting := &tls.Config{ServerName: "127.0.0.1", RootCAs: x509.NewCertPool()}
+	trusting.RootCAs.AppendCertsFromPEM(must(os.ReadFile(authority)))
+	server.serve(t, mode{sparkConf: tiny(), login: warehouse.Login{Auth: "ldap", Password: password, TLS: trusting}, conf: []string{
+		"authentication=LDAP", "authentication.ldap.baseDN=dc=shop",
+		"authentication.ldap.url=ldap://" + newDirectory(t, "uid=etl,dc=shop", password),
 		"use.SSL=true", "keystore.path=" + keystore, "keystore.password=keystore",
 	}})
-	secure := func(w *rollup.Warehouse) { w.Auth, w.CAFile = "ldap", authority }
+	d := newDatabase(t)
+	d.exec(createRaw)
+	s.feed = d
+	s.add(day(1), visits("mug:ann mug:bo"))
+	logIn := func(w rollup.Warehouse) error {
+		w.URL = d.url()
+		return s.logsIn(func(to *rollup.Warehouse) { *to = w })
+	}
+	secure := rollup.Warehouse{Auth: "ldap", CAFile: authority}
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", "")
-	s.fails(s.logsIn(secure), "needs a password")
+	s.fails(logIn(secure), "needs a password")
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", wrong)
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.Plaintext = "ldap", true }), "give --tls")
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.TLS = "ldap", true }), "is not trusted", "--tls-ca")
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth, w.CAFile = "none", authority }), "refused the login", "--auth ldap")
-	s.fails(s.logsIn(secure), "refused the login of etl")
+	s.fails(logIn(rollup.Warehouse{Auth: "ldap", Plaintext: true}), "give --tls")
+	s.fails(logIn(rollup.Warehouse{Auth: "ldap", TLS: true}), "is not trusted", "--tls-ca")
+	s.fails(logIn(rollup.Warehouse{CAFile: authority}), "refused the login", "--auth ldap")
+	s.fails(logIn(secure), "refused the login of etl")
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", password)
-	s.succeeds(s.logsIn(secure))
+	s.succeeds(logIn(secure))
 
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", wrong)
 	file := filepath.Join(s.TempDir(), "secret")
 	s.succeeds(os.WriteFile(file, []byte(password+"\n"), 0o600))
 	s.succeeds(s.logsIn(func(w *rollup.Warehouse) { w.PasswordFile = file }))
+	s.do(rollup.Job{Op: rollup.OpRefresh})
 	s.ranksRightly(rollup.TopQuery{From: rollup.Raw})
 
 	kept := append(must(os.ReadFile(s.store.Path())), must(json.Marshal(must(s.Runs(s.Context(), 0))))...)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestSparkReadsAnExportedFolder(t *testing.T) {
-	server.serve(t, cluster)
+	server.share(t)
 	s := newShop(t, nil)
 	s.feed = files{s}
 	s.configure(func(to *rollup.Settings) { to.Window, to.Windows = 1, []civil.Window{1, civil.AllTime} })

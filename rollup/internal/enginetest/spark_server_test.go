@@ -14,15 +14,19 @@ import (
 	"path/filepath"
 	"reflect"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"rolltop/rollup/internal/warehouse"
 )
 
 // server is the one Thrift server. Its tables outlive a restart.
 var server thriftServer
 
 type thriftServer struct {
+	starting    sync.Mutex
 	folder      string
 	address, ui string
 	process     *exec.Cmd
@@ -32,14 +36,35 @@ type thriftServer struct {
 
 // mode is how the server is started.
 type mode struct {
-	master string
 	// conf holds settings of hive.server2, and sparkConf those of spark.
 	conf, sparkConf []string
-	// optimised leaves on Java's second compiler and Spark's compiling and replanning, which cost tiny tables more than they save them.
-	optimised bool
+	// login is how the tests themselves get in. Its address and user are filled in.
+	login warehouse.Login
 }
 
-var cluster = mode{master: "local-cluster[2,1,1024]"}
+// The tests need three servers. Those that use another than the usual one run first, and one at a time.
+var (
+	usual  = mode{sparkConf: tiny(), login: warehouse.Login{Auth: "none"}}
+	single = mode{
+		conf: []string{"authentication=NOSASL"}, login: warehouse.Login{Auth: "nosasl"},
+		sparkConf: tiny("sql.hive.thriftServer.singleSession=true"),
+	}
+)
+
+// tiny has one process, and turns off the compiling and replanning that cost tiny tables more than they save.
+// It has spare workers for the tests whose statements hang.
+func tiny(more ...string) []string {
+	return append(more, "master=local[8]", "default.parallelism=1", "sql.shuffle.partitions=1",
+		"sql.adaptive.enabled=false", "sql.codegen.wholeStage=false", "sql.codegen.factoryMode=NO_CODEGEN",
+		"sql.autoBroadcastJoinThreshold=-1", "sql.ui.explainMode=simple", "driver.memory=2g",
+		"driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xms2g")
+}
+
+// share runs a test beside the others that use the usual server.
+func (s *thriftServer) share(t *testing.T) {
+	t.Parallel()
+	s.serve(t, usual)
+}
 
 func TestMain(m *testing.M) {
 	if server.folder = os.Getenv("SPARK_SCRATCH"); server.folder == "" || os.Getenv("SPARK_HOME") == "" {
@@ -65,16 +90,14 @@ func portOf(address string) string {
 // serve has the server up in a mode, and restarts it only if it must.
 func (s *thriftServer) serve(t testing.TB, m mode) {
 	t.Helper()
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	if s.process != nil && reflect.DeepEqual(s.mode, m) {
 		return
 	}
 	s.kill()
-	args := []string{"--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "--master", m.master}
-	confs := []string{"driver.host=127.0.0.1", "ui.port=" + portOf(s.ui), "sql.shuffle.partitions=2", "local.dir=" + s.folder, "log.level=WARN"}
-	if !m.optimised {
-		const quickStart = "extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
-		confs = append(confs, "driver."+quickStart, "executor."+quickStart, "sql.codegen.wholeStage=false", "sql.adaptive.enabled=false")
-	}
+	args := []string{"--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"}
+	confs := []string{"driver.host=127.0.0.1", "ui.port=" + portOf(s.ui), "local.dir=" + s.folder, "log.level=WARN"}
 	for _, conf := range append(confs, m.sparkConf...) {
 		args = append(args, "--conf", "spark."+conf)
 	}

@@ -65,7 +65,7 @@ func TestBehindAGateway(t *testing.T) {
 }
 
 func TestHourlyPartitionsCostNoMoreStatements(t *testing.T) {
-	server.serve(t, cluster)
+	server.share(t)
 	g := newGateway(t)
 	var s *shop
 	var d database
@@ -90,7 +90,7 @@ func TestHourlyPartitionsCostNoMoreStatements(t *testing.T) {
 }
 
 func TestASingleSessionServerIsLeftAsItWas(t *testing.T) {
-	server.serve(t, mode{master: "local[1]", sparkConf: []string{"sql.hive.thriftServer.singleSession=true"}})
+	server.serve(t, single)
 	d := newDatabase(t)
 	d.exec(createRaw, "SET TIME ZONE 'America/Lima'")
 	settings := func() (all []string) {
@@ -103,8 +103,30 @@ func TestASingleSessionServerIsLeftAsItWas(t *testing.T) {
 	same(s, "the rows that the session now has cached", d.column("SELECT string(count(user_id)) FROM dwd_log_vst_di"), []string{"2"})
 	s.sneakIn(d, 2, "mug:cy")
 	before := settings()
-	s.configure(func(to *rollup.Settings) { to.Zone, to.Warehouse = "Asia/Shanghai", &rollup.Warehouse{URL: d.url()} })
+	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.URL = d.url() }), "did not answer a login with --auth none")
+	s.configure(func(to *rollup.Settings) {
+		to.Zone, to.Warehouse = "Asia/Shanghai", &rollup.Warehouse{URL: d.url(), Auth: "nosasl"}
+	})
 	s.runs("rollup 1 rollup 2 merge 1 merge 2")
 	s.isRight()
 	same(s, "the server's settings", settings(), before)
+}
+
+// This comes last of the tests that run alone, as it ends on the usual server.
+func TestAServerKilledMidJob(t *testing.T) {
+	server.serve(t, single)
+	trap := newTrapped(newWarehouseAsServed(t))
+	ended := trap.start(t.Context(), hang)
+	eventually(t, "the rollup runs", trap.rollingUp)
+	server.kill()
+	trap.fails(<-ended, "rollup 2026-02-26", "lost the connection")
+
+	trap.fails(errorOf(trap.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cannot reach the warehouse")
+	trap.fails(errorOf(trap.Top(t.Context(), rollup.TopQuery{From: rollup.Raw})), "cannot reach the warehouse")
+	same(trap.shop, "a sku's last known UV", *must(trap.Sku(t.Context(), rollup.SkuQuery{Sku: "mug"})).Days[0].UV, 2)
+	if must(trap.Status(t.Context())).ObservedAt.IsZero() {
+		t.Error("the status does not say how old it is")
+	}
+	trap.configure(func(to *rollup.Settings) { to.Due = "" }) // needs no server
+	trap.recovers("lost the connection")
 }

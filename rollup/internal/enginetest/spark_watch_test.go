@@ -31,7 +31,6 @@ const theirRollup = "INSERT OVERWRITE dwd_sku_user_1d PARTITION (ds = '%[1]s') S
 
 // newTeam has raw and 1d as ORC tables. Its gateway lets nothing through but reads.
 func newTeam(t testing.TB) team {
-	server.serve(t, cluster)
 	tm := team{newDatabase(t), busyLog(0), newGateway(t)}
 	tm.gateway.limit(0, changes)
 	var rows []string
@@ -92,6 +91,7 @@ func scans(statements []string) []string {
 }
 
 func TestWatching(t *testing.T) {
+	server.share(t)
 	tm := newTeam(t)
 	last, window := day(auditDays), auditWindow.Ending(day(auditDays))
 	tm.merge("right_nd", "age < 5")
@@ -175,17 +175,20 @@ func lateRowsAndReruns(s *shop, tm team) {
 	stale := must(s.Status(s.Context())).Days
 
 	rollupLate := rollup.Job{Op: rollup.OpRollup, Days: civil.Only(late)}
+	// No other test reads the variable, so this one may set it while they run.
+	useProgram := func(path string) { s.succeeds(os.Setenv("ROLLTOP_RERUN", path)) }
+	defer useProgram("")
 	rerun := func(script string) {
 		program := filepath.Join(s.TempDir(), "rerun")
 		s.succeeds(os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700))
-		s.Setenv("ROLLTOP_RERUN", program)
+		useProgram(program)
 	}
 	logged := func() string { return strings.Join(must(s.Runs(s.Context(), 1))[0].Notes, "\n") }
-	s.Setenv("ROLLTOP_RERUN", "")
+	useProgram("")
 	if err := errorOf(s.Do(s.Context(), rollupLate, nil)); err == nil || !strings.Contains(err.Error(), "ROLLTOP_RERUN") || !strings.Contains(err.Error(), "SELECT") {
 		s.Errorf("without a program, a rollup gave %v", err)
 	}
-	s.Setenv("ROLLTOP_RERUN", filepath.Join(s.TempDir(), "absent"))
+	useProgram(filepath.Join(s.TempDir(), "absent"))
 	s.fails(errorOf(s.Do(s.Context(), rollupLate, nil)), "cannot run", "ROLLTOP_RERUN")
 	rerun("echo queue is full >&2; exit 7")
 	s.fails(errorOf(s.Do(s.Context(), rollupLate, nil)), "exit status 7", "queue is full")
@@ -230,7 +233,7 @@ func lateRowsAndReruns(s *shop, tm team) {
 }
 
 func TestWatchingOtherShapes(t *testing.T) {
-	server.serve(t, cluster)
+	server.share(t)
 	d := newDatabase(t)
 	s := newShop(t, d)
 	d.exec(createRaw)
