@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -62,8 +63,23 @@ func TestExpansionIsLimited(t *testing.T) {
 	must(0, archive.Close())
 	wantRefusal(t, piped(out.String()), Options{}, "expands to over the limit")
 
-	frame := zstandard(strings.Repeat("20260101,s,a,"+strings.Repeat("x", 100_000)+"\n", 10))
-	wantRefusal(t, followedBy(zstandard("ds,sku,uid,note\n"), endless(frame)), Options{}, "expands to over the limit")
+	const columns, record = "ds,sku,uid,note\n", `{"ds":20260101,"sku":1,"uid":1}` + "\n"
+	for _, c := range []struct {
+		pack              func(string) string
+		start, line, want string
+	}{
+		{zstandard, columns, "20260101,s,a," + strings.Repeat("x", 100_000) + "\n", "500 million bytes, or 1000"},
+		{gzipped, columns, "20260101,s,a," + strings.Repeat("x", 100_000) + "\n", "500 million bytes, or 200"},
+		{gzipped, columns, "20260101,sku,user,\n", "20 million rows"},
+		{gzipped, columns, "\n", "no good row"},
+		{gzipped, record, "x\n", "no good row"},
+	} {
+		file := followedBy(c.pack(c.start), endless(c.pack(strings.Repeat(c.line, 1<<20/len(c.line)))))
+		_, err := Read(t.Context(), file, completed(Options{MaxBad: math.MaxInt}), ignore)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
 }
 
 func TestGzipMayBePaddedWithZeros(t *testing.T) {

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -37,6 +38,9 @@ type batch struct {
 	days      times.Clock
 	hours     times.Clock
 	badInPart int
+	// These are yet to be counted against the file's limits. A row that is diverted is sound, but not for the sink.
+	diverted, skipped, expanded int64
+	hasRow                      bool
 	// whereCells is room for the parser to put a record's filtered cells in.
 	whereCells [][]byte
 	// pickedCells is the same for a table.
@@ -51,6 +55,7 @@ type batch struct {
 func newBatch(r *reading, worker int) *batch {
 	b := batches.Get().(*batch)
 	b.reading, b.worker, b.size, b.badInPart = r, worker, 0, 0
+	b.diverted, b.skipped, b.expanded, b.hasRow = 0, 0, 0, false
 	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[civil.Day]*DayCounts{}, nil, false
 	b.pickedCells = make([][]byte, len(r.layout.picked))
 	b.ids = ids.New(r.opts.Nulls)
@@ -141,6 +146,7 @@ func (b *batch) filtersOut(cells [][]byte, day civil.Day) bool {
 			continue
 		}
 		b.countsOf(day).Filtered++
+		b.diverted++
 		if !b.anyPassed && len(b.filteredValues) < keptFilteredValues {
 			b.noteFilteredValue(column.Name, value)
 		}
@@ -181,8 +187,11 @@ func (b *batch) flushIfFull() error {
 
 func (b *batch) flush() error {
 	rows := b.rows[:b.size]
-	if b.size = 0; len(rows) == 0 {
-		return nil
+	sound := int64(len(rows)) + b.diverted
+	b.hasRow = b.hasRow || sound > 0
+	err := cmp.Or(b.limits.Rows.Use(sound), b.limits.Skipped.Use(b.skipped), b.limits.Bytes.Use(b.expanded))
+	if b.size, b.diverted, b.skipped, b.expanded = 0, 0, 0, 0; err != nil || len(rows) == 0 {
+		return err
 	}
 	if err := b.sink(b.worker, rows); err != nil {
 		return sinkError{err}
@@ -202,6 +211,7 @@ func (b *batch) reject(line int64, day civil.Day, cause error, text []byte) erro
 		return &lineError{line, cause}
 	}
 	b.countsOf(day).Bad++
+	b.skipped++
 	b.faults.addBad(BadRow{Line: line, Day: day, Cause: cause.Error(), Text: excerpt.Row(text)})
 	// Only this part's count may stop it: other workers' bad rows may lie later in the file.
 	if b.badInPart++; b.badInPart > b.opts.MaxBad {

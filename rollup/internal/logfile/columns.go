@@ -15,6 +15,8 @@ const maxNamesListed = 40
 type Columns struct {
 	names      []string
 	positional bool // a column may be given by its position
+	// doubtful means that the file may be no log and the names may be secrets, so no message shows them.
+	doubtful bool
 	// lists gives the path of the innermost list that each column is in. It is nil for a format without lists.
 	lists []string
 	// row is the path of the list whose elements are the rows, if there is one.
@@ -195,6 +197,9 @@ func (c Columns) clockColumn() int {
 
 // String lists the names for a message.
 func (c Columns) String() string {
+	if c.doubtful {
+		return "its names (not shown, as the file may be no log)"
+	}
 	var listed []string
 	for _, name := range c.names[:min(len(c.names), maxNamesListed)] {
 		listed = append(listed, excerpt.Quoted([]byte(name)))

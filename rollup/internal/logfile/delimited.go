@@ -182,6 +182,7 @@ func (p *delimitedParser) mayBeNoRow(sku, user []byte) bool {
 func (p *delimitedParser) parseRecord(out *batch, pos int) (int, error) {
 	text := p.chunk.text[pos:]
 	if text[0] == '\n' {
+		out.skipped++
 		return 1, nil
 	}
 	size := p.splitter.Split(text, csvscan.DoubledQuotes)
@@ -223,6 +224,7 @@ func (p *delimitedParser) isSoundMultiline(record []byte) bool {
 func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	s := &p.splitter
 	if s.IsBlank() {
+		out.skipped++
 		return nil
 	}
 	cause := p.checkShape(record)
@@ -237,7 +239,7 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 		return p.addTableRow(out, pos, record)
 	}
 	if cause == nil && p.nested != nil {
-		if skip, err := p.skipIfHeader(pos, record); skip {
+		if skip, err := p.skipIfHeader(out, pos, record); skip {
 			return err
 		}
 		if cause = p.nested.scanCells(p.field); cause == nil {
@@ -248,7 +250,7 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	if cause == nil {
 		c := p.cells()
 		if p.layout.day == absent && p.mayBeNoRow(c.sku, c.user) {
-			if skip, err := p.skipHeader(pos, record); skip {
+			if skip, err := p.skipHeader(out, pos, record); skip {
 				return err
 			}
 		}
@@ -261,28 +263,29 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	} else if p.layout.day != absent && p.layout.day < len(s.Fields) {
 		day = out.dayOf(s.Fields[p.layout.day])
 	}
-	if skip, err := p.skipHeader(pos, record); skip {
+	if skip, err := p.skipHeader(out, pos, record); skip {
 		return err
 	}
 	return out.reject(p.chunk.lineAt(pos), day, cause, record)
 }
 
 // skipIfHeader is skipHeader for the rows that no bad day gives away.
-func (p *delimitedParser) skipIfHeader(pos int, record []byte) (bool, error) {
+func (p *delimitedParser) skipIfHeader(out *batch, pos int, record []byte) (bool, error) {
 	first := bytes.TrimSpace(bytes.TrimPrefix(p.splitter.Fields[0], []byte(byteOrderMark)))
 	if len(first) > 0 && !p.headerNames.MayHold(first) {
 		return false, nil
 	}
-	return p.skipHeader(pos, record)
+	return p.skipHeader(out, pos, record)
 }
 
 func (p *delimitedParser) addTableRow(out *batch, pos int, record []byte) error {
-	if skip, err := p.skipIfHeader(pos, record); skip {
+	if skip, err := p.skipIfHeader(out, pos, record); skip {
 		return err
 	}
 	for i, column := range p.layout.picked {
 		out.pickedCells[i] = p.field(column)
 	}
+	out.diverted++
 	return p.table.pass(p.chunk.lineAt(pos), out.pickedCells)
 }
 
@@ -344,15 +347,17 @@ func (p *delimitedParser) cells() cells {
 }
 
 // skipHeader reports whether the record is a title or a header from a joined file, and fails for a different header.
-func (p *delimitedParser) skipHeader(pos int, record []byte) (bool, error) {
+func (p *delimitedParser) skipHeader(out *batch, pos int, record []byte) (bool, error) {
 	record = bytes.TrimPrefix(record, []byte(byteOrderMark))
 	if slices.ContainsFunc(p.shape.titles, func(title []byte) bool { return bytes.Equal(title, record) }) {
+		out.skipped++
 		return true, nil
 	}
 	s := csvscan.Splitter{Delimiter: p.shape.delimiter}
 	s.Split(record, csvscan.DoubledQuotes)
 	switch p.classifyHeader(p.shape, s.Fields) {
 	case sameHeader:
+		out.skipped++
 		return true, nil
 	case otherHeader:
 		return true, &lineError{p.chunk.lineAt(pos), errOtherHeader}

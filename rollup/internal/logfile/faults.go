@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -74,6 +75,14 @@ func (f *faults) sample() []BadRow {
 		all = append(all, row)
 	}
 	return all[:min(len(all), keptBadRows)]
+}
+
+// withholdText takes all that is quoted from the file out of the current part's bad rows.
+func (f *faults) withholdText() {
+	quoted := regexp.MustCompile(` "(\\.|[^"\\])*"`)
+	for i := range f.bad {
+		f.bad[i].Cause, f.bad[i].Text = quoted.ReplaceAllString(f.bad[i].Cause, ""), ""
+	}
 }
 
 func (f *faults) tooMany() bool {

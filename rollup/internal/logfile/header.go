@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/container"
 	"rolltop/rollup/internal/logfile/csvscan"
+	"rolltop/rollup/internal/logfile/digits"
 )
 
 const (
@@ -52,7 +54,8 @@ func (r *reading) readShape(text *textStream) (t shape, err error) {
 	if err != nil {
 		return t, err
 	}
-	t.delimiter, t.header, t.columns = found.delimiter, found.names, Columns{names: found.names}
+	t.delimiter, t.header = found.delimiter, found.names
+	t.columns = Columns{names: found.names, doubtful: found.known == 0 && !r.isPlainHeader(found, head)}
 	if err := r.chooseLayout(t.columns); err != nil {
 		return t, err
 	}
@@ -109,7 +112,7 @@ func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, e
 	if err := checkHeaderEncoding(text, likeliest); err != nil {
 		return likeliest, err
 	}
-	err := r.chooseLayout(Columns{names: likeliest.names})
+	err := r.chooseLayout(Columns{names: likeliest.names, doubtful: !r.isPlainHeader(likeliest, head)})
 	switch {
 	case r.table != nil:
 	case len(likeliest.names) == 1:
@@ -153,6 +156,37 @@ func (h headerLine) outranks(other headerLine) bool {
 		return len(h.names) > 1
 	}
 	return h.known > other.known || h.known == other.known && len(h.names) > len(other.names)
+}
+
+// isPlainHeader reports whether a line is plainly a header, although it lacks the needed columns.
+// It has only names: two usual ones, or one over rows of its width, or any over a column of numbers or dates.
+func (r *reading) isPlainHeader(h headerLine, head []byte) bool {
+	const sampled = 20
+	rows, fitting, numbers := 0, 0, make([]int, len(h.names))
+	for fields := range records(head[h.end:], h.delimiter) {
+		if len(fields) == len(h.names) {
+			fitting++
+			for i, field := range namesOf(fields) {
+				if field != "" && digits.Is(field[0]) {
+					numbers[i]++
+				}
+			}
+		}
+		if rows++; rows == sampled {
+			break
+		}
+	}
+	if len(h.names) == 2 && rows == 1 { // a setting and its value
+		numbers[1] = 0
+	}
+	hasRows := len(h.names) > 1 && 2*fitting > rows
+	hasNumbers := 2*slices.Max(numbers) > rows || r.table != nil // a product list may have only words
+	return areNames(h.names) && (h.known > 1 || hasRows && (h.known > 0 || hasNumbers))
+}
+
+// areNames is false if any text looks like a value or a setting: a number, an address, or a key with its value.
+func areNames(texts []string) bool {
+	return !slices.ContainsFunc(texts, regexp.MustCompile(`^\d+([^\pL\d]|$)|=|.@|: |://`).MatchString)
 }
 
 func checkHeaderEncoding(text *textStream, h headerLine) error {

@@ -8,9 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
+	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/times"
 )
 
 const maxJSONNames = 2000
@@ -75,7 +78,7 @@ func (r *reading) readJSON(text *textStream) error {
 			s.unproven = append(s.unproven, &unprovenPath{path: unsampled[i].name, flag: unsampled[i].flag})
 		}
 	}
-	s.among.names = sampled.names
+	s.among = sampled
 	return r.parseSelected(s, func() parser { return &jsonParser{unnester: newUnnester(r, s), stream: text} })
 }
 
@@ -108,6 +111,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 		return jsonscan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
 	}}
 	var firstFault error
+	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: civil.Date(2100, 1, 1)}), false
 	for done, records := 0, 0; ; {
 		for line := range bytes.Lines(text.head()[done:]) {
 			done += len(line)
@@ -120,6 +124,9 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			for _, f := range s.Fields {
 				if f.Key.Tag != 0 && f.Kind != jsonscan.Object && f.Kind != jsonscan.EmptyList && (r.table == nil || f.Element == 0) {
 					f.Key.Tag = 0 // once is enough
+					if _, err := clock.Read(f.Text); err == nil {
+						hasTime = true
+					}
 					c.addField(f.Key.Path, s.Elements[f.Element].List, listed)
 				}
 			}
@@ -127,6 +134,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 		if records == 0 {
 			return c, fmt.Errorf("%s 1: %w", r.faults.unit, cmp.Or(firstFault, jsonscan.ErrSyntax))
 		}
+		c.doubtful = records == 1 && !hasTime // as a file of settings is
 		if _, err := c.findIDs(r.opts); r.table != nil || !isMissing(err) && len(r.unsampled(c)) == 0 {
 			return c, nil
 		}
@@ -174,12 +182,13 @@ func (p *jsonParser) parse(out *batch) error {
 		}
 		var err error
 		switch record := text[pos : pos+size]; {
-		case cause == nil && p.scanner.Empty:
+		case cause == nil && p.scanner.Empty, len(bytes.TrimSpace(record)) == 0:
+			out.skipped++
 		case cause == nil:
 			err = p.addRows(out, line, record)
 		case bytes.HasPrefix(record, []byte(byteOrderMark)): // from a joined file
 			size = len(byteOrderMark)
-		case len(bytes.TrimSpace(record)) == 0:
+			out.skipped++
 		case p.stream.relined && cause == jsonscan.ErrSyntax: // it may have swallowed the records after it
 			err = &lineError{line(), cause}
 		default:

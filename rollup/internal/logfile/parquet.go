@@ -28,7 +28,7 @@ func (r *reading) readParquet(part *container.Part) error {
 	if err != nil {
 		return err
 	}
-	file, err := parquetfile.Open(whole, whole.Size())
+	file, err := parquetfile.Open(whole, whole.Size(), part.StoredSize())
 	if err != nil {
 		return source.WithoutPath(err)
 	}
@@ -41,6 +41,9 @@ func (r *reading) readParquet(part *container.Part) error {
 	}
 	parts := &parquetParts{file: file, driver: r.parquetDriver(file.Columns)}
 	if err := r.checkParquetColumns(file.Columns, parts.driver); err != nil {
+		return err
+	}
+	if err := r.checkParquetSize(file, parts.driver); err != nil {
 		return err
 	}
 	if err := whole.Need(r.parquetRanges(file, whole.Size())); err != nil {
@@ -62,6 +65,23 @@ func (r *reading) parquetDriver(all []parquetfile.Column) int {
 		}
 	}
 	return driver
+}
+
+// checkParquetSize refuses by the footer what would pass the limits, before any of it is unpacked.
+func (r *reading) checkParquetSize(file *parquetfile.File, driver int) error {
+	r.limits.Bytes.Allow(container.ZstdRatio)
+	var listed int64
+	for group := range file.GroupRows {
+		if driver != absent {
+			listed += file.Entries(group, driver)
+		}
+		for _, column := range r.layout.read() {
+			if err := r.limits.Bytes.Use(file.UnpackedSize(group, column)); err != nil {
+				return err
+			}
+		}
+	}
+	return r.limits.Rows.Check(max(file.Rows, listed))
 }
 
 func (r *reading) parquetRanges(file *parquetfile.File, size int64) []container.Range {

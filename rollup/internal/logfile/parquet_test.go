@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -14,9 +15,11 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/source"
 )
 
 // oneColumn makes a Parquet file with the values in an optional column x, beside a column k that holds "k".
@@ -268,4 +271,46 @@ func TestParquetListsGiveTheRowsOfJSON(t *testing.T) {
 	}
 	long := session{Day: "20260113", Steps: []step{{Items: make([]item, jsonscan.MaxElements+1)}}}
 	wantRefusal(t, piped(asParquet([]session{{Day: "20260113"}, long})), Options{}, "row 2", "limit of 100,000")
+}
+
+func TestASmallParquetFileCannotClaimMuch(t *testing.T) {
+	opts := Options{Day: january(1), SkuColumn: "k", UserColumn: "x"}
+	content := []byte(oneColumn(parquet.String(), []parquet.Value{parquet.ValueOf("a")}))
+	footer := must(parquet.OpenFile(bytes.NewReader(content), int64(len(content)))).Metadata()
+	footer.NumRows, footer.RowGroups[0].NumRows = 200e6, 200e6
+	claim := must(thrift.Marshal(new(thrift.CompactProtocol), footer))
+	content = append(binary.LittleEndian.AppendUint32(append(content, claim...), uint32(len(claim))), "PAR1"...)
+	for _, file := range []source.File{writeFile(t, "log", string(content)), piped(zipped("a", string(content)))} {
+		wantRefusal(t, file, opts, "limit of 20 million rows")
+	}
+
+	type number struct {
+		K int32 `parquet:"k,delta"`
+		X int32 `parquet:"x,delta"`
+	}
+	onePage := asParquet(make([]number, 1_500_000), parquet.PageBufferSize(1<<30))
+	wantRefusal(t, piped(onePage), opts, "a page is over the limit")
+
+	shared := slices.Repeat([]parquet.Value{parquet.ValueOf(`{"id":1,"a":"` + strings.Repeat("x", 10_000) + `"}`)}, 60_000)
+	opts.UserColumn = "x.id"
+	wantRefusal(t, piped(oneColumn(parquet.Encoded(parquet.String(), &parquet.RLEDictionary), shared)), opts, "500 million bytes")
+}
+
+// Going through the padding for each row would take hours.
+func TestPaddingIsTakenOffOnceForAWholeList(t *testing.T) {
+	type item struct {
+		Sku string `parquet:"sku" json:"sku"`
+	}
+	type order struct {
+		Day   string `parquet:"ds" json:"ds"`
+		Time  string `parquet:"ts" json:"ts"`
+		User  string `parquet:"uid" json:"uid"`
+		Kind  string `parquet:"kind" json:"kind"`
+		Items []item `parquet:"items" json:"items"`
+	}
+	pad := strings.Repeat(" ", 1<<20)
+	orders := []order{{pad + "20260101", "10:00" + pad, "\ufeff" + pad + "u", pad + "buy" + pad, slices.Repeat([]item{{"s"}}, 90_000)}}
+	for _, content := range []string{string(must(json.Marshal(orders))), asParquet(orders)} {
+		wantRows(t, piped(content), Options{Where: where("kind", "buy")}, slices.Repeat([]string{"2026-01-01T10|s|u"}, 90_000)...)
+	}
 }

@@ -169,7 +169,9 @@ func (c *textColumn) prepareText(rules *ids.Rules) {
 	allValid := utf8.Valid(c.data)
 	for i := range c.values.Len() {
 		start, end := c.values.Bounds(i)
-		if value := c.data[start:end]; rules != nil && (!rules.IsPlain(value) || !allValid && !utf8.Valid(value)) {
+		value := c.data[start:end]
+		// A long value is trimmed here, and not for each row that has it.
+		if len(value) > ids.MaxLength || rules != nil && (!rules.IsPlain(value) || !allValid && !utf8.Valid(value)) {
 			id, err := c.convert(rules, value)
 			start += bytes.Index(value, id)
 			if end = start + len(id); err != nil {
@@ -189,7 +191,7 @@ func (c *textColumn) convert(rules *ids.Rules, value []byte) ([]byte, error) {
 	}
 	switch {
 	case rules == nil:
-		return text, nil
+		return ids.Trim(text), nil
 	case c.Kind == parquetfile.Text && !utf8.Valid(text):
 		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), excerpt.ValueSize)])
 	case c.Kind == parquetfile.Float:

@@ -172,7 +172,7 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 			continue
 		}
 		if at.Day == 0 || sku.start|user.start < 0 {
-			if err := out.reject(p.number(i), at.Day, p.explain(out, skuColumn, i), p.rowText(i)); err != nil {
+			if err := out.reject(p.number(i), at.Day, p.explain(out, skuColumn, i), p.rowText(out, i)); err != nil {
 				return err
 			}
 			continue
@@ -242,8 +242,9 @@ func (p *parquetParser) addNestedRows(out *batch, size int) error {
 		}
 		start := len(made)
 		err := p.nested.scanCells(cell)
+		out.expanded += int64(len(made) - start) // many rows may share one value of the dictionary
 		if cause = cmp.Or(cause, err); cause != nil {
-			err = out.reject(p.number(i), p.layout.fixedDay, cause, p.rowText(i))
+			err = out.reject(p.number(i), p.layout.fixedDay, cause, p.rowText(out, i))
 		} else {
 			err = p.nested.addRows(out, func() int64 { return p.number(i) }, made[start:])
 		}
@@ -295,13 +296,15 @@ func (p *parquetParser) explain(out *batch, sku *textColumn, i int) error {
 	return fmt.Errorf("the %s %w", noun, err)
 }
 
-func (p *parquetParser) rowText(i int) (text []byte) {
+// rowText counts the values as unpacked once more, as many bad rows may share a long one.
+func (p *parquetParser) rowText(out *batch, i int) (text []byte) {
 	for n, c := range p.cursors {
 		if n > 0 {
 			text = append(text, ' ')
 		}
 		text = append(append(text, c.Name...), '=')
 		if value, present := c.value(i); present {
+			out.expanded += int64(len(value))
 			text = c.appendText(text, value[:min(len(value), excerpt.RowSize)])
 		}
 	}

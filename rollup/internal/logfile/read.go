@@ -99,6 +99,7 @@ type reading struct {
 	// path is the file's or, in an archive, what its part's would be if it were unpacked in a folder of that name.
 	path   string
 	layout layout
+	limits *container.Limits
 	faults faults
 	report Report
 }
@@ -127,7 +128,7 @@ func (r *reading) read() error {
 		return err
 	}
 	defer content.Close()
-	r.faults.maxBad = r.opts.MaxBad
+	r.faults.maxBad, r.limits = r.opts.MaxBad, content.Limits
 	err = content.Each(r.readPart)
 	r.report.Content, r.report.Length = content.Sum()
 	r.report.Bad, r.report.BadCount = r.faults.sample(), int64(r.faults.count)

@@ -3,6 +3,7 @@ package logfile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -224,4 +225,33 @@ func FuzzRead(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAFileThatIsNoLogIsNotQuoted(t *testing.T) {
+	positions := Options{NoHeader: true, TimeColumn: "1", SkuColumn: "2", UserColumn: "3"}
+	lenient := positions
+	lenient.MaxBad = 9
+	for _, content := range []string{
+		"password=hush\nuser=etl\n", "hush\n", "user;password=hush;port\netl;x;1\n", "password: hush, user: etl\n1, 2\n3, 4\n",
+		"password\thush\nport\t5432\n", "hush,etl,1001\nother,bob,1002\n", "hush,jane@example.com,x\nx,y,1\n",
+		"hush,etl,admin\nother,bob,admin\n", "Dear Bob, it is hush, as before\nBye\n", `{"user":"etl","tokens":{"hush":1}}`,
+		"{\n  \"hush\": true\n}\n", zipped("a.conf", "hush,x,y\n"),
+	} {
+		for _, opts := range []Options{{}, {SkuColumn: "code", UserColumn: "who"}, {SkuColumn: "2"}, positions, lenient} {
+			if _, report, err := readRows(piped(content), opts); strings.Contains(fmt.Sprint(err, report), "hush") {
+				t.Errorf("%q is quoted: %v, %v", content, err, report.Bad)
+			}
+		}
+	}
+}
+
+func TestALogWithUnusualNamesHasThemListed(t *testing.T) {
+	for _, content := range []string{
+		"Tag;Artikel;Kunde\n13.01.2026;mug;ann\n", "Report\n\nc1,c2,Kunde\n20260101,s,a\nbad\n20260101,s,b\n", "sku,Kunde\nmug,ann\n",
+		"Artikel\tKunde\n7\tann\n8\tbob\n", `{"Tag":"2026-01-13","Kunde":"ann"}`, `[{"Kunde":"ann"},{"Kunde":"bob"}]`,
+	} {
+		wantRefusal(t, piped(content), Options{}, `"Kunde"`, "--user-col")
+	}
+	opts := Options{NoHeader: true, TimeColumn: "1", SkuColumn: "2", UserColumn: "3"}
+	wantRefusal(t, piped("20260101,s,a\nsoon,s,b\n"), opts, `line 2: the time "soon"`)
 }

@@ -167,6 +167,7 @@ func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 		if fault != nil {
 			return &lineError{line(), fault}
 		}
+		out.diverted++
 		return u.table.pass(line(), u.cellsOf(0).where)
 	}
 	if fault != nil {
@@ -178,6 +179,7 @@ func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 		}
 		c := u.cellsOf(element)
 		if u.selection.dayInList && len(c.day) == 0 && len(c.sku) == 0 {
+			out.diverted++
 			continue
 		}
 		if err := addRow(out, c, line, record); err != nil {
@@ -202,6 +204,9 @@ func (u *unnester) sortFields() (fault error) {
 	for i := range u.scanner.Fields {
 		f := &u.scanner.Fields[i]
 		use := &u.uses[f.Key.Tag]
+		if len(f.Text) > ids.MaxLength && u.table == nil {
+			f.Text = shortened(f.Text, use)
+		}
 		for _, p := range use.proves {
 			if !p.seen.Load() && (f.Kind == jsonscan.EmptyList || p.path == f.Key.Path) {
 				p.seen.Store(true)
@@ -235,6 +240,16 @@ func (u *unnester) sortFields() (fault error) {
 	}
 	return fault
 }
+
+// shortened spares each row of a long list from going through a long value again.
+func shortened(text []byte, use *keyUse) []byte {
+	if text = ids.Trim(text); len(text) > ids.MaxLength && slices.ContainsFunc(use.slots, isTimeSlot) {
+		return text[:ids.MaxLength+1]
+	}
+	return text
+}
+
+func isTimeSlot(slot int) bool { return slot == daySlot || slot == hourSlot }
 
 // file puts a field in a slot of its element.
 func (u *unnester) file(f *jsonscan.Field, slot int) error {

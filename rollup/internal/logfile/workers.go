@@ -28,7 +28,8 @@ type crew struct {
 	started  int
 	finished bool
 
-	tally sync.Mutex
+	tally  sync.Mutex
+	hasRow bool // some row was not bad
 }
 
 // parseAll runs parsers over the whole file and returns its earliest failure.
@@ -39,6 +40,9 @@ func (r *reading) parseAll(newParser func() parser) error {
 	c := crew{reading: r, newParser: newParser, started: 1}
 	c.work(0)
 	c.running.Wait()
+	if r.opts.NoHeader && !c.hasRow { // positions fit any file, so only a good row shows that it is a log
+		r.faults.withholdText()
+	}
 	if err := r.faults.verdict(); err != nil {
 		return err
 	}
@@ -98,6 +102,7 @@ func (c *crew) take(p parser) error {
 func (c *crew) addCounts(from *batch) {
 	c.tally.Lock()
 	defer c.tally.Unlock()
+	c.hasRow = c.hasRow || from.hasRow || from.size > 0 || from.diverted > 0
 	for day, counts := range from.counts {
 		c.report.Days[day] = c.report.Days[day].plus(*counts)
 	}

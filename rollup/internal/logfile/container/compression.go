@@ -21,21 +21,15 @@ var errWindow = fmt.Errorf("the zstd window is over the limit of %d MiB: compres
 // packing is a compression or an archive.
 type packing struct {
 	name string
-	// expansion is how many times its size a file may expand to. Real logs stay under 100.
-	expansion int64
-	open      func(from io.Reader) (inner io.Reader, release func(), err error)
+	open func(from io.Reader) (inner io.Reader, release func(), err error)
 }
 
 var (
-	gzipPacking  = packing{"gzip", 500, openGzip}
-	zstdPacking  = packing{"zstd", 1000, openZstd}
-	bzip2Packing = packing{"bzip2", 200, func(from io.Reader) (io.Reader, func(), error) { return bzip2.NewReader(from), func() {}, nil }}
-	zipPacking   = packing{name: "zip", expansion: 200}
+	gzipPacking  = packing{"gzip", openGzip}
+	zstdPacking  = packing{"zstd", openZstd}
+	bzip2Packing = packing{"bzip2", func(from io.Reader) (io.Reader, func(), error) { return bzip2.NewReader(from), func() {}, nil }}
+	zipPacking   = packing{name: "zip"}
 )
-
-func (p *packing) tooLarge() error {
-	return fmt.Errorf("the %s data expands to over the limit of %d MiB plus %d times its size: if it is a real log, unpack it first", p.name, freeExpansion>>20, p.expansion)
-}
 
 func compressionOf(magic []byte) *packing {
 	switch start := string(magic[:min(len(magic), 10)]); {

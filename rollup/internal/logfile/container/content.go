@@ -3,21 +3,20 @@ package container
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
 	"rolltop/rollup/internal/source"
 )
 
-const (
-	magicSize = 512
-	// freeExpansion is what any file may expand to, beyond so many times its size.
-	freeExpansion = 64 << 20
-)
+const magicSize = 512
 
 // Content is what a file holds: one [Part], or one for each file in a zip archive.
 type Content struct {
@@ -25,6 +24,7 @@ type Content struct {
 	file   source.File
 	opened io.ReadCloser
 	stored meter
+	Limits *Limits
 
 	hash     xxh3.Hasher
 	length   int64
@@ -53,6 +53,9 @@ func Open(ctx context.Context, file source.File, progress func(int64)) (*Content
 		return nil, source.WithoutPath(err)
 	}
 	c := &Content{ctx: ctx, file: file, opened: opened, stored: meter{ctx: ctx, from: opened, progress: progress}}
+	if c.Limits = newLimits(&c.stored); file.Remote {
+		c.stored.listed = file.Size
+	}
 	c.hash.Reset()
 	return c, nil
 }
@@ -103,7 +106,9 @@ func (p *Part) enter(layer *packing) {
 // unpack takes off any compression, and has the part read.
 func (p *Part) unpack(read func(*Part) error) error {
 	if layer := compressionOf(p.Magic); layer != nil {
-		p.enter(layer)
+		if p.enter(layer); layer == &zstdPacking {
+			p.content.Limits.Bytes.Allow(ZstdRatio)
+		}
 		inner, release, err := layer.open(p.reader)
 		if err != nil {
 			return p.explain(err)
@@ -124,13 +129,10 @@ func (p *Part) Read(into []byte) (int, error) {
 	n, err := p.reader.Read(into)
 	_, _ = c.hash.Write(into[:n])
 	c.length += int64(n)
-	switch {
-	case err != nil && err != io.EOF:
+	if err != nil && err != io.EOF {
 		return n, p.explain(err)
-	case p.layer != nil && c.length > freeExpansion+p.layer.expansion*c.stored.count:
-		return n, p.layer.tooLarge()
 	}
-	return n, err
+	return n, cmp.Or(c.Limits.Bytes.Use(int64(n)), err)
 }
 
 func (p *Part) explain(err error) error {
@@ -150,18 +152,21 @@ type meter struct {
 	ctx      context.Context
 	from     io.Reader
 	progress func(int64)
-	count    int64
-	failed   bool
+	count    atomic.Int64
+	// listed is the size of an object, which is less than the count if the server unpacks it on the way.
+	listed int64
+	failed bool
 }
+
+func (m *meter) size() int64 { return min(m.count.Load(), cmp.Or(m.listed, math.MaxInt64)) }
 
 func (m *meter) Read(p []byte) (n int, err error) {
 	if err = m.ctx.Err(); err == nil {
 		n, err = m.from.Read(p)
 	}
 	m.failed = err != nil && err != io.EOF
-	m.count += int64(n)
-	if n > 0 && m.progress != nil {
-		m.progress(m.count)
+	if m.count.Add(int64(n)); n > 0 && m.progress != nil {
+		m.progress(m.size())
 	}
 	return n, err
 }

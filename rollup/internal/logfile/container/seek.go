@@ -25,26 +25,20 @@ type RandomAccess struct {
 
 // RandomAccess takes the place of Read. A part that is packed or piped goes through a temporary file.
 func (p *Part) RandomAccess() (*RandomAccess, error) {
-	const maxExpansion = 100 // lower than for text, as this fills a disk
 	c := p.content
 	c.stored.progress = nil // the reader knows better how far it is
 	whole, ok := c.opened.(source.Seekable)
 	if ok && p.layer == nil {
+		c.stored.listed = whole.Size()
+		c.stored.count.Store(whole.Size())
 		return &RandomAccess{whole, p}, nil
 	}
-	start := c.length
-	whole, err := c.spool(readerFunc(func(into []byte) (int, error) {
-		if c.length-start > freeExpansion+maxExpansion*c.stored.count {
-			return 0, fmt.Errorf("the file expands to over %d times its compressed size: decompress it first", maxExpansion)
-		}
-		return p.Read(into)
-	}))
+	whole, err := c.spool(p)
 	return &RandomAccess{Seekable: whole}, err
 }
 
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
+// StoredSize is that of the file that the part came from.
+func (p *Part) StoredSize() int64 { return p.content.stored.size() }
 
 // Need says which ranges are still to be read, and completes the hash. An object that is mostly of no use is fetched
 // by range, and only those ranges are hashed. Any other is hashed whole, so that its copies are known wherever they lie.

@@ -23,7 +23,7 @@ func (c *Content) eachInZip(whole *Part, read func(*Part) error) error {
 	if err != nil {
 		return err
 	}
-	size, progress := c.stored.count, c.stored.progress
+	size, progress := c.stored.size(), c.stored.progress
 	var done int64
 	for _, member := range members {
 		kept := len(c.cleanups)
@@ -46,12 +46,12 @@ func (c *Content) listZip(whole *Part) (members []*zip.File, err error) {
 			return nil, source.WithoutPath(err)
 		}
 	}
-	c.stored.count = stored.Size()
+	c.stored.count.Store(stored.Size())
 	archive, err := zip.NewReader(stored, stored.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written under a member's name
 		return nil, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again", source.WithoutPath(err))
 	}
-	room := uint64(freeExpansion + zipPacking.expansion*stored.Size())
+	var total int64 // the library holds each member to its stated size
 	for _, member := range archive.File {
 		name := strings.ReplaceAll(member.Name, `\`, "/")
 		if err := source.CheckMember(name); err != nil {
@@ -63,10 +63,12 @@ func (c *Content) listZip(whole *Part) (members []*zip.File, err error) {
 		case name == "mimetype":
 			return nil, openDocument.refusal()
 		case strings.HasSuffix(name, "/") || source.IsPassedOver(name):
-		case member.UncompressedSize64 > room: // the library holds each member to its stated size
-			return nil, zipPacking.tooLarge()
 		default:
-			member.Name, members, room = name, append(members, member), room-member.UncompressedSize64
+			member.Name, members = name, append(members, member)
+			total += int64(min(member.UncompressedSize64, 1<<60))
+		}
+		if err := c.Limits.Bytes.Check(total); err != nil {
+			return nil, err
 		}
 	}
 	if len(members) == 0 {

@@ -50,8 +50,11 @@ func (r *Rules) Tidy(cell []byte) ([]byte, error) {
 	return r.tidy(cell)
 }
 
+// Trim takes off outer spaces, and the byte order mark that joining files leaves.
+func Trim(cell []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(cell, []byte(byteOrderMark))) }
+
 func (r *Rules) tidy(cell []byte) ([]byte, error) {
-	id := bytes.TrimSpace(bytes.TrimPrefix(cell, []byte(byteOrderMark))) // joined files leave marks
+	id := Trim(cell)
 	switch {
 	case len(id) == 0 || r.isNull(id):
 		return nil, nil
@@ -82,6 +85,9 @@ func LostDigits(id []byte) error {
 // WithoutZeroFraction turns 17850.0 into 17850. It leaves 007.0, which no number is written as,
 // and 17.000, whose point may be a thousands separator.
 func WithoutZeroFraction(id []byte) []byte {
+	if len(id) > MaxLength {
+		return id
+	}
 	point := len(id) - 1
 	for point > 0 && id[point] == '0' {
 		point--

@@ -49,7 +49,7 @@ func TestASmallPageCannotClaimMuchMemory(t *testing.T) {
 		t.Error("2^31 deltas were accepted")
 	}
 	lengths, text := deltas(t, slices.Repeat([]int64{1 << 20}, 5000)), &Column{stored: format.ByteArray}
-	if err := new(Values).decode(text, format.DeltaByteArray, slices.Repeat(lengths, 2), 5000); err != errHugePage {
+	if err := (&Values{memory: 1 << 40}).decode(text, format.DeltaByteArray, slices.Repeat(lengths, 2), 5000); err != errHugePage {
 		t.Errorf("values that share 5 GB of prefixes: %v", err)
 	}
 	suffixes := append(deltas(t, make([]int64, 10)), hugeDelta...)
@@ -144,7 +144,7 @@ func TestLegacyLZ4IsReadFramedOrBare(t *testing.T) {
 
 func openFooter(footer string) (*File, error) {
 	content := append(binary.LittleEndian.AppendUint32([]byte(Magic+footer), uint32(len(footer))), Magic...)
-	return Open(bytes.NewReader(content), int64(len(content)))
+	return Open(bytes.NewReader(content), int64(len(content)), 0)
 }
 
 func TestAFooterCannotClaimMuchMemory(t *testing.T) {

@@ -41,10 +41,12 @@ type File struct {
 	from   io.ReaderAt
 	size   int64
 	groups []rowGroup
+	// pageMemory is the most that a page may take once it is decoded.
+	pageMemory int64
 }
 
-// Open reads a file's footer.
-func Open(from io.ReaderAt, size int64) (*File, error) {
+// Open reads a file's footer. storedSize is less than size if the file was itself compressed.
+func Open(from io.ReaderAt, size, storedSize int64) (*File, error) {
 	var tail [8]byte
 	if size < int64(len(Magic)+len(tail)) {
 		return nil, errCutOff
@@ -68,6 +70,7 @@ func Open(from io.ReaderAt, size int64) (*File, error) {
 		return nil, errEncrypted
 	}
 	f := &File{from: from, size: size, groups: meta.RowGroups, FooterStart: size - int64(len(tail)) - footerSize}
+	f.pageMemory = max(freePageMemory, pageMemoryRatio*storedSize)
 	if err := f.describe(&meta); err != nil {
 		return nil, damaged("footer", err)
 	}
@@ -100,6 +103,11 @@ func (f *File) Entries(group, column int) int64 {
 		return f.GroupRows[group]
 	}
 	return f.groups[group].Columns[column].MetaData.NumValues
+}
+
+// UnpackedSize is that of a column's pages in a row group.
+func (f *File) UnpackedSize(group, column int) int64 {
+	return max(f.groups[group].Columns[column].MetaData.TotalUncompressedSize, 0)
 }
 
 // Chunk says where a column's pages in a row group lie.

@@ -24,11 +24,12 @@ type rowGroup struct {
 }
 
 type chunkMetadata struct {
-	Codec                format.CompressionCodec `thrift:"4,required"`
-	NumValues            int64                   `thrift:"5,required"`
-	TotalCompressedSize  int64                   `thrift:"7,required"`
-	DataPageOffset       int64                   `thrift:"9,required"`
-	DictionaryPageOffset int64                   `thrift:"11,optional"`
+	Codec                 format.CompressionCodec `thrift:"4,required"`
+	NumValues             int64                   `thrift:"5,required"`
+	TotalUncompressedSize int64                   `thrift:"6,optional"`
+	TotalCompressedSize   int64                   `thrift:"7,required"`
+	DataPageOffset        int64                   `thrift:"9,required"`
+	DictionaryPageOffset  int64                   `thrift:"11,optional"`
 }
 
 // decodeThrift decodes the start of data, and returns how much of it that took.

@@ -16,9 +16,12 @@ const (
 	maxPageBytes  = 256 << 20
 	maxPageValues = 64 << 20
 	maxPageHeader = 16 << 20
+	// Each worker holds a page of each column, so a small file may not have large ones.
+	freePageMemory, pageMemoryRatio = 64 << 20, 100
 )
 
-var errHugePage = overLimit("a page is larger than the limit of 256 MiB or 64 million values")
+var errHugePage = overLimit("a page is over the limit of 256 MiB, 64 million values, or both 64 MiB and 100 times " +
+	"the file's size: write the file again with smaller row groups")
 
 // Page is some consecutive entries of one column. Outside lists, each row has one entry.
 type Page struct {
@@ -49,7 +52,9 @@ type Pages struct {
 }
 
 // Pages returns a reader of a column. Readers of one file may be used at the same time.
-func (f *File) Pages(column int) *Pages { return &Pages{file: f, column: column, group: -1} }
+func (f *File) Pages(column int) *Pages {
+	return &Pages{file: f, column: column, group: -1, plain: Values{memory: f.pageMemory}}
+}
 
 // Load returns the page that holds an entry, which is valid until the next call. Within a row group, entries must not go back.
 func (p *Pages) Load(group int, entry int64) (*Page, error) {
@@ -75,17 +80,22 @@ func (p *Pages) readPage(entry int64) error {
 	start := p.offset
 	p.offset += int64(header.CompressedPageSize)
 	var count int32
+	var encoding format.Encoding
 	switch header.Type {
 	case format.DictionaryPage:
 		count = header.DictionaryPageHeader.V.NumValues
 	case format.DataPage:
-		count = header.DataPageHeader.V.NumValues
+		count, encoding = header.DataPageHeader.V.NumValues, header.DataPageHeader.V.Encoding
 	case format.DataPageV2:
-		count = header.DataPageHeaderV2.V.NumValues
+		count, encoding = header.DataPageHeaderV2.V.NumValues, header.DataPageHeaderV2.V.Encoding
 	default:
 		return nil
 	}
-	if count < 0 || count > maxPageValues {
+	perValue := int64(48) // decoded, converted to text and indexed
+	if usesDictionary(encoding) {
+		perValue = 6
+	}
+	if count < 0 || count > maxPageValues || int64(header.UncompressedPageSize)+perValue*int64(count) > p.file.pageMemory {
 		return errHugePage
 	}
 	if header.Type != format.DictionaryPage {
@@ -223,7 +233,7 @@ func (p *Pages) decodeEntries(count int, repeats, levels []byte, encoding format
 
 // decodeValues leaves the page with a slot for each value that is not null.
 func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (err error) {
-	if encoding != format.PlainDictionary && encoding != format.RLEDictionary { //nolint:staticcheck // Spark still writes the old name
+	if !usesDictionary(encoding) {
 		if err := p.plain.decode(&p.file.Columns[p.column], encoding, data, count); err != nil {
 			return err
 		}
@@ -248,6 +258,10 @@ func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (
 		return errors.New("a value is not in its dictionary")
 	}
 	return nil
+}
+
+func usesDictionary(encoding format.Encoding) bool {
+	return encoding == format.PlainDictionary || encoding == format.RLEDictionary //nolint:staticcheck // Spark writes the old name
 }
 
 // cutSized splits off a part that starts with its length.

@@ -21,6 +21,7 @@ type Values struct {
 	ends  []uint32 // where each value of varying width ends, after a first entry of 0
 	gap   uint32   // the bytes between one's end and the next one's start
 
+	memory  int64 // the most that they may take
 	decoded []byte
 	int32s  []int32
 	int64s  []int64
@@ -52,7 +53,7 @@ func (v *Values) decode(column *Column, encoding format.Encoding, data []byte, c
 		return err
 	}
 	switch {
-	case encoding == format.DeltaByteArray && v.deltaSize(data) > maxPageBytes:
+	case encoding == format.DeltaByteArray && v.deltaSize(data) > min(v.memory, maxPageBytes):
 		return errHugePage
 	case column.stored == format.Boolean:
 		err = v.decodeBools(encoding, data)
