@@ -4,7 +4,6 @@ import (
 	"regexp"
 
 	"rolltop/rollup/internal/fault"
-	"rolltop/rollup/internal/logfile/container"
 )
 
 // accessLogs are web servers' logs, whose skus lie somewhere in their URLs. Each command writes a table of the pages.
@@ -25,7 +24,7 @@ func refuseAccessLog(head []byte) error {
 	const enough = 4096
 	for _, log := range accessLogs {
 		if regexp.MustCompile(log.pattern).Match(head[:min(len(head), enough)]) {
-			return fault.Errorf(container.ErrNotALog, "this is a web access log %s, which has no sku column; "+
+			return fault.Errorf(errNotALog, "this is a web access log %s, which has no sku column; "+
 				"to count pages by IP address, convert it with: %s FILE > log.tsv", log.kind, log.command)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/excerpt"
-	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/times"
 )
 
@@ -34,7 +33,7 @@ type batch struct {
 
 	*reading
 	worker    int
-	ids       *ids.Rules
+	ids       *IDs
 	days      times.Clock
 	hours     times.Clock
 	badInPart int
@@ -58,7 +57,7 @@ func newBatch(r *reading, worker int) *batch {
 	b.diverted, b.skipped, b.expanded, b.hasRow = 0, 0, 0, false
 	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[civil.Day]*DayCounts{}, nil, false
 	b.pickedCells = make([][]byte, len(r.layout.picked))
-	b.ids = ids.New(r.opts.Nulls)
+	b.ids = NewIDs(r.opts.Nulls)
 	b.days, b.hours = r.dayClock(), r.clock()
 	return b
 }
@@ -81,12 +80,12 @@ func (b *batch) add(c *cells) (civil.Day, error) {
 		return at.Day, nil
 	}
 	sku, user := c.sku, c.user
-	if !b.ids.IsPlain(sku) {
+	if !b.ids.isPlain(sku) {
 		if sku, err = b.ids.Tidy(sku); err != nil {
 			return at.Day, fmt.Errorf("the sku %w", err)
 		}
 	}
-	if !b.ids.IsPlain(user) {
+	if !b.ids.isPlain(user) {
 		if user, err = b.ids.Tidy(user); err != nil {
 			return at.Day, fmt.Errorf("the user %w", err)
 		}
@@ -142,7 +141,7 @@ func (b *batch) filtersOut(cells [][]byte, day civil.Day) bool {
 			cell = b.layout.whereFolders[i]
 		}
 		column, value := &b.opts.Where[i], bytes.TrimSpace(cell)
-		if column.Passes(value, ids.WithoutZeroFraction(value)) {
+		if column.Passes(value, withoutZeroFraction(value)) {
 			continue
 		}
 		b.countsOf(day).Filtered++
@@ -189,7 +188,7 @@ func (b *batch) flush() error {
 	rows := b.rows[:b.size]
 	sound := int64(len(rows)) + b.diverted
 	b.hasRow = b.hasRow || sound > 0
-	err := cmp.Or(b.limits.Rows.Use(sound), b.limits.Skipped.Use(b.skipped), b.limits.Bytes.Use(b.expanded))
+	err := cmp.Or(b.limits.rows.use(sound), b.limits.skipped.use(b.skipped), b.limits.bytes.use(b.expanded))
 	if b.size, b.diverted, b.skipped, b.expanded = 0, 0, 0, 0; err != nil || len(rows) == 0 {
 		return err
 	}

@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile/csvscan"
-	"rolltop/rollup/internal/logfile/ids"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 var (
@@ -27,7 +26,7 @@ func (r *reading) readDelimited(text *textStream) error {
 		return cmp.Or(refuseAccessLog(head), refuseFramedJSON(head), err)
 	}
 	r.report.Format = "CSV, " + delimiterName(t.delimiter)
-	text.recordsEnd = func(text []byte) int { return csvscan.RecordsEnd(text, t.delimiter) }
+	text.recordsEnd = func(text []byte) int { return scan.RecordsEnd(text, t.delimiter) }
 	headerNames, needed := headerSieve(t.header), make([]bool, t.width)
 	for _, column := range r.layout.read() {
 		needed[column] = true
@@ -36,8 +35,8 @@ func (r *reading) readDelimited(text *textStream) error {
 	return r.parseSelected(selected, func() parser {
 		p := &delimitedParser{
 			reading: r, stream: text, shape: &t, headerNames: headerNames,
-			quick:    csvscan.QuickSplitter{Delimiter: t.delimiter, Needed: needed, Fields: make([]csvscan.Span, t.width)},
-			splitter: csvscan.Splitter{Delimiter: t.delimiter},
+			quick:    scan.QuickSplitter{Delimiter: t.delimiter, Needed: needed, Fields: make([]scan.Span, t.width)},
+			splitter: scan.Splitter{Delimiter: t.delimiter},
 		}
 		if selected.looksInside() || selected.secondSku != "" {
 			p.nested = newUnnester(r, selected)
@@ -47,11 +46,11 @@ func (r *reading) readDelimited(text *textStream) error {
 }
 
 // headerSieve holds a header's names as another file's header might spell them.
-func headerSieve(header []string) *ids.Sieve {
-	var s ids.Sieve
+func headerSieve(header []string) *sieve {
+	var s sieve
 	for _, name := range header {
 		for _, spelling := range [...]string{name, strings.ToLower(name), strings.ToUpper(name)} {
-			s.Add(spelling)
+			s.add(spelling)
 		}
 	}
 	return &s
@@ -62,11 +61,11 @@ type delimitedParser struct {
 	*reading
 	stream      *textStream
 	shape       *shape
-	headerNames *ids.Sieve
+	headerNames *sieve
 
 	chunk    chunk
-	quick    csvscan.QuickSplitter
-	splitter csvscan.Splitter
+	quick    scan.QuickSplitter
+	splitter scan.Splitter
 	nested   *unnester // nil unless a row needs more than its cells' text
 }
 
@@ -89,7 +88,7 @@ func (p *delimitedParser) parse(out *batch) error {
 	if p.table != nil || p.nested != nil || p.stream.checkEncoding(text) != nil {
 		quickEnd = 0
 	} else if p.chunk.last { // the last row may be totals, or cut off
-		quickEnd = linesEnd(bytes.TrimSpace(text))
+		quickEnd = scan.LinesEnd(bytes.TrimSpace(text))
 	}
 	for pos := 0; pos < len(text); {
 		if pos = p.parsePlain(out, pos, quickEnd); out.size < batchSize && pos < len(text) {
@@ -161,7 +160,7 @@ func (p *delimitedParser) parseBare(out *batch, pos, end int) (stoppedAt, next i
 		}
 		at, err := out.days.Read(daySpan.Of(text))
 		sku, user := skuSpan.Of(text), userSpan.Of(text)
-		if err != nil || !rules.IsPlain(sku) || !rules.IsPlain(user) {
+		if err != nil || !rules.isPlain(sku) || !rules.isPlain(user) {
 			return pos, next
 		}
 		out.push(sku, user, at)
@@ -172,10 +171,10 @@ func (p *delimitedParser) parseBare(out *batch, pos, end int) (stoppedAt, next i
 // mayBeNoRow is true of blank rows and repeated headers, and of few others.
 func (p *delimitedParser) mayBeNoRow(sku, user []byte) bool {
 	sku, user = bytes.TrimSpace(sku), bytes.TrimSpace(user)
-	if len(sku) == 0 || p.headerNames.MayHold(sku) {
+	if len(sku) == 0 || p.headerNames.mayHold(sku) {
 		return true
 	}
-	return len(user) > 0 && (p.headerNames.MayHold(user) || usualNameSieve().MayHold(sku) && usualNameSieve().MayHold(user))
+	return len(user) > 0 && (p.headerNames.mayHold(user) || usualNameSieve().mayHold(sku) && usualNameSieve().mayHold(user))
 }
 
 // parseRecord handles whatever record starts at pos, and returns its size.
@@ -185,13 +184,13 @@ func (p *delimitedParser) parseRecord(out *batch, pos int) (int, error) {
 		out.skipped++
 		return 1, nil
 	}
-	size := p.splitter.Split(text, csvscan.DoubledQuotes)
+	size := p.splitter.Split(text, scan.DoubledQuotes)
 	if size == len(firstLine(text)) || p.isSoundMultiline(text[:size]) {
 		return size, p.addRecord(out, pos, text[:size])
 	}
 	// A stray quote has joined lines. Each stands alone, so that no row hides inside another.
 	for line := range bytes.Lines(text[:size]) {
-		p.splitter.Split(line, csvscan.DoubledQuotes)
+		p.splitter.Split(line, scan.DoubledQuotes)
 		if err := p.addRecord(out, pos, line); err != nil {
 			return 0, err
 		}
@@ -272,7 +271,7 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 // skipIfHeader is skipHeader for the rows that no bad day gives away.
 func (p *delimitedParser) skipIfHeader(out *batch, pos int, record []byte) (bool, error) {
 	first := bytes.TrimSpace(bytes.TrimPrefix(p.splitter.Fields[0], []byte(byteOrderMark)))
-	if len(first) > 0 && !p.headerNames.MayHold(first) {
+	if len(first) > 0 && !p.headerNames.mayHold(first) {
 		return false, nil
 	}
 	return p.skipHeader(out, pos, record)
@@ -297,17 +296,17 @@ func (p *delimitedParser) checkShape(record []byte) error {
 		return nil
 	}
 	if bytes.Contains(record, []byte(`\"`)) {
-		if s.Split(record, csvscan.BackslashQuotes); p.shapeFault() == nil && len(s.Misquoted) == 0 {
+		if s.Split(record, scan.BackslashQuotes); p.shapeFault() == nil && len(s.Misquoted) == 0 {
 			return nil
 		}
 	}
 	if cause != nil && s.Delimiter < ' ' { // Hive and most TSV writers never quote
-		s.Split(record, csvscan.NoQuotes)
+		s.Split(record, scan.NoQuotes)
 		if p.shapeFault() == nil && !slices.ContainsFunc(p.layout.used(), func(i int) bool { return bytes.HasPrefix(s.Fields[i], []byte(`"`)) }) {
 			return nil
 		}
 	}
-	s.Split(record, csvscan.DoubledQuotes)
+	s.Split(record, scan.DoubledQuotes)
 	return cause
 }
 
@@ -321,7 +320,7 @@ func (p *delimitedParser) shapeFault() error {
 		return fmt.Errorf("too few fields: %d in place of %d", len(s.Fields), width)
 	case len(s.Fields) > width:
 		return fmt.Errorf("too many fields: %d in place of %d; a value with the delimiter in it needs quotes", len(s.Fields), width)
-	case !csvscan.AllBlank(s.Fields[min(width, p.namedWidth()):]):
+	case !scan.AllBlank(s.Fields[min(width, p.namedWidth()):]):
 		return fmt.Errorf("more fields than the header's %d; a value with the delimiter in it needs quotes", p.namedWidth())
 	}
 	return nil
@@ -353,8 +352,8 @@ func (p *delimitedParser) skipHeader(out *batch, pos int, record []byte) (bool, 
 		out.skipped++
 		return true, nil
 	}
-	s := csvscan.Splitter{Delimiter: p.shape.delimiter}
-	s.Split(record, csvscan.DoubledQuotes)
+	s := scan.Splitter{Delimiter: p.shape.delimiter}
+	s.Split(record, scan.DoubledQuotes)
 	switch p.classifyHeader(p.shape, s.Fields) {
 	case sameHeader:
 		out.skipped++

@@ -13,9 +13,7 @@ import (
 
 	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile/container"
-	"rolltop/rollup/internal/logfile/csvscan"
-	"rolltop/rollup/internal/logfile/digits"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 const (
@@ -36,7 +34,7 @@ type shape struct {
 func (r *reading) readShape(text *textStream) (t shape, err error) {
 	head := text.head()
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
-		return t, fault.Errorf(container.ErrNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", container.WhatIsRead)
+		return t, fault.Errorf(errNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", whatIsRead)
 	}
 	delimiters := usualDelimiters
 	if line := bytes.Trim(firstLine(head), "\"\r\n"); len(line) == len("sep=,") && bytes.EqualFold(line[:4], []byte("sep=")) && canDelimit(rune(line[4])) {
@@ -116,7 +114,7 @@ func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, e
 	switch {
 	case r.table != nil:
 	case len(likeliest.names) == 1:
-		err = fmt.Errorf("%w. No delimiter was found: give it with --delimiter; %s", err, container.WhatIsRead)
+		err = fmt.Errorf("%w. No delimiter was found: give it with --delimiter; %s", err, whatIsRead)
 	case likeliest.known == 0 && r.opts.SkuColumn == "":
 		err = fmt.Errorf("%w. If the file has no header, add --no-header and give positions", err)
 	}
@@ -131,10 +129,10 @@ func (r *reading) splitHeader(head []byte, start int, delimiters string) (ways [
 		present = []byte{singleColumnDelimiter(delimiters)}
 	}
 	for _, delimiter := range present {
-		s := csvscan.Splitter{Delimiter: delimiter}
-		size := s.Split(head[start:], csvscan.DoubledQuotes)
+		s := scan.Splitter{Delimiter: delimiter}
+		size := s.Split(head[start:], scan.DoubledQuotes)
 		if s.Unclosed || len(s.Misquoted) > 0 {
-			size = s.Split(line, csvscan.NoQuotes)
+			size = s.Split(line, scan.NoQuotes)
 		}
 		names := namesOf(s.Fields)
 		ways = append(ways, headerLine{delimiter: delimiter, names: names, start: start, end: start + size, known: r.countKnown(names)})
@@ -167,7 +165,7 @@ func (r *reading) isPlainHeader(h headerLine, head []byte) bool {
 		if len(fields) == len(h.names) {
 			fitting++
 			for i, field := range namesOf(fields) {
-				if field != "" && digits.Is(field[0]) {
+				if field != "" && scan.IsDigit(field[0]) {
 					numbers[i]++
 				}
 			}
@@ -256,10 +254,10 @@ func (r *reading) readHeadless(text *textStream, delimiters string, t *shape) er
 // records yields the fields of each record that is not blank, which are valid until the next.
 func records(text []byte, delimiter byte) iter.Seq[[][]byte] {
 	return func(yield func([][]byte) bool) {
-		for s, rest := (csvscan.Splitter{Delimiter: delimiter}), text; len(rest) > 0; {
-			size := s.Split(rest, csvscan.DoubledQuotes)
+		for s, rest := (scan.Splitter{Delimiter: delimiter}), text; len(rest) > 0; {
+			size := s.Split(rest, scan.DoubledQuotes)
 			if line := firstLine(rest); (s.Unclosed || len(s.Misquoted) > 0) && bytes.Contains(line, []byte(`\"`)) {
-				size = s.Split(line, csvscan.BackslashQuotes)
+				size = s.Split(line, scan.BackslashQuotes)
 			}
 			if rest = rest[size:]; !s.IsBlank() && !yield(s.Fields) {
 				return
@@ -301,7 +299,7 @@ func (r *reading) rowWidth(t shape, firstRow [][]byte) int {
 	for named > 0 && t.header[named-1] == "" {
 		named--
 	}
-	if len(firstRow) >= named && len(firstRow) <= len(t.header)+1 && csvscan.AllBlank(firstRow[min(len(t.header), len(firstRow)):]) {
+	if len(firstRow) >= named && len(firstRow) <= len(t.header)+1 && scan.AllBlank(firstRow[min(len(t.header), len(firstRow)):]) {
 		return len(firstRow)
 	}
 	return len(t.header)
@@ -312,9 +310,9 @@ func (r *reading) looksLikeRow(line []byte, delimiter byte, width int) bool {
 	if bytes.Count(line, []byte{delimiter}) < width-1 {
 		return false
 	}
-	s := csvscan.Splitter{Delimiter: delimiter}
-	if s.Split(line, csvscan.DoubledQuotes); len(s.Fields) != width {
-		s.Split(line, csvscan.NoQuotes)
+	s := scan.Splitter{Delimiter: delimiter}
+	if s.Split(line, scan.DoubledQuotes); len(s.Fields) != width {
+		s.Split(line, scan.NoQuotes)
 	}
 	isBlank := func(column int) bool { return len(bytes.TrimSpace(s.Fields[column])) == 0 }
 	switch {

@@ -12,7 +12,7 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/scan"
 	"rolltop/rollup/internal/logfile/times"
 )
 
@@ -41,7 +41,7 @@ func isOneRecord(line []byte) bool {
 		return false
 	}
 	line = append(bytes.Clone(bytes.TrimSpace(line)), '\n')
-	s := jsonscan.Scanner{Want: func(string) jsonscan.Want { return jsonscan.Want{} }}
+	s := scan.JSON{Want: func(string) scan.Want { return scan.Want{} }}
 	size, _ := s.Scan(line)
 	return size == len(line)
 }
@@ -107,8 +107,8 @@ func (r *reading) givenPaths(c Columns) []givenColumn {
 // It reads on while it lacks a column, since the first sku may come after many page views.
 func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 	given, listed := r.givenPaths(c), map[string]bool{}
-	s := jsonscan.Scanner{Want: func(path string) jsonscan.Want {
-		return jsonscan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
+	s := scan.JSON{Want: func(path string) scan.Want {
+		return scan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
 	}}
 	var firstFault error
 	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: civil.Date(2100, 1, 1)}), false
@@ -122,7 +122,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			}
 			records++
 			for _, f := range s.Fields {
-				if f.Key.Tag != 0 && f.Kind != jsonscan.Object && f.Kind != jsonscan.EmptyList && (r.table == nil || f.Element == 0) {
+				if f.Key.Tag != 0 && f.Kind != scan.Object && f.Kind != scan.EmptyList && (r.table == nil || f.Element == 0) {
 					f.Key.Tag = 0 // once is enough
 					if _, err := clock.Read(f.Text); err == nil {
 						hasTime = true
@@ -132,7 +132,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			}
 		}
 		if records == 0 {
-			return c, fmt.Errorf("%s 1: %w", r.faults.unit, cmp.Or(firstFault, jsonscan.ErrSyntax))
+			return c, fmt.Errorf("%s 1: %w", r.faults.unit, cmp.Or(firstFault, scan.ErrSyntax))
 		}
 		c.doubtful = records == 1 && !hasTime // as a file of settings is
 		if _, err := c.findIDs(r.opts); r.table != nil || !isMissing(err) && len(r.unsampled(c)) == 0 {
@@ -144,7 +144,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 	}
 }
 
-func (c *Columns) addField(path string, list *jsonscan.Key, listed map[string]bool) {
+func (c *Columns) addField(path string, list *scan.Key, listed map[string]bool) {
 	if listed[path] || len(c.names) == maxJSONNames {
 		return
 	}
@@ -189,7 +189,7 @@ func (p *jsonParser) parse(out *batch) error {
 		case bytes.HasPrefix(record, []byte(byteOrderMark)): // from a joined file
 			size = len(byteOrderMark)
 			out.skipped++
-		case p.stream.relined && cause == jsonscan.ErrSyntax: // it may have swallowed the records after it
+		case p.stream.relined && cause == scan.ErrSyntax: // it may have swallowed the records after it
 			err = &lineError{line(), cause}
 		default:
 			err = out.reject(line(), p.layout.fixedDay, cause, record)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/scan"
 	"rolltop/rollup/internal/source"
 )
 
@@ -137,8 +137,8 @@ func TestDoubtfulListsAreRefused(t *testing.T) {
 	withList := func(length int) source.File {
 		return lines(`{"ds":20260101,"uid":"a","sku":[1` + strings.Repeat(",1", length-1) + `],"unused":[1` + strings.Repeat(",1", 2*length) + "]}")
 	}
-	wantRows(t, withList(jsonscan.MaxElements), Options{}, slices.Repeat([]string{"2026-01-01|1|a"}, jsonscan.MaxElements)...)
-	wantRefusal(t, withList(jsonscan.MaxElements+1), Options{MaxBad: 9}, "limit of 100,000")
+	wantRows(t, withList(scan.MaxElements), Options{}, slices.Repeat([]string{"2026-01-01|1|a"}, scan.MaxElements)...)
+	wantRefusal(t, withList(scan.MaxElements+1), Options{MaxBad: 9}, "limit of 100,000")
 }
 
 func TestAPathReachesIntoJSONInAString(t *testing.T) {

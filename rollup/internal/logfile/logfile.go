@@ -3,12 +3,10 @@
 package logfile
 
 import (
-	"sync"
 	"time"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/filter"
-	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/times"
 )
 
@@ -103,24 +101,4 @@ type DayCounts struct {
 
 func (c DayCounts) plus(d DayCounts) DayCounts {
 	return DayCounts{c.Filtered + d.Filtered, c.Bad + d.Bad, c.Anonymous + d.Anonymous, c.Misdated + d.Misdated}
-}
-
-// IDs tidies cells into ids, by the rules of a log's sku and user columns.
-type IDs = ids.Rules
-
-// NewIDs takes the words that mean "no id", or nil for the usual ones.
-func NewIDs(nulls []string) *IDs { return ids.New(nulls) }
-
-// UsualNulls returns the words that mean "no id" unless others are given.
-func UsualNulls() []string { return ids.UsualNulls() }
-
-// idsWithoutNulls is made once, since its table is large and an audit asks for every row.
-var idsWithoutNulls = sync.OnceValue(func() *ids.Rules { return ids.New([]string{}) })
-
-// AsID returns the id that a cell with this text would give, so that one copied from a log can be looked up.
-func AsID(text string) string {
-	if id, err := idsWithoutNulls().Tidy([]byte(text)); err == nil {
-		return string(id)
-	}
-	return text
 }

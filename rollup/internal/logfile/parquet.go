@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"rolltop/rollup/internal/logfile/container"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/source"
 )
@@ -19,16 +18,16 @@ func isParquet(start []byte) bool {
 	return ok && (len(rest) == 0 || bytes.ContainsFunc(rest, func(c rune) bool { return c == 0 || c == 0x15 }))
 }
 
-func (r *reading) readParquet(part *container.Part) error {
+func (r *reading) readParquet(part *filePart) error {
 	if r.headOnly {
 		return errEnough
 	}
 	r.report.Format, r.faults.unit = "Parquet", "row"
-	whole, err := part.RandomAccess()
+	whole, err := part.randomAccess()
 	if err != nil {
 		return err
 	}
-	file, err := parquetfile.Open(whole, whole.Size(), part.StoredSize())
+	file, err := parquetfile.Open(whole, whole.Size(), part.storedSize())
 	if err != nil {
 		return source.WithoutPath(err)
 	}
@@ -46,7 +45,7 @@ func (r *reading) readParquet(part *container.Part) error {
 	if err := r.checkParquetSize(file, parts.driver); err != nil {
 		return err
 	}
-	if err := whole.Need(r.parquetRanges(file, whole.Size())); err != nil {
+	if err := whole.need(r.parquetRanges(file, whole.Size())); err != nil {
 		return err
 	}
 	selected := r.selectionOf(columns)
@@ -69,27 +68,27 @@ func (r *reading) parquetDriver(all []parquetfile.Column) int {
 
 // checkParquetSize refuses by the footer what would pass the limits, before any of it is unpacked.
 func (r *reading) checkParquetSize(file *parquetfile.File, driver int) error {
-	r.limits.Bytes.Allow(container.ZstdRatio)
+	r.limits.bytes.allow(zstdRatio)
 	var listed int64
 	for group := range file.GroupRows {
 		if driver != absent {
 			listed += file.Entries(group, driver)
 		}
 		for _, column := range r.layout.read() {
-			if err := r.limits.Bytes.Use(file.UnpackedSize(group, column)); err != nil {
+			if err := r.limits.bytes.use(file.UnpackedSize(group, column)); err != nil {
 				return err
 			}
 		}
 	}
-	return r.limits.Rows.Check(max(file.Rows, listed))
+	return r.limits.rows.check(max(file.Rows, listed))
 }
 
-func (r *reading) parquetRanges(file *parquetfile.File, size int64) []container.Range {
-	ranges := []container.Range{{Start: file.FooterStart, End: size}}
+func (r *reading) parquetRanges(file *parquetfile.File, size int64) []byteRange {
+	ranges := []byteRange{{start: file.FooterStart, end: size}}
 	for _, column := range r.layout.read() {
 		for group := range file.GroupRows {
 			start, end := file.Chunk(group, column)
-			ranges = append(ranges, container.Range{Start: start, End: end})
+			ranges = append(ranges, byteRange{start: start, end: end})
 		}
 	}
 	return ranges

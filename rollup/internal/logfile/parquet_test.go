@@ -17,8 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
-	"rolltop/rollup/internal/logfile/ids"
-	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/scan"
 	"rolltop/rollup/internal/source"
 )
 
@@ -65,7 +64,7 @@ func TestParquetIDsMatchTheirText(t *testing.T) {
 		{double, parquet.DoubleValue(1 << 53), refused},
 		{parquet.Leaf(parquet.FloatType), parquet.FloatValue(1 << 24), refused},
 		{parquet.Leaf(parquet.ByteArrayType), parquet.ValueOf("a\xffb"), refused},
-		{parquet.String(), parquet.ValueOf(strings.Repeat("x", ids.MaxLength+1)), refused},
+		{parquet.String(), parquet.ValueOf(strings.Repeat("x", maxIDLength+1)), refused},
 	} {
 		t.Run(fmt.Sprint(i, c.node.Type()), func(t *testing.T) {
 			file := writeFile(t, "log", oneColumn(c.node, []parquet.Value{{}, c.value}))
@@ -269,7 +268,7 @@ func TestParquetListsGiveTheRowsOfJSON(t *testing.T) {
 			}
 		}
 	}
-	long := session{Day: "20260113", Steps: []step{{Items: make([]item, jsonscan.MaxElements+1)}}}
+	long := session{Day: "20260113", Steps: []step{{Items: make([]item, scan.MaxElements+1)}}}
 	wantRefusal(t, piped(asParquet([]session{{Day: "20260113"}, long})), Options{}, "row 2", "limit of 100,000")
 }
 

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"rolltop/rollup/internal/excerpt"
-	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/logfile/times"
 )
@@ -87,7 +86,7 @@ func (c *columnCursor) appendText(text, value []byte) []byte {
 
 // appendDecimal leaves out a fraction that is all zeros.
 func (c *columnCursor) appendDecimal(text, value []byte) []byte {
-	number := c.Unscaled(&c.number, value[:min(len(value), ids.MaxLength)])
+	number := c.Unscaled(&c.number, value[:min(len(value), maxIDLength)])
 	if number.Sign() < 0 {
 		text = append(text, '-')
 	}
@@ -140,7 +139,7 @@ func (c *textColumn) at(row int) (text []byte, ok bool) {
 }
 
 // prepare checks new values, once for all the rows that share them. Without ids, any text is good.
-func (c *textColumn) prepare(rules *ids.Rules) {
+func (c *textColumn) prepare(rules *IDs) {
 	if c == nil || !c.fresh {
 		return
 	}
@@ -164,14 +163,14 @@ func (c *textColumn) prepare(rules *ids.Rules) {
 }
 
 // prepareText leaves the values in their page.
-func (c *textColumn) prepareText(rules *ids.Rules) {
+func (c *textColumn) prepareText(rules *IDs) {
 	c.data = c.values.Data
 	allValid := utf8.Valid(c.data)
 	for i := range c.values.Len() {
 		start, end := c.values.Bounds(i)
 		value := c.data[start:end]
 		// A long value is trimmed here, and not for each row that has it.
-		if len(value) > ids.MaxLength || rules != nil && (!rules.IsPlain(value) || !allValid && !utf8.Valid(value)) {
+		if len(value) > maxIDLength || rules != nil && (!rules.isPlain(value) || !allValid && !utf8.Valid(value)) {
 			id, err := c.convert(rules, value)
 			start += bytes.Index(value, id)
 			if end = start + len(id); err != nil {
@@ -183,7 +182,7 @@ func (c *textColumn) prepareText(rules *ids.Rules) {
 }
 
 // convert returns the id in one value, which is valid until the next call.
-func (c *textColumn) convert(rules *ids.Rules, value []byte) ([]byte, error) {
+func (c *textColumn) convert(rules *IDs, value []byte) ([]byte, error) {
 	text := value
 	if c.Kind != parquetfile.Text {
 		c.text = c.appendText(c.text[:0], value)
@@ -191,12 +190,12 @@ func (c *textColumn) convert(rules *ids.Rules, value []byte) ([]byte, error) {
 	}
 	switch {
 	case rules == nil:
-		return ids.Trim(text), nil
+		return trimCell(text), nil
 	case c.Kind == parquetfile.Text && !utf8.Valid(text):
 		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), excerpt.ValueSize)])
 	case c.Kind == parquetfile.Float:
 		if number, exactBelow := parquetfile.Real(value); math.Abs(number) >= exactBelow {
-			return nil, ids.LostDigits(text)
+			return nil, errLostDigits(text)
 		} else if len(text) > 0 && number != math.Trunc(number) {
 			return nil, fmt.Errorf("%s is a floating-point number with a fraction: export the column as text", text)
 		}

@@ -3,8 +3,8 @@ package logfile
 import (
 	"errors"
 
-	"rolltop/rollup/internal/logfile/jsonscan"
 	"rolltop/rollup/internal/logfile/parquetfile"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 var errListsDisagree = errors.New("the Parquet file is damaged: its lists do not fit its rows")
@@ -60,8 +60,8 @@ func (w *listWalk) moveTo(entry int64, size int) (int, error) {
 		if w.length++; depth == 0 {
 			w.number, w.length = w.number+1, 1
 		}
-		if w.numbers = append(w.numbers, w.number); w.length > jsonscan.MaxElements {
-			return 0, &lineError{w.number, jsonscan.ErrLongList}
+		if w.numbers = append(w.numbers, w.number); w.length > scan.MaxElements {
+			return 0, &lineError{w.number, scan.ErrLongList}
 		}
 	}
 	return len(repeats), nil

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/logfile/container"
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/internal/source"
 )
@@ -30,16 +29,10 @@ func Read(ctx context.Context, file source.File, opts Options, sink Sink) (Repor
 // CheckIsLog reads only the start of a file. It fails if that shows another kind of file, is not text, or has neither a sku nor a user.
 func CheckIsLog(ctx context.Context, file source.File, opts Options) error {
 	opts.Progress = nil
-	if _, err := (&reading{file: file, opts: opts, headOnly: true}).run(ctx); errors.Is(err, container.ErrNotALog) || errors.Is(err, errNotUTF8) {
+	if _, err := (&reading{file: file, opts: opts, headOnly: true}).run(ctx); errors.Is(err, errNotALog) || errors.Is(err, errNotUTF8) {
 		return err
 	}
 	return nil
-}
-
-// HashStarts returns what [Report.Content] would be if the file's content ended at each of some ascending lengths.
-// It stops at the first length that the content does not reach.
-func HashStarts(ctx context.Context, file source.File, lengths []int64) ([][16]byte, error) {
-	return container.HashStarts(ctx, file, lengths)
 }
 
 // errEnough ends a reading that has found what it was for.
@@ -99,7 +92,7 @@ type reading struct {
 	// path is the file's or, in an archive, what its part's would be if it were unpacked in a folder of that name.
 	path   string
 	layout layout
-	limits *container.Limits
+	limits *limits
 	faults faults
 	report Report
 }
@@ -123,37 +116,37 @@ func (r *reading) read() error {
 		return err
 	}
 	r.inputZone, _ = r.opts.inputZone()
-	content, err := container.Open(r.ctx, r.file, r.opts.Progress)
+	content, err := openContainer(r.ctx, r.file, r.opts.Progress)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	r.faults.maxBad, r.limits = r.opts.MaxBad, content.Limits
-	err = content.Each(r.readPart)
-	r.report.Content, r.report.Length = content.Sum()
+	defer content.close()
+	r.faults.maxBad, r.limits = r.opts.MaxBad, content.limits
+	err = content.eachPart(r.readPart)
+	r.report.Content, r.report.Length = content.sum()
 	r.report.Bad, r.report.BadCount = r.faults.sample(), int64(r.faults.count)
 	return err
 }
 
-func (r *reading) readPart(part *container.Part) (err error) {
+func (r *reading) readPart(part *filePart) (err error) {
 	r.path, r.layout = r.file.Path, layout{}
-	if part.Name != "" {
-		r.path += "/" + part.Name
+	if part.name != "" {
+		r.path += "/" + part.name
 	}
-	r.faults.startPart(part.Name)
-	if isParquet(part.Magic) {
+	r.faults.startPart(part.name)
+	if isParquet(part.magic) {
 		err = r.readParquet(part)
 	} else {
 		err = r.readText(part)
 	}
-	r.describeFormat(part.Packing)
-	if day := r.report.Declared; day != 0 && part.Name != "" { // the next part may declare another
+	r.describeFormat(part.packedIn)
+	if day := r.report.Declared; day != 0 && part.name != "" { // the next part may declare another
 		r.report.Days[day] = r.report.Days[day].plus(DayCounts{})
 	}
 	return err
 }
 
-func (r *reading) readText(part *container.Part) error {
+func (r *reading) readText(part *filePart) error {
 	text, err := openText(part, r.opts)
 	if err != nil {
 		return err
@@ -175,8 +168,8 @@ func (r *reading) readText(part *container.Part) error {
 }
 
 // readEmpty accepts the empty parts that Hive and Spark write. An empty file on its own is a failed export.
-func (r *reading) readEmpty(part *container.Part) error {
-	switch failedExport := r.file.Named && r.file.Partition() == "" && part.Name == ""; {
+func (r *reading) readEmpty(part *filePart) error {
+	switch failedExport := r.file.Named && r.file.Partition() == "" && part.name == ""; {
 	case failedExport && r.table != nil:
 		return errors.New("the file is empty")
 	case failedExport:

@@ -15,7 +15,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/zeebo/xxh3"
 
-	"rolltop/rollup/internal/logfile/ids"
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/internal/source"
 )
@@ -215,7 +214,7 @@ func FuzzRead(f *testing.F) {
 		}
 		_, err := Read(t.Context(), piped(string(content)), completed(opts), func(_ int, rows []Row) error {
 			if i := slices.IndexFunc(rows, func(row Row) bool {
-				return times.CheckDay(row.Day, today) != nil || row.Hour > NoHour || len(row.Sku) > ids.MaxLength || !utf8.Valid(row.Sku) || !utf8.Valid(row.User)
+				return times.CheckDay(row.Day, today) != nil || row.Hour > NoHour || len(row.Sku) > maxIDLength || !utf8.Valid(row.Sku) || !utf8.Valid(row.User)
 			}); i >= 0 {
 				t.Errorf("row %+v", rows[i])
 			}

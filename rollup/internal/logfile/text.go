@@ -13,8 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"rolltop/rollup/internal/logfile/container"
-	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 const (
@@ -57,13 +56,13 @@ type chunk struct {
 	room    *[chunkSize]byte
 }
 
-func openText(src *container.Part, opts Options) (*textStream, error) {
-	t := &textStream{from: src, line: 1, recordsEnd: linesEnd, encodingName: opts.Encoding}
+func openText(src *filePart, opts Options) (*textStream, error) {
+	t := &textStream{from: src, line: 1, recordsEnd: scan.LinesEnd, encodingName: opts.Encoding}
 	charset, err := opts.encoding()
 	if err != nil {
 		return nil, err
 	}
-	switch start := string(src.Magic[:min(len(src.Magic), len(byteOrderMark))]); {
+	switch start := string(src.magic[:min(len(src.magic), len(byteOrderMark))]); {
 	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
 		charset, t.encodingName = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16"
 	case start == byteOrderMark || charset == nil:
@@ -88,7 +87,7 @@ func (t *textStream) readHead() (err error) {
 		if !t.ended {
 			whole = io.MultiReader(whole, t.from)
 		}
-		t.from, t.relined, t.ended = jsonscan.NewLines(whole), true, false
+		t.from, t.relined, t.ended = scan.NewJSONLines(whole), true, false
 		t.pending, err = t.fill(t.headRoom[:0])
 	}
 	for err == nil && !t.ended && !t.hasLineEnd() {
@@ -115,7 +114,7 @@ func (t *textStream) hasLineEnd() bool {
 }
 
 // head returns the whole lines at the start of the text.
-func (t *textStream) head() []byte { return t.pending[:linesEnd(t.pending)] }
+func (t *textStream) head() []byte { return t.pending[:scan.LinesEnd(t.pending)] }
 
 // growHead makes the head longer, unless it is the whole text or has reached its limit.
 func (t *textStream) growHead() (grew bool, err error) {
@@ -238,8 +237,6 @@ func doubled(text []byte) []byte {
 	size := min(2*len(text), maxRecord+1)
 	return slices.Grow(text, size-len(text))[:len(text):size]
 }
-
-func linesEnd(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
 
 func firstLine(text []byte) []byte { return text[:bytes.IndexByte(text, '\n')+1] }
 

@@ -9,9 +9,7 @@ import (
 
 	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile/digits"
-	"rolltop/rollup/internal/logfile/ids"
-	"rolltop/rollup/internal/logfile/jsonscan"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 // The places of the paths that an unnester reads. Those of the filter or of a table's columns follow.
@@ -45,7 +43,7 @@ type keyUse struct {
 type unnester struct {
 	*reading
 	selection *selection
-	scanner   jsonscan.Scanner
+	scanner   scan.JSON
 
 	paths []string // by slot
 	// guessed holds the meanings of the sku's and the user's names, where no flag gave them.
@@ -54,7 +52,7 @@ type unnester struct {
 	tags    map[string]int32
 
 	// These describe the record. found has, for each element, the field of each slot.
-	found  []*jsonscan.Field
+	found  []*scan.Field
 	places []elementPlace
 	cells  cells
 }
@@ -82,7 +80,7 @@ func newUnnester(r *reading, s *selection) *unnester {
 	return u
 }
 
-func (u *unnester) want(path string) (want jsonscan.Want) {
+func (u *unnester) want(path string) (want scan.Want) {
 	var use keyUse
 	for slot, wanted := range u.paths {
 		if wanted == path && path != "" {
@@ -135,7 +133,7 @@ func (u *unnester) takeFlat() bool {
 		if use.meaning.role != 0 && len(use.proves) == 0 {
 			continue
 		}
-		if use.cell == nil || taken&use.bit != 0 || f.Kind != jsonscan.String && f.Kind != jsonscan.Null && !digits.All(f.Text) {
+		if use.cell == nil || taken&use.bit != 0 || f.Kind != scan.String && f.Kind != scan.Null && !scan.AllDigits(f.Text) {
 			return false
 		}
 		*use.cell, taken = f.Text, taken|use.bit
@@ -157,7 +155,7 @@ func (u *unnester) scanCells(cell func(column int) []byte) error {
 // addRows counts or rejects the rows of the record that was scanned last. Its error ends the reading.
 func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 	if u.scanner.Overfull {
-		return &lineError{line(), jsonscan.ErrLongList}
+		return &lineError{line(), scan.ErrLongList}
 	}
 	if u.takeFlat() {
 		return addRow(out, &u.cells, line, record)
@@ -199,21 +197,21 @@ func addRow(out *batch, c *cells, line func() int64, record []byte) error {
 // sortFields files the record's fields by element and slot, and says why the record is bad if it is.
 func (u *unnester) sortFields() (fault error) {
 	width := len(u.paths)
-	u.found = append(u.found[:0], make([]*jsonscan.Field, len(u.scanner.Elements)*width)...)
+	u.found = append(u.found[:0], make([]*scan.Field, len(u.scanner.Elements)*width)...)
 	found, skuPath, hasSku, hasSkuKey, hasUserKey := u.found, u.selection.sku, false, false, false
 	for i := range u.scanner.Fields {
 		f := &u.scanner.Fields[i]
 		use := &u.uses[f.Key.Tag]
-		if len(f.Text) > ids.MaxLength && u.table == nil {
+		if len(f.Text) > maxIDLength && u.table == nil {
 			f.Text = shortened(f.Text, use)
 		}
 		for _, p := range use.proves {
-			if !p.seen.Load() && (f.Kind == jsonscan.EmptyList || p.path == f.Key.Path) {
+			if !p.seen.Load() && (f.Kind == scan.EmptyList || p.path == f.Key.Path) {
 				p.seen.Store(true)
 			}
 		}
 		for _, slot := range use.slots {
-			if place := &found[int(f.Element)*width+slot]; *place == nil && f.Kind == jsonscan.String && !u.scanner.LostCharacter {
+			if place := &found[int(f.Element)*width+slot]; *place == nil && f.Kind == scan.String && !u.scanner.LostCharacter {
 				*place = f // nothing can be wrong with it
 			} else if err := u.file(f, slot); err != nil {
 				fault = err
@@ -243,8 +241,8 @@ func (u *unnester) sortFields() (fault error) {
 
 // shortened spares each row of a long list from going through a long value again.
 func shortened(text []byte, use *keyUse) []byte {
-	if text = ids.Trim(text); len(text) > ids.MaxLength && slices.ContainsFunc(use.slots, isTimeSlot) {
-		return text[:ids.MaxLength+1]
+	if text = trimCell(text); len(text) > maxIDLength && slices.ContainsFunc(use.slots, isTimeSlot) {
+		return text[:maxIDLength+1]
 	}
 	return text
 }
@@ -252,7 +250,7 @@ func shortened(text []byte, use *keyUse) []byte {
 func isTimeSlot(slot int) bool { return slot == daySlot || slot == hourSlot }
 
 // file puts a field in a slot of its element.
-func (u *unnester) file(f *jsonscan.Field, slot int) error {
+func (u *unnester) file(f *scan.Field, slot int) error {
 	place := &u.found[int(f.Element)*len(u.paths)+slot]
 	earlier := *place
 	*place = f
@@ -260,11 +258,11 @@ func (u *unnester) file(f *jsonscan.Field, slot int) error {
 	case slot == hourSlot || slot == otherUserSlot:
 	case earlier != nil && (earlier.Kind != f.Kind || !bytes.Equal(earlier.Text, f.Text)):
 		return fmt.Errorf("the field %q appears twice, with different values", f.Key.Path)
-	case f.Kind == jsonscan.Object:
+	case f.Kind == scan.Object:
 		return fmt.Errorf("the field %q holds an object, not one value", f.Key.Path)
 	case slot > userSlot:
-	case f.Kind == jsonscan.Number && !digits.All(f.Text) && bytes.ContainsAny(f.Text, "eE"):
-		return fmt.Errorf("the field %q: %w", f.Key.Path, ids.LostDigits(f.Text))
+	case f.Kind == scan.Number && !scan.AllDigits(f.Text) && bytes.ContainsAny(f.Text, "eE"):
+		return fmt.Errorf("the field %q: %w", f.Key.Path, errLostDigits(f.Text))
 	case u.scanner.LostCharacter && bytes.Contains(f.Text, []byte(string(utf8.RuneError))):
 		return fmt.Errorf("the field %q has lost a character: %s", f.Key.Path, excerpt.Quoted(f.Text))
 	}
@@ -352,7 +350,7 @@ func (u *unnester) cellsOf(element int) *cells {
 	return c
 }
 
-func textOf(f *jsonscan.Field) []byte {
+func textOf(f *scan.Field) []byte {
 	if f == nil {
 		return nil
 	}

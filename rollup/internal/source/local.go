@@ -60,9 +60,9 @@ func openRegular(path string) (io.ReadCloser, error) {
 	return regularFile{file, info.Size()}, nil
 }
 
-func (local) walk(ctx context.Context, folder string, v visitor) {
+func (local) walk(ctx context.Context, folder string, w *walk) {
 	_, realFolder, _ := resolve(folder)
-	walkFolder(ctx, folder, realFolder, v, map[identity]bool{})
+	walkFolder(ctx, folder, realFolder, w, map[identity]bool{})
 }
 
 func (local) holds(_ context.Context, folder string, wanted func(path string) bool) (bool, error) {
@@ -74,7 +74,7 @@ func (local) holds(_ context.Context, folder string, wanted func(path string) bo
 }
 
 // walkFolder follows links, and enters each folder once.
-func walkFolder(ctx context.Context, folder, realFolder string, v visitor, entered map[identity]bool) {
+func walkFolder(ctx context.Context, folder, realFolder string, w *walk, entered map[identity]bool) {
 	id := identity{realFolder, Base(PartitionOf(folder))}
 	if entered[id] || ctx.Err() != nil {
 		return
@@ -82,7 +82,7 @@ func walkFolder(ctx context.Context, folder, realFolder string, v visitor, enter
 	entered[id] = true
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		v.failed(folder, err)
+		w.failed(folder, err)
 	}
 	for _, entry := range entries {
 		path, realPath := filepath.Join(folder, entry.Name()), filepath.Join(realFolder, entry.Name())
@@ -94,13 +94,13 @@ func walkFolder(ctx context.Context, folder, realFolder string, v visitor, enter
 		}
 		switch {
 		case err != nil:
-			v.failed(path, err)
+			w.failed(path, err)
 		case info.IsDir():
-			if !contains(realPath, realFolder) && v.enter(path) {
-				walkFolder(ctx, path, realPath, v, entered)
+			if realPath != realFolder && !IsBelow(realPath, realFolder) && w.enter(path) {
+				walkFolder(ctx, path, realPath, w, entered)
 			}
 		case info.Mode().IsRegular(): // a pipe that nobody named could block for ever
-			v.found(localFile(path, realPath, info))
+			w.found(localFile(path, realPath, info))
 		}
 	}
 }
@@ -114,10 +114,4 @@ func resolve(path string) (info fs.FileInfo, realPath string, err error) {
 		realPath = path // a shell's /dev/fd/63 links to a pipe that has no path
 	}
 	return info, realPath, nil
-}
-
-// contains reports whether inner is the folder outer or lies under it.
-func contains(outer, inner string) bool {
-	rel, err := filepath.Rel(outer, inner)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -63,18 +63,10 @@ func (f File) Partition() string { return PartitionOf(Parent(f.Path)) }
 type storage interface {
 	// stat describes a file, or says that the path is a folder. A path that is neither gives [fs.ErrNotExist].
 	stat(ctx context.Context, path string) (file File, isFolder bool, err error)
-	// walk tells a visitor of everything below a folder, in order of name.
-	walk(ctx context.Context, folder string, v visitor)
+	// walk tells w of everything below a folder, in order of name.
+	walk(ctx context.Context, folder string, w *walk)
 	// holds reports whether a folder has a wanted file. One that may not be listed has none.
 	holds(ctx context.Context, folder string, wanted func(path string) bool) (bool, error)
-}
-
-// visitor hears of what a walk finds.
-type visitor interface {
-	// enter says whether to look inside a folder.
-	enter(folder string) bool
-	found(file File)
-	failed(path string, err error)
 }
 
 // interruptible reads a stream that may block, also while it opens, until ctx ends.

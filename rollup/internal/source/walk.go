@@ -35,6 +35,7 @@ func IsPassedOver(relative string) bool {
 	return isSideFile(Base(relative)) || slices.ContainsFunc(strings.Split(strings.TrimPrefix(relative, "./"), "/"), isHidden)
 }
 
+// enter says whether to look inside a folder.
 func (w *walk) enter(folder string) bool {
 	name, parent := Base(folder), Parent(folder)
 	switch {

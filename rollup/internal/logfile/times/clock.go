@@ -10,7 +10,7 @@ import (
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/excerpt"
-	"rolltop/rollup/internal/logfile/digits"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 const (
@@ -163,7 +163,7 @@ func (c *Clock) parse(text []byte) (Moment, error) {
 	if c.format != nil {
 		return c.parseFormatted(text)
 	}
-	if n := digits.Count(text); n == len(text) || n > 4 && text[n] == '.' && digits.All(text[n+1:]) {
+	if n := scan.CountDigits(text); n == len(text) || n > 4 && text[n] == '.' && scan.AllDigits(text[n+1:]) {
 		return c.parseNumber(text[:n])
 	}
 	s, err := scanDateTime(text)
@@ -173,7 +173,7 @@ func (c *Clock) parse(text []byte) (Moment, error) {
 	if err != nil {
 		return Moment{}, err
 	}
-	if s.yearFirst && len(text) >= len(c.isoDate) && text[4] == '-' && text[7] == '-' && digits.Is(text[9]) {
+	if s.yearFirst && len(text) >= len(c.isoDate) && text[4] == '-' && text[7] == '-' && scan.IsDigit(text[9]) {
 		c.isoDate, c.isoDay = [len(c.isoDate)]byte(text), s.day()
 	}
 	return c.place(s)
@@ -190,8 +190,8 @@ func (c *Clock) parseISO(text []byte) (Moment, bool) {
 		return Moment{}, false
 	}
 	rest := text[len(time.DateTime):]
-	if len(rest) > 1 && rest[0] == '.' && digits.Is(rest[1]) {
-		rest = rest[1+digits.Count(rest[1:]):]
+	if len(rest) > 1 && rest[0] == '.' && scan.IsDigit(rest[1]) {
+		rest = rest[1+scan.CountDigits(rest[1:]):]
 	}
 	if len(rest) == 0 && c.settings.InputZone == nil {
 		return Moment{c.isoDay, Hour(hour), uint8(minute)}, true
@@ -222,7 +222,7 @@ func isoOffset(text []byte) (int, bool) {
 
 // twoDigits returns more than 99 for other bytes.
 func twoDigits(tens, ones byte) int {
-	if !digits.Is(tens) || !digits.Is(ones) {
+	if !scan.IsDigit(tens) || !scan.IsDigit(ones) {
 		return 100
 	}
 	return int(tens-'0')*10 + int(ones-'0')

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/logfile/digits"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 const maxOffsetHours = 14
@@ -107,7 +107,7 @@ func (s *dateTimeScanner) scanDate() error {
 		s.skipAny(",. ")
 	}
 	var first, second int
-	switch n := digits.Count(s.rest); {
+	switch n := scan.CountDigits(s.rest); {
 	case n == 8:
 		s.setCompactDate(s.rest)
 		s.rest = s.rest[n:]
@@ -121,7 +121,7 @@ func (s *dateTimeScanner) scanDate() error {
 		}
 	case s.monthName():
 		if s.separator("") && s.dayOfMonth() && s.separator("") {
-			if n := digits.Count(s.rest); n <= 2 && n < len(s.rest) && s.rest[n] == ':' {
+			if n := scan.CountDigits(s.rest); n <= 2 && n < len(s.rest) && s.rest[n] == ':' {
 				return nil
 			}
 			return s.lastYear()
@@ -191,7 +191,7 @@ func (s *dateTimeScanner) scanClock() bool {
 	morning, afternoon := s.skip("上午"), s.skip("下午")
 	s.skipSpaces()
 	before := len(s.rest)
-	if n := digits.Count(s.rest); n == 4 && s.year != 0 || n == 6 {
+	if n := scan.CountDigits(s.rest); n == 4 && s.year != 0 || n == 6 {
 		s.setCompactClock(s.rest[:n])
 		s.rest = s.rest[n:]
 	} else if !s.number(&s.hour, 1, 2) {
@@ -202,8 +202,8 @@ func (s *dateTimeScanner) scanClock() bool {
 		return false // 10-05 is a time as often as an hour and an offset
 	}
 	s.hasClock = true
-	if len(s.rest) > 1 && strings.IndexByte(".,:", s.rest[0]) >= 0 && digits.Is(s.rest[1]) {
-		s.rest = s.rest[1+digits.Count(s.rest[1:]):]
+	if len(s.rest) > 1 && strings.IndexByte(".,:", s.rest[0]) >= 0 && scan.IsDigit(s.rest[1]) {
+		s.rest = s.rest[1+scan.CountDigits(s.rest[1:]):]
 	}
 	s.skipSpaces()
 	morning = morning || s.skipFolded("am") || s.skipFolded("a.m.")
@@ -223,7 +223,7 @@ func (s *dateTimeScanner) clockPart(into *int, chineseUnit string) bool {
 	if s.skip(chineseUnit) {
 		return s.number(into, 1, 2)
 	}
-	if len(s.rest) < 2 || s.rest[0] != ':' && s.rest[0] != '.' || digits.Count(s.rest[1:]) == 0 || digits.Count(s.rest[1:]) > 2 {
+	if len(s.rest) < 2 || s.rest[0] != ':' && s.rest[0] != '.' || scan.CountDigits(s.rest[1:]) == 0 || scan.CountDigits(s.rest[1:]) > 2 {
 		return false
 	}
 	s.rest = s.rest[1:]
@@ -293,7 +293,7 @@ func (s *dateTimeScanner) letters() (n int) {
 
 // number reads a run of digits, if it has between least and most of them.
 func (s *dateTimeScanner) number(into *int, least, most int) bool {
-	n := digits.Count(s.rest)
+	n := scan.CountDigits(s.rest)
 	if n < least || n > most {
 		return false
 	}

@@ -9,7 +9,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/fault"
-	"rolltop/rollup/internal/logfile/digits"
+	"rolltop/rollup/internal/logfile/scan"
 )
 
 // ErrOrder matches every doubt about the order of a date's parts. It fails the file, as the rows that it hits are good ones.
@@ -114,7 +114,7 @@ func formatOf(text, dateParts string) string {
 		parts = dateParts + "IMSf"
 	}
 	for text != "" {
-		number, word := digits.Count([]byte(text)), (&dateTimeScanner{rest: []byte(text)}).letters()
+		number, word := scan.CountDigits([]byte(text)), (&dateTimeScanner{rest: []byte(text)}).letters()
 		inDate, afterMinutes := len(parts) > len("HMSf"), len(parts) <= len("Sf")
 		size, piece := max(number, word, 1), ""
 		switch {

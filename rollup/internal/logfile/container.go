@@ -1,0 +1,193 @@
+package logfile
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"rolltop/rollup/internal/source"
+)
+
+const magicSize = 512
+
+// container is what a file holds: one [filePart], or one for each file in a zip archive.
+type container struct {
+	ctx    context.Context
+	file   source.File
+	opened io.ReadCloser
+	stored meter
+	limits *limits
+
+	hash     xxh3.Hasher
+	length   int64
+	cleanups []func()
+}
+
+// filePart reads one log's bytes, decompressed.
+type filePart struct {
+	// name is its path in an archive, if it is in one.
+	name string
+	// magic is its first bytes, and is valid until the first Read.
+	magic []byte
+	// packedIn names what it was taken out of, from the inside out, such as "gzip, zip".
+	packedIn string
+
+	container *container
+	reader    *bufio.Reader
+	// layer is the innermost packing, or nil.
+	layer *packing
+}
+
+// openContainer opens a file. progress, if it is not nil, hears how many of the file's own bytes have been read.
+func openContainer(ctx context.Context, file source.File, progress func(int64)) (*container, error) {
+	opened, err := file.Open(ctx)
+	if err != nil {
+		return nil, source.WithoutPath(err)
+	}
+	c := &container{ctx: ctx, file: file, opened: opened, stored: meter{ctx: ctx, from: opened, progress: progress}}
+	if c.limits = newLimits(&c.stored); file.Remote {
+		c.stored.listed = file.Size
+	}
+	c.hash.Reset()
+	return c, nil
+}
+
+// close frees the file and any temporary copy of it.
+func (c *container) close() {
+	c.cleanUpFrom(0)
+	_ = c.opened.Close()
+}
+
+func (c *container) cleanUpFrom(first int) {
+	for _, cleanup := range c.cleanups[first:] {
+		cleanup()
+	}
+	c.cleanups = c.cleanups[:first]
+}
+
+// sum returns the hash and the length of all that has been read of the parts.
+func (c *container) sum() (hash [16]byte, length int64) { return c.hash.Sum128().Bytes(), c.length }
+
+// eachPart calls read for each part, until it fails. It refuses a part that is of a kind which no log is.
+func (c *container) eachPart(read func(*filePart) error) error {
+	p := &filePart{container: c}
+	if err := p.startWith(&c.stored); err != nil {
+		return err
+	}
+	if isZip(p.magic) {
+		return c.eachInZip(p, read)
+	}
+	return p.unpack(read)
+}
+
+func (p *filePart) startWith(from io.Reader) (err error) {
+	p.reader = bufio.NewReader(from)
+	if p.magic, err = p.reader.Peek(magicSize); err != nil && err != io.EOF {
+		return p.explain(err)
+	}
+	return nil
+}
+
+func (p *filePart) enter(layer *packing) {
+	if p.layer != nil {
+		p.packedIn = ", " + p.packedIn
+	}
+	p.layer, p.packedIn = layer, layer.name+p.packedIn
+}
+
+// unpack takes off any compression, and has the part read.
+func (p *filePart) unpack(read func(*filePart) error) error {
+	if layer := compressionOf(p.magic); layer != nil {
+		if p.enter(layer); layer == &zstdPacking {
+			p.container.limits.bytes.allow(zstdRatio)
+		}
+		inner, release, err := layer.open(p.reader)
+		if err != nil {
+			return p.explain(err)
+		}
+		defer release()
+		if err := p.startWith(inner); err != nil {
+			return err
+		}
+	}
+	if err := refuseForeign(p.magic); err != nil {
+		return err
+	}
+	return read(p)
+}
+
+func (p *filePart) Read(into []byte) (int, error) {
+	c := p.container
+	n, err := p.reader.Read(into)
+	_, _ = c.hash.Write(into[:n])
+	c.length += int64(n)
+	if err != nil && err != io.EOF {
+		return n, p.explain(err)
+	}
+	return n, cmp.Or(c.limits.bytes.use(int64(n)), err)
+}
+
+func (p *filePart) explain(err error) error {
+	switch {
+	case p.layer == nil || p.container.stored.failed:
+		return source.WithoutPath(err)
+	case isWindowError(err):
+		return errWindow
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return fmt.Errorf("the %s data is cut off: fetch the file again", p.layer.name)
+	}
+	return fmt.Errorf("the %s data is damaged: %w", p.layer.name, err)
+}
+
+// meter counts the bytes read, and stops reading when its context ends.
+type meter struct {
+	ctx      context.Context
+	from     io.Reader
+	progress func(int64)
+	count    atomic.Int64
+	// listed is the size of an object, which is less than the count if the server unpacks it on the way.
+	listed int64
+	failed bool
+}
+
+func (m *meter) size() int64 { return min(m.count.Load(), cmp.Or(m.listed, math.MaxInt64)) }
+
+func (m *meter) Read(p []byte) (n int, err error) {
+	if err = m.ctx.Err(); err == nil {
+		n, err = m.from.Read(p)
+	}
+	m.failed = err != nil && err != io.EOF
+	if m.count.Add(int64(n)); n > 0 && m.progress != nil {
+		m.progress(m.size())
+	}
+	return n, err
+}
+
+// HashStarts returns what [container.sum] would give if the content ended at each of some ascending lengths.
+// It stops at the first length that the content does not reach.
+func HashStarts(ctx context.Context, file source.File, lengths []int64) (hashes [][16]byte, err error) {
+	c, err := openContainer(ctx, file, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	err = c.eachPart(func(p *filePart) error {
+		for len(hashes) < len(lengths) {
+			if _, err := io.CopyN(io.Discard, p, lengths[len(hashes)]-c.length); err == io.EOF {
+				break
+			} else if err != nil {
+				return err
+			}
+			hashes = append(hashes, c.hash.Sum128().Bytes())
+		}
+		return nil
+	})
+	return hashes, err
+}

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package scan
+
+func markBlocks(m marks, text []byte, delimiter byte) { markWords(m, text, delimiter) }

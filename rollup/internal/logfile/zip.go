@@ -1,0 +1,100 @@
+package logfile
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"rolltop/rollup/internal/excerpt"
+	"rolltop/rollup/internal/source"
+)
+
+func isZip(magic []byte) bool {
+	return bytes.HasPrefix(magic, []byte("PK\x03\x04")) || bytes.HasPrefix(magic, []byte("PK\x05\x06"))
+}
+
+// eachInZip reads an archive as a folder is read: in order of name, and without its hidden and side files.
+func (c *container) eachInZip(whole *filePart, read func(*filePart) error) error {
+	members, err := c.listZip(whole)
+	if err != nil {
+		return err
+	}
+	size, progress := c.stored.size(), c.stored.progress
+	var done int64
+	for _, member := range members {
+		kept := len(c.cleanups)
+		err := c.readMember(member, read)
+		if c.cleanUpFrom(kept); err != nil {
+			return fmt.Errorf("%s: %w", excerpt.Quoted([]byte(member.Name)), err)
+		}
+		done += int64(member.CompressedSize64)
+		if progress != nil {
+			progress(min(done, size))
+		}
+	}
+	return nil
+}
+
+func (c *container) listZip(whole *filePart) (members []*zip.File, err error) {
+	stored, ok := c.opened.(source.Seekable)
+	if !ok || c.file.Remote {
+		if stored, err = c.spool(whole.reader); err != nil {
+			return nil, source.WithoutPath(err)
+		}
+	}
+	c.stored.count.Store(stored.Size())
+	archive, err := zip.NewReader(stored, stored.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written under a member's name
+		return nil, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again", source.WithoutPath(err))
+	}
+	var total int64 // the library holds each member to its stated size
+	for _, member := range archive.File {
+		name := strings.ReplaceAll(member.Name, `\`, "/")
+		if err := source.CheckMember(name); err != nil {
+			return nil, err
+		}
+		switch {
+		case name == "[Content_Types].xml":
+			return nil, workbook.refusal()
+		case name == "mimetype":
+			return nil, openDocument.refusal()
+		case strings.HasSuffix(name, "/") || source.IsPassedOver(name):
+		default:
+			member.Name, members = name, append(members, member)
+			total += int64(min(member.UncompressedSize64, 1<<60))
+		}
+		if err := c.limits.bytes.check(total); err != nil {
+			return nil, err
+		}
+	}
+	if len(members) == 0 {
+		return nil, errors.New("the zip archive has no files (names that start with _ or . are skipped)")
+	}
+	slices.SortStableFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	return members, nil
+}
+
+func (c *container) readMember(member *zip.File, read func(*filePart) error) error {
+	const encrypted = 1
+	if member.Flags&encrypted != 0 {
+		return errors.New("it is encrypted: unpack the archive with its password, and name the folder")
+	}
+	opened, err := member.Open()
+	if errors.Is(err, zip.ErrAlgorithm) {
+		return fmt.Errorf("zip's compression method %d is unsupported: unpack the archive, and name the folder", member.Method)
+	}
+	p := &filePart{name: member.Name, container: c}
+	p.enter(&zipPacking)
+	if err != nil {
+		return p.explain(err)
+	}
+	defer func(member io.Closer) { _ = member.Close() }(opened)
+	if err := p.startWith(&meter{ctx: c.ctx, from: opened}); err != nil {
+		return err
+	}
+	return p.unpack(read)
+}
