@@ -97,7 +97,7 @@ func checkFormat2Figures(f *fixture) {
 	f.want("1d", f.states(Daily), "[pruned ok ok ok ok ok ok ok ok ok ok ok ok ok]")
 	f.want("nd", f.states(Rolling), "[pruned ok ok ok ok ok ok ok ok ok ok ok ok ok]")
 	f.want("trust", f.trusts()[1:],
-		"[partial partial partial partial partial partial exact exact exact exact exact exact exact]")
+		"[suspect suspect suspect suspect suspect suspect exact exact exact exact exact exact exact]")
 	for _, window := range s.Windows {
 		for n := 2; n <= format2Days; n++ {
 			f.wantFormat2UVs(TopQuery{Scope: Scope{day(n), window}})
@@ -197,7 +197,7 @@ func checkFormat2Changes(f *fixture) {
 func checkFormat2Doubts(f *fixture) {
 	days := f.status().Days
 	f.want("warnings", f.warningKinds(),
-		"map[2026-01-01:[unapplied unapplied] 2026-01-10:[bad_rows] 2026-01-14:[sku_spike]]")
+		"map[2026-01-01:[unapplied] 2026-01-10:[bad_rows] 2026-01-14:[sku_spike]]")
 	spike := days[13].Warnings[slices.IndexFunc(days[13].Warnings, func(w Warning) bool { return w.Kind == WarnSkuSpike })]
 	f.want("the accepted spike", []any{spike.Sku, spike.Accepted, days[13].Note}, "[杯子 true a sale]")
 

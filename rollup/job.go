@@ -192,6 +192,9 @@ func (j Job) check() error {
 	given := j.givenInput()
 	// Columns are checked later, together with those that the pipeline remembers.
 	given.SkuColumn, given.UserColumn, given.TimeColumn, given.NoHeader = "", "", "", false
+	if err := settings.CheckZones(catalog.Settings{}, catalog.Settings{Input: given.stored()}); err != nil {
+		return err
+	}
 	return errors.Join(ingest.CheckInput(given.stored()), settings.CheckPolicy(maxBad, catalog.Rewrite(j.OnRewrite)), settings.CheckRetention(catalog.Retention(j.Keep)))
 }
 

@@ -155,7 +155,7 @@ func (m *reportModel) checkPublished(t *rapid.T, run RunID) {
 	if len(m.runs) > 0 {
 		m.want("the run's changes", m.moves(ChangesQuery{Run: run}), fmt.Sprint(m.published[m.runs[len(m.runs)-1]].movesTo(now)))
 		earlier := rapid.SampledFrom(m.runs).Draw(t, "earlier run")
-		m.want(fmt.Sprint("the changes since ", earlier), m.moves(ChangesQuery{Since: Moment{Run: earlier}}), fmt.Sprint(m.published[earlier].movesTo(now)))
+		m.want(fmt.Sprint("the changes since ", earlier), m.moves(ChangesQuery{Since: Moment{Run: earlier}}), fmt.Sprint(m.firstSince(earlier).movesTo(now)))
 		key := anyFigure(m.published[earlier])
 		m.want(fmt.Sprint(key, " as of ", earlier), uvsOf(m.top(TopQuery{Scope: Scope{key.day, key.window}, AsOf: Moment{Run: earlier}})), fmt.Sprint(m.published[earlier][key]))
 	}
@@ -239,4 +239,13 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 		}
 		m.want("the first day's raw", m.states(Raw)[0], "pruned")
 	})
+}
+
+// firstSince has each figure as it was at the end of a run, or else as it was first published after that.
+func (m *reportModel) firstSince(run RunID) snapshot {
+	first := snapshot{}
+	for _, later := range slices.Backward(m.runs[slices.Index(m.runs, run):]) {
+		maps.Copy(first, m.published[later])
+	}
+	return first
 }

@@ -2,7 +2,10 @@ package rollup
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"rolltop/rollup/civil"
@@ -158,4 +161,43 @@ func TestGroupsStayRightAsSkusOutgrowTheirStoredLinks(t *testing.T) {
 	f.want("once a run has linked them", uv(), fmt.Sprint(many))
 	list(3)
 	f.want("under a new list", uv(), fmt.Sprint(2*many/3))
+}
+
+func TestExportedGroupsThatCannotBeRecountedLoseTheirTrust(t *testing.T) {
+	for _, format := range []ExportFormat{ExportCSV, ExportJSONLines, ExportParquet} {
+		f := newFixture(t, 2)
+		f.run(f.log(visitors{1: "a bot", 2: "a bot", 3: "a", 4: "a", 5: "a", 6: "a", 7: "a"}))
+		f.do(Job{Op: OpProducts, Paths: []string{f.write("list.csv", "sku,kind\ns,=lamps\n")}, GroupColumns: []string{"kind"}})
+		folder := filepath.Join(f.folder, "out") + "/"
+		export := func() (Exported, string) {
+			done, err := f.Export(t.Context(), ExportQuery{By: "kind", Format: format, Path: folder})
+			f.must(err)
+			content, err := os.ReadFile(filepath.Join(folder, "ds=20260102", "uv."+string(format)))
+			f.must(err)
+			return done, string(content)
+		}
+		_, counted := export()
+		f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 1}})
+		done, _ := export()
+		f.want("the days that a prune rewrites", done.Written, "[]")
+
+		f.do(Job{Op: OpExclude, Users: []string{"bot"}, Note: "n"})
+		done, content := export()
+		f.want("the days that are not exact", done.NotExact[:2], "[2026-01-01 2026-01-02]")
+		f.want("the label", strings.Contains(content, "suspect"), "true")
+		f.do(Job{Op: OpExclude, Exclusion: 1})
+		_, content = export()
+		f.want("the file once the exclusion is undone", content == counted, "true")
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestAFullOutputIsNotBlamedOnTheStore(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.log(visitors{1: "a"}))
+	_, err := f.Export(t.Context(), ExportQuery{To: fullDisk{}})
+	f.want("the error", err, "cannot write the table: no space left on device")
 }

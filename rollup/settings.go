@@ -27,7 +27,7 @@ func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (Setti
 	// Trying it on the defaults first keeps a mistyped setting from making a store.
 	if _, err := os.Stat(p.store.Path()); errors.Is(err, fs.ErrNotExist) {
 		trial, _ := changedSettings(catalog.New().Settings, change)
-		if err := errors.Join(txn.CheckName(p.name), settings.Normalise(&trial)); err != nil {
+		if err := errors.Join(txn.CheckName(p.name), settings.CheckZones(catalog.New().Settings, trial), settings.Normalise(&trial)); err != nil {
 			return Settings{}, err
 		}
 	}

@@ -3,12 +3,15 @@ package rollup
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
 )
@@ -22,6 +25,11 @@ func (p *Pipeline) Status(ctx context.Context) (Status, error) {
 			Job: publicHolder(p.store.txn.Holder()), ObservedAt: v.ObservedAt.In(v.Zone), Days: make([]DayStatus, 0, v.Calendar.Len()),
 			Problems: lists.Map(s.Health.Problems(), func(problem health.Problem) Problem { return publicProblem(s, problem) }),
 		}
+		ofJobs, err := p.problemsOfJobs(ctx, s, status.Problems)
+		if err != nil {
+			return status, err
+		}
+		status.Problems = slices.Insert(status.Problems, 0, ofJobs...)
 		status.Healthy = len(status.Problems) == 0
 		if status.Latest != 0 {
 			status.AgeDays = int(v.Today - status.Latest)
@@ -144,4 +152,23 @@ func shopFigures(s *txn.State, day civil.Day) []ShopFigure {
 		stale := !s.View.Holds(day, &count) || !slices.Contains(standing, count.Window)
 		return ShopFigure{Window: count.Window, UV: count.ShopUV, Trust: Trust(s.Health.Trust(day, count.Window, stale))}
 	})
+}
+
+// problemsOfJobs says that jobs cannot do their work, unless one of the known problems says so already.
+func (p *Pipeline) problemsOfJobs(ctx context.Context, s *txn.State, known []Problem) ([]Problem, error) {
+	problem, store := Problem{Fix: s.Shell.Command("run"), Remedy: running()}, p.store.txn.DB
+	failed, err := runlog.LastFailure(ctx, store, p.name)
+	switch {
+	case store.DamageNoted():
+		problem.Kind, problem.Brief = ProblemDamaged, "the store is damaged"
+		problem.Message = "damage was found in the store, and no job has mended it"
+		problem.Advice = "`" + s.Shell.For("").Command("fsck") + "` says what is affected, and whether it needs a backup"
+	case failed == nil || slices.ContainsFunc(known, func(p Problem) bool { return p.Kind == ProblemDamaged || p.Kind == ProblemFailed }):
+		return nil, err
+	default:
+		cause, _, _ := strings.Cut(failed.Error, "\n")
+		problem.Kind, problem.Brief = ProblemFailed, "the last run failed"
+		problem.Message = fmt.Sprintf("the last run, %d, failed: %s", failed.ID, cause)
+	}
+	return []Problem{problem}, nil
 }

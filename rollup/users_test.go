@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"rolltop/rollup/internal/engine/embedded/recount"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/text"
 )
 
 func (f *fixture) trusts() []Trust {
@@ -221,4 +223,151 @@ func TestTheRecordOfChangesFollowsTheRunLog(t *testing.T) {
 	kept, err := read(t.Context(), f.Pipeline, func(s *txn.State) (int, error) { return len(s.View.Restatements), nil })
 	f.must(err)
 	f.want("restatements after a prune, and a merge that changed nothing", kept, "1")
+}
+
+func TestAPrunedDayIsComparedWithTheExclusionsThatHoldNow(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.log(visitors{1: "a bot-1", 2: "a", 3: "a", 4: "a", 5: "a bot-1"}))
+	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
+	f.do(Job{Op: OpExclude, Users: []string{"bot-1"}, Note: "one"})
+	f.do(Job{Op: OpExclude, Globs: []string{"bot-*"}, Note: "two"})
+	f.do(Job{Op: OpExclude, Exclusion: 1})
+	f.run()
+	f.want("trust while one of two exclusions holds", f.trusts(), "[suspect exact exact exact exact]")
+	f.do(Job{Op: OpExclude, Exclusion: 2})
+	f.run()
+	f.want("trust and UV once neither does", fmt.Sprint(f.trusts(), f.uvs()), "[exact exact exact exact exact] [2 1 1 1 2]")
+}
+
+func TestADayWithNeitherRawNor1dIsNotExactAfterAnErasure(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.log(visitors{1: "a b", 2: "a b", 3: "a b", 4: "a b", 5: "a b"}))
+	notes := f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 3}}).Notes
+	f.want("a word on groups", strings.Contains(fmt.Sprint(notes), "the UVs of groups"), "true")
+	f.do(Job{Op: OpForget, Users: []string{"b"}})
+	f.want("trust and UV", fmt.Sprint(f.trusts(), f.uvs()), "[suspect suspect exact exact exact] [2 2 1 1 1]")
+	f.do(Job{Op: OpAck, Days: daysFrom(1, 2), Note: "known"})
+	f.want("trust after an ack", f.trusts()[0], "exact")
+	f.do(Job{Op: OpForget, Users: []string{"c"}})
+	f.want("trust after another erasure", f.trusts()[0], "suspect")
+}
+
+func TestForgetDropsExcerptsHoweverTheySpellThePerson(t *testing.T) {
+	f := withPersonEverywhere(t)
+	escaped := `{"ds":"20260105","sku":"s","user_id":"a"}` + "\n" + `{"ds":"soon","sku":"s","user_id":"zelda\u002equine@example.com"}` + "\n"
+	f.run(f.write("escaped.json", escaped))
+	cut := strings.Repeat("x", 50) + person + ",s,a\n"
+	_, err := f.try(Job{Op: OpRun, Paths: []string{f.write("cut.csv", "ds,sku_code,user_id\n"+cut+cut)}})
+	f.wantError(err, ErrFilesFailed, "zelda")
+	f.do(Job{Op: OpExclude, Users: []string{strings.Repeat("y", 375), person}, Note: "a long command"})
+	f.do(Job{Op: OpProducts, Paths: []string{f.write(person+"/list.csv", "sku,name\ns,Lamp\n")}})
+	f.do(Job{Op: OpForget, Users: []string{person}})
+	f.wantNoTrace()
+
+	f.run(f.write("again.json", escaped+`{"ds":"20260105","sku":"s","user_id":"b"}`+"\n"))
+	_, err = f.try(Job{Op: OpRun, Paths: []string{f.write("cut-again.csv", "ds,sku_code,user_id\n"+cut+cut)}})
+	f.wantError(err, ErrFilesFailed, "zelda")
+	f.wantNoTrace()
+}
+
+func TestBuyersWhoAlsoBrowsedAreNoSpike(t *testing.T) {
+	for _, order := range [][]string{{"buyers", "visits"}, {"visits", "buyers"}} {
+		f, log := newFixture(t, 7), "ds,sku,user_id,action\n"
+		for n := 1; n <= 8; n++ {
+			for i := range 300 {
+				log += fmt.Sprintf("%s,s%d,u%d,buy\n", day(n), i%30, i)
+			}
+		}
+		for i := range 60 {
+			log += fmt.Sprintf("%[1]s,s%[2]d,new%[2]d,view\n%[1]s,hit,new%[2]d,buy\n", day(8), i)
+		}
+		path, buyers := f.write("log.csv", log), f.store.Pipeline("buyers")
+		_, err := buyers.Configure(t.Context(), func(s *Settings) { s.Where = "action=buy" })
+		f.must(err)
+		spiking := func() bool {
+			status, err := buyers.Status(t.Context())
+			f.must(err)
+			return slices.ContainsFunc(status.Problems, func(p Problem) bool { return strings.Contains(p.Message, "sku hit") })
+		}
+		for _, name := range order {
+			_, err := f.store.Pipeline(name).Do(t.Context(), Job{Op: OpRun, Paths: []string{path}}, nil)
+			f.must(err)
+			f.want("a spike after "+name, spiking(), fmt.Sprint(name == "buyers" && order[0] == name))
+		}
+		_, err = buyers.Do(t.Context(), Job{Op: OpExclude, Spike: Spike{"hit", day(8)}, Note: "n"}, nil)
+		f.wantError(err, ErrNotFound, "nobody")
+	}
+}
+
+func TestChangesSinceHaveTheDaysThatWereBuiltLater(t *testing.T) {
+	f := newFixture(t, 1)
+	since := f.run(f.log(visitors{1: "a"})).Run
+	f.run(f.log(visitors{2: "a"}))
+	f.run(f.log(visitors{2: "b"}))
+	changes, err := f.Changes(t.Context(), ChangesQuery{Since: Moment{Run: since}})
+	f.must(err)
+	f.want("the moves", changes.Rows, "[{{2026-01-02 1 1 2} s }]")
+}
+
+func TestAColumnOfVisitsIsNoGroup(t *testing.T) {
+	f := newFixture(t, 1)
+	list := f.write("log.csv", "sku,country,kind\na,DE,lamp\na,GB,lamp\na,GB,light\nb,GB,mug\nb,FR,mug\nc,GB,mug\n")
+	_, err := f.try(Job{Op: OpProducts, Paths: []string{list}, GroupColumns: []string{"country"}})
+	f.wantError(err, nil, "country is no group of products, as 2 of 3 skus")
+	f.do(Job{Op: OpProducts, Paths: []string{list}, GroupColumns: []string{"kind"}})
+}
+
+func TestARunThatFailsOutrightIsAProblemUntilOneSucceeds(t *testing.T) {
+	f := newFixture(t, 1)
+	log := f.logNamed("logs/a.csv", visitors{1: "a"})
+	f.configure(func(s *Settings) { s.Source = filepath.Dir(log) })
+	f.run()
+	_, err := f.try(Job{Op: OpRun, Paths: []string{"typo.csv"}})
+	f.wantError(err, ErrFilesFailed, "typo.csv")
+	f.want("health after a mistyped path", f.status().Healthy, "true")
+	f.must(os.RemoveAll(filepath.Dir(log)))
+	_, err = f.try(Job{Op: OpRun})
+	f.wantError(err, nil, "logs")
+	f.want("the problem", f.status().Problems[0].Brief, "the last run failed")
+	f.logNamed("logs/b.csv", visitors{2: "a"})
+	f.run()
+	f.want("health", f.status().Healthy, "true")
+}
+
+func TestDamageThatNoJobCanMendIsAProblem(t *testing.T) {
+	f := newFixture(t, 1)
+	f.run(f.log(visitors{1: "a crawler-seven"}))
+	f.do(Job{Op: OpExclude, UserList: f.write("list.txt", "crawler-seven\n"), Note: "n"})
+	f.run()
+	stored, err := os.ReadFile(f.store.Path())
+	f.must(err)
+	f.must(os.WriteFile(f.store.Path(), bytes.ReplaceAll(stored, []byte("crawler-seven"), []byte("crawler-SEVEN")), 0o600))
+	_, err = f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{2: "new"})}})
+	f.wantError(err, ErrDamaged, "backup")
+	f.want("the problem", f.status().Problems[0].Kind, "damaged")
+}
+
+func TestASuggestedCommandGivesAShellTheSameID(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("there is no bash")
+	}
+	f := newFixture(t, 1)
+	for _, id := range []string{"o'brien", "a\x1b[31m'b\\n", "line\nbreak1", "right\u202eleft"} {
+		plan, err := f.Plan(t.Context(), Job{Op: OpExclude, Users: []string{id}, Note: "n"})
+		f.must(err)
+		f.want("what a terminal shows", text.Terminal(plan.Command), plan.Command)
+		got, err := exec.Command("bash", "-c", `rolltop() { printf %s "$2"; }; `+plan.Command).Output()
+		f.must(err)
+		f.want("the id", string(got), id)
+	}
+}
+
+func TestAZoneOfThisMachineIsRefused(t *testing.T) {
+	f := newFixture(t, 1)
+	for _, zone := range []string{"localtime", "Local", "posixrules", "right/UTC"} {
+		_, err := f.Configure(t.Context(), func(s *Settings) { s.Zone = zone })
+		f.wantError(err, ErrInvalid, "is not a time zone")
+		_, err = f.Configure(t.Context(), func(s *Settings) { s.Input.Zone = zone })
+		f.wantError(err, ErrInvalid, "is not a time zone")
+	}
 }

@@ -56,9 +56,8 @@ An empty value, or an age of 0, takes a setting away.`,
 		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) { changes = changes || flag.Changed && flag.Name != "format" })
 		pipeline := a.pipeline()
 		settings, err := pipeline.Settings(cmd.Context())
-		// Naming a pipeline that is not there is the way to make one with the defaults.
 		absent := errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)
-		if changes || absent && a.pipelineName != "" {
+		if changes {
 			before := settings.Windows
 			settings, err = pipeline.Configure(cmd.Context(), func(to *rollup.Settings) {
 				given(set, "window", &to.Window, s.Window)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,13 +56,15 @@ func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool
 	var failures []error
 	for _, pipeline := range pipelines {
 		run, err := a.runOn(ctx, pipeline, job, onlyPlan)
-		if _, busy := errors.AsType[*rollup.BusyError](err); busy || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
 		if err != nil {
 			run.Error, failures = err.Error(), append(failures, fmt.Errorf("pipeline %s: %w", run.Pipeline, err))
 		}
 		all.Pipelines, all.Healthy = append(all.Pipelines, run), all.Healthy && run.Healthy
+		// The later pipelines would fare no better, and what the earlier ones did is still shown.
+		if _, busy := errors.AsType[*rollup.BusyError](err); busy || ctx.Err() != nil {
+			all.Healthy, failures = false, append(failures, ctx.Err())
+			break
+		}
 	}
 	err = show(&a.printer, all, sheet.Of(all.Pipelines,
 		sheet.Col("pipeline", "", func(r pipelineRun) sheet.Cell { return sheet.Word(r.Pipeline) }),

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"rolltop/rollup"
 )
@@ -23,27 +26,60 @@ func (c cancelledAfterRun) Err() error {
 	return nil
 }
 
-func TestASignalBetweenPipelinesIsNoSuccess(t *testing.T) {
-	t.Parallel()
+func appWithTwoPipelines(t *testing.T) (_ *app, outputPath string) {
 	folder := t.TempDir()
 	output, err := os.Create(filepath.Join(folder, "output"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = output.Close() }()
+	t.Cleanup(func() { _ = output.Close() })
 	a := &app{target: target{path: filepath.Join(folder, "rolltop.db")}, printer: printer{stdout: output, stderr: output}}
 	for _, name := range []string{"buyers", "visitors"} {
 		if _, err := a.store().Pipeline(name).Configure(t.Context(), func(*rollup.Settings) {}); err != nil {
 			t.Fatal(err)
 		}
 	}
+	return a, output.Name()
+}
 
-	err = a.onEveryPipeline(cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, rollup.Job{Op: rollup.OpRun}, false)
+func TestASignalBetweenPipelinesIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	a, _ := appWithTwoPipelines(t)
+
+	err := a.onEveryPipeline(cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, rollup.Job{Op: rollup.OpRun}, false)
 
 	if run, readErr := a.store().Pipeline("visitors").LastRun(t.Context()); run != nil || readErr != nil {
 		t.Fatalf("the second pipeline's run is %v, %v; want none", run, readErr)
 	}
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("a pipeline was left out, and the error is %v", err)
+	}
+}
+
+// lockedAfterRun takes the store as soon as a pipeline's first run has ended, as another job might.
+type lockedAfterRun struct {
+	cancelledAfterRun
+	lock *flock.Flock
+}
+
+func (c lockedAfterRun) Err() error {
+	if c.cancelledAfterRun.Err() != nil {
+		_, _ = c.lock.TryLock()
+	}
+	return nil
+}
+
+func TestABusyStoreKeepsTheResultsOfEarlierPipelines(t *testing.T) {
+	t.Parallel()
+	a, output := appWithTwoPipelines(t)
+	lock := flock.New(a.path + ".lock")
+	defer func() { _ = lock.Close() }()
+
+	ctx := lockedAfterRun{cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, lock}
+	err := a.onEveryPipeline(ctx, rollup.Job{Op: rollup.OpRun}, false)
+
+	printed, _ := os.ReadFile(output)
+	if exitCode(err) != exitBusy || !strings.Contains(string(printed), "== buyers\n\nNothing to do.") {
+		t.Errorf("the error is %v, and the output:\n%s", err, printed)
 	}
 }

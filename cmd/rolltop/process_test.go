@@ -93,8 +93,9 @@ func TestAWriteThatDoesNotFitLeavesTheStoreAsItWas(t *testing.T) {
 		t.Error(message)
 	}
 	s.run(0, "fsck")
-	s.run(0, "status", "--check")
+	s.run(exitUnhealthy, "status", "--check")
 	s.run(0, "run", "2.csv")
+	s.run(0, "status", "--check")
 	if rows := decode[rollup.Ranking](s, 0, "top").Rows; rows[0].UV != 100_001 {
 		t.Error(rows)
 	}

@@ -44,7 +44,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 		Example: examples("rolltop demo", "rolltop run logs/", "rolltop top --limit 10", "rolltop --read-only"),
 		Version: version(),
 		// Cobra checks required flags after this hook, so commands check their own.
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// A CSV has no line that says how many rows are left out, so it has them all.
+			if limit := cmd.Flags().Lookup("limit"); limit != nil && !limit.Changed && a.format == formatCSV {
+				_ = limit.Value.Set("0")
+			}
 			if a.started = true; a.wait < 0 {
 				return usagef("--wait cannot be negative")
 			}

@@ -53,7 +53,7 @@ func parseAge(text string) (int, error) { return parseCount(strings.TrimSuffix(t
 
 func limitFlag(cmd *cobra.Command, limit *int, standard int) {
 	*limit = standard
-	cmd.Flags().Var(&parsed[int]{limit, parseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all")
+	cmd.Flags().Var(&parsed[int]{limit, parseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all, which is the default of CSV")
 }
 
 func windowFlag(cmd *cobra.Command, window *civil.Window, usage string) {

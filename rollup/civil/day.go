@@ -4,6 +4,7 @@ package civil
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -56,4 +57,13 @@ func (d *Day) UnmarshalText(text []byte) (err error) {
 		*d, err = ParseDay(string(text))
 	}
 	return err
+}
+
+// LoadZone finds a zone by its IANA name. It refuses the names that only some machines have, such as localtime.
+func LoadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" || name[0] < 'A' || name[0] > 'Z' || strings.HasPrefix(strings.ToLower(name), "local") {
+		return nil, fmt.Errorf("%q is not a time zone: give a name such as UTC, Europe/London or Asia/Shanghai", name)
+	}
+	return zone, nil
 }

@@ -68,6 +68,10 @@ func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error
 		if len(days) > 0 {
 			p.Tx.Journal.Note(wording.Pruned(layer.name, slices.Compact(days), bytes))
 			dropped = true
+			if slices.Contains(layer.roles, catalog.DailyPairs) {
+				p.Tx.Journal.Note("the UVs of groups and of several skus go too, for every window that holds those days; " +
+					"`" + p.Shell.Command("export", "--by", "COL", "--out", "FOLDER/") + "` keeps a copy")
+			}
 		}
 	}
 	if dropped && !p.Tx.Dry {

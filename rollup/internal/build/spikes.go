@@ -2,13 +2,15 @@ package build
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"rolltop/db"
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec/figures"
-	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/exclusion"
+	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/rank"
 	"rolltop/rollup/internal/txn"
@@ -42,40 +44,99 @@ func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) erro
 		if !daily.SpikesUnknown && (daily.Users < fewestOneOffs || !anyRolledUp(day-usualDays, day-1)) {
 			continue
 		}
-		spikes, err := spikesOf(ctx, s, day)
+		spikes, err := spikesOf(ctx, p, s, day)
 		if err != nil {
 			return err
 		}
 		if daily.SpikesUnknown || !slices.Equal(spikes, daily.Spikes) {
 			p.Apply(catalog.SetSpikes{Day: day, Spikes: spikes})
 		}
+		if len(spikes) > 0 {
+			p.Tx.Shared.Apply(catalog.NoteSpike{Pipeline: p.Name, Day: day})
+		}
+	}
+	return clearOthersSpikes(ctx, p, rolledUp)
+}
+
+// clearOthersSpikes takes back the spikes of other pipelines whose visitors this one has now seen elsewhere.
+// So it does not matter which pipeline runs first.
+func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) error {
+	if len(rolledUp) == 0 {
+		return nil
+	}
+	near := civil.Range{First: rolledUp[0] - elsewhereReach, Last: rolledUp[len(rolledUp)-1] + elsewhereReach}
+	for name, latest := range p.Tx.Shared.LatestSpikes {
+		if name == p.Name || latest < near.First {
+			continue
+		}
+		other, err := p.Tx.Pipeline(ctx, name)
+		if errors.Is(err, fault.ErrNoPipeline) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		s := other.State()
+		if s.Engine.Traits().InPlace && !p.State().Engine.Traits().InPlace { // a job on files asks no server
+			continue
+		}
+		for _, day := range s.View.Select(near, s.View.HasPairs) {
+			known := s.View.Daily(day).Spikes
+			left, err := confirmSpikes(ctx, s, day, known, func(users []string, sku string) ([]string, error) {
+				return exclusion.UnseenBy(ctx, p.State(), users, sku, day, around(day))
+			})
+			if err != nil {
+				return err
+			}
+			if len(left) < len(known) {
+				other.Apply(catalog.SetSpikes{Day: day, Spikes: left})
+			}
+		}
 	}
 	return nil
 }
 
-func spikesOf(ctx context.Context, s *txn.State, day civil.Day) (spikes []catalog.Spike, err error) {
-	v := s.View
-	// In a big shop, some sku of the long tail gets a few dozen strangers every day.
-	fewest := max(fewestOneOffs, v.Daily(day).Users/1000)
-	suspects, err := farAboveUsual(ctx, s, day, fewest)
+func around(day civil.Day) civil.Range {
+	return civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach}
+}
+
+// fewestOn is the least that makes a spike. In a big shop, some sku of the long tail gets a few dozen one-offs every day.
+func fewestOn(v *catalog.View, day civil.Day) int64 {
+	return max(fewestOneOffs, v.Daily(day).Users/1000)
+}
+
+func spikesOf(ctx context.Context, p *txn.Pipeline, s *txn.State, day civil.Day) ([]catalog.Spike, error) {
+	suspects, err := farAboveUsual(ctx, s, day, fewestOn(s.View, day))
 	if err != nil {
 		return nil, err
 	}
-	around := v.CurrentDailySpecs(civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach})
-suspects:
+	return confirmSpikes(ctx, s, day, suspects, func(users []string, sku string) ([]string, error) {
+		return exclusion.UnseenByOthers(ctx, p, users, sku, day, around(day))
+	})
+}
+
+// confirmSpikes keeps the suspects whose visitors were mostly seen nowhere else. unseen asks the other pipelines.
+func confirmSpikes(ctx context.Context, s *txn.State, day civil.Day, suspects []catalog.Spike,
+	unseen func(users []string, sku string) ([]string, error)) (spikes []catalog.Spike, err error) {
 	for _, spike := range suspects {
-		// The day alone is quick to read, and clears most sales.
-		for _, within := range [][]engine.Daily{v.DailySpecs(civil.Only(day)), around} {
-			oneOffs, err := s.Engine.OneOffs(ctx, spike.Sku, day, within)
-			if err != nil {
-				return nil, err
-			}
+		var oneOffs []string
+		areMost := func() bool {
 			spike.OneOffs = int64(len(oneOffs))
-			if spike.OneOffs < fewest || 2*spike.OneOffs <= spike.UV {
-				continue suspects
-			}
+			return err == nil && spike.OneOffs >= fewestOn(s.View, day) && 2*spike.OneOffs > spike.UV
 		}
-		spikes = append(spikes, spike)
+		// The day alone is quick to read, and clears most sales.
+		oneOffs, err = s.Engine.OneOffs(ctx, spike.Sku, day, s.View.DailySpecs(civil.Only(day)))
+		if areMost() {
+			oneOffs, err = s.Engine.OneOffs(ctx, spike.Sku, day, s.View.CurrentDailySpecs(around(day)))
+		}
+		if areMost() {
+			oneOffs, err = unseen(oneOffs, spike.Sku)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if areMost() {
+			spikes = append(spikes, spike)
+		}
 	}
 	return spikes, nil
 }

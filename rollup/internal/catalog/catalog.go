@@ -24,8 +24,6 @@ type Catalog struct {
 	// Deliveries holds delivery 1 first.
 	Deliveries []*Delivery        `cbor:"5,keyasint"`
 	Days       map[civil.Day]*Day `cbor:"6,keyasint"`
-	// Format1Files is empty once the catalog is decoded.
-	Format1Files map[string]format1File `cbor:"7,keyasint,omitempty"`
 	// WindowSetAt is when the longest window last changed.
 	WindowSetAt Time `cbor:"8,keyasint,omitempty"`
 	// Format is the version that the record was written in. Format 1 did not state it.
@@ -46,6 +44,8 @@ type Catalog struct {
 	RecordedAfter RunID         `cbor:"17,keyasint,omitempty"`
 	ProductLinks  ProductLinks  `cbor:"18,keyasint,omitzero"`
 
+	// Rulings holds every decision on who counts since the pipeline was made, in order.
+	Rulings []Ruling `cbor:"19,keyasint,omitempty"`
 	// ObservedAt is when a warehouse's raw was last looked at, and Owner what marks the pipeline's tables there.
 	ObservedAt Time   `cbor:"20,keyasint,omitempty"`
 	Owner      string `cbor:"21,keyasint,omitempty"`

@@ -24,9 +24,8 @@ type Day struct {
 	Observed *Observation `cbor:"9,keyasint,omitempty"`
 	// Exclusion is the one behind Change, if that is of an exclusion.
 	Exclusion ExclusionID `cbor:"10,keyasint,omitempty"`
-	// Unapplied lists the exclusions that were made or undone when the day's rows could not be read.
-	// In a warehouse, that lasts until its next scan.
-	Unapplied []Unapplied `cbor:"11,keyasint,omitempty"`
+	// Frozen is nil if the day follows every ruling.
+	Frozen *Frozen `cbor:"12,keyasint,omitempty"`
 	// These are for a watched pipeline.
 	DailySight   *Sight `cbor:"20,keyasint,omitempty"`
 	RollingSight *Sight `cbor:"21,keyasint,omitempty"`
@@ -126,11 +125,6 @@ type Rolling struct {
 	DailyRows int64 `cbor:"12,keyasint"`
 	// Fingerprint covers the pairs of a watched nd.
 	Fingerprint fingerprint.Sum `cbor:"20,keyasint,omitempty"`
-
-	// Format 1 had one window, whose Count lay here.
-	Format1Source  fingerprint.Sum `cbor:"2,keyasint,omitempty"`
-	Format1Figures db.Object       `cbor:"8,keyasint,omitzero"`
-	Format1Follows fingerprint.Sum `cbor:"10,keyasint,omitempty"`
 }
 
 // Count is the figures of one window on one day.

@@ -51,8 +51,7 @@ func Decode(data []byte, lastRun RunID) (*Catalog, error) {
 	if days.Days == nil || !c.wellFormed() {
 		return nil, fmt.Errorf("%w: a catalog is malformed", db.ErrDamaged)
 	}
-	c.upgrade(lastRun)
-	return c, nil
+	return c, c.upgrade(data, lastRun)
 }
 
 // skipped takes the place of a field that is not decoded.
@@ -70,6 +69,7 @@ func (c *Catalog) wellFormed() bool {
 	}
 	for day, record := range c.Days {
 		ok = ok && record != nil && day > 0 && day < lastDay && (c.Format == 1 || record.Rolling == nil || len(record.Rolling.Counts) > 0)
+		ok = ok && (record.Frozen == nil || record.Frozen.Counted >= 0 && record.Frozen.Counted <= len(c.Rulings))
 	}
 	for _, delivery := range c.Deliveries {
 		if delivery == nil {

@@ -8,7 +8,6 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/dict"
 	"rolltop/rollup/internal/codec/fingerprint"
-	"rolltop/rollup/internal/lists"
 )
 
 // ExclusionID is a position in [Shared.Exclusions], from 1.
@@ -115,21 +114,6 @@ func (e NoteChange) applyTo(c *Catalog) {
 	record.Change.Seq = c.Seq
 }
 
-// Unapplied is an exclusion that a day's figures may not reflect.
-type Unapplied struct {
-	Exclusion ExclusionID `cbor:"1,keyasint"`
-	// Undone means that its users may still be left out, rather than still be counted.
-	Undone bool `cbor:"2,keyasint,omitempty"`
-}
-
-// SetUnapplied replaces [Day.Unapplied].
-type SetUnapplied struct {
-	Day       civil.Day
-	Unapplied []Unapplied
-}
-
-func (e SetUnapplied) applyTo(c *Catalog) { c.day(e.Day).Unapplied = e.Unapplied }
-
 // EraseRows gives a piece chunks that lack some of its rows.
 type EraseRows struct {
 	Delivery DeliveryID
@@ -151,17 +135,18 @@ func (h Hours) takenFrom(counts [24]int64) [24]int64 {
 	return counts
 }
 
-// Redact passes every text of the catalog that may name a user through one of two functions, which return it without the id.
+// Redact takes people out of the catalog's texts.
 type Redact struct {
-	// Text is for what quotes rows or an operator, and Path for the paths of files.
+	// Text is for what may quote a row or an operator, and Path for the paths of files.
 	Text, Path func(string) string
+	IsUser     func(string) bool
 	// BadRows holds the rewritten samples of some deliveries.
 	BadRows map[DeliveryID]db.Object
 }
 
 func (e Redact) applyTo(c *Catalog) {
 	for id, d := range c.EachDelivery() {
-		d.Path, d.FilteredValues = e.Path(d.Path), lists.Map(d.FilteredValues, e.Text)
+		d.Path, d.FilteredValues = e.Path(d.Path), nil
 		if rows, ok := e.BadRows[id]; ok {
 			d.BadRows = rows
 		}
@@ -169,10 +154,10 @@ func (e Redact) applyTo(c *Catalog) {
 	for _, record := range c.Days {
 		record.Note, record.DailyFailure, record.RollingFailure = e.Text(record.Note), e.Text(record.DailyFailure), e.Text(record.RollingFailure)
 		if record.Daily != nil {
-			record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable, func(u NotableUser) bool { return e.Text(u.Name) != u.Name })
+			record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable, func(u NotableUser) bool { return e.IsUser(u.Name) })
 		}
 		if record.Observed != nil {
-			record.Observed.FilteredValues = lists.Map(record.Observed.FilteredValues, e.Text)
+			record.Observed.FilteredValues = nil
 		}
 	}
 	// A file whose path is forgotten is known again by its content.

@@ -1,56 +1,124 @@
 package catalog
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
 	"rolltop/db"
+	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/fingerprint"
 )
 
-// formats lists each version of the store, with what turns a catalog of the version before into one of that version.
-// A reader does this in memory only. The first commit of a job stores the result for every pipeline.
-var formats = [db.Format + 1]struct {
-	upgrade func(c *Catalog, lastRun RunID)
-}{
-	1: {},
-	2: {upgradeTo2},
-	3: {func(*Catalog, RunID) {}}, // only the buckets changed, which package db migrates
+// migrations holds, for each format, what turns a catalog of the format before into one of that format.
+// A reader migrates in memory only. The first commit of a job stores the result for every pipeline.
+//
+// A migration gets the catalog as today's structs decode it, and reads the retired keys from the stored bytes.
+// The structs in this file describe released formats, so they never change.
+var migrations = [db.Format + 1]func(c *Catalog, stored []byte, lastRun RunID) error{
+	2: upgradeTo2,
+	3: upgradeTo3,
 }
 
-func (c *Catalog) upgrade(lastRun RunID) {
+func (c *Catalog) upgrade(stored []byte, lastRun RunID) error {
 	for ; c.Format < db.Format; c.Format++ {
-		formats[c.Format+1].upgrade(c, lastRun)
-	}
-}
-
-type format1File struct {
-	_           struct{} `cbor:",toarray"`
-	SizeAndTime fingerprint.Sum
-	Partition   string
-	Versions    []DeliveryID
-}
-
-// upgradeTo2 rewrites the records of files, which could take no new field, makes each nd's one window a list, and moves
-// the first day out of the warehouse's settings. The record of changes begins now.
-// Every other new field has a zero value that means what format 1 meant.
-func upgradeTo2(c *Catalog, lastRun RunID) {
-	c.RecordedAfter = lastRun
-	for path, old := range c.Format1Files {
-		file := &File{SizeAndTime: old.SizeAndTime, Versions: old.Versions}
-		// In a partition folder, only a part that had gone could be replaced.
-		latest := c.Delivery(file.Latest())
-		file.Gone = old.Partition != "" && latest != nil && latest.Superseded()
-		c.Files[path] = file
-	}
-	c.Format1Files = nil
-	for day, record := range c.Days {
-		if r := record.Rolling; r != nil {
-			r.Counts, r.BaseDay = []Count{{Window: r.Window, Source: r.Format1Source, Follows: r.Format1Follows, Figures: r.Format1Figures}}, day
-			r.Format1Source, r.Format1Follows, r.Format1Figures = 0, 0, db.Object{}
+		if err := migrations[c.Format+1](c, stored, lastRun); err != nil {
+			return err
 		}
 	}
-	if w := c.Settings.Warehouse; w != nil {
-		c.Settings.FirstDay, w.Format1FirstDay = w.Format1FirstDay, 0
+	return nil
+}
+
+// format1 has the keys that format 2 retired.
+type format1 struct {
+	Settings struct {
+		Warehouse struct {
+			FirstDay civil.Day `cbor:"11,keyasint"`
+		} `cbor:"11,keyasint"`
+	} `cbor:"2,keyasint"`
+	Days map[civil.Day]struct {
+		Rolling struct {
+			Source  fingerprint.Sum `cbor:"2,keyasint"`
+			Figures db.Object       `cbor:"8,keyasint"`
+			Follows fingerprint.Sum `cbor:"10,keyasint"`
+		} `cbor:"2,keyasint"`
+	} `cbor:"6,keyasint"`
+	Files map[string]struct {
+		_           struct{} `cbor:",toarray"`
+		SizeAndTime fingerprint.Sum
+		Partition   string
+		Versions    []DeliveryID
+	} `cbor:"7,keyasint"`
+}
+
+// upgradeTo2 rewrites the records of files, makes each nd's one window a list, and moves the first day out of the
+// warehouse's settings. The record of changes begins now.
+func upgradeTo2(c *Catalog, stored []byte, lastRun RunID) error {
+	var old format1
+	if err := Unmarshal(stored, &old); err != nil {
+		return err
+	}
+	c.RecordedAfter, c.Settings.FirstDay = lastRun, old.Settings.Warehouse.FirstDay
+	for path, was := range old.Files {
+		file := &File{SizeAndTime: was.SizeAndTime, Versions: was.Versions}
+		// In a partition folder, only a part that had gone could be replaced.
+		latest := c.Delivery(file.Latest())
+		file.Gone = was.Partition != "" && latest != nil && latest.Superseded()
+		c.Files[path] = file
+	}
+	for day, record := range c.Days {
+		if r, was := record.Rolling, old.Days[day].Rolling; r != nil {
+			r.BaseDay = day
+			r.Counts = []Count{{Window: r.Window, Source: was.Source, Follows: was.Follows, Figures: was.Figures}}
+		}
 	}
 	if c.Settings.Source != "" {
 		c.Roots = []Root{{Path: c.Settings.Source}}
 	}
+	return nil
+}
+
+// format2 has the keys that format 3 retired.
+type format2 struct {
+	Days map[civil.Day]struct {
+		Marks []struct {
+			Exclusion ExclusionID `cbor:"1,keyasint"`
+			Undone    bool        `cbor:"2,keyasint"`
+		} `cbor:"11,keyasint"`
+	} `cbor:"6,keyasint"`
+}
+
+// upgradeTo3 turns each day's marks of unapplied exclusions into rulings, and freezes the day before the first of them.
+func upgradeTo3(c *Catalog, stored []byte, _ RunID) error {
+	var old format2
+	if err := Unmarshal(stored, &old); err != nil {
+		return err
+	}
+	marks := map[civil.Day][]Ruling{}
+	for day, record := range old.Days {
+		for _, mark := range record.Marks {
+			ruling := Ruling{Excluded, mark.Exclusion}
+			if mark.Undone {
+				ruling.Kind = Included
+			}
+			marks[day], c.Rulings = append(marks[day], ruling), append(c.Rulings, ruling)
+		}
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	slices.SortFunc(c.Rulings, func(a, b Ruling) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Exclusion, b.Exclusion))
+	})
+	c.Rulings = slices.Compact(c.Rulings)
+	v := c.View(time.Time{})
+	for day, own := range marks {
+		first := slices.IndexFunc(c.Rulings, func(r Ruling) bool { return slices.Contains(own, r) })
+		record, version := c.Days[day], v.Raw(day).Version
+		record.Frozen = &Frozen{first, first}
+		if record.Accepted == version+versionOf(own) {
+			record.Accepted = version + versionOf(v.Unapplied(day))
+		}
+	}
+	return nil
 }

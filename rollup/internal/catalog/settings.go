@@ -88,20 +88,19 @@ func (in Input) Equal(other Input) bool { return reflect.DeepEqual(in, other) }
 
 // Warehouse is the stored form of the public type of that name.
 type Warehouse struct {
-	URL             string    `cbor:"1,keyasint"`
-	Auth            string    `cbor:"2,keyasint"`
-	PasswordFile    string    `cbor:"3,keyasint,omitempty"`
-	TLS             bool      `cbor:"4,keyasint,omitempty"`
-	CAFile          string    `cbor:"5,keyasint,omitempty"`
-	RawTable        string    `cbor:"6,keyasint"`
-	DailyTable      string    `cbor:"7,keyasint"`
-	RollingTable    string    `cbor:"8,keyasint"`
-	PartitionColumn string    `cbor:"9,keyasint"`
-	PartitionFormat string    `cbor:"10,keyasint"`
-	Format1FirstDay civil.Day `cbor:"11,keyasint,omitempty"`
-	KeepRolling     int       `cbor:"12,keyasint,omitempty"`
-	Watch           bool      `cbor:"13,keyasint,omitempty"`
-	DailyColumns    string    `cbor:"14,keyasint,omitempty"`
-	RollingColumns  string    `cbor:"15,keyasint,omitempty"`
-	Plaintext       bool      `cbor:"16,keyasint,omitempty"`
+	URL             string `cbor:"1,keyasint"`
+	Auth            string `cbor:"2,keyasint"`
+	PasswordFile    string `cbor:"3,keyasint,omitempty"`
+	TLS             bool   `cbor:"4,keyasint,omitempty"`
+	CAFile          string `cbor:"5,keyasint,omitempty"`
+	RawTable        string `cbor:"6,keyasint"`
+	DailyTable      string `cbor:"7,keyasint"`
+	RollingTable    string `cbor:"8,keyasint"`
+	PartitionColumn string `cbor:"9,keyasint"`
+	PartitionFormat string `cbor:"10,keyasint"`
+	KeepRolling     int    `cbor:"12,keyasint,omitempty"`
+	Watch           bool   `cbor:"13,keyasint,omitempty"`
+	DailyColumns    string `cbor:"14,keyasint,omitempty"`
+	RollingColumns  string `cbor:"15,keyasint,omitempty"`
+	Plaintext       bool   `cbor:"16,keyasint,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
+	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/codec/dict"
 	"rolltop/rollup/internal/codec/fingerprint"
 )
@@ -18,6 +19,8 @@ type Shared struct {
 	// Exclusions holds exclusion 1 first.
 	Exclusions []*Exclusion `cbor:"3,keyasint,omitempty"`
 	Forgotten  *Forgotten   `cbor:"4,keyasint,omitempty"`
+	// LatestSpikes holds the day of each pipeline's latest spike, so that a job need not read the other catalogs to find it.
+	LatestSpikes map[string]civil.Day `cbor:"5,keyasint,omitempty"`
 }
 
 // SharedEdit is one change to the [Shared] record.
@@ -119,3 +122,16 @@ func (p *Products) Identity() uint64 { return p.Columns()[0].BySku.ID }
 type SetProductLinks struct{ Links ProductLinks }
 
 func (e SetProductLinks) applyTo(c *Catalog) { c.ProductLinks = e.Links }
+
+// NoteSpike adds to [Shared.LatestSpikes].
+type NoteSpike struct {
+	Pipeline string
+	Day      civil.Day
+}
+
+func (e NoteSpike) applyToShared(s *Shared) {
+	if s.LatestSpikes == nil {
+		s.LatestSpikes = map[string]civil.Day{}
+	}
+	s.LatestSpikes[e.Pipeline] = max(s.LatestSpikes[e.Pipeline], e.Day)
+}

@@ -87,9 +87,7 @@ func (c *Catalog) View(now time.Time) *View {
 		if c.observes(day, record) {
 			*v.Raw(day) = record.Observed.raw()
 		}
-		if n := len(record.Unapplied); n > 0 && v.Raw(day).Arrived() { // that is news, which an earlier ack must not cover
-			v.Raw(day).Version += fingerprint.Of(uint64(record.Unapplied[n-1].Exclusion)<<32 + uint64(n))
-		}
+		v.Raw(day).Version += versionOf(v.Unapplied(day))
 	}
 	v.upTo = make([]Totals, 1, len(v.raw)+1)
 	for day := range v.Calendar.All() {

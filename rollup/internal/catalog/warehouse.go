@@ -88,8 +88,3 @@ func (e SetObservedAt) applyTo(c *Catalog) { c.ObservedAt = e.At }
 type SetOwner struct{ Owner string }
 
 func (e SetOwner) applyTo(c *Catalog) { c.Owner = e.Owner }
-
-// AwaitsLook reports whether a day of a warehouse's raw has not been scanned since an exclusion was made or undone.
-func (v *View) AwaitsLook(day civil.Day) bool {
-	return v.Settings.Warehouse != nil && len(v.Record(day).Unapplied) > 0 && v.Raw(day).Readable()
-}

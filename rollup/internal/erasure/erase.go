@@ -14,6 +14,7 @@ import (
 	"rolltop/rollup/internal/codec/idset"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
@@ -39,6 +40,21 @@ func Erase(ctx context.Context, tx *txn.Tx, users []string) error {
 		if err := errors.Join(eraseRows(ctx, p, users), redactCatalog(ctx, p, r)); err != nil {
 			return err
 		}
+		if p.Catalog().Settings.IsWatched() {
+			continue
+		}
+		unapplied, err := exclusion.Rule(ctx, p, catalog.Ruling{Kind: catalog.Erased})
+		if err != nil {
+			return err
+		}
+		if len(unapplied) > 0 {
+			tx.Journal.Note(wording.CannotRecount(p.Name, unapplied))
+		}
+	}
+	if list := tx.Shared.Products; list != nil {
+		redacted := *list
+		redacted.Paths = lists.Map(list.Paths, r.inNote)
+		tx.Shared.Apply(catalog.SetProducts{Products: &redacted})
 	}
 	if err := cmp.Or(eraseFromExclusions(ctx, tx, users, r), remember(ctx, tx, users)); err != nil {
 		return err
@@ -176,29 +192,14 @@ func redactCatalog(ctx context.Context, p *txn.Pipeline, r *redactor) error {
 		if err != nil {
 			return err
 		}
-		if redacted := redactBadRows(rows, r.quoting); !slices.Equal(redacted, rows) {
+		if redacted := withoutExcerpts(rows); !slices.Equal(redacted, rows) {
 			if samples[id], err = catalog.WriteBadRows(ctx, p.Tx.Writer, redacted); err != nil {
 				return err
 			}
 		}
 	}
-	p.Apply(catalog.Redact{Text: r.quoting, Path: r.anywhere, BadRows: samples})
+	p.Apply(catalog.Redact{Text: r.inMessage, Path: r.anywhere, IsUser: r.has, BadRows: samples})
 	return nil
-}
-
-// redactBadRows drops the whole text of a row that names someone, since the rest of it is about them too.
-func redactBadRows(rows []catalog.BadRow, redact func(string) string) []catalog.BadRow {
-	return lists.Map(rows, func(row catalog.BadRow) catalog.BadRow {
-		if cause := redact(row.Cause); cause != row.Cause || redact(row.Text) != row.Text {
-			row.Cause, row.Text = cause, mark
-		}
-		return row
-	})
-}
-
-// RedactBadRows keeps the forgotten out of a new delivery's sample.
-func (f *Forgotten) RedactBadRows(rows []catalog.BadRow) []catalog.BadRow {
-	return redactBadRows(rows, f.Redact)
 }
 
 func eraseFromExclusions(ctx context.Context, tx *txn.Tx, users []string, r *redactor) error {
@@ -216,7 +217,7 @@ func eraseFromExclusions(ctx context.Context, tx *txn.Tx, users []string, r *red
 				return wording.IDInGlob(tx.Store.Shell, catalog.ExclusionID(i+1))
 			}
 		}
-		e.Note, e.Globs = r.quoting(e.Note), lists.Map(e.Globs, r.anywhere)
+		e.Note, e.Globs = r.inNote(e.Note), lists.Map(e.Globs, r.anywhere)
 		tx.Shared.Apply(catalog.SetExclusion{ID: catalog.ExclusionID(i + 1), Exclusion: e})
 	}
 	return nil
@@ -238,4 +239,11 @@ func redactLog(ctx context.Context, tx *txn.Tx, r *redactor) error {
 		change.Entries = append(change.Entries, encoded)
 	}
 	return tx.Writer.Commit(ctx, change)
+}
+
+// withoutExcerpts keeps the line and the kind of fault of each bad row, and nothing that the row said.
+func withoutExcerpts(rows []catalog.BadRow) []catalog.BadRow {
+	return lists.Map(rows, func(row catalog.BadRow) catalog.BadRow {
+		return catalog.BadRow{Line: row.Line, Cause: excerpt.Drop(row.Cause), Text: "(dropped, as it could name someone who was forgotten)"}
+	})
 }

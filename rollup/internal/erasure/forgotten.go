@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
-	"maps"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec/blocks"
+	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/txn"
 )
 
@@ -25,20 +25,24 @@ type Forgotten struct {
 	key []byte
 	// erasedAt holds the latest erasure of each.
 	erasedAt map[hash]catalog.Time
+	zone     *time.Location
+	// lastDay is that of the latest erasure of all.
+	lastDay civil.Day
 }
 
 const entrySize = len(hash{}) + 8
 
 // Load reads the store's hashes.
-func Load(ctx context.Context, source db.Source, stored *catalog.Forgotten) (*Forgotten, error) {
-	f := &Forgotten{erasedAt: map[hash]catalog.Time{}}
+func Load(ctx context.Context, source db.Source, stored *catalog.Forgotten, zone *time.Location) (*Forgotten, error) {
+	f := &Forgotten{erasedAt: map[hash]catalog.Time{}, zone: zone}
 	if stored == nil {
 		return f, nil
 	}
 	f.key = stored.Key
 	return f, blocks.Each(ctx, source, db.AllKeys, stored.Hashes[:1], func(_ int, _ db.Keys, data []byte) error {
 		for ; len(data) >= entrySize; data = data[entrySize:] {
-			f.erasedAt[hash(data)] = catalog.Time(binary.LittleEndian.Uint64(data[len(hash{}):]))
+			at := catalog.Time(binary.LittleEndian.Uint64(data[len(hash{}):]))
+			f.erasedAt[hash(data)], f.lastDay = at, max(f.lastDay, civil.DayOf(at.In(zone)))
 		}
 		return nil
 	})
@@ -50,34 +54,23 @@ func (f *Forgotten) hashOf(id []byte) hash {
 	return hash(sum[:])
 }
 
-func (f *Forgotten) has(id string) bool { return f.erasedAt[f.hashOf([]byte(id))] != 0 }
-
 // RowFilter returns the test for a row that must not be stored: its user was erased on its day or later. It is nil if nobody was.
-func (f *Forgotten) RowFilter(zone *time.Location) func(day civil.Day, user []byte) bool {
+func (f *Forgotten) RowFilter() func(day civil.Day, user []byte) bool {
 	if len(f.erasedAt) == 0 {
 		return nil
 	}
-	lastDay := civil.DayOf(slices.Max(slices.Collect(maps.Values(f.erasedAt))).In(zone))
 	return func(day civil.Day, user []byte) bool {
-		if day > lastDay {
+		if day > f.lastDay {
 			return false
 		}
 		at := f.erasedAt[f.hashOf(user)]
-		return at != 0 && day <= civil.DayOf(at.In(zone))
+		return at != 0 && day <= civil.DayOf(at.In(f.zone))
 	}
-}
-
-// Redact takes forgotten ids out of a row, or a message that quotes one. It finds those that stand between separators.
-func (f *Forgotten) Redact(text string) string {
-	if len(f.erasedAt) == 0 {
-		return text
-	}
-	return redactWords(text, f.has)
 }
 
 // remember adds some ids, and stores the hashes twice, since nothing else could make them again.
 func remember(ctx context.Context, tx *txn.Tx, users []string) error {
-	f, err := Load(ctx, tx.Writer, tx.Shared.Forgotten)
+	f, err := Load(ctx, tx.Writer, tx.Shared.Forgotten, time.UTC)
 	if err != nil {
 		return err
 	}
@@ -103,4 +96,25 @@ func remember(ctx context.Context, tx *txn.Tx, users []string) error {
 	}
 	tx.Shared.Apply(catalog.SetForgotten{Forgotten: stored})
 	return nil
+}
+
+// MayBeIn reports whether a file could have rows that must not be stored, going by its ascending days, which may be unknown.
+func (f *Forgotten) MayBeIn(days []civil.Day) bool {
+	return f.lastDay != 0 && (len(days) == 0 || days[0] <= f.lastDay)
+}
+
+// Message drops the excerpts from a message about a file, if a forgotten person may be in it.
+func (f *Forgotten) Message(days []civil.Day, text string) string {
+	if f.MayBeIn(days) {
+		return excerpt.Drop(text)
+	}
+	return text
+}
+
+// BadRows is [Forgotten.Message] for a file's sample of bad rows.
+func (f *Forgotten) BadRows(days []civil.Day, rows []catalog.BadRow) []catalog.BadRow {
+	if f.MayBeIn(days) {
+		return withoutExcerpts(rows)
+	}
+	return rows
 }

@@ -1,15 +1,13 @@
 package erasure
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
+	"rolltop/rollup/internal/excerpt"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/wording"
 )
 
 // mark takes the place of a forgotten id in a text.
@@ -45,11 +43,11 @@ func redactWords(text string, isID func(string) bool) string {
 	return out.String()
 }
 
-// redactor takes known ids out of texts.
+// redactor takes known ids out of what people wrote, such as notes and paths. Excerpts of logs are dropped and not
+// searched, since a log can spell an id in any way.
 type redactor struct {
-	// spellings holds each id as it is, and as JSON, CSV, Go and a shell would quote it.
-	spellings map[string]bool
-	// lengths are those of the distinctive spellings, the longest first.
+	ids map[string]bool
+	// lengths are those of the distinctive ids, the longest first.
 	lengths []int
 }
 
@@ -59,28 +57,30 @@ func isDistinctive(id string) bool {
 }
 
 func newRedactor(users []string) *redactor {
-	r, lengths := &redactor{spellings: map[string]bool{}}, map[int]bool{}
+	r := &redactor{ids: map[string]bool{}}
 	for _, id := range users {
-		asJSON, _ := json.Marshal(id)
-		asGo := strconv.Quote(id)
-		for _, spelling := range []string{
-			id, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], strings.ReplaceAll(id, `"`, `""`), strings.ReplaceAll(id, "'", `'\''`),
-		} {
-			if r.spellings[spelling] = true; isDistinctive(spelling) {
-				lengths[len(spelling)] = true
-			}
+		if r.ids[id] = true; isDistinctive(id) {
+			r.lengths = append(r.lengths, len(id))
 		}
 	}
-	r.lengths = slices.Sorted(maps.Keys(lengths))
+	r.lengths = lists.SortedSet(r.lengths)
 	slices.Reverse(r.lengths)
 	return r
 }
+
+func (r *redactor) has(id string) bool { return r.ids[id] }
+
+// inNote replaces the short ids too, where they stand alone.
+func (r *redactor) inNote(text string) string { return redactWords(r.anywhere(text), r.has) }
+
+// inMessage is for a text of rolltop's own that may quote a log.
+func (r *redactor) inMessage(text string) string { return r.inNote(excerpt.Drop(text)) }
 
 // anywhere replaces the distinctive ids, even within a longer word. It suits any text, also a path.
 func (r *redactor) anywhere(text string) string {
 	var out strings.Builder
 	for text != "" {
-		i := slices.IndexFunc(r.lengths, func(n int) bool { return n <= len(text) && r.spellings[text[:n]] && isDistinctive(text[:n]) })
+		i := slices.IndexFunc(r.lengths, func(n int) bool { return n <= len(text) && r.ids[text[:n]] && isDistinctive(text[:n]) })
 		if i >= 0 {
 			out.WriteString(mark)
 			text = text[r.lengths[i]:]
@@ -92,27 +92,22 @@ func (r *redactor) anywhere(text string) string {
 	return out.String()
 }
 
-// quoting replaces the short ids too, where they stand alone. It is for a text that may quote a row or an operator.
-func (r *redactor) quoting(text string) string {
-	return redactWords(r.anywhere(text), func(word string) bool { return r.spellings[word] })
-}
-
 // entry redacts an entry of the run log, and reports whether that changed it.
 func (r *redactor) entry(e *runlog.Entry) (changed bool) {
-	redact := r.anywhere
-	if e.Op == runlog.Exclude || strings.Contains(e.Command, " --note ") {
-		redact = r.quoting
-	}
 	replace := func(text *string, with string) { *text, changed = with, changed || with != *text }
-	replace(&e.Error, r.quoting(e.Error))
-	replace(&e.Command, redact(e.Command))
-	replace(&e.Summary, r.anywhere(e.Summary))
+	redact, command := func(text string) string { return r.anywhere(excerpt.Drop(text)) }, r.anywhere
+	if slices.Contains([]runlog.Op{runlog.Exclude, "ack", "mark-empty", "retract", "restore"}, e.Op) { // they take a note
+		redact, command = r.inMessage, r.inNote
+	}
+	// A command line has ids as a shell spells them, and may be cut short.
+	unquoted := strings.ReplaceAll(e.Command, `'\''`, "'")
+	if command(unquoted) != unquoted || strings.Contains(e.Command, "$'") || strings.HasSuffix(e.Command, "…") {
+		replace(&e.Command, "rolltop "+string(e.Op)+" "+mark)
+	}
+	replace(&e.Error, r.inMessage(e.Error))
+	replace(&e.Summary, redact(e.Summary))
 	for i, note := range e.Notes {
-		if wording.IsOperatorsNote(note) {
-			replace(&e.Notes[i], r.quoting(note))
-		} else {
-			replace(&e.Notes[i], r.anywhere(note))
-		}
+		replace(&e.Notes[i], redact(note))
 	}
 	return changed
 }

@@ -3,8 +3,10 @@ package excerpt
 
 import (
 	"bytes"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -34,3 +36,9 @@ func cut(text []byte, size int) string {
 	}
 	return strings.ToValidUTF8(string(text), string(unicode.ReplacementChar))
 }
+
+// excerpts matches a quoted value, also one that lost its end, and any word that was cut short.
+var excerpts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.?)*"?|\S+…`) })
+
+// Drop takes every excerpt out of a message, whatever it spells.
+func Drop(message string) string { return excerpts().ReplaceAllString(message, "(…)") }

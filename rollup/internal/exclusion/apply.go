@@ -3,6 +3,7 @@ package exclusion
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
@@ -21,16 +22,17 @@ type Piece struct {
 // It also applies them to the days that were damaged when an exclusion was made, once those can be read.
 func CatchUp(ctx context.Context, p *txn.Pipeline, pieces ...Piece) error {
 	c := p.Catalog()
-	if len(p.Tx.Shared.Exclusions) == 0 || c.Settings.Warehouse != nil {
+	if len(p.Tx.Shared.Exclusions)+len(c.Rulings) == 0 || c.Settings.Warehouse != nil {
 		return nil
 	}
+	before := sync.OnceValue(func() *catalog.View { return p.View().WithEarlyDays() })
 	for day, record := range c.Days {
-		if len(record.Unapplied) > 0 && p.View().Raw(day).Readable() {
+		if record.Frozen != nil && before().Raw(day).Readable() {
 			pieces = append(pieces, piecesOf(c, func(of civil.Day) bool { return of == day })...)
-			p.Apply(catalog.SetUnapplied{Day: day})
+			p.Apply(catalog.Thaw{Day: day})
 		}
 	}
-	if len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
+	if len(p.Tx.Shared.Exclusions) == 0 || len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
 		return nil
 	}
 	users, err := idset.Read(ctx, p.Tx.Writer, c.ExcludedUsers.Set)
@@ -91,7 +93,7 @@ type effect struct {
 
 // apply brings an embedded pipeline in line with an exclusion that was just made or undone.
 func apply(ctx context.Context, p *txn.Pipeline, id catalog.ExclusionID) (done effect, err error) {
-	before, e := p.View(), p.Tx.Shared.Exclusion(id)
+	before, ruling := p.View().WithEarlyDays(), rulingOf(p, id)
 	earlier, err := idset.Read(ctx, p.Tx.Writer, before.ExcludedUsers.Set)
 	if err != nil {
 		return done, err
@@ -110,50 +112,50 @@ func apply(ctx context.Context, p *txn.Pipeline, id catalog.ExclusionID) (done e
 			return done, err
 		}
 	}
-	kind, after := catalog.Excluded, p.View()
-	if !e.IsActive() {
-		kind = catalog.Included
-	}
+	after := p.View().WithEarlyDays()
 	for day := range before.Calendar.All() {
 		if rows := after.Raw(day).Excluded - before.Raw(day).Excluded; rows != 0 {
 			rows = max(rows, -rows)
-			p.Apply(catalog.NoteChange{Day: day, Exclusion: id, Change: catalog.Change{At: p.Tx.Now(), Kind: kind, Rows: rows}})
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: id, Change: catalog.Change{At: p.Tx.Now(), Kind: ruling.Kind, Rows: rows}})
 			done.rows, done.days = done.rows+rows, append(done.days, day)
 		}
 	}
-	newcomers := idset.Of(slices.DeleteFunc(users.AppendTo(nil), earlier.Has)...)
-	done.unapplied, err = markUnapplied(p, before, id, func(day civil.Day) (bool, error) {
-		raw, daily := before.Raw(day), before.Daily(day)
-		switch {
-		case raw.Readable():
-			return false, nil
-		case !e.IsActive():
-			return raw.Excluded > 0 && (daily == nil || daily.BuiltAt >= e.Made.At || raw.Damaged), nil
-		case !before.HasPairs(day):
-			return raw.Rows > 0, nil
-		}
-		share, err := embedded.ShareOfDaily(ctx, p.Tx.Writer, daily.Pairs, newcomers)
-		return share.Rows > 0, err
-	})
+	done.unapplied, err = Rule(ctx, p, ruling)
 	return done, err
 }
 
-// markUnapplied marks the days whose figures an exclusion should move and cannot. Its undoing takes such a mark away.
-func markUnapplied(p *txn.Pipeline, v *catalog.View, id catalog.ExclusionID, mayBeWrong func(civil.Day) (bool, error)) (marked []civil.Day, err error) {
-	for day := range v.Calendar.All() {
-		marks := v.Record(day).Unapplied
-		if i := slices.Index(marks, catalog.Unapplied{Exclusion: id}); i >= 0 {
-			p.Apply(catalog.SetUnapplied{Day: day, Unapplied: slices.Delete(marks, i, i+1)})
+func rulingOf(p *txn.Pipeline, id catalog.ExclusionID) catalog.Ruling {
+	if p.Tx.Shared.Exclusion(id).IsActive() {
+		return catalog.Ruling{Kind: catalog.Excluded, Exclusion: id}
+	}
+	return catalog.Ruling{Kind: catalog.Included, Exclusion: id}
+}
+
+// Rule records a ruling that was just applied to all the rows that can be read. It returns the days that may not reflect it.
+func Rule(ctx context.Context, p *txn.Pipeline, ruling catalog.Ruling) (unapplied []civil.Day, err error) {
+	v := p.View().WithEarlyDays()
+	gone := v.Select(v.Calendar, func(day civil.Day) bool { return !v.Raw(day).Readable() })
+	p.Apply(catalog.AddRuling{Ruling: ruling, Unreachable: gone})
+	excluded, err := idset.Read(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
+	if err != nil {
+		return nil, err
+	}
+	// A 1d that is still in the store can show that nobody in it is excluded. An erasure has already rewritten it.
+	for _, day := range gone {
+		if !v.HasPairs(day) || v.Daily(day).Pairs.ID == 0 && v.Daily(day).Rows > 0 {
 			continue
 		}
-		wrong, err := mayBeWrong(day)
+		share, err := embedded.ShareOfDaily(ctx, p.Tx.Writer, v.Daily(day).Pairs, excluded)
 		if err != nil {
 			return nil, err
 		}
-		if wrong {
-			p.Apply(catalog.SetUnapplied{Day: day, Unapplied: append(marks, catalog.Unapplied{Exclusion: id, Undone: !p.Tx.Shared.Exclusion(id).IsActive()})})
-			marked = append(marked, day)
+		if share.Rows == 0 {
+			p.Apply(catalog.CheckFrozen{Day: day})
 		}
 	}
-	return marked, nil
+	return unappliedDays(p.View(), ruling), nil
+}
+
+func unappliedDays(v *catalog.View, ruling catalog.Ruling) []civil.Day {
+	return v.Select(v.Calendar, func(day civil.Day) bool { return slices.Contains(v.Unapplied(day), ruling) })
 }

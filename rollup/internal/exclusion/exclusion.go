@@ -3,6 +3,7 @@ package exclusion
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"rolltop/db"
@@ -18,7 +19,7 @@ import (
 // Request says whom to exclude. Its ways of naming users add up.
 type Request struct {
 	Users, Globs []string
-	// SpikeSku and SpikeDay name the users who were seen on that sku on that day, and nowhere else in the pipeline Within.
+	// SpikeSku and SpikeDay name the users who were seen on that sku on that day, in the pipeline Within, and nowhere else in any pipeline.
 	SpikeSku string
 	SpikeDay civil.Day
 	Within   string
@@ -109,6 +110,9 @@ func usersOfSpike(ctx context.Context, tx *txn.Tx, r Request) ([]string, error) 
 	if v.HasPairs(r.SpikeDay) {
 		within := v.CurrentDailySpecs(v.Calendar)
 		users, err = s.Engine.OneOffs(ctx, r.SpikeSku, r.SpikeDay, within)
+	}
+	if err == nil {
+		users, err = UnseenByOthers(ctx, p, users, r.SpikeSku, r.SpikeDay, civil.AllTime.Ending(math.MaxInt32))
 	}
 	if err == nil && len(users) == 0 {
 		err = wording.NoSpike(p.Shell, r.SpikeSku, r.SpikeDay)

@@ -12,17 +12,17 @@ import (
 	"rolltop/rollup/internal/wording"
 )
 
-// applyInWarehouse asks no server. It marks each day that the exclusion may move, and has the next look scan it, which
-// takes the mark away. It reports whether there are any such days.
+// applyInWarehouse asks no server. It has the next look scan each day that the exclusion may move,
+// and reports whether there are any.
 func applyInWarehouse(p *txn.Pipeline, id catalog.ExclusionID) (mayMove bool) {
-	v, e := p.View(), p.Tx.Shared.Exclusion(id)
+	v, ruling := p.View().WithEarlyDays(), rulingOf(p, id)
 	if v.Settings.IsWatched() {
 		p.Tx.Journal.Note(wording.WatchedKeepsThem(p.Name))
 		return false
 	}
-	marked, _ := markUnapplied(p, v, id, func(day civil.Day) (bool, error) {
-		return e.IsActive() && v.Raw(day).Rows > 0 || !e.IsActive() && v.Raw(day).Excluded > 0, nil
-	})
+	arrived := v.Select(v.Calendar, func(day civil.Day) bool { return v.Raw(day).Arrived() })
+	p.Apply(catalog.AddRuling{Ruling: ruling, Unreachable: arrived})
+	marked := unappliedDays(p.View().WithEarlyDays(), ruling)
 	readable := lists.Filter(marked, func(day civil.Day) bool { return v.Raw(day).Readable() })
 	for _, day := range readable {
 		p.Apply(catalog.ScanAgain{Day: day})

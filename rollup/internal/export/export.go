@@ -74,7 +74,10 @@ func Run(ctx context.Context, s *txn.State, r Request) (Outcome, error) {
 		return e.write(ctx, to, e.Written...)
 	}
 	if r.Path == "" {
-		err = write(r.To)
+		out := &watchedWriter{to: r.To}
+		if err = write(out); out.err != nil {
+			err = fault.Errorf(out.err, "cannot write the table: %w", out.err)
+		}
 	} else {
 		err = e.toFile(write)
 	}

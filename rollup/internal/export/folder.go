@@ -34,9 +34,10 @@ type manifest struct {
 }
 
 type stamp struct {
-	Inputs   string `json:"inputs"`
-	Size     int64  `json:"size"`
-	Modified int64  `json:"modified"`
+	Inputs   string  `json:"inputs"`
+	Size     int64   `json:"size"`
+	Modified int64   `json:"modified"`
+	Sources  sources `json:"sources,omitempty"`
 }
 
 func (e *exporter) dayPath(day civil.Day) string {
@@ -106,7 +107,7 @@ func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) e
 	for day := range cmp.Or(e.Days, v.Calendar).Intersect(v.Calendar).All() {
 		switch err := e.updateDay(ctx, day, e.inputsOf(day, shared), stamps); {
 		case errors.Is(err, fault.ErrPruned) && e.Days.Len() == 0:
-			// Retention does that every day, and the day's file stays.
+			// The day was pruned before its first export, which is no news.
 		case fault.IsUnavailable(err):
 			e.Skipped = append(e.Skipped, day)
 		case err != nil:
@@ -128,23 +129,34 @@ func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) e
 	return nil
 }
 
-func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, stamps map[civil.Day]stamp) (err error) {
-	if err := cmp.Or(ctx.Err(), require.Rolling(e.state, day)); err != nil {
+// updateDay writes a day's file unless it is current. One that cannot be counted again is only relabelled.
+func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, stamps map[civil.Day]stamp) error {
+	path := e.dayPath(day)
+	was, isOurs := stamps[day]
+	now := stampOf(path, inputs, sourcesOf(e.state.View, day))
+	if isOurs && was.Inputs == now.Inputs && was.Size == now.Size && was.Modified == now.Modified {
+		e.Unchanged = append(e.Unchanged, day)
+		return nil
+	}
+	changed, err := false, cmp.Or(ctx.Err(), require.Rolling(e.state, day))
+	if err == nil && !isOurs {
+		err = checkReplaceable(path, e.Format)
+	}
+	if err == nil {
+		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.write(ctx, to, day) })
+	}
+	if errors.Is(err, fault.ErrPruned) && isOurs && now.Size > 0 {
+		rows, readErr := readBack(path, e.Format)
+		if readErr != nil {
+			return fmt.Errorf("%s cannot be counted again, nor read to bring its trust up to date (%w); move it away", path, readErr)
+		}
+		now.Sources = was.Sources
+		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.relabel(to, day, rows, was.Sources) })
+	}
+	if err != nil {
 		return err
 	}
-	path, changed := e.dayPath(day), false
-	if _, isOurs := stamps[day]; !isOurs {
-		if err := checkReplaceable(path, e.Format); err != nil {
-			return err
-		}
-	}
-	if stamps[day] != stampOf(path, inputs) {
-		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.write(ctx, to, day) })
-		if err != nil {
-			return err
-		}
-		stamps[day] = stampOf(path, inputs)
-	}
+	stamps[day] = stampOf(path, inputs, now.Sources)
 	if changed {
 		e.Written = append(e.Written, day)
 	} else {
@@ -153,12 +165,12 @@ func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, 
 	return nil
 }
 
-func stampOf(path, inputs string) stamp {
+func stampOf(path, inputs string, countedFrom sources) stamp {
 	info, err := os.Stat(path)
 	if err != nil {
-		return stamp{Inputs: inputs}
+		return stamp{Inputs: inputs, Sources: countedFrom}
 	}
-	return stamp{inputs, info.Size(), info.ModTime().UnixNano()}
+	return stamp{inputs, info.Size(), info.ModTime().UnixNano(), countedFrom}
 }
 
 // inputsOf differs whenever a day's table might.

@@ -19,6 +19,7 @@ var (
 	ErrNotFound    = errors.New("not found")
 	ErrInvalid     = errors.New("invalid")
 	ErrFilesFailed = errors.New("files failed")
+	ErrNoSource    = errors.New("no source")
 	ErrUnconfirmed = errors.New("not confirmed")
 	ErrInUse       = errors.New("in use")
 	ErrPlanChanged = errors.New("the pipeline changed since the plan was made")

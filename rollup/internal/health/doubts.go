@@ -113,10 +113,10 @@ type Spike struct {
 	catalog.Spike
 }
 
-// Unapplied means that an exclusion was made or undone when the day could no longer be recounted.
+// Unapplied means that a ruling came when the day could no longer be recounted.
 type Unapplied struct {
 	doubt
-	catalog.Unapplied
+	catalog.Ruling
 	// AwaitsLook means that it can be, once the warehouse is looked at.
 	AwaitsLook bool
 }

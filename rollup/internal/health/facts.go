@@ -86,7 +86,7 @@ type Warned struct{ Doubts []Doubt }
 // Lowers implements [Fact].
 func (w Warned) Lowers() Trust {
 	unapplied, _ := w.Doubts[0].(Unapplied)
-	if _, leftOut := w.Doubts[0].(BadRows); leftOut || unapplied.Undone {
+	if _, leftOut := w.Doubts[0].(BadRows); leftOut || unapplied.Kind == catalog.Included {
 		return Partial
 	}
 	return Suspect

@@ -98,8 +98,10 @@ func userDoubts(v *catalog.View, day civil.Day) (doubts []Doubt) {
 	for _, spike := range daily.Spikes {
 		doubts = append(doubts, Spike{Spike: spike})
 	}
-	for _, unapplied := range v.Record(day).Unapplied {
-		doubts = append(doubts, Unapplied{Unapplied: unapplied, AwaitsLook: v.AwaitsLook(day)})
+	// The figures are a lower bound only if nobody is in them wrongly, so an undone exclusion is named last.
+	if rulings := v.Unapplied(day); len(rulings) > 0 {
+		i := slices.IndexFunc(rulings, func(r catalog.Ruling) bool { return r.Kind != catalog.Included })
+		doubts = append(doubts, Unapplied{Ruling: rulings[max(i, 0)], AwaitsLook: v.AwaitsLook(day)})
 	}
 	return doubts
 }

@@ -37,17 +37,13 @@ func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
 }
 
 // rememberRefusal passes over a pipe, a file that has gone, and one whose rows already count and that only these flags fail on.
-func rememberRefusal(p *txn.Pipeline, f *readFile) {
+func rememberRefusal(p *txn.Pipeline, f *readFile, cause string) {
 	known := p.Catalog().Files[f.Path]
 	alreadyCounts := known != nil && !known.Gone && known.SizeAndTime == f.SizeAndTime()
 	if f.Stream || errors.Is(f.refusal, fs.ErrNotExist) || alreadyCounts {
 		return
 	}
-	days := catalog.DaysOf(f.pieces)
-	if len(days) == 0 {
-		days = logfile.DaysInPath(f.Path)
-	}
-	remember(p, f.Path, catalog.Refusal{Error: f.refusal.Error(), Days: days, SizeAndTime: f.SizeAndTime(), Rewrite: f.rewrite})
+	remember(p, f.Path, catalog.Refusal{Error: cause, Days: f.days(), SizeAndTime: f.SizeAndTime(), Rewrite: f.rewrite})
 }
 
 // recordAbsences brings the record up to date with what a job has listed.
@@ -145,7 +141,7 @@ func refusalsOf(p *txn.Pipeline, known map[string]*catalog.Refusal) error {
 		}
 		all = append(all, file.Error)
 		if refusal := known[file.Path]; refusal == nil || refusal != p.Catalog().Refusals[file.Path] {
-			fresh = append(fresh, file.Error)
+			fresh = append(fresh, cmp.Or(file.StoredError, file.Error))
 		}
 	}
 	if len(all) == 0 {

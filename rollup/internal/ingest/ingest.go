@@ -13,6 +13,7 @@ import (
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/erasure"
+	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/repair"
 	"rolltop/rollup/internal/runlog"
@@ -66,7 +67,11 @@ func Run(ctx context.Context, p *txn.Pipeline, r Request) error {
 	if err := p.Tx.Commit(ctx); err != nil {
 		return err
 	}
-	return refusalsOf(p, known)
+	err = refusalsOf(p, known)
+	if len(r.Paths) == 0 && slices.ContainsFunc(listing.Failures, func(f source.Failure) bool { return !f.Exists }) && err != nil {
+		return fault.Errorf(fault.ErrNoSource, "%w", err)
+	}
+	return err
 }
 
 func list(ctx context.Context, c *catalog.Catalog, r Request) *source.Listing {
@@ -89,11 +94,11 @@ func takeAll(ctx context.Context, p *txn.Pipeline, r Request, listing *source.Li
 		return err
 	}
 	reader.refuseOtherFolders(ctx, listing)
-	forgotten, err := erasure.Load(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten)
+	forgotten, err := erasure.Load(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten, p.View().Zone)
 	if err != nil {
 		return err
 	}
-	reader.loader.IsForgotten = forgotten.RowFilter(p.View().Zone)
+	reader.loader.IsForgotten = forgotten.RowFilter()
 	followMovedRoots(ctx, p, listing)
 	in := &intake{pipeline: p, before: p.View(), request: r, reader: reader, forgotten: forgotten, files: newWhereabouts(p.Catalog(), listing)}
 	changed := lists.Filter(listing.Files, in.needsReading)

@@ -237,3 +237,11 @@ func CheckInput(in catalog.Input) error {
 	}
 	return nil
 }
+
+// days lists those of a file's rows, or else those in its path.
+func (f *readFile) days() []civil.Day {
+	if len(f.pieces) == 0 {
+		return logfile.DaysInPath(f.Path)
+	}
+	return catalog.DaysOf(f.pieces)
+}

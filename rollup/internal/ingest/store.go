@@ -49,13 +49,11 @@ func (in *intake) store(ctx context.Context, b batch, read []*readFile, links []
 		result := runlog.File{Path: f.Path}
 		if f.refusal != nil {
 			in.reader.drop(f)
-			if redacted := in.forgotten.Redact(f.refusal.Error()); redacted != f.refusal.Error() {
-				f.refusal = errors.New(redacted)
-			}
 			result.Outcome, result.Error, result.Rewrite = runlog.Refused, f.refusal.Error(), f.rewrite
 			result.TooManyBad = errors.Is(f.refusal, logfile.ErrTooManyBad)
+			result.StoredError = in.forgotten.Message(f.days(), result.Error)
 			p.Tx.Journal.Files = append(p.Tx.Journal.Files, result)
-			rememberRefusal(p, f)
+			rememberRefusal(p, f, result.StoredError)
 			continue
 		}
 		own := lists.Filter(links, func(l link) bool { return l.arrival == i })
@@ -118,7 +116,7 @@ func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (e
 	if slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Anonymous > 0 }) {
 		d.OtherUserColumn = f.load.OtherUserColumn
 	}
-	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Rows+piece.Nulls > 0 }) {
+	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Rows+piece.Nulls > 0 }) && !in.forgotten.MayBeIn(f.days()) {
 		d.FilteredValues = f.load.FilteredValues
 	}
 	for _, l := range links {
@@ -126,7 +124,7 @@ func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (e
 			d.Repeats = append(d.Repeats, l.earlier.id)
 		}
 	}
-	if d.BadRows, err = in.storeBadRows(ctx, f.load.Bad); err != nil {
+	if d.BadRows, err = in.storeBadRows(ctx, f); err != nil {
 		return err
 	}
 	in.noteNew(f, d, links)
@@ -148,7 +146,9 @@ func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (e
 
 func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
 	journal := in.pipeline.Tx.Journal
-	journal.Note(f.load.Warnings...)
+	for _, warning := range f.load.Warnings {
+		journal.Note(in.forgotten.Message(f.days(), warning))
+	}
 	if d.Rows() == 0 {
 		journal.Note(wording.NoRowsCount(f.Path))
 	}
@@ -229,8 +229,9 @@ func (in *intake) dropOutgrown(id catalog.DeliveryID) {
 	}
 }
 
-func (in *intake) storeBadRows(ctx context.Context, rows []logfile.BadRow) (db.Object, error) {
-	return catalog.WriteBadRows(ctx, in.pipeline.Tx.Writer, in.forgotten.RedactBadRows(lists.Map(rows, func(r logfile.BadRow) catalog.BadRow {
+func (in *intake) storeBadRows(ctx context.Context, f *readFile) (db.Object, error) {
+	rows := lists.Map(f.load.Bad, func(r logfile.BadRow) catalog.BadRow {
 		return catalog.BadRow{Line: r.Line, Cause: r.Cause, Text: r.Text}
-	})))
+	})
+	return catalog.WriteBadRows(ctx, in.pipeline.Tx.Writer, in.forgotten.BadRows(f.days(), rows))
 }

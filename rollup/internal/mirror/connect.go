@@ -56,7 +56,7 @@ func forgetSeen(p *txn.Pipeline, otherRows, otherHours bool) error {
 		case otherRows && (record.Daily != nil || record.Rolling != nil && record.Rolling.Rows > 0):
 			return wording.TablesAreFixed(p.Shell)
 		case otherRows:
-			p.Apply(catalog.Observe{Day: day}, catalog.SetUnapplied{Day: day}, catalog.SetObservedAt{})
+			p.Apply(catalog.Observe{Day: day}, catalog.Thaw{Day: day}, catalog.SetObservedAt{})
 			build.LosePairs(p, "", engine.Partition{Day: day, Rolling: true})
 		case otherHours:
 			p.Apply(catalog.ScanAgain{Day: day})

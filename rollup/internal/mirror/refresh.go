@@ -85,21 +85,21 @@ func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
 			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues, ChangedAt: catalog.Time(now.Files.WrittenAt),
 		}}
 		record := cmp.Or(v.Days[day], &catalog.Day{})
-		switch before, marks := record.Observed, record.Unapplied; {
+		switch before, rulings := record.Observed, v.Unapplied(day); {
 		case before == nil:
 			edit.Change = change(day, catalog.Added, now.Rows)
-		case len(marks) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+now.Excluded:
+		case len(rulings) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+now.Excluded:
 			kind, rows := catalog.Excluded, now.Excluded-before.Excluded
 			if rows < 0 {
 				kind, rows = catalog.Included, -rows
 			}
-			p.Apply(catalog.NoteChange{Day: day, Exclusion: marks[len(marks)-1].Exclusion, Change: change(day, kind, rows)})
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: rulings[len(rulings)-1].Exclusion, Change: change(day, kind, rows)})
 		case before.Fingerprint != now.Fingerprint || before.Rows != now.Rows:
 			edit.Change = change(day, catalog.Replaced, now.Rows)
 		default:
 			edit.Observation.ChangedAt = before.ChangedAt
 		}
-		p.Apply(edit, catalog.SetUnapplied{Day: day})
+		p.Apply(edit, catalog.Thaw{Day: day})
 	}
 
 	present := slices.Sorted(slices.Values(append(scanned, survey.Unchanged...)))
@@ -124,7 +124,7 @@ func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
 	}
 }
 
-// recordVanished marks the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
+// recordVanished rulings the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
 // could need have failed, and older ones count as pruned.
 func recordVanished(p *txn.Pipeline, present map[engine.Partition]bool) {
 	v := p.View()

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec/dict"
@@ -53,6 +55,11 @@ func Replace(ctx context.Context, tx *txn.Tx, r Request) error {
 	}
 	if l.skus.Len() == 0 {
 		return fault.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was", strings.Join(r.Paths, ", "))
+	}
+	for _, group := range l.columns[1:] {
+		if err := group.checkIsOfProducts(); err != nil {
+			return err
+		}
 	}
 	stored, err := l.store(ctx, tx.Writer)
 	if err != nil {
@@ -233,4 +240,26 @@ func (l *loader) store(ctx context.Context, w *db.Writer) (*catalog.Products, er
 		}
 	}
 	return stored, nil
+}
+
+// checkIsOfProducts refuses a column that describes visits, such as a country. A few skus with several values are
+// only products that changed their group.
+func (t *tally) checkIsOfProducts() error {
+	mixedRows := map[uint32]int64{}
+	var rows, mixed int64
+	for key, count := range t.others {
+		mixedRows[key[0]] += int64(count)
+	}
+	for sku, first := range t.first {
+		others := mixedRows[uint32(sku)]
+		if rows += int64(first.count) + others; others > 0 {
+			mixed += int64(first.count) + others
+		}
+	}
+	if 10*mixed <= rows || len(mixedRows) == 1 && len(t.first) > 1 {
+		return nil
+	}
+	return fault.Errorf(errUnreadable, "%s is no group of products, as %s of %s have several values in it; "+
+		"give a column that has one value for each sku, or count one value's visits in a pipeline with --where %s=VALUE",
+		t.title, humanize.Comma(int64(len(mixedRows))), wording.Count(len(t.first), "sku"), t.title)
 }

@@ -93,7 +93,7 @@ func ChangesOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuer
 	if q.Limit > 0 {
 		wanted = max(0, q.Offset+q.Limit) // a sum that overflows is as good as all
 	}
-	if found.Net, err = record.Net(ctx, after, sku, wanted); err != nil {
+	if found.Net, err = record.Net(ctx, sku, wanted); err != nil {
 		return found, err
 	}
 	found.Accounts = record.Accounts()

@@ -56,6 +56,7 @@ func DespiteDamage(ctx context.Context, tx *txn.Tx, work func() error) error {
 	tx.Writer.Abandon()
 	faults, err := salvage(ctx, tx)
 	if err != nil {
+		tx.Store.DB.NoteDamage()
 		return err
 	}
 	if err := tx.RollBack(ctx); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec/figures"
 )
 
@@ -32,9 +31,9 @@ type Net struct {
 	Shop  []ShopMove
 }
 
-// Net leaves out what was first published after the run since, and what is no longer published. A zero sku is all.
+// Net compares each figure with its earliest in the record, and leaves out what is no longer published. A zero sku is all.
 // Its Moves hold at least the largest that are wanted, ties going to the later day, or with zero all of them.
-func (r Record) Net(ctx context.Context, since catalog.RunID, sku uint32, wanted int) (*Net, error) {
+func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 	byPlace, err := r.steps(ctx, db.AllKeys, func(Place) bool { return true })
 	if err != nil {
 		return nil, err
@@ -44,9 +43,6 @@ func (r Record) Net(ctx context.Context, since catalog.RunID, sku uint32, wanted
 	tables := make([]figures.Table, len(places))
 	for i, place := range places {
 		steps := byPlace[place]
-		if steps[0].Before.Since > since {
-			continue
-		}
 		moves, shopAfter, err := r.across(ctx, place, steps)
 		if err != nil {
 			return nil, err

@@ -68,6 +68,8 @@ type Entry struct {
 	Notes    []string      `cbor:"18,keyasint,omitempty"`
 	// Restated counts the published figures that it changed.
 	Restated int64 `cbor:"19,keyasint,omitempty"`
+	// Aborted means that it failed outright, and not for its command line or for some of its files.
+	Aborted bool `cbor:"20,keyasint,omitempty"`
 }
 
 // Step is one partition that was built.

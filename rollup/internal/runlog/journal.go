@@ -47,6 +47,8 @@ type File struct {
 	Days             civil.Range
 	Rows, Nulls, Bad int64
 	Error            string
+	// StoredError is Error without any excerpt that could name a forgotten person.
+	StoredError string
 	// Rewrite means that it failed only for want of --append or --replace.
 	Rewrite bool
 	// TooManyBad means that a higher --max-bad might let it through.

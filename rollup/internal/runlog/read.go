@@ -11,9 +11,9 @@ import (
 
 // Newest yields the log from its end. An error is the last thing that it yields.
 func Newest(ctx context.Context, store *db.Store) iter.Seq2[Entry, error] {
-	const atOnce = 256
 	return func(yield func(Entry, error) bool) {
-		for before := uint64(0); ; {
+		// Most callers want one of the last few entries, so the first page is short.
+		for before, atOnce := uint64(0), 8; ; atOnce = 256 {
 			_, jobWasRunning := store.Job()
 			page, err := store.Log(ctx, before, atOnce)
 			if err != nil {
@@ -107,4 +107,13 @@ func Prune(ctx context.Context, store *db.Store, pipeline string, before catalog
 	pruned = len(change.Entries)
 	change.Entries = slices.DeleteFunc(change.Entries, func(e db.Entry) bool { return e.Seq < change.TrimLog })
 	return change, pruned, nil
+}
+
+// LastFailure returns the pipeline's latest run that has ended, if that failed outright or died.
+func LastFailure(ctx context.Context, store *db.Store, pipeline string) (*Entry, error) {
+	last, err := Find(ctx, store, 1, func(e Entry) bool { return e.IsFinishedRun(pipeline) && e.Outcome != Cancelled })
+	if len(last) == 0 || !last[0].Aborted && last[0].Outcome != Died {
+		return nil, err
+	}
+	return &last[0], nil
 }

@@ -23,9 +23,6 @@ func Normalise(s *catalog.Settings) (err error) {
 	if err := normaliseWindows(s); err != nil {
 		return err
 	}
-	if _, err := time.LoadLocation(s.Zone); err != nil || s.Zone == "" || s.Zone == "Local" {
-		return fault.Invalidf("%q is not a time zone: give a name such as UTC, Europe/London or Asia/Shanghai", s.Zone)
-	}
 	if s.Due != "" {
 		due, err := time.Parse("15:04", s.Due)
 		if err != nil {
@@ -126,6 +123,20 @@ func normaliseWarehouse(s *catalog.Settings) (err error) {
 		return fault.Invalidf("--keep-nd must be 2 or more, as a merge reads the nd before it; 0 keeps all")
 	case w.PasswordFile != "" && !t.NeedsPassword():
 		return fault.Invalidf("--password-file is only for --auth ldap")
+	}
+	return nil
+}
+
+// CheckZones checks the zones that have changed, so that one which an older release accepted blocks no other setting.
+func CheckZones(before, after catalog.Settings) (err error) {
+	if after.Zone != before.Zone {
+		_, err = civil.LoadZone(after.Zone)
+	}
+	if err == nil && after.Input.Zone != before.Input.Zone && after.Input.Zone != "" {
+		_, err = civil.LoadZone(after.Input.Zone)
+	}
+	if err != nil {
+		return fault.Invalidf("%w", err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // Set stores new settings, and returns them as stored. With adopt, a warehouse pipeline takes over tables that it did not make.
 func Set(ctx context.Context, p *txn.Pipeline, after catalog.Settings, adopt bool) (catalog.Settings, error) {
 	before := p.Catalog().Settings
-	if err := Normalise(&after); err != nil {
+	if err := cmp.Or(CheckZones(before, after), Normalise(&after)); err != nil {
 		return after, err
 	}
 	if err := allow(p, before, after); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/excerpt"
+	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
 )
@@ -140,6 +141,8 @@ func (tx *Tx) LogEnd(ctx context.Context, failure error) error {
 		tx.Entry.Outcome = runlog.Cancelled
 	default:
 		tx.Entry.Outcome, tx.Entry.Error, tx.Journal.Summary = runlog.Failed, loggedText(failure), ""
+		tx.Entry.Aborted = errors.Is(failure, fault.ErrNoSource) ||
+			!errors.Is(failure, fault.ErrFilesFailed) && !errors.Is(failure, fault.ErrInvalid)
 	}
 	return tx.commitWithEntry(ctx, tx.LogPruning)
 }

@@ -3,7 +3,6 @@ package wording
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
@@ -53,9 +52,6 @@ func CountsBeside(sh Shell, other catalog.DeliveryID) string {
 
 // OperatorsNote repeats the reason that the operator gave.
 func OperatorsNote(note string) string { return "note: " + note }
-
-// IsOperatorsNote reports whether a note came from [OperatorsNote].
-func IsOperatorsNote(note string) bool { return strings.HasPrefix(note, OperatorsNote("")) }
 
 // MarkedEmpty tells of days that were marked.
 func MarkedEmpty(days []civil.Day) string { return "marked " + Days(days) + " empty" }

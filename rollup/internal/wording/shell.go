@@ -1,12 +1,14 @@
 package wording
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/text"
 )
 
 // DefaultPipeline is the one that a command line need not name.
@@ -50,7 +52,19 @@ func shellWord(word string) string {
 	if word != "" && strings.Trim(word, plain) == "" {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	if text.Terminal(word) == word {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// A terminal cannot show this word as it is, so the shell must put it together from escapes.
+	escaped := "$'"
+	for _, b := range []byte(word) {
+		if strings.IndexByte(plain+" ", b) >= 0 {
+			escaped += string(rune(b))
+		} else {
+			escaped += fmt.Sprintf(`\%03o`, b)
+		}
+	}
+	return escaped + "'"
 }
 
 // Flags is part of a command line. Its methods leave out a flag that has its zero value.

@@ -52,7 +52,11 @@ func unapplied(sh Shell, d health.Unapplied) Warning {
 		Kind: "unapplied", Brief: fmt.Sprintf("before exclusion %d", d.Exclusion), Fix: sh.For("").Command("exclusions"),
 		Message: fmt.Sprintf("its rows were gone when exclusion %d was made, so those users may still count", d.Exclusion),
 	}
-	if d.Undone {
+	if d.Kind == catalog.Erased {
+		w.Brief, w.Fix = "before an erasure", sh.Command("runs")
+		w.Message = "its rows were gone when people were forgotten, so they may still count"
+	}
+	if d.Kind == catalog.Included {
 		w.Brief = fmt.Sprintf("still under exclusion %d", d.Exclusion)
 		w.Message = fmt.Sprintf("its rows were gone when exclusion %d was undone, so those users may still be left out", d.Exclusion)
 	}

@@ -210,19 +210,46 @@ func (e *Engine) traceToRaw(ctx context.Context, sku string, user uint32, raw []
 
 // OneOffs implements [engine.Reader].
 func (e *Engine) OneOffs(ctx context.Context, sku string, day civil.Day, within []engine.Daily) ([]string, error) {
-	objects, dayOf := pairsOf(within)
-	own := slices.Index(dayOf, day)
-	ids, err := e.Skus.IDs(ctx, e.Source, sku)
-	if err != nil || own < 0 {
+	visitors, elsewhere, err := e.split(ctx, sku, day, engine.From{Dailies: within})
+	if err != nil {
 		return nil, err
 	}
-	var visitors []uint32
-	elsewhere, err := pairs.InParts(ctx, e.Source, objects, pairs.UsersOnly, func(ctx context.Context, part pairs.Part) (*idset.Set, error) {
+	return e.userNames(ctx, slices.DeleteFunc(visitors, elsewhere.Has))
+}
+
+// Unseen returns those of some users who have no pair in the partitions, other than with the sku on the day.
+func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day civil.Day, within engine.From) ([]string, error) {
+	ids, err := e.Users.IDs(ctx, e.Source, users...)
+	if err != nil {
+		return nil, err
+	}
+	_, elsewhere, err := e.split(ctx, sku, day, within)
+	var unseen []string
+	for i, id := range ids {
+		if !elsewhere.Has(id) {
+			unseen = append(unseen, users[i])
+		}
+	}
+	return unseen, err
+}
+
+// split returns the visitors of a sku on a day, and the users of all the other pairs.
+func (e *Engine) split(ctx context.Context, sku string, day civil.Day, from engine.From) (visitors []uint32, elsewhere *idset.Set, err error) {
+	objects, dayOf := pairsOf(from.Dailies)
+	for _, raw := range from.Raw {
+		objects, dayOf = append(objects, chunksOf(raw)...), append(dayOf, slices.Repeat([]civil.Day{raw.Day}, len(raw.Chunks))...)
+	}
+	elsewhere = &idset.Set{}
+	ids, err := e.Skus.IDs(ctx, e.Source, sku)
+	if err != nil {
+		return nil, elsewhere, err
+	}
+	parts, err := pairs.InParts(ctx, e.Source, objects, pairs.UsersOnly, func(ctx context.Context, part pairs.Part) (*idset.Set, error) {
 		seen := &idset.Set{}
 		return seen, part.Scan(ctx, func(id uint32, groups []pairs.Group) error {
 			for _, group := range groups {
-				if id == ids[0] && group.Source == own {
-					visitors = slices.Clone(group.Users)
+				if id == ids[0] && dayOf[group.Source] == day {
+					visitors = append(visitors, group.Users...)
 				} else {
 					seen.Add(group.Users...)
 				}
@@ -230,10 +257,8 @@ func (e *Engine) OneOffs(ctx context.Context, sku string, day civil.Day, within 
 			return nil
 		})
 	})
-	if err != nil {
-		return nil, err
+	for i := 0; i < len(parts) && err == nil; i++ {
+		elsewhere.AddSet(parts[i])
 	}
-	return e.userNames(ctx, slices.DeleteFunc(visitors, func(user uint32) bool {
-		return slices.ContainsFunc(elsewhere, func(seen *idset.Set) bool { return seen.Has(user) })
-	}))
+	return visitors, elsewhere, err
 }
