@@ -80,9 +80,6 @@ func TestOldFiguresAndRunsTakeAnAgeOfTheirOwn(t *testing.T) {
 }
 
 func TestFourHundredDaysReachASteadySize(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes minutes under the race detector")
-	}
 	t.Parallel()
 	const usersADay, skusADay = 600, 20
 	f := newQuickFixture(t, 5)

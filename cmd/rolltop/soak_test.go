@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,10 +15,12 @@ import (
 	"rolltop/rollup"
 )
 
-// TestKills kills the real program at random moments until 200 kills have landed. After each, what the store
+var kills = flag.Int("kills", 200, "how many kills TestKills lands")
+
+// TestKills kills the real program at random moments until enough kills have landed. After each, what the store
 // calls exact must equal a recount, and after the run that follows, everything must.
 func TestKills(t *testing.T) {
-	const kills, days, rowsADay, window = 200, 14, 150_000, 5
+	const days, rowsADay, window = 14, 150_000, 5
 	s, random := newShell(t), rand.New(rand.NewPCG(9, 10))
 	visitors := make([]map[[2]int]bool, days+1)
 	for day := 1; day <= days; day++ {
@@ -66,7 +69,7 @@ func TestKills(t *testing.T) {
 
 	jobs := [][]string{{"run"}, {"run"}, {"merge", "20260101..latest"}, {"compact"}, {"backup", "copy.db", "--force"}, {"prune", "--keep-raw", "1", "--yes"}}
 	took := map[int]time.Duration{}
-	for landed, round := 0, 0; landed < kills; round++ {
+	for landed, round := 0, 0; landed < *kills; round++ {
 		_ = os.Remove(filepath.Join(s.folder, "rolltop.db"))
 		s.run(0, "config", "--window", fmt.Sprint(window), "--source", "logs")
 		for i, args := range jobs {
