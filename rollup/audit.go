@@ -4,11 +4,9 @@ import (
 	"context"
 	"io"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/audit"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engines"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/job"
 	"rolltop/rollup/internal/lists"
@@ -16,6 +14,7 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // AuditQuery asks for a file of another system's UVs to be compared with a pipeline's.
@@ -84,7 +83,7 @@ func (p *Pipeline) AuditFile(ctx context.Context, q AuditQuery) (Audit, error) {
 
 // AuditTables is the job that compares a watched pipeline's nd with a recount on the cluster. A zero day is the latest.
 // The outcome sets the trust of that nd, unless dryRun keeps it from being stored. progress is as for [Pipeline.Do].
-func (p *Pipeline) AuditTables(ctx context.Context, day civil.Day, dryRun bool, progress func(Progress)) (result Audit, err error) {
+func (p *Pipeline) AuditTables(ctx context.Context, day model.Day, dryRun bool, progress func(Progress)) (result Audit, err error) {
 	words := wording.Flags{string(OpAudit)}
 	words.Text("--day", day.String())
 	task := job.Task{
@@ -125,10 +124,10 @@ func publicAudit(s *txn.State, found query.Audit) Audit {
 }
 
 // rightSQL gives the queries for what a watched pipeline's 1d of some days, and its nd of one, should hold.
-func rightSQL(v *catalog.View, day civil.Day, dailies []civil.Day) (scripts []Script, err error) {
+func rightSQL(v *catalog.View, day model.Day, dailies []model.Day) (scripts []Script, err error) {
 	sql, err := engines.Target(v.Settings, "").Schema()
 	if err != nil {
-		return nil, fault.Invalidf("%w", err)
+		return nil, model.Invalidf("%w", err)
 	}
 	for _, daily := range dailies {
 		scripts = append(scripts, Script{ScriptRollup, "the rows that the 1d of " + daily.String() + " should hold, from its raw", []string{sql.RightDaily(daily)}})

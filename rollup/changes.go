@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
@@ -13,6 +12,7 @@ import (
 	"rolltop/rollup/internal/restate"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Moment is the end of a Run, or else a Time.
@@ -52,8 +52,8 @@ type Changes struct {
 
 // Move is one UV before and after.
 type Move struct {
-	Day    civil.Day    `json:"day"`
-	Window civil.Window `json:"window"`
+	Day    model.Day    `json:"day"`
+	Window model.Window `json:"window"`
 	Before int64        `json:"before"`
 	After  int64        `json:"after"`
 }

@@ -3,7 +3,6 @@ package rollup
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
@@ -13,6 +12,7 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Deliveries lists every file that was ingested, oldest first.
@@ -30,7 +30,7 @@ func deliveriesOf(v *catalog.View, wanted func(*catalog.Delivery) bool) []Delive
 		}
 		d := Delivery{
 			ID: DeliveryID(id), Path: stored.Path, State: Active, At: stored.At.In(v.Zone), Format: stored.Format,
-			BadRows: stored.Undated, Superseded: []civil.Day{},
+			BadRows: stored.Undated, Superseded: []model.Day{},
 		}
 		if stored.Retracted || stored.Superseded() {
 			d.State = Retracted
@@ -83,10 +83,10 @@ func (p *Pipeline) BadRows(ctx context.Context, id DeliveryID) ([]BadRow, error)
 }
 
 // Day returns all that is known of one day.
-func (p *Pipeline) Day(ctx context.Context, day civil.Day) (DayDetail, error) {
+func (p *Pipeline) Day(ctx context.Context, day model.Day) (DayDetail, error) {
 	const heaviestUsers, latestRuns = 10, 20
 	return read(ctx, p, func(s *txn.State) (detail DayDetail, err error) {
-		if err := require.InCalendar(s, civil.Only(day)); err != nil {
+		if err := require.InCalendar(s, model.Only(day)); err != nil {
 			return detail, err
 		}
 		detail = DayDetail{

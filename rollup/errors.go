@@ -6,34 +6,34 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 // Errors that callers act on, matched with [errors.Is]. The message of each names its cause and the fix.
 // A store that may not be read or written matches [io/fs.ErrPermission].
 var (
 	// ErrNoStore means that the store's file does not exist. Only an ingest, a run or Configure makes one.
-	ErrNoStore = fault.ErrNoStore
+	ErrNoStore = model.ErrNoStore
 	// ErrNoPipeline means that the store has no pipeline of that name.
-	ErrNoPipeline = fault.ErrNoPipeline
+	ErrNoPipeline = model.ErrNoPipeline
 	// ErrDamaged means that a checksum failed, or that the file is not a store.
-	ErrDamaged = fault.ErrDamaged
+	ErrDamaged = model.ErrDamaged
 	// ErrNewerFormat means that a later release wrote the store, which is left untouched.
-	ErrNewerFormat = fault.ErrNewerFormat
+	ErrNewerFormat = model.ErrNewerFormat
 	// ErrNotBuilt means that a partition that is needed must first be built.
-	ErrNotBuilt = fault.ErrNotBuilt
+	ErrNotBuilt = model.ErrNotBuilt
 	// ErrPruned means that the data that is needed was dropped for its age.
-	ErrPruned = fault.ErrPruned
+	ErrPruned = model.ErrPruned
 	// ErrNotFound means that the pipeline has no such day, sku, user or delivery.
-	ErrNotFound = fault.ErrNotFound
+	ErrNotFound = model.ErrNotFound
 	// ErrInvalid means that a setting, job or query makes no sense whatever the store holds.
-	ErrInvalid = fault.ErrInvalid
+	ErrInvalid = model.ErrInvalid
 	// ErrFilesFailed means that some files were refused, and the rest of the job was done.
-	ErrFilesFailed = fault.ErrFilesFailed
+	ErrFilesFailed = model.ErrFilesFailed
 	// ErrUnconfirmed means that a job would do so much that it must be confirmed, and nothing was done.
-	ErrUnconfirmed = fault.ErrUnconfirmed
+	ErrUnconfirmed = model.ErrUnconfirmed
 	// ErrPlanChanged means that the pipeline changed after the job's plan was made, and nothing was done.
-	ErrPlanChanged = fault.ErrPlanChanged
+	ErrPlanChanged = model.ErrPlanChanged
 )
 
 // BusyError means that another job held the store for longer than [Options.Wait].

@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/exclusion"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/job"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
@@ -17,6 +15,7 @@ import (
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // ExclusionID numbers a store's exclusions from 1.
@@ -51,7 +50,7 @@ type Exclusion struct {
 // Spike stands for the users who were seen on a sku on a day, and nowhere else.
 type Spike struct {
 	Sku string    `json:"sku"`
-	Day civil.Day `json:"day"`
+	Day model.Day `json:"day"`
 }
 
 // Exclusions lists the store's exclusions, the oldest first.
@@ -106,7 +105,7 @@ func forget(ctx context.Context, tx *txn.Tx, _ string, j Job) error {
 func (j Job) users(ctx context.Context) ([]string, error) {
 	users := lists.Map(j.Users, logfile.AsID)
 	if slices.Contains(users, "") {
-		return nil, fault.Invalidf("an empty id, or a word that means none, names no user; such rows never count")
+		return nil, model.Invalidf("an empty id, or a word that means none, names no user; such rows never count")
 	}
 	listed, err := readIDList(ctx, j.UserList, j.Stdin, logfile.UserIDs)
 	return append(listed, users...), err
@@ -118,16 +117,16 @@ func (j Job) checkUsers() error {
 	switch {
 	case j.Op != OpExclude && j.Op != OpForget:
 	case j.UserList == source.StdinPath && j.Stdin == nil:
-		return fault.Invalidf("there is no standard input to read here")
+		return model.Invalidf("there is no standard input to read here")
 	case j.Op == OpForget && (!named || found):
-		return fault.Invalidf("forget needs the ids of the users, or a --file of them")
+		return model.Invalidf("forget needs the ids of the users, or a --file of them")
 	case j.Op == OpForget:
 	case (j.Exclusion != 0) == (named || found):
-		return fault.Invalidf("exclude needs either users, --file, --match or --spike, or else --undo with the id of an exclusion")
+		return model.Invalidf("exclude needs either users, --file, --match or --spike, or else --undo with the id of an exclusion")
 	case (j.Spike.Sku == "") != (j.Spike.Day == 0):
-		return fault.Invalidf("--spike and --day go together: give the sku and the day of the spike")
+		return model.Invalidf("--spike and --day go together: give the sku and the day of the spike")
 	case j.Exclusion == 0 && j.Note == "":
-		return fault.Invalidf("exclude needs a --note that says why")
+		return model.Invalidf("exclude needs a --note that says why")
 	}
 	return nil
 }

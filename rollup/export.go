@@ -6,10 +6,9 @@ import (
 	"io"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/export"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // ExportFormat is a kind of file that an export writes.
@@ -25,7 +24,7 @@ const (
 // ExportQuery asks for the table of day, window, sku, name, uv, trust and days_covered, for every standing window.
 type ExportQuery struct {
 	// Days defaults to the latest day or, in a folder, to all of them.
-	Days civil.Range
+	Days model.Range
 	// By names a column of the product list, whose groups are written in place of skus.
 	By string
 	// Format defaults to that of a file's name, to Parquet in a folder, and otherwise to CSV.
@@ -37,11 +36,11 @@ type ExportQuery struct {
 
 // Exported says what an export did with each day.
 type Exported struct {
-	Written, Unchanged []civil.Day
+	Written, Unchanged []model.Day
 	// Removed days have left the calendar since the folder was last written.
-	Removed []civil.Day
+	Removed []model.Day
 	// Skipped days have no figures, and NotExact ones were written with a lower trust.
-	Skipped, NotExact []civil.Day
+	Skipped, NotExact []model.Day
 	Rows              int64
 }
 
@@ -49,7 +48,7 @@ type Exported struct {
 // changes. It replaces nothing but an export, and waits for another export that is writing to the same path.
 func (p *Pipeline) Export(ctx context.Context, q ExportQuery) (Exported, error) {
 	if (q.Path == "") == (q.To == nil) {
-		return Exported{}, fault.Invalidf("an export needs either a path or a writer")
+		return Exported{}, model.Invalidf("an export needs either a path or a writer")
 	}
 	request := export.Request{Days: q.Days, By: q.By, Format: export.Format(q.Format), Path: q.Path, To: q.To}
 	for started := false; ; {

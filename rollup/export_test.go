@@ -13,21 +13,21 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 func (f *fixture) export(q ExportQuery) string {
 	f.t.Helper()
 	done, err := f.Export(f.t.Context(), q)
 	f.must(err)
-	numbers := func(days []civil.Day) []int { return lists.Map(days, func(d civil.Day) int { return int(d - day(0)) }) }
+	numbers := func(days []model.Day) []int { return lists.Map(days, func(d model.Day) int { return int(d - day(0)) }) }
 	return fmt.Sprint("written ", numbers(done.Written), " removed ", numbers(done.Removed))
 }
 
 func TestEveryFormatOfExportHasTheSameRows(t *testing.T) {
 	f := newFixture(t, 1)
-	f.configure(func(s *Settings) { s.Windows = []civil.Window{1, civil.AllTime} })
+	f.configure(func(s *Settings) { s.Windows = []model.Window{1, model.AllTime} })
 	f.sold("1 007 a", "3 007 b")
 	f.products("sku,name\n007,=cmd|x\n")
 	var out strings.Builder

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // tester is what testing.T and rapid.T share.
@@ -25,9 +25,9 @@ type tester interface {
 }
 
 // day counts the tests' calendar from 1, on Thursday 2026-01-01.
-func day(n int) civil.Day { return civil.Date(2026, time.January, n) }
+func day(n int) model.Day { return model.Date(2026, time.January, n) }
 
-func daysFrom(first, last int) civil.Range { return civil.Range{First: day(first), Last: day(last)} }
+func daysFrom(first, last int) model.Range { return model.Range{First: day(first), Last: day(last)} }
 
 // fixture is a pipeline in a real file, with a clock of its own.
 type fixture struct {
@@ -38,13 +38,13 @@ type fixture struct {
 	files  int
 }
 
-func newFixture(t tester, window civil.Window) *fixture {
+func newFixture(t tester, window model.Window) *fixture {
 	t.Helper()
 	return newFixtureIn(t, "", window)
 }
 
 // newQuickFixture is for a test of hundreds of jobs, which on a disk would spend most of its time in fsync.
-func newQuickFixture(t tester, window civil.Window) *fixture {
+func newQuickFixture(t tester, window model.Window) *fixture {
 	t.Helper()
 	return newFixtureIn(t, memoryFolder(), window)
 }
@@ -58,7 +58,7 @@ var memoryFolder = sync.OnceValue(func() string {
 	return "/dev/shm"
 })
 
-func newFixtureIn(t tester, parent string, window civil.Window) *fixture {
+func newFixtureIn(t tester, parent string, window model.Window) *fixture {
 	t.Helper()
 	folder, err := os.MkdirTemp(parent, "rolltop-test-")
 	f := &fixture{t: t, folder: folder, clock: time.Date(2027, time.June, 1, 12, 0, 0, 0, time.UTC)}

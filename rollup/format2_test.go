@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -40,7 +40,7 @@ func format2Visits(n int) []event {
 }
 
 // format2UV counts the visitors of some skus or, with none, of the whole shop.
-func format2UV(days civil.Range, skus ...string) int64 {
+func format2UV(days model.Range, skus ...string) int64 {
 	users := map[string]bool{}
 	for d := range days.Intersect(daysFrom(1, format2Days+1)).All() {
 		for _, e := range format2Visits(int(d - day(0))) {
@@ -63,8 +63,8 @@ func (f *fixture) wantFormat2UVs(q TopQuery) {
 	f.want(fmt.Sprint("the UVs of ", days, " from ", q.From), uvsOf(f.top(q)), fmt.Sprint(want))
 }
 
-func (f *fixture) warningKinds() map[civil.Day][]WarningKind {
-	kinds := map[civil.Day][]WarningKind{}
+func (f *fixture) warningKinds() map[model.Day][]WarningKind {
+	kinds := map[model.Day][]WarningKind{}
 	for _, d := range f.status().Days {
 		for _, warning := range d.Warnings {
 			kinds[d.Day] = append(kinds[d.Day], warning.Kind)
@@ -237,7 +237,7 @@ func checkFormat2NextJob(f *fixture) {
 	f.clock = format2Morning(format2Days + 2)
 	result := f.run(f.timed("resent.csv", format2Log(format2Days)), f.timed("next.csv", format2Log(format2Days+1)))
 	f.want("the next run", []any{outcomes(result), stepNames(result.Steps)}, "[[duplicate stored] [rollup 15 merge 15]]")
-	for _, window := range []civil.Window{3, 7} {
+	for _, window := range []model.Window{3, 7} {
 		f.wantFormat2UVs(TopQuery{Scope: Scope{day(format2Days + 1), window}})
 	}
 	verification, err := f.Verify(f.t.Context(), 0)

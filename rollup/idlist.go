@@ -5,9 +5,9 @@ import (
 	"io"
 	"os"
 
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // readIDList reads the ids in a file or, for "-", in stdin. It gives none for no path.
@@ -19,16 +19,16 @@ func readIDList(ctx context.Context, path string, stdin io.Reader, kind logfile.
 	case path != source.StdinPath:
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, fault.Errorf(err, "--file %s: %w", path, source.WithoutPath(err))
+			return nil, model.Errorf(err, "--file %s: %w", path, source.WithoutPath(err))
 		}
 		defer func() { _ = file.Close() }()
 		list = file
 	case stdin == nil:
-		return nil, fault.Invalidf("there is no standard input to read here")
+		return nil, model.Invalidf("there is no standard input to read here")
 	}
 	ids, err := logfile.ReadIDList(ctx, list, kind)
 	if err != nil {
-		return nil, fault.Errorf(err, "--file %s: %w", path, err)
+		return nil, model.Errorf(err, "--file %s: %w", path, err)
 	}
 	return ids, nil
 }

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 func outcomes(result Result) []FileOutcome {
@@ -125,7 +125,7 @@ func TestADayWhoseRowsAreAllFilteredOutHasArrived(t *testing.T) {
 }
 
 func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {
-	f := newFixture(t, civil.AllTime)
+	f := newFixture(t, model.AllTime)
 	f.run(f.log(visitors{1: "a"}))
 	before, err := os.ReadFile(f.store.Path())
 	f.must(err)

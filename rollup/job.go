@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/ingest"
 	"rolltop/rollup/internal/job"
 	"rolltop/rollup/internal/lists"
@@ -18,6 +17,7 @@ import (
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Do runs a job, once no other holds the store, and records it in the run log. The result says what was done
@@ -160,27 +160,27 @@ func (j Job) check() error {
 	is := func(ops ...Op) bool { return slices.Contains(ops, j.Op) }
 	switch {
 	case works[j.Op] == nil && storeWorks[j.Op] == nil:
-		return fault.Invalidf("%q is not a job", j.Op)
+		return model.Invalidf("%q is not a job", j.Op)
 	case is(OpConfig) && j.Settings == nil:
-		return fault.Invalidf("config needs a setting to change")
+		return model.Invalidf("config needs a setting to change")
 	case is(OpIngest) && len(j.Paths) == 0:
-		return fault.Invalidf("ingest needs a file, a folder or -")
+		return model.Invalidf("ingest needs a file, a folder or -")
 	case is(OpSkip) && len(j.Paths) == 0:
-		return fault.Invalidf("skip needs a path or a glob")
+		return model.Invalidf("skip needs a path or a glob")
 	case is(OpProducts) && j.Undo == (len(j.Paths) > 0):
-		return fault.Invalidf("products needs either a file, a folder or -, or else --undo")
+		return model.Invalidf("products needs either a file, a folder or -, or else --undo")
 	case !is(OpIngest, OpRun, OpSkip, OpProducts) && len(j.Paths) > 0:
-		return fault.Invalidf("%s takes no paths", j.Op)
+		return model.Invalidf("%s takes no paths", j.Op)
 	case is(OpRollup, OpMerge, OpMarkEmpty, OpAck) && j.Days.Len() == 0:
-		return fault.Invalidf("%s needs a day, or a range with its earlier day first", j.Op)
+		return model.Invalidf("%s needs a day, or a range with its earlier day first", j.Op)
 	case is(OpRetract, OpRestore) && len(j.Deliveries) == 0:
-		return fault.Invalidf("%s needs the id of a delivery", j.Op)
+		return model.Invalidf("%s needs the id of a delivery", j.Op)
 	case is(OpAck) && j.Note == "":
-		return fault.Invalidf("ack needs a --note that says why the day is fine")
+		return model.Invalidf("ack needs a --note that says why the day is fine")
 	case j.Overwrite && (len(j.Paths) == 0 || j.OnRewrite != ""):
-		return fault.Invalidf("--overwrite needs the files that are to be the whole of their days, and neither --append nor --replace")
+		return model.Invalidf("--overwrite needs the files that are to be the whole of their days, and neither --append nor --replace")
 	case slices.Contains(j.Paths, "-") && j.Stdin == nil:
-		return fault.Invalidf("there is no standard input to read here")
+		return model.Invalidf("there is no standard input to read here")
 	}
 	if err := cmp.Or(lists.Map(j.Paths, source.CheckURL)...); err != nil { // before the run log keeps a key that is in one
 		return err

@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Op names a kind of job, as the command line does.
@@ -43,7 +43,7 @@ const (
 // Job is a change to a pipeline. Each [Op] says which fields it reads.
 type Job struct {
 	Op   Op
-	Days civil.Range
+	Days model.Range
 	// Full builds each nd from its window's 1d alone, or has a refresh scan the days that seem unchanged too.
 	Full bool
 	// Undo takes the mark of mark-empty, or the patterns of skip, away again.
@@ -59,7 +59,7 @@ type Job struct {
 	// Input changes how files are read. The pipeline remembers the change once a file was read with it.
 	Input func(*Input)
 	// Day, when given, is the day of every row.
-	Day       civil.Day
+	Day       model.Day
 	MaxBad    *int
 	OnRewrite Rewrite
 	// Overwrite makes the files the whole of each day that they have.
@@ -92,7 +92,7 @@ type Basis uint64
 // Step is one partition to build.
 type Step struct {
 	Op  Op        `json:"op"`
-	Day civil.Day `json:"day"`
+	Day model.Day `json:"day"`
 	// RowsIn and RowsOut are known once the step has run.
 	RowsIn  int64 `json:"rows_in,omitzero"`
 	RowsOut int64 `json:"rows_out,omitzero"`
@@ -101,7 +101,7 @@ type Step struct {
 // Change is one sku's UV before and after a job.
 type Change struct {
 	Sku    string    `json:"sku"`
-	Day    civil.Day `json:"day"`
+	Day    model.Day `json:"day"`
 	Before int64     `json:"before"`
 	After  int64     `json:"after"`
 }
@@ -152,7 +152,7 @@ type FileResult struct {
 	Path     string      `json:"path"`
 	Outcome  FileOutcome `json:"outcome"`
 	Delivery DeliveryID  `json:"delivery,omitzero"`
-	Days     civil.Range `json:"days,omitzero"`
+	Days     model.Range `json:"days,omitzero"`
 	Rows     int64       `json:"rows"`
 	NullRows int64       `json:"null_rows"`
 	BadRows  int64       `json:"bad_rows"`
@@ -172,7 +172,7 @@ type FileResult struct {
 
 // SampleRow is a row as it was read. An empty id is a null.
 type SampleRow struct {
-	Day  civil.Day `json:"day"`
+	Day  model.Day `json:"day"`
 	Sku  string    `json:"sku"`
 	User string    `json:"user"`
 }
@@ -180,7 +180,7 @@ type SampleRow struct {
 // Progress says what a job is doing. Done and Total count the bytes of an ingest, or else steps.
 type Progress struct {
 	Op    Op          `json:"op"`
-	Days  civil.Range `json:"days,omitzero"`
+	Days  model.Range `json:"days,omitzero"`
 	Path  string      `json:"path,omitempty"`
 	Done  int64       `json:"done"`
 	Total int64       `json:"total"`
@@ -219,7 +219,7 @@ type Run struct {
 	Summary string `json:"summary"`
 	Error   string `json:"error"`
 	// Days spans the days that it touched.
-	Days    civil.Range `json:"days,omitzero"`
+	Days    model.Range `json:"days,omitzero"`
 	RowsIn  int64       `json:"rows_in"`
 	RowsOut int64       `json:"rows_out"`
 	Steps   []Step      `json:"steps"`

@@ -10,13 +10,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
+	"rolltop/rollup/model"
 )
 
 type modelRow struct {
-	day       civil.Day
+	day       model.Day
 	sku, user string
 }
 
@@ -25,12 +25,12 @@ type modelDelivery struct {
 	retracted bool
 }
 
-// model is a pipeline as plain lists, counted the naive way.
-type model struct {
+// history is a pipeline as plain lists, counted the naive way.
+type history struct {
 	*fixture
 	deliveries []*modelDelivery
-	empty      map[civil.Day]bool
-	window     civil.Window
+	empty      map[model.Day]bool
+	window     model.Window
 	// hidden, if set, picks the users who do not count.
 	hidden func(user string) bool
 }
@@ -40,13 +40,13 @@ const modelDays = 9
 var (
 	modelSkus   = []string{"a", "b", "c"}
 	anyDay      = rapid.Map(rapid.IntRange(1, modelDays), day)
-	anyWindow   = rapid.SampledFrom([]civil.Window{1, 2, 3, 5, civil.AllTime})
+	anyWindow   = rapid.SampledFrom([]model.Window{1, 2, 3, 5, model.AllTime})
 	anyModelRow = rapid.Custom(func(t *rapid.T) modelRow {
 		return modelRow{anyDay.Draw(t, "day"), rapid.SampledFrom(modelSkus).Draw(t, "sku"), rapid.SampledFrom([]string{"u", "v", "w", "x", ""}).Draw(t, "user")}
 	})
 )
 
-func (m *model) rows(days civil.Range) (rows []modelRow) {
+func (m *history) rows(days model.Range) (rows []modelRow) {
 	for _, delivery := range m.deliveries {
 		for _, row := range delivery.rows {
 			if !delivery.retracted && days.Contains(row.day) {
@@ -57,7 +57,7 @@ func (m *model) rows(days civil.Range) (rows []modelRow) {
 	return rows
 }
 
-func (m *model) calendar() (calendar civil.Range) {
+func (m *history) calendar() (calendar model.Range) {
 	for _, row := range m.rows(daysFrom(1, modelDays)) {
 		calendar = calendar.Extend(row.day)
 	}
@@ -67,7 +67,7 @@ func (m *model) calendar() (calendar civil.Range) {
 	return calendar
 }
 
-func (m *model) visitors(sku string, days civil.Range) map[string]bool {
+func (m *history) visitors(sku string, days model.Range) map[string]bool {
 	users := map[string]bool{}
 	for _, row := range m.rows(days) {
 		if row.sku == sku && row.user != "" && (m.hidden == nil || !m.hidden(row.user)) {
@@ -77,7 +77,7 @@ func (m *model) visitors(sku string, days civil.Range) map[string]bool {
 	return users
 }
 
-func (m *model) ranking(days civil.Range) []RankedSku {
+func (m *history) ranking(days model.Range) []RankedSku {
 	rows := []RankedSku{}
 	for _, sku := range modelSkus {
 		if uv := len(m.visitors(sku, days)); uv > 0 {
@@ -91,10 +91,10 @@ func (m *model) ranking(days civil.Range) []RankedSku {
 	return rows
 }
 
-func (m *model) trust(days civil.Range) Trust {
+func (m *history) trust(days model.Range) Trust {
 	trust := TrustExact
 	for day := range days.Intersect(m.calendar()).All() {
-		rows := m.rows(civil.Only(day))
+		rows := m.rows(model.Only(day))
 		if len(rows) == 0 && !m.empty[day] {
 			return TrustPartial
 		}
@@ -106,18 +106,18 @@ func (m *model) trust(days civil.Range) Trust {
 }
 
 // tolerate lets a job or query refuse for the reasons that random steps give it.
-func (m *model) tolerate(err error) bool {
+func (m *history) tolerate(err error) bool {
 	if err != nil && !errors.Is(err, ErrNotBuilt) && !errors.Is(err, ErrNotFound) {
 		m.must(err)
 	}
 	return err == nil
 }
 
-func (m *model) anyRange(t *rapid.T) civil.Range {
-	return civil.Only(anyDay.Draw(t, "from")).Extend(anyDay.Draw(t, "to"))
+func (m *history) anyRange(t *rapid.T) model.Range {
+	return model.Only(anyDay.Draw(t, "from")).Extend(anyDay.Draw(t, "to"))
 }
 
-func (m *model) stepIngest(t *rapid.T) {
+func (m *history) stepIngest(t *rapid.T) {
 	rows := rapid.SliceOfN(anyModelRow, 1, 8).Draw(t, "rows")
 	content := "ds,sku_code,user_id,file\n"
 	for _, row := range rows {
@@ -127,21 +127,21 @@ func (m *model) stepIngest(t *rapid.T) {
 	m.deliveries = append(m.deliveries, &modelDelivery{rows: rows})
 }
 
-func (m *model) stepRetractOrRestore(t *rapid.T) {
+func (m *history) stepRetractOrRestore(t *rapid.T) {
 	i := rapid.IntRange(0, len(m.deliveries)-1).Draw(t, "delivery")
 	op := rapid.SampledFrom([]Op{OpRetract, OpRestore}).Draw(t, "op")
 	m.do(Job{Op: op, Deliveries: []DeliveryID{DeliveryID(i + 1)}})
 	m.deliveries[i].retracted = op == OpRetract
 }
 
-func (m *model) stepMarkEmpty(t *rapid.T) {
-	if day := anyDay.Draw(t, "day"); len(m.rows(civil.Only(day))) == 0 {
-		m.do(Job{Op: OpMarkEmpty, Days: civil.Only(day)})
+func (m *history) stepMarkEmpty(t *rapid.T) {
+	if day := anyDay.Draw(t, "day"); len(m.rows(model.Only(day))) == 0 {
+		m.do(Job{Op: OpMarkEmpty, Days: model.Only(day)})
 		m.empty[day] = true
 	}
 }
 
-func (m *model) stepRun(*rapid.T) {
+func (m *history) stepRun(*rapid.T) {
 	plan, err := m.Plan(m.t.Context(), Job{Op: OpRun})
 	m.must(err)
 	m.want("the steps of the run", stepNames(m.run().Steps), fmt.Sprint(stepNames(plan.Steps)))
@@ -154,7 +154,7 @@ func (m *model) stepRun(*rapid.T) {
 	m.want("a second run", m.run().Steps, "[]")
 }
 
-func (m *model) checkRanking(q TopQuery) {
+func (m *history) checkRanking(q TopQuery) {
 	ranking, err := m.Top(m.t.Context(), q)
 	if !m.tolerate(err) || ranking.Trust == TrustStale {
 		return
@@ -172,16 +172,16 @@ func (m *model) checkRanking(q TopQuery) {
 }
 
 // movers returns who entered and who expired on the window's last day.
-func (m *model) movers(sku string, day civil.Day, window civil.Window) (entered, expired map[string]bool) {
-	entered, expired = m.visitors(sku, civil.Only(day)), m.visitors(sku, window.Ending(day-1))
-	for user := range m.visitors(sku, civil.Range{First: window.Ending(day).First, Last: day - 1}) {
+func (m *history) movers(sku string, day model.Day, window model.Window) (entered, expired map[string]bool) {
+	entered, expired = m.visitors(sku, model.Only(day)), m.visitors(sku, window.Ending(day-1))
+	for user := range m.visitors(sku, model.Range{First: window.Ending(day).First, Last: day - 1}) {
 		delete(entered, user)
 		delete(expired, user)
 	}
 	return entered, expired
 }
 
-func (m *model) checkSku(sku string, scope Scope) {
+func (m *history) checkSku(sku string, scope Scope) {
 	history, err := m.Sku(m.t.Context(), SkuQuery{Scope: scope, Sku: sku})
 	m.tolerate(err)
 	for _, d := range history.Days {
@@ -204,11 +204,11 @@ func (m *model) checkSku(sku string, scope Scope) {
 	}
 }
 
-func (m *model) check(t *rapid.T) {
+func (m *history) check(t *rapid.T) {
 	for day := range m.calendar().All() {
 		m.checkRanking(TopQuery{Scope: Scope{Day: day}, Detail: true})
 	}
-	scope := Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(civil.Window(0)), anyWindow).Draw(t, "query window")}
+	scope := Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(model.Window(0)), anyWindow).Draw(t, "query window")}
 	for _, layer := range []Layer{Raw, Daily, Rolling} {
 		m.checkRanking(TopQuery{Scope: scope, From: layer})
 	}
@@ -218,7 +218,7 @@ func (m *model) check(t *rapid.T) {
 func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
 	t.Parallel()
 	seeded.CheckUpTo(t, 25, func(t *rapid.T) {
-		m := &model{window: anyWindow.Draw(t, "window"), empty: map[civil.Day]bool{}}
+		m := &history{window: anyWindow.Draw(t, "window"), empty: map[model.Day]bool{}}
 		m.fixture = newQuickFixture(t, m.window)
 		m.stepIngest(t)
 		t.Repeat(map[string]func(*rapid.T){
@@ -242,7 +242,7 @@ func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
 func TestIncrementalMergesAFullBuildAndARecountAgree(t *testing.T) {
 	t.Parallel()
 	seeded.CheckUpTo(t, 40, func(t *rapid.T) {
-		m := &model{window: anyWindow.Draw(t, "window")}
+		m := &history{window: anyWindow.Draw(t, "window")}
 		m.fixture = newQuickFixture(t, m.window)
 		for range 3 {
 			m.stepIngest(t)
@@ -250,7 +250,7 @@ func TestIncrementalMergesAFullBuildAndARecountAgree(t *testing.T) {
 		m.do(Job{Op: OpRollup, Days: m.calendar()})
 		for _, full := range []bool{false, true} {
 			for day := range m.calendar().All() {
-				m.do(Job{Op: OpMerge, Days: civil.Only(day), Full: full})
+				m.do(Job{Op: OpMerge, Days: model.Only(day), Full: full})
 				for _, from := range []Layer{"", Rolling} {
 					m.want(fmt.Sprint(day, " from ", from), m.top(TopQuery{Scope: Scope{Day: day}, From: from}).Rows, fmt.Sprint(m.ranking(m.window.Ending(day))))
 				}

@@ -15,9 +15,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
+	"rolltop/rollup/model"
 )
 
 // event is a visit that really happened.
@@ -46,7 +46,7 @@ type producer struct {
 	// spooled holds the files of the spool folder, and read those that a run has seen.
 	spooled    []string
 	read       map[string]bool
-	partitions map[civil.Day][]event
+	partitions map[model.Day][]event
 	// pending holds what it takes to finish or mend each file that is half written or corrupt.
 	pending []func()
 	bots    map[string][]event
@@ -58,24 +58,24 @@ func (p *producer) path(name string) string { return filepath.Join(p.folder, p.r
 
 func (p *producer) put(name, content string) { p.write(filepath.Join(p.root, name), content) }
 
-func (p *producer) newName(format string, day civil.Day) string {
+func (p *producer) newName(format string, day model.Day) string {
 	p.names++
 	return fmt.Sprintf(format, day, p.names)
 }
 
 // happen lets up to some hours pass, but not the end of the day, and returns their events.
 func (p *producer) happen(hours int) (events []event) {
-	day := civil.DayOf(p.clock)
-	for end := p.clock.Add(time.Duration(hours) * time.Hour); p.clock.Before(end) && civil.DayOf(p.clock) == day; p.clock = p.clock.Add(40 * time.Minute) {
+	day := model.DayOf(p.clock)
+	for end := p.clock.Add(time.Duration(hours) * time.Hour); p.clock.Before(end) && model.DayOf(p.clock) == day; p.clock = p.clock.Add(40 * time.Minute) {
 		events = append(events, event{p.clock, fmt.Sprint("s", p.random.IntN(3)), fmt.Sprint("u", p.random.IntN(40))})
 	}
 	p.events = append(p.events, events...)
 	return events
 }
 
-func (p *producer) someEvents(t *rapid.T) ([]event, civil.Day) {
+func (p *producer) someEvents(t *rapid.T) ([]event, model.Day) {
 	events := p.happen(rapid.IntRange(1, 16).Draw(t, "hours"))
-	return events, civil.DayOf(events[0].at)
+	return events, model.DayOf(events[0].at)
 }
 
 func (p *producer) appendToLog(events []event) {
@@ -162,7 +162,7 @@ func (p *producer) addPart(t *rapid.T) {
 
 // rerun writes the latest partition again in other parts, and corrects the user of one event.
 func (p *producer) rerun(t *rapid.T) {
-	day := civil.DayOf(p.clock)
+	day := model.DayOf(p.clock)
 	events := p.partitions[day]
 	if len(events) == 0 {
 		return
@@ -186,7 +186,7 @@ func (p *producer) moveSource(*rapid.T) {
 }
 
 func (p *producer) flood(*rapid.T) {
-	name := p.newName("bots/%s-n%d.csv", civil.DayOf(p.clock))
+	name := p.newName("bots/%s-n%d.csv", model.DayOf(p.clock))
 	events := []event{{p.clock, "s0", fmt.Sprint("bot", p.names)}}
 	p.bots[filepath.Base(name)], p.events = events, append(p.events, events...)
 	p.put(name, eventHeader+csvOf(events))
@@ -227,7 +227,7 @@ func (p *producer) runAndCheck(rewrite Rewrite) error {
 		}
 		seen, want, got := map[event]bool{}, map[string]int64{}, map[string]int64{}
 		for _, e := range p.events {
-			if pair := (event{sku: e.sku, user: e.user}); ranking.Window.Ending(d.Day).Contains(civil.DayOf(e.at)) && !seen[pair] {
+			if pair := (event{sku: e.sku, user: e.user}); ranking.Window.Ending(d.Day).Contains(model.DayOf(e.at)) && !seen[pair] {
 				seen[pair] = true
 				want[e.sku]++
 			}
@@ -251,7 +251,7 @@ func TestAnExactUVIsTrueWhateverTheProducerDoes(t *testing.T) {
 	seeded.CheckUpTo(t, 60, func(t *rapid.T) {
 		p := &producer{
 			fixture: newQuickFixture(t, 2), random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1)), root: "logs",
-			read: map[string]bool{}, partitions: map[civil.Day][]event{}, bots: map[string][]event{},
+			read: map[string]bool{}, partitions: map[model.Day][]event{}, bots: map[string][]event{},
 		}
 		p.clock = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 		standing := rapid.SampledFrom([]Rewrite{"", Replace}).Draw(t, "standing policy")
@@ -285,6 +285,6 @@ func TestAnExactUVIsTrueWhateverTheProducerDoes(t *testing.T) {
 		p.want("trust", p.top(TopQuery{}).Trust, "exact")
 		days := p.status().Days
 		last := days[len(days)-1]
-		p.want("the last day's rows", last.Raw.Rows, fmt.Sprint(len(lists.Filter(p.events, func(e event) bool { return civil.DayOf(e.at) == last.Day }))))
+		p.want("the last day's rows", last.Raw.Rows, fmt.Sprint(len(lists.Filter(p.events, func(e event) bool { return model.DayOf(e.at) == last.Day }))))
 	})
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/query"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 func publicCoverage(s *txn.State, c query.Coverage) Coverage {
@@ -42,7 +42,7 @@ func (p *Pipeline) Sku(ctx context.Context, q SkuQuery) (SkuHistory, error) {
 }
 
 // Trends returns each sku's daily UV on each of the days, oldest first. A day without a 1d counts as zero.
-func (p *Pipeline) Trends(ctx context.Context, skus []string, days civil.Range) (map[string][]int64, error) {
+func (p *Pipeline) Trends(ctx context.Context, skus []string, days model.Range) (map[string][]int64, error) {
 	return read(ctx, p, func(s *txn.State) (map[string][]int64, error) {
 		found, err := query.Trends(ctx, s, lists.Map(skus, logfile.AsID), days)
 		trends := make(map[string][]int64, len(found))
@@ -96,16 +96,16 @@ func (p *Pipeline) Sightings(ctx context.Context, scope Scope, sku, user string)
 
 // Verify recounts a day's UVs from raw, by code that shares nothing with rollup and merge, and compares each layer
 // with that. A zero day is the latest. A mismatch is in the result, and is not an error.
-func (p *Pipeline) Verify(ctx context.Context, day civil.Day) (Verification, error) {
+func (p *Pipeline) Verify(ctx context.Context, day model.Day) (Verification, error) {
 	return read(ctx, p, func(s *txn.State) (Verification, error) { return verify(ctx, s, day) })
 }
 
 // VerifyDays is [Pipeline.Verify] for each of some days, all as of one moment. progress may be nil.
-func (p *Pipeline) VerifyDays(ctx context.Context, days civil.Range, progress func(Progress)) ([]Verification, error) {
+func (p *Pipeline) VerifyDays(ctx context.Context, days model.Range, progress func(Progress)) ([]Verification, error) {
 	return read(ctx, p, func(s *txn.State) (all []Verification, err error) {
 		for day := range days.All() {
 			if progress != nil {
-				progress(Progress{Op: "verify", Days: civil.Only(day), Done: int64(len(all)), Total: int64(days.Len())})
+				progress(Progress{Op: "verify", Days: model.Only(day), Done: int64(len(all)), Total: int64(days.Len())})
 			}
 			verification, err := verify(ctx, s, day)
 			if err != nil {
@@ -117,7 +117,7 @@ func (p *Pipeline) VerifyDays(ctx context.Context, days civil.Range, progress fu
 	})
 }
 
-func verify(ctx context.Context, s *txn.State, day civil.Day) (Verification, error) {
+func verify(ctx context.Context, s *txn.State, day model.Day) (Verification, error) {
 	found, err := query.Verify(ctx, s, day)
 	ways := lists.Map(found.Ways, func(w query.Way) Way { return Way(w) })
 	agree := err == nil && !slices.ContainsFunc(ways, func(w Way) bool { return w.Problem != "" })

@@ -3,7 +3,7 @@ package rollup
 import (
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Trust says whether a UV can be relied on.
@@ -20,22 +20,22 @@ const (
 // Scope picks the window that a query reads. A zero Day is the latest day that has an nd,
 // preferring one that has ended; a zero Window is the pipeline's.
 type Scope struct {
-	Day    civil.Day
-	Window civil.Window
+	Day    model.Day
+	Window model.Window
 }
 
 // Coverage says which days an answer covers and how far it can be trusted.
 type Coverage struct {
-	Day civil.Day `json:"day"`
+	Day model.Day `json:"day"`
 	// Window is the one that the answer was really built with.
-	Window civil.Window `json:"window"`
+	Window model.Window `json:"window"`
 	// FirstDay is the first day of the window that is in the calendar.
-	FirstDay    civil.Day `json:"first_day"`
+	FirstDay    model.Day `json:"first_day"`
 	DaysCovered int       `json:"days_covered"`
 	Trust       Trust     `json:"trust"`
 	// Reason says why the answer is not exact.
 	Reason      string      `json:"reason"`
-	MissingDays []civil.Day `json:"missing_days"`
+	MissingDays []model.Day `json:"missing_days"`
 }
 
 // SkuQuery asks for a sku day by day, up to the scope's day.
@@ -55,13 +55,13 @@ type SkuHistory struct {
 
 // SkuDay is one day of a sku: UV = yesterday's UV + Entered - Expired. A nil figure is not built or no longer known.
 type SkuDay struct {
-	Day     civil.Day    `json:"day"`
+	Day     model.Day    `json:"day"`
 	PV      *int64       `json:"pv"`
 	DailyUV *int64       `json:"uv_1d"`
 	UV      *int64       `json:"uv"`
 	Entered *int64       `json:"entered"`
 	Expired *int64       `json:"expired"`
-	Window  civil.Window `json:"window,omitzero"`
+	Window  model.Window `json:"window,omitzero"`
 	Trust   Trust        `json:"trust,omitzero"`
 	// Name is the sku's in the product list, on every day.
 	Name string `json:"name"`
@@ -115,7 +115,7 @@ type Visitor struct {
 
 // Activity is what one user did on one sku within a window.
 type Activity struct {
-	LastSeen   civil.Day `json:"last_seen"`
+	LastSeen   model.Day `json:"last_seen"`
 	ActiveDays int       `json:"active_days"`
 	PV         int64     `json:"pv"`
 }
@@ -146,7 +146,7 @@ type UserSku struct {
 
 // Sighting is one day of one user on one sku.
 type Sighting struct {
-	Day civil.Day `json:"day"`
+	Day model.Day `json:"day"`
 	PV  int64     `json:"pv"`
 	// Hours and Deliveries are read from raw, and are empty where it is pruned or in a warehouse.
 	Hours      []int        `json:"hours"`
@@ -175,8 +175,8 @@ type HeavyUser struct {
 
 // Verification is the outcome of recounting one day's UV in every way.
 type Verification struct {
-	Day    civil.Day    `json:"day"`
-	Window civil.Window `json:"window"`
+	Day    model.Day    `json:"day"`
+	Window model.Window `json:"window"`
 	Agree  bool         `json:"agree"`
 	// Ways starts with the recount, which the others are compared with.
 	Ways []Way `json:"ways"`
@@ -186,7 +186,7 @@ type Verification struct {
 
 // WindowCheck is one window's stored figures, the whole shop's among them, against a recount of that window.
 type WindowCheck struct {
-	Window     civil.Window `json:"window"`
+	Window     model.Window `json:"window"`
 	Skus       int          `json:"skus"`
 	Mismatches int          `json:"mismatches"`
 	// RowsRead and Took are those of its recount, which the longest window shares with the Ways.
@@ -231,12 +231,12 @@ type Delivery struct {
 	State    DeliveryState `json:"state"`
 	At       time.Time     `json:"ingested_at"`
 	Format   string        `json:"format"`
-	Days     civil.Range   `json:"days"`
+	Days     model.Range   `json:"days"`
 	Rows     int64         `json:"rows"`
 	NullRows int64         `json:"null_rows"`
 	BadRows  int64         `json:"bad_rows"`
 	// Superseded holds the days on which a later delivery replaced its rows.
-	Superseded []civil.Day `json:"superseded_days"`
+	Superseded []model.Day `json:"superseded_days"`
 	// Damaged means that it must be sent again, and Pruned that some of its rows were dropped for their age.
 	Damaged bool `json:"damaged"`
 	Pruned  bool `json:"pruned"`
@@ -247,7 +247,7 @@ type Refusal struct {
 	Path  string `json:"path"`
 	Error string `json:"error"`
 	// Days spans those that it shows, or else is the latest day.
-	Days civil.Range `json:"days"`
+	Days model.Range `json:"days"`
 	// Rewrite is the path to give with [Append] or [Replace], if one of those would settle it.
 	Rewrite string `json:"rewrite,omitempty"`
 }

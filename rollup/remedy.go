@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Remedy is a repair that needs nothing more from the operator, for a program that would run it rather than print it.
@@ -87,7 +87,7 @@ func remedyOfProblem(v *catalog.View, p health.Problem) *Remedy {
 	return nil
 }
 
-func remedyOfDoubt(v *catalog.View, day civil.Day, doubt health.Doubt) *Remedy {
+func remedyOfDoubt(v *catalog.View, day model.Day, doubt health.Doubt) *Remedy {
 	switch d := doubt.(type) {
 	case health.Tiny:
 		if d.IsFirstDay {

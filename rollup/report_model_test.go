@@ -11,15 +11,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
+	"rolltop/rollup/model"
 )
 
 // reportModel adds standing windows, groups, excluded and forgotten users, and published figures to the naive model.
 type reportModel struct {
-	*model
-	windows []civil.Window
+	*history
+	windows []model.Window
 	// exclusions holds each one's user, or nothing once it is undone.
 	exclusions []string
 	forgotten  map[string]bool
@@ -29,21 +29,21 @@ type reportModel struct {
 }
 
 type figureKey struct {
-	day    civil.Day
-	window civil.Window
+	day    model.Day
+	window model.Window
 }
 
 // snapshot has the UV of each sku, and under "" that of the shop.
 type snapshot map[figureKey]map[string]int64
 
 func newReportModel(t *rapid.T) *reportModel {
-	m := &reportModel{model: &model{empty: map[civil.Day]bool{}}, forgotten: map[string]bool{}, published: map[RunID]snapshot{}}
+	m := &reportModel{history: &history{empty: map[model.Day]bool{}}, forgotten: map[string]bool{}, published: map[RunID]snapshot{}}
 	m.fixture, m.hidden = newQuickFixture(t, 1), func(user string) bool { return m.forgotten[user] || slices.Contains(m.exclusions, user) }
 	m.stepWindows(t)
 	m.do(Job{Op: OpProducts, Paths: []string{m.write("products.csv", "sku,kind\na,vowel\nb,other\nc,other\n")}, GroupColumns: []string{"kind"}})
 	// Both ends of the calendar stay put, so that a day which is published never leaves it.
-	for _, end := range []civil.Day{day(1), day(modelDays)} {
-		m.do(Job{Op: OpMarkEmpty, Days: civil.Only(end)})
+	for _, end := range []model.Day{day(1), day(modelDays)} {
+		m.do(Job{Op: OpMarkEmpty, Days: model.Only(end)})
 		m.empty[end] = true
 	}
 	m.stepIngest(t)
@@ -81,7 +81,7 @@ func (m *reportModel) stepForget(t *rapid.T) {
 	m.checkPublished(t, m.do(Job{Op: OpForget, Users: []string{user}}).Run)
 }
 
-func (m *reportModel) audience(days civil.Range, skus ...string) int64 {
+func (m *reportModel) audience(days model.Range, skus ...string) int64 {
 	users := map[string]bool{}
 	for _, sku := range skus {
 		maps.Copy(users, m.visitors(sku, days))
@@ -207,7 +207,7 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 	t.Parallel()
 	seeded.CheckUpTo(t, 4, func(t *rapid.T) {
 		const days = 40
-		m := &reportModel{model: &model{fixture: newQuickFixture(t, 9)}, windows: []civil.Window{1, 4, 9}}
+		m := &reportModel{history: &history{fixture: newQuickFixture(t, 9)}, windows: []model.Window{1, 4, 9}}
 		m.configure(func(s *Settings) { s.Windows, s.Keep = m.windows, Retention{Raw: 12, Daily: 12} })
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		send := func(n, rows int) {

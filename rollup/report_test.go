@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/model"
 )
 
 func (f *fixture) products(content string, groups ...string) {
@@ -39,9 +39,9 @@ func TestTheDefaultWindowFollowsTheList(t *testing.T) {
 		want   string
 	}{
 		{func(s *Settings) { s.Window = 7 }, "7 [7]"},
-		{func(s *Settings) { s.Windows = []civil.Window{civil.AllTime, 7, 1, 7} }, "7 [1 7 all]"},
+		{func(s *Settings) { s.Windows = []model.Window{model.AllTime, 7, 1, 7} }, "7 [1 7 all]"},
 		{func(s *Settings) { s.Window = 1 }, "1 [1 7 all]"},
-		{func(s *Settings) { s.Windows = []civil.Window{60, 30} }, "60 [30 60]"},
+		{func(s *Settings) { s.Windows = []model.Window{60, 30} }, "60 [30 60]"},
 	} {
 		settings, err := f.Configure(t.Context(), step.change)
 		f.must(err)
@@ -49,7 +49,7 @@ func TestTheDefaultWindowFollowsTheList(t *testing.T) {
 	}
 	_, err := f.Configure(t.Context(), func(s *Settings) { s.Window = 7 })
 	f.wantError(err, ErrInvalid, "which are 30,60")
-	_, err = f.Configure(t.Context(), func(s *Settings) { s.Windows = []civil.Window{1, 2, 3, 4, 5, 6, 7, 8, 9} })
+	_, err = f.Configure(t.Context(), func(s *Settings) { s.Windows = []model.Window{1, 2, 3, 4, 5, 6, 7, 8, 9} })
 	f.wantError(err, ErrInvalid, "at most 8")
 }
 

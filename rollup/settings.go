@@ -7,12 +7,12 @@ import (
 	"os"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/job"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/settings"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Settings returns the pipeline's settings.
@@ -87,7 +87,7 @@ func (in Input) stored() catalog.Input {
 	}
 }
 
-func publicWarehouse(w *catalog.Warehouse, firstDay civil.Day) *Warehouse {
+func publicWarehouse(w *catalog.Warehouse, firstDay model.Day) *Warehouse {
 	if w == nil {
 		return nil
 	}

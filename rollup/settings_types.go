@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // DefaultPipeline is the pipeline that the first ingest makes when none is named.
@@ -16,10 +16,10 @@ const DefaultPipeline = wording.DefaultPipeline
 // Settings are what a pipeline remembers between jobs.
 type Settings struct {
 	// Window is the one that queries default to. With several standing Windows it must be one of them.
-	Window civil.Window `json:"window"`
+	Window model.Window `json:"window"`
 	// Windows are the standing windows, which have stored figures for every day. There are at most eight.
 	// A change of Window alone replaces a single one. A new list that lacks Window makes its first the default.
-	Windows []civil.Window `json:"windows"`
+	Windows []model.Window `json:"windows"`
 	// Zone is the IANA time zone that decides which day an instant belongs to.
 	Zone string `json:"tz"`
 	// Due is the time, as HH:MM, on the next day by which a day should have arrived; empty for never.
@@ -40,7 +40,7 @@ type Settings struct {
 	// Warehouse is nil for a pipeline on the embedded engine.
 	Warehouse *Warehouse `json:"warehouse"`
 	// FirstDay, when given, is the earliest day whose rows count.
-	FirstDay civil.Day `json:"first_day"`
+	FirstDay model.Day `json:"first_day"`
 }
 
 // Input says how log files are read. A zero field means "find it, or use the default".

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engines"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Script is the Spark SQL for one step of a day.
@@ -35,15 +34,15 @@ const (
 // SQL returns the statements that a warehouse pipeline runs for a day, which need not have arrived. It asks no server,
 // and an embedded pipeline gets them for the default tables. A job leaves out the days that it knows to have no rows.
 // A watched pipeline gets the queries that give what its partitions should hold.
-func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
+func (p *Pipeline) SQL(ctx context.Context, day model.Day) ([]Script, error) {
 	return read(ctx, p, func(s *txn.State) ([]Script, error) {
 		v := s.View
 		if v.Settings.IsWatched() {
-			return rightSQL(v, day, []civil.Day{day})
+			return rightSQL(v, day, []model.Day{day})
 		}
 		sql, err := engines.Target(v.Settings, v.Owner).Schema()
 		if err != nil {
-			return nil, fault.Invalidf("%w", err)
+			return nil, model.Invalidf("%w", err)
 		}
 		shared, err := s.Shared()
 		if err != nil {
@@ -56,11 +55,11 @@ func (p *Pipeline) SQL(ctx context.Context, day civil.Day) ([]Script, error) {
 		window := v.Settings.Longest()
 		days := window.Ending(day)
 		days.First = max(days.First, v.Settings.FirstDay)
-		if window == civil.AllTime {
+		if window == model.AllTime {
 			days.First = max(days.First, min(day, cmp.Or(v.Calendar.First, days.First)))
 		}
 		if days.Len() == 0 {
-			return nil, fault.Invalidf("sql needs a day that is not before the pipeline's --first-day")
+			return nil, model.Invalidf("sql needs a day that is not before the pipeline's --first-day")
 		}
 		all, err := sql.Scripts(ctx, s.Source, exclusions, days, window)
 		if err != nil {

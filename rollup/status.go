@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Status returns the state of every day of the calendar. It reads the catalog and nothing else.
@@ -80,7 +80,7 @@ func ratio(rows, reducedTo int64) *float64 {
 	return new(float64(rows) / float64(reducedTo))
 }
 
-func dayStatus(s *txn.State, day civil.Day) DayStatus {
+func dayStatus(s *txn.State, day model.Day) DayStatus {
 	v := s.View
 	status := DayStatus{Day: day, Raw: rawStatus(s, day), Daily: dailyStatus(s, day), Rolling: rollingStatus(s, day)}
 	status.Shop = shopFigures(s, day)
@@ -109,7 +109,7 @@ func dayStatus(s *txn.State, day civil.Day) DayStatus {
 	return status
 }
 
-func rawStatus(s *txn.State, day civil.Day) RawStatus {
+func rawStatus(s *txn.State, day model.Day) RawStatus {
 	raw := s.View.Raw(day)
 	return RawStatus{
 		Partition: Partition{State: State(s.View.RawState(day)), Rows: raw.Rows, Bytes: raw.Bytes(), Cause: wording.RawCause(s.Shell, s.View, day)},
@@ -118,7 +118,7 @@ func rawStatus(s *txn.State, day civil.Day) RawStatus {
 	}
 }
 
-func dailyStatus(s *txn.State, day civil.Day) DailyStatus {
+func dailyStatus(s *txn.State, day model.Day) DailyStatus {
 	standing := s.Health.Daily(day)
 	status := DailyStatus{Partition: Partition{State: State(standing.State), Cause: wording.Cause(s.View, standing)}}
 	if daily := s.View.Daily(day); daily != nil {
@@ -127,7 +127,7 @@ func dailyStatus(s *txn.State, day civil.Day) DailyStatus {
 	return status
 }
 
-func rollingStatus(s *txn.State, day civil.Day) RollingStatus {
+func rollingStatus(s *txn.State, day model.Day) RollingStatus {
 	v, standing := s.View, s.Health.Rolling(day)
 	status := RollingStatus{Partition: Partition{State: State(standing.State), Cause: wording.RollingCause(v, day, standing)}}
 	if rolling := v.Rolling(day); rolling != nil {
@@ -142,7 +142,7 @@ func rollingStatus(s *txn.State, day civil.Day) RollingStatus {
 	return status
 }
 
-func shopFigures(s *txn.State, day civil.Day) []ShopFigure {
+func shopFigures(s *txn.State, day model.Day) []ShopFigure {
 	rolling := s.View.Rolling(day)
 	if rolling == nil {
 		return []ShopFigure{}

@@ -3,7 +3,7 @@ package rollup
 import (
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Layer is one of the three ways that a log is held.
@@ -35,17 +35,17 @@ const (
 // Status is a pipeline's health, day by day.
 type Status struct {
 	Pipeline string       `json:"pipeline"`
-	Window   civil.Window `json:"window"`
+	Window   model.Window `json:"window"`
 	Settings Settings     `json:"settings"`
 	// Healthy means that there are no Problems.
 	Healthy bool `json:"healthy"`
 	// Problems are those from the start of the latest window that has ended, and all open refusals, the most urgent first.
 	Problems []Problem `json:"problems"`
 	// Today is the date in the pipeline's zone.
-	Today civil.Day `json:"today"`
+	Today model.Day `json:"today"`
 	// Latest is the day that queries default to, and AgeDays how far it lies before Today.
 	// Latest is zero until an nd is built.
-	Latest  civil.Day `json:"latest_day,omitzero"`
+	Latest  model.Day `json:"latest_day,omitzero"`
 	AgeDays int       `json:"latest_age_days"`
 	// ShopUV is the whole shop's UV over Window on the Latest day. It is nil where that is not stored; [Pipeline.UV] then counts it.
 	ShopUV *int64 `json:"shop_uv"`
@@ -60,7 +60,7 @@ type Status struct {
 // Problem is one thing that an operator should act on.
 type Problem struct {
 	Kind    ProblemKind `json:"kind"`
-	Days    civil.Range `json:"days"`
+	Days    model.Range `json:"days"`
 	Message string      `json:"message"`
 	// Brief is Message without its asides, for a narrow screen.
 	Brief string `json:"-"`
@@ -100,7 +100,7 @@ const (
 
 // DayStatus is one day across the three layers.
 type DayStatus struct {
-	Day      civil.Day     `json:"day"`
+	Day      model.Day     `json:"day"`
 	Raw      RawStatus     `json:"raw"`
 	Daily    DailyStatus   `json:"1d"`
 	Rolling  RollingStatus `json:"nd"`
@@ -114,7 +114,7 @@ type DayStatus struct {
 
 // ShopFigure is the whole shop's UV over one window, with the trust of all that window's figures.
 type ShopFigure struct {
-	Window civil.Window `json:"window"`
+	Window model.Window `json:"window"`
 	// UV is nil for an nd that was built in store format 1.
 	UV    *int64 `json:"uv"`
 	Trust Trust  `json:"trust"`
@@ -149,7 +149,7 @@ type RollingStatus struct {
 	Partition
 	BuiltAt time.Time `json:"built_at,omitzero"`
 	// Window is the one that it was built with.
-	Window civil.Window `json:"window,omitzero"`
+	Window model.Window `json:"window,omitzero"`
 	Trust  Trust        `json:"trust,omitzero"`
 	// DaysCovered counts the days of the window that are in the calendar, missing or not.
 	DaysCovered int  `json:"days_covered"`

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/query"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Top ranks skus by UV.
@@ -40,7 +40,7 @@ func (p *Pipeline) Top(ctx context.Context, q TopQuery) (Ranking, error) {
 // TopGroups ranks the groups of a column of the product list. A group's UV is the union of its skus' visitors, never a sum.
 func (p *Pipeline) TopGroups(ctx context.Context, column string, q TopQuery) (GroupRanking, error) {
 	if column == "" {
-		return GroupRanking{}, fault.Invalidf("a ranking of groups needs a column of the product list")
+		return GroupRanking{}, model.Invalidf("a ranking of groups needs a column of the product list")
 	}
 	return read(ctx, p, func(s *txn.State) (GroupRanking, error) {
 		found, err := p.rank(ctx, s, q, column)
@@ -75,7 +75,7 @@ func (p *Pipeline) rank(ctx context.Context, s *txn.State, q TopQuery, by string
 	case at.IsZero():
 		r.Ranking, err = query.Top(ctx, s, asked)
 	case q.Versus != "":
-		err = fault.Invalidf("--as-of and --versus do not go together: ask each pipeline as of that moment")
+		err = model.Invalidf("--as-of and --versus do not go together: ask each pipeline as of that moment")
 	default:
 		r.Ranking, asOf, err = query.TopAsOf(ctx, p.store.txn.DB, s, asked, at)
 	}

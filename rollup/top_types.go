@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // TopQuery asks for skus, or for groups of them, by UV.
@@ -115,12 +115,12 @@ type Comparison struct {
 
 // WindowUVs is a UV for each of some windows. In JSON it is an object, such as {"7": 12, "30": 304}.
 type WindowUVs struct {
-	windows [engine.MostWindows]civil.Window
+	windows [engine.MostWindows]model.Window
 	uvs     [engine.MostWindows]int64
 }
 
 // Of returns the UV of one window, if it is there.
-func (w WindowUVs) Of(window civil.Window) (uv int64, ok bool) {
+func (w WindowUVs) Of(window model.Window) (uv int64, ok bool) {
 	if i := slices.Index(w.windows[:], window); i >= 0 && window != 0 {
 		return w.uvs[i], true
 	}
@@ -144,9 +144,9 @@ func (w *WindowUVs) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &byName); err != nil {
 		return err
 	}
-	byWindow := map[civil.Window]int64{}
+	byWindow := map[model.Window]int64{}
 	for name, uv := range byName {
-		window, err := civil.ParseWindow(name)
+		window, err := model.ParseWindow(name)
 		if err != nil || len(byName) > len(w.windows) {
 			return cmp.Or(err, errors.New("too many windows"))
 		}

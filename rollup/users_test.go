@@ -14,14 +14,12 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/blocks"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/idset"
-	"rolltop/rollup/internal/engine/embedded/recount"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/recount"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -130,14 +128,14 @@ func (f *fixture) wantNoTrace() {
 	_, err = read(f.t.Context(), f.Pipeline, func(s *txn.State) (bool, error) {
 		shared, err := s.Shared()
 		f.must(err)
-		known := &idset.Set{}
+		known := &codec.IDSet{}
 		f.must(s.View.Users.Each(f.t.Context(), s.Source, 0, func(id uint32, _ []byte) { known.Add(id) }))
-		for _, d := range []dict.Dictionary{s.View.Users, shared.Exclusions[0].Users} {
+		for _, d := range []codec.Dictionary{s.View.Users, shared.Exclusions[0].Users} {
 			ids, err := d.IDs(f.t.Context(), s.Source, person)
 			f.must(err)
 			f.want("the id in a dictionary", ids, "[0]")
 		}
-		return true, blocks.Each(f.t.Context(), s.Source, db.AllKeys, s.View.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), func(_ int, _ db.Keys, data []byte) error {
+		return true, db.EachBlock(f.t.Context(), s.Source, db.AllKeys, s.View.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), func(_ int, _ db.Keys, data []byte) error {
 			return recount.EachPair(data, func(_, user, _ uint32) { f.want("a pair's user is still known", known.Has(user), "true") })
 		})
 	})
@@ -157,7 +155,7 @@ func TestForgetLeavesNoTraceAndAResentLogBringsNothingBack(t *testing.T) {
 	f.want("agreement", verification.Agree, "true")
 
 	f.clock = f.clock.AddDate(0, 0, 2)
-	f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader("sku_code,user_id\ns," + person + "\n"), Day: civil.DayOf(f.clock) - 1})
+	f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader("sku_code,user_id\ns," + person + "\n"), Day: model.DayOf(f.clock) - 1})
 	f.want("a visit after the erasure", rowsOf(f.top(TopQuery{})), "[s:1]")
 }
 

@@ -1,6 +1,6 @@
 package rollup
 
-import "rolltop/rollup/civil"
+import "rolltop/rollup/model"
 
 // Warehouse says where a pipeline's tables are when its jobs run as SQL on Spark. An empty field takes its default.
 // Raw's columns are those of [Input], and default to sku_code and user_id.
@@ -23,7 +23,7 @@ type Warehouse struct {
 	PartitionColumn string          `json:"partition_col"`
 	PartitionFormat PartitionFormat `json:"partition_format"`
 	// FirstDay, when given, is the same as [Settings.FirstDay]. Either may be changed.
-	FirstDay civil.Day `json:"first_day"`
+	FirstDay model.Day `json:"first_day"`
 	// KeepRolling is how many of the newest nd partitions stay in their table. Zero keeps them all.
 	KeepRolling int `json:"keep_nd"`
 	// Watch means that someone else builds 1d and nd, and that the pipeline only reads them.

@@ -9,45 +9,44 @@ import (
 	"github.com/charmbracelet/bubbles/spinner"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/chart"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
+	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 // activity is the line that says what is going on, here or in another process. It is empty when nothing is.
-func (m *model) activity(width int) string {
+func (m *dashboard) activity(width int) string {
 	t, holder := m.theme, m.env.Status.Job
 	switch {
 	case m.notice != "":
 		return m.notice
 	case m.job != nil:
-		return look.Spread(m.spinner()+" "+m.ownJob(), t.Hint(keys.Cancel.Label(), "cancels"), width)
+		return widget.Spread(m.spinner()+" "+m.ownJob(), t.Hint(keys.Cancel.Label(), "cancels"), width)
 	case m.busy() != nil && m.known():
-		return t.Dotted(t.Warn("◐ "+report.Holder(m.busy().Holder)+" has the store locked"), "this is the last known state")
+		return t.Dotted(t.Warn("◐ "+screens.HolderName(m.busy().Holder)+" has the store locked"), "this is the last known state")
 	case holder != nil:
-		doing := look.Safe(holder.Command)
+		doing := widget.Safe(holder.Command)
 		if holder.Progress.Op != "" {
 			doing = m.progress(holder.Progress)
 		}
-		return t.DottedWithin(width, t.State(rollup.Running).Glyph()+" "+report.Holder(holder), doing,
-			t.Muted("for "+look.Age(m.env.Now().Sub(holder.Since))))
+		return t.DottedWithin(width, t.State(rollup.Running).Glyph()+" "+screens.HolderName(holder), doing,
+			t.Muted("for "+widget.Age(m.env.Now().Sub(holder.Since))))
 	case m.beats >= int(time.Second/beatInterval):
 		cancel := ""
 		if slices.ContainsFunc(m.actions(), func(a keys.Action) bool { return a.Key == keys.Cancel }) {
 			cancel = t.Hint(keys.Cancel.Label(), "cancels")
 		}
-		return look.Spread(m.spinner()+" Reading, for "+look.Age(time.Duration(m.beats)*beatInterval), cancel, width)
+		return widget.Spread(m.spinner()+" Reading, for "+widget.Age(time.Duration(m.beats)*beatInterval), cancel, width)
 	}
 	return ""
 }
 
-func (m *model) spinner() string {
+func (m *dashboard) spinner() string {
 	frames := spinner.MiniDot.Frames
 	return m.theme.Accent(frames[m.beats%len(frames)])
 }
 
-func (m *model) ownJob() string {
+func (m *dashboard) ownJob() string {
 	t, p := m.theme, m.job.progress.Load()
 	switch {
 	case m.job.stopping:
@@ -55,30 +54,30 @@ func (m *model) ownJob() string {
 	case p == nil:
 		return m.job.title + "…"
 	case p.Waiting != nil:
-		return t.Dotted(t.Warn("Waiting for "+report.Holder(p.Waiting)), t.Muted(look.Safe(p.Waiting.Command)))
+		return t.Dotted(t.Warn("Waiting for "+screens.HolderName(p.Waiting)), t.Muted(widget.Safe(p.Waiting.Command)))
 	}
 	var timing string
 	switch spent := time.Since(p.since); {
 	case spent < time.Second:
 	case p.Done > 0 && p.Done < p.Total:
-		timing = look.Age(time.Second+time.Duration(float64(spent)*float64(p.Total-p.Done)/float64(p.Done))) + " left"
+		timing = widget.Age(time.Second+time.Duration(float64(spent)*float64(p.Total-p.Done)/float64(p.Done))) + " left"
 	default:
-		timing = "for " + look.Age(spent)
+		timing = "for " + widget.Age(spent)
 	}
 	return t.Dotted(m.progress(p.Progress), t.Muted(timing))
 }
 
-func (m *model) progress(p rollup.Progress) string {
+func (m *dashboard) progress(p rollup.Progress) string {
 	t := m.theme
-	subject, done := look.Dates(p.Days), fmt.Sprintf("%d of %d", p.Done, p.Total)
+	subject, done := widget.Dates(p.Days), fmt.Sprintf("%d of %d", p.Done, p.Total)
 	if p.Op == rollup.OpIngest {
 		_, name := filepath.Split(p.Path) // another process does not tell its path
-		subject, done = look.Clip(look.Safe(name), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
+		subject, done = widget.Clip(widget.Safe(name), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
 	}
 	if p.Total <= 0 {
 		return string(p.Op)
 	}
 	width := m.size.W / 5
-	bar := chart.Bar(p.Done, p.Total, width)
-	return string(p.Op) + " " + subject + "  " + t.Accent(bar) + t.Faint(look.Repeat("━", width-look.Width(bar))) + "  " + done
+	bar := widget.Bar(p.Done, p.Total, width)
+	return string(p.Op) + " " + subject + "  " + t.Accent(bar) + t.Faint(widget.Repeat("━", width-widget.Width(bar))) + "  " + done
 }

@@ -13,7 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 var benchStore = flag.String("store", "", "build the benchmarks' store at this path, or use the one there, and keep it")
@@ -32,7 +32,7 @@ func bigStore(b *testing.B) *rollup.Store {
 	}
 	log := written(b, "ds,sku_code,user_id,part", func(out io.Writer) {
 		for n := range days {
-			day, rows := (civil.Date(2025, 1, 1) + civil.Day(n)).String(), skus/500
+			day, rows := (model.Date(2025, 1, 1) + model.Day(n)).String(), skus/500
 			if left := days - n; left <= window {
 				rows = skus / 20
 				for user := left - 1; user < visitors; user += window {
@@ -54,7 +54,7 @@ func bigStore(b *testing.B) *rollup.Store {
 		if i == 0 {
 			pipeline, where = store.Pipeline(rollup.DefaultPipeline), ""
 		}
-		must(pipeline.Configure(b.Context(), func(s *rollup.Settings) { s.Where, s.Windows = where, []civil.Window{7, 30, 60, 90} }))(b)
+		must(pipeline.Configure(b.Context(), func(s *rollup.Settings) { s.Where, s.Windows = where, []model.Window{7, 30, 60, 90} }))(b)
 		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun, Paths: []string{log}}, nil))(b)
 	}
 	must(store.Pipeline("").Do(b.Context(), rollup.Job{Op: rollup.OpProducts, Paths: []string{products}, GroupColumns: []string{"shelf"}}, nil))(b)

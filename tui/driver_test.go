@@ -40,17 +40,17 @@ type user struct {
 
 // recorder keeps the whole of the latest frame, where a terminal is sent only the lines that changed.
 type recorder struct {
-	*model
+	*dashboard
 	frame *atomic.Pointer[string]
 }
 
 func (r recorder) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	_, cmd := r.model.Update(msg)
+	_, cmd := r.dashboard.Update(msg)
 	return r, cmd
 }
 
 func (r recorder) View() string {
-	view := r.model.View()
+	view := r.dashboard.View()
 	r.frame.Store(new(ansi.Strip(view)))
 	return view
 }
@@ -103,13 +103,13 @@ func unmatched(frame string, patterns []string) string {
 // stepper drives a dashboard with no timers, finishing all the work that an event starts before the next.
 type stepper struct {
 	testing.TB
-	*model
+	*dashboard
 	// reads counts the pieces of work that were started.
 	reads int
 }
 
 func newStepper(t testing.TB, store *rollup.Store, opts Options, width, height int) *stepper {
-	s := &stepper{TB: t, model: newModel(t.Context(), store, opts, testColors)}
+	s := &stepper{TB: t, dashboard: newModel(t.Context(), store, opts, testColors)}
 	s.every = func(time.Duration, func(time.Time) tea.Msg) tea.Cmd { return nil }
 	s.run(s.Init())
 	s.send(tea.WindowSizeMsg{Width: width, Height: height})

@@ -9,33 +9,31 @@ import (
 	"strings"
 
 	"rolltop/rollup/text"
-	"rolltop/tui/internal/dialog"
-	"rolltop/tui/internal/fetch"
-	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
-func (m *model) askExport() {
+func (m *dashboard) askExport() {
 	view := m.screen().Export()
 	if view.Read == nil {
 		m.Tell("There is nothing here to export.")
 		return
 	}
-	m.Ask(dialog.Question{
+	m.Ask(screens.Question{
 		Title: "Export as CSV", Initial: m.env.Pipeline.Name() + "-" + view.Name + ".csv",
 		Advice: "Every row of this view, as filtered and sorted, goes to a new file.",
 		Submit: func(path string) error {
 			if path = strings.TrimSpace(path); path == "" {
 				return errors.New("give the name of a file")
 			}
-			m.runner.Write(func(ctx context.Context) fetch.Reply {
-				rows, err := export(ctx, view, dialog.ExpandHome(path))
+			m.runner.Write(func(ctx context.Context) widget.Reply {
+				rows, err := export(ctx, view, screens.ExpandHome(path))
 				return func() {
 					if err != nil {
 						m.complain("The export failed", err)
 						return
 					}
-					m.Tell(m.theme.Good("✓ Wrote "+look.Plural(rows, "row")) + " to " + look.ClipPath(path, m.size.W-30))
+					m.Tell(m.theme.Good("✓ Wrote "+widget.Plural(rows, "row")) + " to " + widget.ClipPath(path, m.size.W-30))
 				}
 			})
 			return nil

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 const (
@@ -27,9 +27,9 @@ const (
 // feed keeps the status of a store's pipelines current.
 type feed struct {
 	store   *rollup.Store
-	reads   *fetch.Runner
-	status  fetch.Query[*rollup.Store, snapshot]
-	changes fetch.Revision
+	reads   *widget.Runner
+	status  widget.Query[*rollup.Store, snapshot]
+	changes widget.Revision
 	readAt  time.Time
 	// pipelines are those of the last reading that a lock did not stop.
 	pipelines []screens.Summary
@@ -92,7 +92,7 @@ type polled struct {
 	version rollup.Version
 }
 
-func (m *model) poll() tea.Cmd {
+func (m *dashboard) poll() tea.Cmd {
 	store := m.store
 	return m.every(pollInterval, func(time.Time) tea.Msg { return polled{store, store.Version()} })
 }

@@ -11,14 +11,14 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/exp/golden"
 
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 // After a deliberate change, go test ./tui -run Golden -update writes the screens again.
 func TestGolden(t *testing.T) {
 	s := troubledShop(t)
 	user := must(s.visits.Runs(t.Context(), 1))(t)[0].User
-	for _, size := range []look.Rect{{W: 80, H: 24}, {W: 160, H: 45}} {
+	for _, size := range []widget.Rect{{W: 80, H: 24}, {W: 160, H: 45}} {
 		for name, keys := range map[string]string{
 			"overview": "p", "problem": "p n n", "partitions": "", "day": "n enter", "reduction": "2", "skus": "3", "sku": "3 enter", "user": "3 enter enter",
 			"deliveries": "4", "runs": "5 G", "plan": "R", "help": "?",
@@ -33,7 +33,7 @@ func TestGolden(t *testing.T) {
 
 // masked blanks out what differs from one machine or run to the next, and keeps the layout.
 func masked(frame, user string) string {
-	who := regexp.QuoteMeta(look.Left(user, 8))
+	who := regexp.QuoteMeta(widget.Left(user, 8))
 	for _, mask := range [][2]string{
 		{`\S*/late\.csv +`, "/logs/late.csv"},
 		{`by \S+@[^│]*`, "by WHO"},
@@ -41,7 +41,7 @@ func masked(frame, user string) string {
 		{`[ <\d.]{4}(ms| s)  ` + who, "  TOOK  WHO"},
 		{`[ <\d.]{4}(ms| s)  `, "  TOOK"},
 	} {
-		frame = regexp.MustCompile(mask[0]).ReplaceAllStringFunc(frame, func(s string) string { return look.Left(mask[1], look.Width(s)) })
+		frame = regexp.MustCompile(mask[0]).ReplaceAllStringFunc(frame, func(s string) string { return widget.Left(mask[1], widget.Width(s)) })
 	}
 	return frame
 }
@@ -85,7 +85,7 @@ func TestRandomKeysAndResizesNeverBreakAFrame(t *testing.T) {
 func (s *stepper) fits(step int, event tea.Msg) {
 	lines := strings.Split(styleCode.ReplaceAllString(s.View(), ""), "\n")
 	for y, line := range lines {
-		if len(lines) != s.size.H || look.Width(line) != s.size.W || strings.ContainsFunc(line, unicode.IsControl) {
+		if len(lines) != s.size.H || widget.Width(line) != s.size.W || strings.ContainsFunc(line, unicode.IsControl) {
 			s.Fatalf("step %d, %v: line %d of %d breaks %d×%d: %q\n%s", step, event, y, len(lines), s.size.W, s.size.H, line, s.frame())
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/dialog"
+	"rolltop/rollup/model"
+	"rolltop/tui/internal/screens"
 )
 
 // Ingest implements [screens.Host]. It asks even during a job: a path typed after a refusal would be taken for keys.
-func (m *model) Ingest(missing civil.Day) {
+func (m *dashboard) Ingest(missing model.Day) {
 	pipeline := m.env.Pipeline
-	m.Ask(dialog.Question{
+	m.Ask(screens.Question{
 		Title: "Ingest", Paths: true, Initial: m.env.Status.Settings.Source,
 		Advice:  "A log file or a folder of them. Tab completes; the plan comes next.",
 		Suggest: func(ctx context.Context) string { return logOf(ctx, pipeline, missing) },
@@ -29,13 +29,13 @@ func (m *model) Ingest(missing civil.Day) {
 			if m.job != nil {
 				return errors.New("a job is still running: press enter again when it is done")
 			}
-			m.Propose(rollup.Job{Op: rollup.OpIngest, Paths: []string{dialog.ExpandHome(path)}})
+			m.Propose(rollup.Job{Op: rollup.OpIngest, Paths: []string{screens.ExpandHome(path)}})
 			return nil
 		},
 	})
 }
 
-func (m *model) firstMissingDay() civil.Day {
+func (m *dashboard) firstMissingDay() model.Day {
 	for _, problem := range m.env.Status.Problems {
 		if problem.Kind == rollup.ProblemMissing {
 			return problem.Days.First
@@ -45,7 +45,7 @@ func (m *model) firstMissingDay() civil.Day {
 }
 
 // logOf looks for a day's log where the latest deliveries came from: at their paths, with that day in place of theirs.
-func logOf(ctx context.Context, pipeline *rollup.Pipeline, day civil.Day) string {
+func logOf(ctx context.Context, pipeline *rollup.Pipeline, day model.Day) string {
 	const latest = 50
 	if day == 0 {
 		return ""

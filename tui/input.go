@@ -7,15 +7,14 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"rolltop/tui/internal/dialog"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/screens"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 const wheelRows = 3
 
-func (m *model) press(key tea.KeyMsg) {
+func (m *dashboard) press(key tea.KeyMsg) {
 	m.notice = ""
 	if m.job != nil {
 		m.job.watched = false
@@ -46,7 +45,7 @@ func (m *model) press(key tea.KeyMsg) {
 }
 
 // actions are all the keys that work now, in the footer's order. Of two for one key, the first applies.
-func (m *model) actions() []keys.Action {
+func (m *dashboard) actions() []keys.Action {
 	var actions []keys.Action
 	if m.dialog != nil {
 		actions = append(m.dialog.Actions(), keys.On(keys.Back, "close", m.dismiss), keys.On(keys.Quit, "", m.quitDialog))
@@ -62,11 +61,11 @@ func (m *model) actions() []keys.Action {
 	return m.permitted(actions)
 }
 
-func (m *model) permitted(actions []keys.Action) []keys.Action {
+func (m *dashboard) permitted(actions []keys.Action) []keys.Action {
 	return slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Key.Writes && m.opts.ReadOnly })
 }
 
-func (m *model) withGlobal(actions []keys.Action) []keys.Action {
+func (m *dashboard) withGlobal(actions []keys.Action) []keys.Action {
 	add := func(key *keys.Binding, hint string, do func()) { actions = append(actions, keys.On(key, hint, do)) }
 	if depth := m.depth(); depth > 1 {
 		add(keys.Back, "", func() { m.closeTo(depth - 1) })
@@ -119,14 +118,14 @@ func (m *model) withGlobal(actions []keys.Action) []keys.Action {
 	add(keys.NextScreen, "", func() { m.stepTab(1) })
 	add(keys.PrevScreen, "", func() { m.stepTab(tabCount - 1) })
 	add(keys.Help, "", func() {
-		m.show(dialog.NewHelp(m.theme, m.opts.ReadOnly, append(screens.Legend(m.theme), m.theme.Restated()), m.dismiss))
+		m.show(screens.NewHelp(m.theme, m.opts.ReadOnly, append(screens.Legend(m.theme), m.theme.Restated()), m.dismiss))
 	})
 	add(keys.Suspend, "", m.suspend)
 	add(keys.Quit, "", m.quit)
 	return actions
 }
 
-func (m *model) mover() table.Mover {
+func (m *dashboard) mover() widget.Mover {
 	switch {
 	case m.dialog != nil:
 		return m.dialog.Mover()
@@ -136,7 +135,7 @@ func (m *model) mover() table.Mover {
 	return nil
 }
 
-func moves(mover table.Mover) []keys.Action {
+func moves(mover widget.Mover) []keys.Action {
 	by := func(key *keys.Binding, rows int) keys.Action { return keys.On(key, "", func() { mover.Move(rows) }) }
 	const far = math.MaxInt32 / 2
 	return []keys.Action{
@@ -145,7 +144,7 @@ func moves(mover table.Mover) []keys.Action {
 	}
 }
 
-func (m *model) point(mouse tea.MouseMsg) {
+func (m *dashboard) point(mouse tea.MouseMsg) {
 	if mouse.Action != tea.MouseActionPress || m.prompt != nil || m.tooSmall() {
 		return
 	}
@@ -169,7 +168,7 @@ func (m *model) point(mouse tea.MouseMsg) {
 	}
 }
 
-func (m *model) nextProblem() {
+func (m *dashboard) nextProblem() {
 	if len(m.env.Status.Problems) == 0 {
 		m.Tell("The latest window has no problems.")
 		return
@@ -180,28 +179,28 @@ func (m *model) nextProblem() {
 	}
 }
 
-func (m *model) leave() { m.next = append(m.next, tea.Quit) }
+func (m *dashboard) leave() { m.next = append(m.next, tea.Quit) }
 
-func (m *model) quit() {
+func (m *dashboard) quit() {
 	if m.job == nil {
 		m.leave()
 		return
 	}
-	m.show(dialog.NewConfirm(m.theme, "Quit during a job?",
+	m.show(screens.NewConfirm(m.theme, "Quit during a job?",
 		"“"+m.job.title+"” is still running. Quitting cancels it. What it has finished stays, and the next repair does the rest.",
 		"cancel it and quit", m.leave, m.dismiss))
 }
 
 // quitDialog closes the dialog, except that quitting twice during a job means it.
-func (m *model) quitDialog() {
-	if _, asking := m.dialog.(*dialog.Confirm); asking {
+func (m *dashboard) quitDialog() {
+	if _, asking := m.dialog.(*screens.Confirm); asking {
 		m.leave()
 	}
 	m.dismiss()
 }
 
 // suspend refuses while the store may be open, since a stopped process would keep its lock.
-func (m *model) suspend() {
+func (m *dashboard) suspend() {
 	if m.runner.Busy() {
 		m.Tell("Not while the store is in use: that would hold up other jobs. Try again when this is done.")
 		return

@@ -39,18 +39,18 @@ func (j *job) report(p rollup.Progress) {
 }
 
 // Propose implements [screens.Host].
-func (m *model) Propose(work rollup.Job) { m.propose(m.env.Pipeline, work, nil, "") }
+func (m *dashboard) Propose(work rollup.Job) { m.propose(m.env.Pipeline, work, nil, "") }
 
-func (m *model) repair() { m.Propose(rollup.Job{Op: rollup.OpRun}) }
+func (m *dashboard) repair() { m.Propose(rollup.Job{Op: rollup.OpRun}) }
 
 // Refresh implements [screens.Host]. It shows no plan: it changes no data, and planning it would scan the same partitions twice.
-func (m *model) Refresh() {
+func (m *dashboard) Refresh() {
 	if !m.refuseSecondJob() {
 		m.start(m.env.Pipeline, rollup.Job{Op: rollup.OpRefresh}, nil)
 	}
 }
 
-func (m *model) openDemo() {
+func (m *dashboard) openDemo() {
 	if m.refuseSecondJob() {
 		return
 	}

@@ -12,17 +12,16 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/fetch"
-	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/terminal"
+	"rolltop/tui/internal/widget"
 )
 
-// model is the root: it routes events to the screen or dialog on top, and draws what surrounds them.
-type model struct {
+// dashboard is the root: it routes events to the screen or dialog on top, and draws what surrounds them.
+type dashboard struct {
 	opts     Options
 	listener terminal.Listener
-	size     look.Rect
+	size     widget.Rect
 
 	*feed
 	*overlays
@@ -62,16 +61,16 @@ func releaseMemory() tea.Msg {
 	return nil
 }
 
-func newModel(ctx context.Context, store *rollup.Store, opts Options, colors terminal.Colors) *model {
-	theme := look.NewTheme(colors.Profile, colors.Dark)
-	m := &model{opts: opts, overlays: &overlays{theme: &theme, runner: fetch.NewRunner(ctx)}, every: tea.Tick, out: io.Discard}
+func newModel(ctx context.Context, store *rollup.Store, opts Options, colors terminal.Colors) *dashboard {
+	theme := widget.NewTheme(colors.Profile, colors.Dark)
+	m := &dashboard{opts: opts, overlays: &overlays{theme: &theme, runner: widget.NewRunner(ctx)}, every: tea.Tick, out: io.Discard}
 	m.envOf = m.newEnv
 	// These look the feed up on each call, as the demo brings a new one.
 	m.operator = operator{
 		overlays: m.overlays, copyText: m.Copy,
 		summaryOf: func(pipeline string) screens.Summary { return m.summary(pipeline) }, changed: func() { m.changes++ },
 	}
-	m.listener.OnBackground = func(dark bool) { theme = look.NewTheme(colors.Profile, dark) }
+	m.listener.OnBackground = func(dark bool) { theme = widget.NewTheme(colors.Profile, dark) }
 	m.openStore(store, opts.Pipeline)
 	if colors.Query != "" { // without an answer the guess stands
 		m.signal(colors.Query)
@@ -79,18 +78,18 @@ func newModel(ctx context.Context, store *rollup.Store, opts Options, colors ter
 	return m
 }
 
-func (m *model) Init() tea.Cmd {
+func (m *dashboard) Init() tea.Cmd {
 	m.next = append(m.next, m.poll())
 	return m.settle()
 }
 
-func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+func (m *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if _, quiet := msg.(polled); !quiet {
 		m.drawn, m.quietPolls = "", 0
 	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.size = look.Rect{W: msg.Width, H: msg.Height}
+		m.size = widget.Rect{W: msg.Width, H: msg.Height}
 	case tea.KeyMsg:
 		for _, key := range m.listener.Presses(msg) {
 			m.press(key)
@@ -101,9 +100,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.ResumeMsg:
 		m.next = append(m.next, tea.EnableMouseCellMotion)
 		m.suspended = false
-	case fetch.Reply:
+	case widget.Reply:
 		msg()
-	case fetch.Panic:
+	case widget.Panic:
 		m.failure = msg.Err
 		return m, tea.Quit
 	case polled:
@@ -119,7 +118,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 // sync lets everything in view ask for what it lacks.
-func (m *model) sync() {
+func (m *dashboard) sync() {
 	if m.suspended {
 		return
 	}
@@ -141,7 +140,7 @@ func (m *model) sync() {
 }
 
 // settle ends an update, and returns all that it gave rise to.
-func (m *model) settle() tea.Cmd {
+func (m *dashboard) settle() tea.Cmd {
 	m.sync()
 	if !m.runner.Busy() {
 		m.beats = 0
@@ -155,14 +154,14 @@ func (m *model) settle() tea.Cmd {
 }
 
 // Copy implements [screens.Host]. OSC 52 reaches the clipboard of the machine that the terminal runs on.
-func (m *model) Copy(text string) {
-	text = look.Safe(text) // it is likely to be pasted into a shell
+func (m *dashboard) Copy(text string) {
+	text = widget.Safe(text) // it is likely to be pasted into a shell
 	m.signal(ansi.SetSystemClipboard(text))
 	m.Tell(m.theme.Good("✓ Copied ") + text)
 }
 
 // signal sends the terminal an escape sequence.
-func (m *model) signal(sequence string) {
+func (m *dashboard) signal(sequence string) {
 	m.next = append(m.next, func() tea.Msg {
 		_, _ = io.WriteString(m.out, sequence) // a terminal that has gone ends the program by way of its input
 		return nil
@@ -170,7 +169,7 @@ func (m *model) signal(sequence string) {
 }
 
 // openStore starts afresh on a store. Without a pipeline's name, the first reading chooses.
-func (m *model) openStore(store *rollup.Store, pipeline string) {
+func (m *dashboard) openStore(store *rollup.Store, pipeline string) {
 	if m.feed != nil {
 		m.reads.Close()
 		m.status.Reset()
@@ -181,7 +180,7 @@ func (m *model) openStore(store *rollup.Store, pipeline string) {
 }
 
 // adopt hands a new snapshot to the screens.
-func (m *model) adopt() {
+func (m *dashboard) adopt() {
 	if m.readAt = time.Now(); m.busy() != nil {
 		return
 	}
@@ -203,14 +202,14 @@ func (m *model) adopt() {
 }
 
 // unreadable returns why the pipeline has no status, or nil.
-func (m *model) unreadable() error {
+func (m *dashboard) unreadable() error {
 	if !m.status.Ready() {
 		return nil
 	}
 	return cmp.Or(m.status.Answer.err, m.summary(m.env.Pipeline.Name()).Err)
 }
 
-func (m *model) newEnv(pipeline string) *screens.Env {
+func (m *dashboard) newEnv(pipeline string) *screens.Env {
 	env := &screens.Env{
 		Host: m, Theme: m.theme, Runner: m.reads, ReadOnly: m.opts.ReadOnly, Now: m.store.Now,
 		Store: m.store, Pipeline: m.store.Pipeline(pipeline),

@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/screens"
 )
 
@@ -44,7 +44,7 @@ func (n *navigator) closeOverview() {
 }
 
 // leaveOverviewFor goes to the selected pipeline, and to a day of it if that is not zero.
-func (n *navigator) leaveOverviewFor(day civil.Day) {
+func (n *navigator) leaveOverviewFor(day model.Day) {
 	if n.inOverview = false; day != 0 {
 		n.tab = partitionsTab
 		n.closeTo(1)

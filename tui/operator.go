@@ -6,12 +6,9 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/dialog"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
 	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 // operator takes a job from its plan to its outcome, one job at a time.
@@ -28,7 +25,7 @@ func (o *operator) propose(pipeline *rollup.Pipeline, work rollup.Job, next *rol
 	if o.refuseSecondJob() {
 		return
 	}
-	o.show(dialog.NewPlan(o.theme, o.runner, pipeline, dialog.Proposal{
+	o.show(screens.NewPlanDialog(o.theme, o.runner, pipeline, screens.Proposal{
 		Job: work, Next: next, Preface: preface, Watched: o.summaryOf(pipeline.Name()).Watched(), Dismiss: o.dismiss, Ask: o.Ask, Copy: o.copyText,
 		Start: func(planned rollup.Job, next *rollup.Job) { o.start(pipeline, planned, next) },
 	}))
@@ -45,12 +42,12 @@ func (o *operator) refuseSecondJob() bool {
 func (o *operator) background(title string, work func(context.Context, *job) func(watched bool)) {
 	j := &job{title: title, watched: true}
 	o.job = j
-	j.cancel = o.runner.Write(func(ctx context.Context) fetch.Reply {
+	j.cancel = o.runner.Write(func(ctx context.Context) widget.Reply {
 		finish := work(ctx, j)
 		return func() {
 			o.job = nil
 			o.changed()
-			if _, askingToQuit := o.dialog.(*dialog.Confirm); askingToQuit {
+			if _, askingToQuit := o.dialog.(*screens.Confirm); askingToQuit {
 				o.dismiss()
 			}
 			finish(j.watched)
@@ -60,14 +57,14 @@ func (o *operator) background(title string, work func(context.Context, *job) fun
 
 func (o *operator) start(pipeline *rollup.Pipeline, work rollup.Job, next *rollup.Job) {
 	o.dismiss()
-	o.background(dialog.JobTitle(work), func(ctx context.Context, j *job) func(bool) {
+	o.background(screens.JobTitle(work), func(ctx context.Context, j *job) func(bool) {
 		result, err := pipeline.Do(ctx, work, j.report)
 		return func(watched bool) { o.finish(pipeline, work, next, result, err, watched) }
 	})
 }
 
 func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *rollup.Job, result rollup.Result, err error, watched bool) {
-	t, title := o.theme, dialog.JobTitle(work)
+	t, title := o.theme, screens.JobTitle(work)
 	// In a warehouse even a plan is a query, which needs a key of its own.
 	mayGoOn := watched && o.summaryOf(pipeline.Name()).Status.Settings.Warehouse == nil && !o.modal()
 	built := err == nil || errors.Is(err, rollup.ErrFilesFailed) && len(result.Steps) > 0
@@ -78,7 +75,7 @@ func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *roll
 	case errors.Is(err, context.Canceled):
 		done := "nothing was built"
 		if len(result.Steps) > 0 {
-			done = "it kept " + report.Tally(result.Steps)
+			done = "it kept " + screens.TallySteps(result.Steps)
 		}
 		o.Tell(t.Dotted(t.Warn("○ Cancelled: ")+title, done))
 	case built && next != nil && mayGoOn:
@@ -90,21 +87,21 @@ func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *roll
 	case err != nil:
 		o.complain(title+" failed", err)
 	case len(result.Remaining) == 0:
-		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Muted(look.Took(result.Took))))
+		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Muted(widget.Took(result.Took))))
 	case mayGoOn && work.Op != rollup.OpAck: // an ack makes no step necessary
 		o.propose(pipeline, rollup.Job{Op: rollup.OpRun}, nil, "✓ Done: "+title+". These steps bring the UVs up to date.")
 	default:
-		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Repair.Label(), "does the "+report.Tally(result.Remaining)+" left")))
+		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Repair.Label(), "does the "+screens.TallySteps(result.Remaining)+" left")))
 	}
 }
 
 func gist(result rollup.Result) string {
 	var parts []string
 	if len(result.Files) > 0 {
-		parts = append(parts, look.Plural(len(result.Files), "file"))
+		parts = append(parts, widget.Plural(len(result.Files), "file"))
 	}
 	if len(result.Steps) > 0 {
-		parts = append(parts, report.Tally(result.Steps))
+		parts = append(parts, screens.TallySteps(result.Steps))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -1,17 +1,16 @@
 package tui
 
 import (
-	"rolltop/tui/internal/dialog"
-	"rolltop/tui/internal/fetch"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 // overlays are what lies over the screen: a dialog, a question and a line of news.
 type overlays struct {
-	theme  *look.Theme
-	runner *fetch.Runner
-	dialog dialog.Dialog
-	prompt *dialog.Prompt
+	theme  *widget.Theme
+	runner *widget.Runner
+	dialog screens.Dialog
+	prompt *screens.Prompt
 	// notice is a line that shows until the next key.
 	notice string
 }
@@ -20,14 +19,14 @@ type overlays struct {
 func (o *overlays) modal() bool { return o.dialog != nil || o.prompt != nil }
 
 // Ask implements [screens.Host].
-func (o *overlays) Ask(question dialog.Question) {
-	o.prompt = dialog.NewPrompt(o.theme, o.runner, question)
+func (o *overlays) Ask(question screens.Question) {
+	o.prompt = screens.NewPrompt(o.theme, o.runner, question)
 }
 
 // Tell implements [screens.Host].
 func (o *overlays) Tell(line string) { o.notice = line }
 
-func (o *overlays) show(d dialog.Dialog) {
+func (o *overlays) show(d screens.Dialog) {
 	if o.dialog != nil {
 		o.dialog.Close()
 	}
@@ -39,8 +38,8 @@ func (o *overlays) dismiss() { o.show(nil) }
 // complain shows an error in full, unless that would take the keys from something else.
 func (o *overlays) complain(title string, err error) {
 	if o.modal() {
-		o.Tell(o.theme.Bad("✕ "+title+": ") + look.Safe(err.Error()))
+		o.Tell(o.theme.Bad("✕ "+title+": ") + widget.Safe(err.Error()))
 		return
 	}
-	o.show(dialog.NewNotice(o.theme, o.theme.Bad(title), err.Error(), o.dismiss))
+	o.show(screens.NewNotice(o.theme, o.theme.Bad(title), err.Error(), o.dismiss))
 }

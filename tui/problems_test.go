@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 func (s *shop) try(job rollup.Job) {
@@ -106,7 +106,7 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 			if s.store.Version() != before {
 				t.Fatal("a read-only dashboard changed the store")
 			}
-			d := newStepper(t, s.store, Options{}, 80, 24).shows(c.shown, look.Plural(len(s.status().Problems), "problem"))
+			d := newStepper(t, s.store, Options{}, 80, 24).shows(c.shown, widget.Plural(len(s.status().Problems), "problem"))
 			d.presses(c.keys).shows(c.plan).presses(c.finish + " 1").shows(`● exact to Mar`)
 		})
 	}

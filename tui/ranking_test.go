@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func (s *shop) products(rows ...string) {
@@ -27,7 +27,7 @@ func namedShop(t testing.TB) *shop {
 		{"visits", []string{"1 tea ann", "1 cocoa ann", "2 tea bob", "2 jam cy", "3 tea dee", "3 tea eve", "3 cocoa bob"}},
 	} {
 		s.visits = s.store.Pipeline(pipeline.name)
-		s.configure(func(settings *rollup.Settings) { settings.Window, settings.Windows = 3, []civil.Window{1, 3} })
+		s.configure(func(settings *rollup.Settings) { settings.Window, settings.Windows = 3, []model.Window{1, 3} })
 		s.run(s.log(pipeline.name+".csv", pipeline.rows...))
 	}
 	s.products("tea,Green leaves,Drinks", "cocoa,Dark powder,Drinks")

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // shop is a real store in a scratch folder, on a clock that stands still.
@@ -21,7 +21,7 @@ type shop struct {
 	visits *rollup.Pipeline
 }
 
-func march(day int) civil.Day { return civil.Date(2026, time.March, day) }
+func march(day int) model.Day { return model.Date(2026, time.March, day) }
 
 func newShop(t testing.TB) *shop {
 	dir := t.TempDir()
@@ -65,7 +65,7 @@ func (s *shop) do(op rollup.Op, paths ...string) {
 	must(s.visits.Do(s.Context(), rollup.Job{Op: op, Paths: paths, MaxBad: &maxBad}, nil))(s)
 }
 
-func (s *shop) window(days civil.Window) {
+func (s *shop) window(days model.Window) {
 	s.Helper()
 	must(s.visits.Configure(s.Context(), func(settings *rollup.Settings) { settings.Window = days }))(s)
 }

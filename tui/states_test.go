@@ -10,8 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/look"
+	"rolltop/rollup/model"
+	"rolltop/tui/internal/widget"
 )
 
 func TestADamagedStoreSaysWhatToDoAndRecovers(t *testing.T) {
@@ -68,7 +68,7 @@ func TestTheMouseSelectsOpensAndScrolls(t *testing.T) {
 	click := func(text string) {
 		for y, line := range strings.Split(d.frame(), "\n") {
 			if before, _, found := strings.Cut(line, text); found {
-				d.send(tea.MouseMsg{X: look.Width(before), Y: y, Button: tea.MouseButtonLeft})
+				d.send(tea.MouseMsg{X: widget.Width(before), Y: y, Button: tea.MouseButtonLeft})
 				return
 			}
 		}
@@ -125,7 +125,7 @@ func TestAWatchedPipelineSaysSoAndOffersToRerunItsJob(t *testing.T) {
 	d := newStepper(t, smallShop(t).store, Options{}, 160, 45)
 	status := &d.status.Answer.pipelines[0].Status
 	status.Settings.Warehouse = &rollup.Warehouse{Watch: true}
-	status.Problems = []rollup.Problem{{Kind: rollup.ProblemDiffers, Days: civil.Only(march(3)), Message: "nd 2026-03-03 never expires"}}
+	status.Problems = []rollup.Problem{{Kind: rollup.ProblemDiffers, Days: model.Only(march(3)), Message: "nd 2026-03-03 never expires"}}
 	d.adopt()
 	d.shows(`visits · watched`, `✕ nd 2026-03-03 never expires +F rerun their job`)
 	d.presses("p").shows(`✕ differs · watched`).presses("F").shows(`rolltop merge 2026-03-03`)

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
 	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 // tabBar is the line that shows where the navigator is.
 type tabBar struct {
 	*navigator
-	theme       *look.Theme
-	size        look.Rect
+	theme       *widget.Theme
+	size        widget.Rect
 	hasOverview bool
 }
 
@@ -34,7 +34,7 @@ func (b tabBar) labels() [tabCount]string {
 				labels[i] = t.Muted(number + stack[0].Title() + " ")
 			}
 		}
-		if look.Width(strings.Join(labels[:], "")) <= b.size.W-2-look.Width(b.overviewLabel()) {
+		if widget.Width(strings.Join(labels[:], "")) <= b.size.W-2-widget.Width(b.overviewLabel()) {
 			break
 		}
 	}
@@ -45,11 +45,11 @@ func (b tabBar) breadcrumb() string {
 	const longest = 20
 	t, opened := b.theme, b.tabs[b.tab][1:]
 	crumbs := ""
-	if room := max(1, (b.size.W-34-look.Width(b.overviewLabel()))/(longest+3)); len(opened) > room {
+	if room := max(1, (b.size.W-34-widget.Width(b.overviewLabel()))/(longest+3)); len(opened) > room {
 		crumbs, opened = t.Muted(" › …"), opened[len(opened)-room:]
 	}
 	for _, screen := range opened {
-		crumbs += t.Muted(" › ") + look.Clip(screen.Title(), longest)
+		crumbs += t.Muted(" › ") + widget.Clip(screen.Title(), longest)
 	}
 	return crumbs
 }
@@ -68,24 +68,24 @@ func (b tabBar) overviewLabel() string {
 	case len(others) == 0:
 		return t.Muted(key + b.overview.Title() + " ")
 	case len(others) > 1:
-		return t.Key(key) + t.Warning().Named(look.Count(len(others))+" others to fix ").String()
+		return t.Key(key) + t.Warning().Named(widget.Count(len(others))+" others to fix ").String()
 	}
 	mark := others[0].Health(t)
-	return t.Key(key) + mark.Named(look.Clip(look.Safe(others[0].Name), 8)+" "+mark.Word+" ").String()
+	return t.Key(key) + mark.Named(widget.Clip(widget.Safe(others[0].Name), 8)+" "+mark.Word+" ").String()
 }
 
 func (b tabBar) draw(spinner string) string {
 	labels, overview := b.labels(), b.overviewLabel()
-	return look.Left(strings.Join(labels[:], ""), b.size.W-1-look.Width(overview)) + spinner + overview
+	return widget.Left(strings.Join(labels[:], ""), b.size.W-1-widget.Width(overview)) + spinner + overview
 }
 
 // at gives tabCount for the overview.
 func (b tabBar) at(x, y int) (int, bool) {
-	if x >= b.size.W-look.Width(b.overviewLabel()) {
+	if x >= b.size.W-widget.Width(b.overviewLabel()) {
 		return tabCount, y == headerHeight-1
 	}
 	for tab, label := range b.labels() {
-		if x -= look.Width(label); x < 0 {
+		if x -= widget.Width(label); x < 0 {
 			return tab, y == headerHeight-1
 		}
 	}

@@ -7,20 +7,20 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
+	"rolltop/tui/internal/screens"
+	"rolltop/tui/internal/widget"
 )
 
 // vacant reports whether all that is wrong is that nothing has been ingested.
-func (m *model) vacant() bool {
+func (m *dashboard) vacant() bool {
 	err := m.unreadable()
 	return errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline) || (m.known() && len(m.env.Status.Days) == 0)
 }
 
-func (m *model) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
+func (m *dashboard) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
 
 // trouble fills the body when there is nothing to show, and says what to do about it.
-func (m *model) trouble(area look.Rect) []string {
+func (m *dashboard) trouble(area widget.Rect) []string {
 	t, width := m.theme, min(area.Inner(), 72)
 	lines := []string{t.Muted("Loading…")}
 	if m.vacant() {
@@ -29,12 +29,12 @@ func (m *model) trouble(area look.Rect) []string {
 		title, advice := diagnose(err)
 		cause := err.Error()
 		if busy := m.busy(); busy != nil { // its own message advises a flag
-			cause = m.store.Path() + " is held by " + report.Holder(busy.Holder) + "."
+			cause = m.store.Path() + " is held by " + screens.HolderName(busy.Holder) + "."
 		}
-		lines = report.Paragraphs([]string{t.Strong(t.Bad(title))}, look.Wrap(cause, width, t.Plain),
-			look.Wrap(advice+" This screen updates by itself.", width, t.Muted))
+		lines = screens.Paragraphs([]string{t.Strong(t.Bad(title))}, widget.Wrap(cause, width, t.Plain),
+			widget.Wrap(advice+" This screen updates by itself.", width, t.Muted))
 	}
-	return t.Stack(area, look.Section{Draw: func(r look.Rect) []string { return look.Centered(r, lines) }})
+	return t.Stack(area, widget.Section{Draw: func(r widget.Rect) []string { return widget.Centered(r, lines) }})
 }
 
 func diagnose(err error) (title, advice string) {
@@ -52,7 +52,7 @@ func diagnose(err error) (title, advice string) {
 	return "The store cannot be opened", "Check the path that --db or ROLLTOP_DB gives."
 }
 
-func (m *model) welcome(width int) []string {
+func (m *dashboard) welcome(width int) []string {
 	t, name := m.theme, m.env.Pipeline.Name()
 	var others []string
 	for _, pipeline := range m.pipelines {
@@ -81,5 +81,5 @@ func (m *model) welcome(width int) []string {
 	if !m.env.Remote() {
 		shell = []string{t.Muted("From a shell, ") + t.Accent("rolltop run PATH") + t.Muted(" ingests and builds; it will show here.")}
 	}
-	return report.Paragraphs([]string{t.Title(title)}, look.Wrap(about, width, t.Plain), choices, shell)
+	return screens.Paragraphs([]string{t.Title(title)}, widget.Wrap(about, width, t.Plain), choices, shell)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 const (
@@ -16,28 +16,28 @@ const (
 	headerHeight        = 2
 )
 
-func (m *model) tooSmall() bool { return m.size.W < minWidth || m.size.H < minHeight }
+func (m *dashboard) tooSmall() bool { return m.size.W < minWidth || m.size.H < minHeight }
 
-func (m *model) body() look.Rect {
-	return look.Rect{Y: headerHeight, W: m.size.W, H: m.size.H - headerHeight - 1}
+func (m *dashboard) body() widget.Rect {
+	return widget.Rect{Y: headerHeight, W: m.size.W, H: m.size.H - headerHeight - 1}
 }
 
-func (m *model) View() string {
+func (m *dashboard) View() string {
 	if m.drawn == "" {
 		m.drawn = m.draw()
 	}
 	return m.drawn
 }
 
-func (m *model) draw() string {
+func (m *dashboard) draw() string {
 	if m.size.W == 0 {
 		return ""
 	}
 	if m.tooSmall() {
 		advice := fmt.Sprintf("The terminal is too small: %d×%d. Make it at least %d×%d, or press q to quit.",
 			m.size.W, m.size.H, minWidth, minHeight)
-		lines := look.Centered(m.size, look.Wrap(advice, min(m.size.W, 40), m.theme.Plain))
-		return strings.Join(look.Fill(lines, m.size.W, m.size.H), "\n")
+		lines := widget.Centered(m.size, widget.Wrap(advice, min(m.size.W, 40), m.theme.Plain))
+		return strings.Join(widget.Fill(lines, m.size.W, m.size.H), "\n")
 	}
 	area, activity := m.body(), m.activity(m.size.W-2)
 	var body []string
@@ -46,7 +46,7 @@ func (m *model) draw() string {
 	} else {
 		body = m.trouble(area)
 	}
-	body = look.Fill(body, area.W, area.H)
+	body = widget.Fill(body, area.W, area.H)
 	if m.dialog != nil {
 		body = m.theme.Overlay(body, m.dialog.View(area), area.W)
 	} else if m.prompt != nil && !m.prompt.Inline {
@@ -54,7 +54,7 @@ func (m *model) draw() string {
 	}
 	// It takes the place of the frame's lowest line, so that nothing shifts when it comes and goes.
 	if activity != "" {
-		body[len(body)-1] = m.theme.Selected(look.Left(" "+activity, area.W))
+		body[len(body)-1] = m.theme.Selected(widget.Left(" "+activity, area.W))
 	}
 	spinner := " "
 	if m.beats > 1 && m.job == nil { // quick reads pass unremarked
@@ -63,11 +63,11 @@ func (m *model) draw() string {
 	return strings.Join(slices.Concat([]string{m.header(), m.tabBar().draw(spinner)}, body, []string{m.footer()}), "\n")
 }
 
-func (m *model) header() string {
+func (m *dashboard) header() string {
 	t, status := m.theme, m.env.Status
-	about := []string{t.Strong(look.Clip(look.Safe(m.env.Pipeline.Name()), 20))}
+	about := []string{t.Strong(widget.Clip(widget.Safe(m.env.Pipeline.Name()), 20))}
 	if m.inOverview {
-		about[0] = t.Strong(look.Clip(look.Safe(filepath.Base(m.store.Path())), 30))
+		about[0] = t.Strong(widget.Clip(widget.Safe(filepath.Base(m.store.Path())), 30))
 	}
 	if m.inDemo {
 		about = append(about, t.Accent("demo"))
@@ -85,31 +85,33 @@ func (m *model) header() string {
 	if m.inOverview {
 		verdict = m.overview.Verdict()
 	} else if m.known() {
-		beside := func() int { return m.size.W - look.Width(badge+t.Dotted(about...)) - 3 }
+		beside := func() int { return m.size.W - widget.Width(badge+t.Dotted(about...)) - 3 }
 		most := beside()
-		about = append(about, t.Muted(look.Window(status.Window)), t.Muted(look.Safe(status.Settings.Zone)))
+		about = append(about, t.Muted(widget.Window(status.Window)), t.Muted(widget.Safe(status.Settings.Zone)))
 		verdict = m.env.Verdict(most, beside())
 	}
-	room := m.size.W - look.Width(badge) - look.Width(verdict) - 3
-	return look.Left(look.Spread(badge+t.DottedWithin(room, about...), verdict, m.size.W-1), m.size.W)
+	room := m.size.W - widget.Width(badge) - widget.Width(verdict) - 3
+	return widget.Left(widget.Spread(badge+t.DottedWithin(room, about...), verdict, m.size.W-1), m.size.W)
 }
 
-func (m *model) viewAge() string {
+func (m *dashboard) viewAge() string {
 	if m.env.Status.ObservedAt.IsZero() {
 		return "not yet listed"
 	}
-	return "as of " + look.Age(m.env.Now().Sub(m.env.Status.ObservedAt)) + " ago"
+	return "as of " + widget.Age(m.env.Now().Sub(m.env.Status.ObservedAt)) + " ago"
 }
 
-func (m *model) tabBar() tabBar { return tabBar{&m.navigator, m.theme, m.size, len(m.pipelines) > 0} }
+func (m *dashboard) tabBar() tabBar {
+	return tabBar{&m.navigator, m.theme, m.size, len(m.pipelines) > 0}
+}
 
-func (m *model) footer() string {
+func (m *dashboard) footer() string {
 	t, width := m.theme, m.size.W-2
 	var left, right string
 	switch {
 	case m.prompt != nil && m.prompt.Inline:
 		right = t.Dotted(t.Hint(keys.Open.Label(), "keep"), t.Hint(keys.Back.Label(), "undo"))
-		left = m.prompt.Line(keys.Filter.Label(), width-look.Width(right)-2)
+		left = m.prompt.Line(keys.Filter.Label(), width-widget.Width(right)-2)
 	case m.prompt != nil:
 		left = t.Dotted(t.Hint(keys.Open.Label(), "go on"), t.Hint(keys.Back.Label(), "cancel"))
 	case m.dialog != nil:
@@ -119,12 +121,12 @@ func (m *model) footer() string {
 		if m.depth() > 1 {
 			right = t.Dotted(t.Hint(keys.Back.Label(), "back"), t.Hint(keys.Help.Label(), "help"))
 		}
-		left = t.DottedWithin(width-look.Width(right)-2, m.hints()...)
+		left = t.DottedWithin(width-widget.Width(right)-2, m.hints()...)
 	}
-	return " " + look.Spread(left, right, width) + " "
+	return " " + widget.Spread(left, right, width) + " "
 }
 
-func (m *model) hints() []string {
+func (m *dashboard) hints() []string {
 	var hints []string
 	seen := map[*keys.Binding]bool{}
 	for _, action := range m.actions() {

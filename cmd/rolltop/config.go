@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -35,14 +35,14 @@ An empty value, or an age of 0, takes a setting away.`,
 	var s rollup.Settings
 	set := cmd.Flags()
 	windowFlag(cmd, &s.Window, "the days that UV looks back over; with several --windows, the default among them")
-	set.Var(&parsed[[]civil.Window]{&s.Windows, parseWindows, "N,N,...", ""}, "windows", "up to eight standing windows, such as 7,30,90,all, which have stored figures for every day")
+	set.Var(&parsed[[]model.Window]{&s.Windows, parseWindows, "N,N,...", ""}, "windows", "up to eight standing windows, such as 7,30,90,all, which have stored figures for every day")
 	set.StringVar(&s.Zone, "tz", "", "the `ZONE` that decides which day an instant belongs to")
 	set.StringVar(&s.Due, "due", "", "the time, `HH:MM`, by which yesterday should have arrived")
 	set.Var(&parsed[rollup.Weekdays]{&s.Closed, rollup.ParseWeekdays, "WEEKDAYS", ""}, "closed", "weekdays, such as sat,sun, on which no data means empty and not missing")
 	set.StringVar(&s.Source, "source", "", "the `PATH` that a bare run ingests")
 	var where []string
 	set.StringArrayVar(&where, "where", nil, "count only the rows with `COL=VALUE`, or COL!=VALUE; repeat it for any value of one column, and all of the columns")
-	set.Var(&parsed[civil.Day]{&s.FirstDay, parseOptionalDay, "DAY", ""}, "first-day", "the earliest day whose rows count")
+	set.Var(&parsed[model.Day]{&s.FirstDay, parseOptionalDay, "DAY", ""}, "first-day", "the earliest day whose rows count")
 	retentionFlags(cmd, &s.Keep)
 	input, warehouse := newInputFlags(cmd), newWarehouseFlags(cmd)
 	a.formatFlag(cmd)
@@ -127,7 +127,7 @@ func unlessZero[T comparable](value T, write func(T) string) string {
 }
 
 // severalWindows is empty for a single one, which the default window names already.
-func severalWindows(windows []civil.Window) string {
+func severalWindows(windows []model.Window) string {
 	if len(windows) < 2 {
 		return ""
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -111,7 +111,7 @@ func summariseFiles(files []rollup.FileResult) (lines []string) {
 
 func summariseSteps(steps []rollup.Step) (lines []string) {
 	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
-		var days []civil.Day
+		var days []model.Day
 		for _, step := range steps {
 			if step.Op == op {
 				days = append(days, step.Day)
@@ -119,7 +119,7 @@ func summariseSteps(steps []rollup.Step) (lines []string) {
 		}
 		const mostRanges = 4
 		switch count := english.Plural(len(days), "day", ""); {
-		case len(civil.Ranges(days)) > mostRanges:
+		case len(model.Ranges(days)) > mostRanges:
 			lines = append(lines, fmt.Sprintf("%-6s %s between %s and %s", op, count, days[0], days[len(days)-1]))
 		case len(days) > 0:
 			lines = append(lines, fmt.Sprintf("%-6s %s: %s", op, count, sheet.DayList(days).Shown))

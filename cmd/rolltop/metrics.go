@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // exposition collects gauges in Prometheus's text format, which wants each name's samples together.
@@ -95,7 +95,7 @@ func (e *exposition) addLatestDay(s rollup.Status) {
 	const secondsPerDay = 24 * 60 * 60
 	day, labels := s.Days[i], []string{"pipeline", s.Pipeline}
 	labelled := func(name, value string) []string { return append(labels[:2:2], name, value) }
-	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-civil.Date(1970, 1, 1))*secondsPerDay, labels...)
+	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-model.Date(1970, 1, 1))*secondsPerDay, labels...)
 	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.", float64(s.AgeDays)*secondsPerDay, labels...)
 	for _, trust := range []rollup.Trust{rollup.TrustExact, rollup.TrustSuspect, rollup.TrustPartial, rollup.TrustStale} {
 		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust), labelled("trust", string(trust))...)

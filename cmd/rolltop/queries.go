@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -31,8 +31,8 @@ func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scop
 	return cmd
 }
 
-func windowWords(window civil.Window) string {
-	if window == civil.AllTime {
+func windowWords(window model.Window) string {
+	if window == model.AllTime {
 		return "all time"
 	}
 	return english.Plural(int(window), "day", "")
@@ -85,7 +85,7 @@ func skuCommand(a *app) *cobra.Command {
 			sheet.Col("uv", "UV", func(d day) sheet.Cell { return sheet.Optional(d.UV) }),
 			sheet.Col("entered", "ENTERED", func(d day) sheet.Cell { return sheet.Optional(d.Entered) }),
 			sheet.Col("expired", "EXPIRED", func(d day) sheet.Cell { return sheet.Optional(d.Expired) }),
-			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(unlessZero(d.Window, civil.Window.String)) }),
+			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(unlessZero(d.Window, model.Window.String)) }),
 			sheet.Col("trust", "TRUST", func(d day) sheet.Cell { return sheet.Word(d.Trust) }),
 			sheet.Col("name", "", func(d day) sheet.Cell { return sheet.Word(d.Name) }),
 		), strings.TrimSpace("sku "+history.Sku+"  "+history.Name))

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -43,10 +43,10 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 	return cmd
 }
 
-func (p *printer) showScripts(day civil.Day, scripts []rollup.Script) error {
+func (p *printer) showScripts(day model.Day, scripts []rollup.Script) error {
 	type script = rollup.Script
 	result := struct {
-		Day   civil.Day `json:"day"`
+		Day   model.Day `json:"day"`
 		Steps []script  `json:"steps"`
 	}{day, scripts}
 	return show(p, result, sheet.Of(scripts,

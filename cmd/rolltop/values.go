@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // parsed is a flag whose text is checked as the command line is read.
@@ -56,14 +56,14 @@ func limitFlag(cmd *cobra.Command, limit *int, standard int) {
 	cmd.Flags().Var(&parsed[int]{limit, parseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all, which is the default of CSV")
 }
 
-func windowFlag(cmd *cobra.Command, window *civil.Window, usage string) {
-	cmd.Flags().Var(&parsed[civil.Window]{window, civil.ParseWindow, "N|all", ""}, "window", usage)
+func windowFlag(cmd *cobra.Command, window *model.Window, usage string) {
+	cmd.Flags().Var(&parsed[model.Window]{window, model.ParseWindow, "N|all", ""}, "window", usage)
 	complete(cmd, "window", offer("1", "7", "14", "30", "90", "all"))
 }
 
-func parseWindows(text string) (windows []civil.Window, err error) {
+func parseWindows(text string) (windows []model.Window, err error) {
 	for word := range strings.SplitSeq(text, ",") {
-		window, err := civil.ParseWindow(strings.TrimSpace(word))
+		window, err := model.ParseWindow(strings.TrimSpace(word))
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func parseDayWord(text string) (dayWord, error) {
 	if word := dayWord(text); word == latest || word == yesterday {
 		return word, nil
 	}
-	if _, err := civil.ParseDay(text); err != nil {
+	if _, err := model.ParseDay(text); err != nil {
 		return "", usagef("%q is not a day: use 2026-01-31, 20260131, latest or yesterday", text)
 	}
 	return dayWord(text), nil
@@ -125,12 +125,12 @@ func (t *target) dayFlag(cmd *cobra.Command, day *dayWord, usage string) {
 }
 
 // meaningOfLatest picks latest's day from a status.
-type meaningOfLatest func(rollup.Status) civil.Day
+type meaningOfLatest func(rollup.Status) model.Day
 
 // lastBuilt is latest to a query, and lastInCalendar to a job, which may be about to build it.
-func lastBuilt(s rollup.Status) civil.Day { return cmp.Or(s.Latest, lastInCalendar(s)) }
+func lastBuilt(s rollup.Status) model.Day { return cmp.Or(s.Latest, lastInCalendar(s)) }
 
-func lastInCalendar(s rollup.Status) civil.Day {
+func lastInCalendar(s rollup.Status) model.Day {
 	if len(s.Days) == 0 {
 		return 0
 	}
@@ -138,7 +138,7 @@ func lastInCalendar(s rollup.Status) civil.Day {
 }
 
 // day gives the zero Day for no word.
-func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (civil.Day, error) {
+func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest) (model.Day, error) {
 	switch word {
 	case "":
 		return 0, nil
@@ -146,7 +146,7 @@ func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest)
 		status, err := t.pipeline().Status(ctx)
 		switch {
 		case word == yesterday && (errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)):
-			return civil.DayOf(time.Now().UTC()) - 1, nil // the zone that a new pipeline will have
+			return model.DayOf(time.Now().UTC()) - 1, nil // the zone that a new pipeline will have
 		case err != nil || word == yesterday:
 			return status.Today - 1, err
 		case meaning(status) == 0:
@@ -154,28 +154,28 @@ func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest)
 		}
 		return meaning(status), nil
 	}
-	return civil.ParseDay(string(word))
+	return model.ParseDay(string(word))
 }
 
-func (t *target) days(ctx context.Context, text string, meaning meaningOfLatest) (civil.Range, error) {
+func (t *target) days(ctx context.Context, text string, meaning meaningOfLatest) (model.Range, error) {
 	first, last, isRange := strings.Cut(text, "..")
 	if !isRange {
 		last = first
 	}
-	var ends [2]civil.Day
+	var ends [2]model.Day
 	for i, end := range []string{first, last} {
 		word, err := parseDayWord(end)
 		if err == nil {
 			ends[i], err = t.day(ctx, word, meaning)
 		}
 		if err != nil {
-			return civil.Range{}, err
+			return model.Range{}, err
 		}
 	}
 	if ends[0] > ends[1] {
-		return civil.Range{}, usagef("%s runs backwards: give the earlier day first", text)
+		return model.Range{}, usagef("%s runs backwards: give the earlier day first", text)
 	}
-	return civil.Range{First: ends[0], Last: ends[1]}, nil
+	return model.Range{First: ends[0], Last: ends[1]}, nil
 }
 
 // takes checks the number of arguments, and names what is lacking.
@@ -203,7 +203,7 @@ func deliveryIDs(args []string) ([]rollup.DeliveryID, error) {
 	return ids, nil
 }
 
-func parseOptionalDay(text string) (day civil.Day, err error) {
+func parseOptionalDay(text string) (day model.Day, err error) {
 	err = day.UnmarshalText([]byte(text))
 	return day, err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -40,11 +40,11 @@ An nd that no longer keeps its pairs is checked by its per-sku figures, so it re
 
 func (p *printer) showVerifications(checked []rollup.Verification) error {
 	type row struct {
-		day civil.Day
+		day model.Day
 		rollup.Way
 	}
 	var rows []row
-	var differing []civil.Day
+	var differing []model.Day
 	for _, verification := range checked {
 		for _, way := range verification.Ways {
 			rows = append(rows, row{verification.Day, way})

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // coverage gives each row of a CSV its window and its trust, so that they travel with it.
@@ -31,8 +31,8 @@ func names[T any](rows []T, of func(T) string) []Column[T] {
 	return when(slices.ContainsFunc(rows, func(row T) bool { return of(row) != "" }), Col("", "NAME", func(row T) Cell { return Word(of(row)) }))
 }
 
-func windowTitle(window civil.Window) string {
-	if window == civil.AllTime {
+func windowTitle(window model.Window) string {
+	if window == model.AllTime {
 		return "ALL"
 	}
 	return window.String() + "D"

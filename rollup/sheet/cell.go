@@ -10,8 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Cell is one value, as CSV has it and as a person reads it.
@@ -99,6 +99,6 @@ func Path(path string) Cell {
 }
 
 // DayList writes ascending days, with consecutive ones as ranges.
-func DayList(days []civil.Day) Cell {
-	return Word(strings.Join(lists.Map(civil.Ranges(days), civil.Range.String), ", "))
+func DayList(days []model.Day) Cell {
+	return Word(strings.Join(lists.Map(model.Ranges(days), model.Range.String), ", "))
 }

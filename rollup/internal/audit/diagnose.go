@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // Cause is a kind of mistake. Its values are those of the public type AuditCause.
@@ -28,7 +28,7 @@ const (
 type Mistake struct {
 	Cause Cause `cbor:"1,keyasint"`
 	// Day is the first day that NeverExpires or OtherWindow counts, the last that OtherDay does, or the one left out.
-	Day civil.Day `cbor:"2,keyasint,omitempty"`
+	Day model.Day `cbor:"2,keyasint,omitempty"`
 }
 
 // Diagnosis is the mistake that explains nearly all the differences, or Unknown.
@@ -40,7 +40,7 @@ type Diagnosis struct {
 	// Rivals fit just as well.
 	Rivals []Mistake `cbor:"4,keyasint,omitempty"`
 	// TriedFrom is, for Unknown, the earliest day that could be read.
-	TriedFrom civil.Day `cbor:"5,keyasint,omitempty"`
+	TriedFrom model.Day `cbor:"5,keyasint,omitempty"`
 }
 
 // NearbyDays is how far from the audited day OtherDay looks.
@@ -48,11 +48,11 @@ const NearbyDays = 7
 
 // Evidence is what a diagnosis is made from.
 type Evidence struct {
-	Day    civil.Day
-	Window civil.Window
+	Day    model.Day
+	Window model.Window
 	// Days are those that the profiles cover. LogBegan is the pipeline's first day, which may lie before them.
-	Days     civil.Range
-	LogBegan civil.Day
+	Days     model.Range
+	LogBegan model.Day
 	Sample   Sample
 	// Profiles has an entry for each row of the sample.
 	Profiles []engine.Profile
@@ -97,29 +97,29 @@ func (d Diagnosis) names(cause Cause) bool {
 }
 
 // window returns the audited window's days, as far as the profiles have them.
-func (e Evidence) window() civil.Range { return e.Window.Ending(e.Day).Intersect(e.Days) }
+func (e Evidence) window() model.Range { return e.Window.Ending(e.Day).Intersect(e.Days) }
 
 // mistakes lists all that the profiles can test, by cause, and within a cause the likeliest first.
 func (e Evidence) mistakes() (all []Mistake) {
 	window := e.window()
-	add := func(cause Cause, day civil.Day) { all = append(all, Mistake{cause, day}) }
+	add := func(cause Cause, day model.Day) { all = append(all, Mistake{cause, day}) }
 	// A window is only "a little longer" by a week, or by a quarter of its length.
-	longBefore := window.First - civil.Day(max(NearbyDays, window.Len()/4))
+	longBefore := window.First - model.Day(max(NearbyDays, window.Len()/4))
 	if e.Days.First == e.LogBegan && e.LogBegan < window.First {
 		add(NeverExpires, e.LogBegan)
 	}
 	for day := longBefore - 1; day >= e.Days.First; day-- {
 		add(NeverExpires, day)
 	}
-	for apart := civil.Day(1); window.First-apart >= longBefore || window.First+apart <= e.Day; apart++ {
-		for _, first := range []civil.Day{window.First - apart, window.First + apart} {
+	for apart := model.Day(1); window.First-apart >= longBefore || window.First+apart <= e.Day; apart++ {
+		for _, first := range []model.Day{window.First - apart, window.First + apart} {
 			if first >= max(longBefore, e.Days.First) && first <= e.Day {
 				add(OtherWindow, first)
 			}
 		}
 	}
-	for apart := civil.Day(1); apart <= NearbyDays; apart++ {
-		for _, last := range []civil.Day{e.Day - apart, e.Day + apart} {
+	for apart := model.Day(1); apart <= NearbyDays; apart++ {
+		for _, last := range []model.Day{e.Day - apart, e.Day + apart} {
 			if e.Days.Contains(last) && max(e.Window.Ending(last).First, e.LogBegan) >= e.Days.First {
 				add(OtherDay, last)
 			}
@@ -137,7 +137,7 @@ func (e Evidence) mistakes() (all []Mistake) {
 func (e Evidence) figure(sums *runningSums, m Mistake) int64 {
 	switch m.Cause {
 	case NeverExpires, OtherWindow:
-		return sums.over(civil.Range{First: m.Day, Last: e.Day}).last
+		return sums.over(model.Range{First: m.Day, Last: e.Day}).last
 	case OtherDay:
 		return sums.before(m.Day+1).entered - sums.before(e.Window.Ending(m.Day).First).leaving
 	case SummedDays:
@@ -145,7 +145,7 @@ func (e Evidence) figure(sums *runningSums, m Mistake) int64 {
 	case CountsVisits:
 		return sums.over(e.window()).visits
 	}
-	return sums.over(e.window()).last - sums.over(civil.Only(m.Day)).only
+	return sums.over(e.window()).last - sums.over(model.Only(m.Day)).only
 }
 
 // counts are the fields of an [engine.ProfileDay], summed over days.
@@ -157,11 +157,11 @@ func (c counts) plus(d counts, sign int64) counts {
 
 // runningSums sums any of one sku's days in constant time.
 type runningSums struct {
-	days civil.Range
+	days model.Range
 	upTo []counts // upTo[i] sums the first i days
 }
 
-func (s *runningSums) fill(days civil.Range, profile engine.Profile) {
+func (s *runningSums) fill(days model.Range, profile engine.Profile) {
 	s.days, s.upTo = days, slices.Grow(s.upTo[:0], days.Len()+1)[:days.Len()+1]
 	clear(s.upTo)
 	for _, d := range profile {
@@ -172,10 +172,10 @@ func (s *runningSums) fill(days civil.Range, profile engine.Profile) {
 	}
 }
 
-func (s *runningSums) before(day civil.Day) counts {
+func (s *runningSums) before(day model.Day) counts {
 	return s.upTo[max(day, s.days.First)-s.days.First]
 }
 
-func (s *runningSums) over(days civil.Range) counts {
+func (s *runningSums) over(days model.Range) counts {
 	return s.before(days.Last+1).plus(s.before(days.First), -1)
 }

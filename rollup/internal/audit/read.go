@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // Columns name a file's columns. An empty one is found by its usual names.
@@ -20,7 +20,7 @@ type Columns struct{ Sku, UV string }
 // Read gives each row of a file its sku and their figure. It leaves out rows without a sku, as every count does.
 func Read(ctx context.Context, path string, stdin io.Reader, columns Columns, nulls []string) ([]Row, error) {
 	if path == source.StdinPath && stdin == nil {
-		return nil, fault.Invalidf("there is no standard input to read here")
+		return nil, model.Invalidf("there is no standard input to read here")
 	}
 	listing := source.List(ctx, []string{path}, stdin, nil)
 	if len(listing.Failures) > 0 {

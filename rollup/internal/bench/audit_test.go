@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // BenchmarkAudit compares whole processes on 31 days: a verify, and the audit of a table that never expires.
 func BenchmarkAudit(b *testing.B) {
 	program, s := buildProgram(b), newSite(b, usualShop(), 30)
 	s.fill(0, 30)
-	cumulative, err := s.Top(b.Context(), rollup.TopQuery{Scope: rollup.Scope{Window: civil.AllTime}})
+	cumulative, err := s.Top(b.Context(), rollup.TopQuery{Scope: rollup.Scope{Window: model.AllTime}})
 	must(b, err)
 	table, theirs := []byte("sku,uv\n"), filepath.Join(s.folder, "theirs.csv")
 	for _, row := range cumulative.Rows {

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // duck is the same pipeline in DuckDB, tuned as far as we know how: ids are numbered through dictionaries, no raw row is
@@ -154,9 +154,9 @@ func startRace(b *testing.B, windows ...int) (r race, next string) {
 	if _, err := exec.LookPath("duckdb"); err != nil {
 		b.Skip("it needs duckdb on the PATH")
 	}
-	var standing []civil.Window
+	var standing []model.Window
 	for _, window := range windows {
-		standing = append(standing, civil.Window(window))
+		standing = append(standing, model.Window(window))
 	}
 	r = race{newSite(b, usualShop(), standing...), duck{emptySite(b, Shop{})}, buildProgram(b), samples{}}
 	days := slices.Max(windows) + 1

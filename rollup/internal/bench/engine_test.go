@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 var rows = flag.Int("rows", 1_000_000, "rows a day")
@@ -42,7 +42,7 @@ func emptySite(b *testing.B, shop Shop) site {
 	return s
 }
 
-func newSite(b *testing.B, shop Shop, windows ...civil.Window) site {
+func newSite(b *testing.B, shop Shop, windows ...model.Window) site {
 	s := emptySite(b, shop)
 	_, err := s.Configure(b.Context(), func(settings *rollup.Settings) { settings.Windows = windows })
 	must(b, err)
@@ -75,7 +75,7 @@ func (s site) fill(first, last int) (took time.Duration) {
 
 // BenchmarkEngine times each stage and query in the process, on 31 days under a window of 30.
 func BenchmarkEngine(b *testing.B) {
-	s, last := newSite(b, usualShop(), 30), civil.Only(Day(30))
+	s, last := newSite(b, usualShop(), 30), model.Only(Day(30))
 	s.fill(0, 30)
 	next, hotSku := s.log(31, 31), "item-54435579"
 	top := func(q rollup.TopQuery) func(context.Context) error {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func (s site) write(name, content string) string {
@@ -25,7 +25,7 @@ func BenchmarkGrowth(b *testing.B) {
 	for _, times := range []int{1, 10} {
 		b.Run(fmt.Sprint(300*times, " partition folders"), func(b *testing.B) {
 			for b.Loop() {
-				s, days := newSite(b, Shop{}, 30), civil.Range{First: Day(-300 * times), Last: Day(-1)}
+				s, days := newSite(b, Shop{}, 30), model.Range{First: Day(-300 * times), Last: Day(-1)}
 				for day := range days.All() {
 					s.write("logs/ds="+day.Format("20060102")+"/part-0.csv", fmt.Sprintf("sku_code,user_id\ns,u%d\nt,u\n", day))
 				}

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // These benchmarks time whole processes, as cron would see them.
@@ -134,7 +134,7 @@ func BenchmarkShapes(b *testing.B) {
 	program := buildProgram(b)
 	for _, c := range []struct {
 		name   string
-		window civil.Window
+		window model.Window
 		change func(*Shop)
 	}{
 		{"usual", 30, func(*Shop) {}},

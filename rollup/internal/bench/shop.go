@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Shop is a shape of traffic. A user views about four skus a day, each about three times, and sku popularity has a long tail.
@@ -42,7 +42,7 @@ const (
 )
 
 // Day returns day n of the logs, from 0.
-func Day(n int) civil.Day { return civil.Date(2024, time.January, 1) + civil.Day(n) }
+func Day(n int) model.Day { return model.Date(2024, time.January, 1) + model.Day(n) }
 
 // Write writes the days from first to last as one CSV file, with gzip if its name ends in .gz.
 func (s Shop) Write(path string, first, last int) error {

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // All does the fewest steps that make everything current. Merges are chosen after the rollups,
@@ -30,7 +30,7 @@ func All(ctx context.Context, p *txn.Pipeline) error {
 		return err
 	}
 	v := p.View()
-	blocked := v.Select(v.Calendar, func(day civil.Day) bool { return v.Raw(day).Damaged && !v.HasPairs(day) })
+	blocked := v.Select(v.Calendar, func(day model.Day) bool { return v.Raw(day).Damaged && !v.HasPairs(day) })
 	if len(blocked) > 0 {
 		return errors.Join(p.Tx.Commit(ctx), wording.RawIsGone(p.Shell, v, blocked[0]))
 	}
@@ -38,7 +38,7 @@ func All(ctx context.Context, p *txn.Pipeline) error {
 }
 
 // Rollup builds the 1d of some days, whether or not it is current.
-func Rollup(ctx context.Context, p *txn.Pipeline, days civil.Range) error {
+func Rollup(ctx context.Context, p *txn.Pipeline, days model.Range) error {
 	if err := exclusion.CatchUp(ctx, p); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func Rollup(ctx context.Context, p *txn.Pipeline, days civil.Range) error {
 	if err := cmp.Or(require.InCalendar(s, days), require.Raw(s, days)); err != nil {
 		return err
 	}
-	withRows := s.View.Select(days, func(day civil.Day) bool { return s.View.Raw(day).Rows > 0 })
+	withRows := s.View.Select(days, func(day model.Day) bool { return s.View.Raw(day).Rows > 0 })
 	if len(withRows) == 0 {
 		p.Tx.Journal.Note(wording.NeedsNoRollup(days))
 	}
@@ -54,14 +54,14 @@ func Rollup(ctx context.Context, p *txn.Pipeline, days civil.Range) error {
 }
 
 // Merge builds the nd of some days, whether or not it is current. With full, each is built from its window's 1d alone.
-func Merge(ctx context.Context, p *txn.Pipeline, days civil.Range, full bool) error {
+func Merge(ctx context.Context, p *txn.Pipeline, days model.Range, full bool) error {
 	if err := require.InCalendar(p.State(), days); err != nil {
 		return err
 	}
 	v := p.View()
 	days = days.Intersect(v.Calendar)
-	reads := civil.Range{First: v.Settings.Longest().Ending(days.First).First, Last: days.Last}
-	lacking := v.Select(reads, func(day civil.Day) bool { return v.Raw(day).Rows > 0 && !v.HasPairs(day) })
+	reads := model.Range{First: v.Settings.Longest().Ending(days.First).First, Last: days.Last}
+	lacking := v.Select(reads, func(day model.Day) bool { return v.Raw(day).Rows > 0 && !v.HasPairs(day) })
 	for _, day := range lacking {
 		if !v.Raw(day).Readable() {
 			return wording.RawIsGone(p.Shell, v, day)
@@ -92,6 +92,6 @@ func Remaining(p *txn.Pipeline) []runlog.Step {
 	return append(stepsFor(runlog.Rollup, p.View().Rollups()), merges...)
 }
 
-func stepsFor(op runlog.Op, days []civil.Day) []runlog.Step {
-	return lists.Map(days, func(day civil.Day) runlog.Step { return runlog.Step{Op: op, Day: day} })
+func stepsFor(op runlog.Op, days []model.Day) []runlog.Step {
+	return lists.Map(days, func(day model.Day) runlog.Step { return runlog.Step{Op: op, Day: day} })
 }

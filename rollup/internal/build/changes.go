@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/rank"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 const mostChanges = 20
@@ -19,17 +18,17 @@ const mostChanges = 20
 type watched []watchedDay
 
 type watchedDay struct {
-	day    civil.Day
-	before figures.Table
+	day    model.Day
+	before codec.Figures
 }
 
 // watchChanges reads the UVs that some merges are about to move: those of the last day, as a plan has them,
 // and those of the last day that had UVs before. Merely adding days moves nothing.
-func watchChanges(ctx context.Context, s *txn.State, merges []civil.Day) (w watched, err error) {
-	var days []civil.Day
+func watchChanges(ctx context.Context, s *txn.State, merges []model.Day) (w watched, err error) {
+	var days []model.Day
 	for _, day := range merges {
 		if s.View.Rolling(day) != nil && !s.View.Current(day) {
-			days = slices.Compact([]civil.Day{merges[len(merges)-1], day})
+			days = slices.Compact([]model.Day{merges[len(merges)-1], day})
 		}
 	}
 	for _, day := range days {
@@ -58,15 +57,15 @@ func (w watched) changes(ctx context.Context, s *txn.State) (all []runlog.Change
 }
 
 // publishedUVs returns the figures that a plain ranking of the day would show.
-func publishedUVs(ctx context.Context, s *txn.State, day civil.Day) (figures.Table, error) {
+func publishedUVs(ctx context.Context, s *txn.State, day model.Day) (codec.Figures, error) {
 	if count := s.View.DefaultCount(day); count != nil {
-		return figures.Read(ctx, s.Source, count.Figures)
+		return codec.ReadFigures(ctx, s.Source, count.Figures)
 	}
 	return nil, nil
 }
 
 // previewChanges counts the day's window from 1d, which gives what its merge will, without building an nd.
-func previewChanges(ctx context.Context, p *txn.Pipeline, day civil.Day) error {
+func previewChanges(ctx context.Context, p *txn.Pipeline, day model.Day) error {
 	s := p.State()
 	before, err := publishedUVs(ctx, s, day)
 	if err != nil {
@@ -80,21 +79,21 @@ func previewChanges(ctx context.Context, p *txn.Pipeline, day civil.Day) error {
 	return err
 }
 
-func biggestChanges(ctx context.Context, day civil.Day, before, after figures.Table, names rank.Namer) ([]runlog.Change, error) {
+func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer) ([]runlog.Change, error) {
 	var skus []uint32
 	var moved []runlog.Change
-	figures.Join(before, after, func(sku uint32, before, after figures.Row) {
+	codec.JoinFigures(before, after, func(sku uint32, before, after codec.Figure) {
 		if before.UV != after.UV {
 			skus, moved = append(skus, sku), append(moved, runlog.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
 		}
 	})
-	page, err := rank.List{
+	page, err := engine.RankList{
 		Len:   len(moved),
 		Score: func(i int) uint64 { return uint64(max(moved[i].After-moved[i].Before, moved[i].Before-moved[i].After)) },
 		ID:    func(i int) uint32 { return skus[i] },
 		Names: names,
 	}.Page(ctx, 0, mostChanges)
-	return lists.Map(page, func(item rank.Item) runlog.Change {
+	return lists.Map(page, func(item engine.RankItem) runlog.Change {
 		change := moved[item.Index]
 		change.Sku = item.Name
 		return change
@@ -109,7 +108,7 @@ func PreviewRepair(ctx context.Context, p *txn.Pipeline) error {
 	if slices.ContainsFunc(journal.Steps, func(step runlog.Step) bool { return step.Op == runlog.Merge }) || s.Engine.Traits().InPlace {
 		return nil
 	}
-	published := lists.Filter(s.View.Merges(), func(day civil.Day) bool { return s.View.Rolling(day) != nil })
+	published := lists.Filter(s.View.Merges(), func(day model.Day) bool { return s.View.Rolling(day) != nil })
 	if len(published) == 0 {
 		return nil
 	}

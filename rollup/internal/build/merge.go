@@ -3,17 +3,17 @@ package build
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/restate"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // merge builds the nd of some ascending days. A dry job only lists the steps, and previews the last day's UVs.
-func merge(ctx context.Context, p *txn.Pipeline, days []civil.Day, full bool) error {
+func merge(ctx context.Context, p *txn.Pipeline, days []model.Day, full bool) error {
 	if len(days) == 0 {
 		return nil
 	}
@@ -55,7 +55,7 @@ func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.M
 	v := s.View
 	var built []*catalog.Rolling
 	for i, found := range merged.Days {
-		day := spec.Days.First + civil.Day(i)
+		day := spec.Days.First + model.Day(i)
 		totals := v.Totals(spec.Longest().Ending(day))
 		rolling := &catalog.Rolling{Window: spec.Longest(), Rows: found.Rows, RawRows: totals.RawRows, DailyRows: totals.DailyRows, BuiltAt: p.Tx.Now()}
 		for j, window := range spec.Windows {
@@ -71,10 +71,10 @@ func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.M
 	p.Tx.Journal.Restated += restated.Values - before
 	var steps []runlog.Step
 	for i, rolling := range built {
-		day := spec.Days.First + civil.Day(i)
+		day := spec.Days.First + model.Day(i)
 		step := runlog.Step{Op: runlog.Merge, Day: day, RowsIn: rolling.DailyRows, RowsOut: rolling.Rows}
 		if spec.Previous != nil || i > 0 {
-			step.RowsIn = v.Rolling(day-1).Rows + v.Totals(civil.Only(day)).DailyRows
+			step.RowsIn = v.Rolling(day-1).Rows + v.Totals(model.Only(day)).DailyRows
 		}
 		p.Apply(catalog.SetRolling{Day: day, Rolling: rolling})
 		steps = append(steps, step)
@@ -83,7 +83,7 @@ func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.M
 	return finishSteps(ctx, p.Tx, steps...)
 }
 
-func newCount(p *txn.Pipeline, s *txn.State, day civil.Day, window civil.Window, built engine.MergedWindow) catalog.Count {
+func newCount(p *txn.Pipeline, s *txn.State, day model.Day, window model.Window, built engine.MergedWindow) catalog.Count {
 	count := catalog.Count{
 		Window: window, Source: s.View.Totals(window.Ending(day)).Fingerprint, Follows: s.View.Totals(window.Ending(day - 1)).Fingerprint,
 		Figures: built.Figures, Published: catalog.Published{ShopUV: &built.ShopUV, Trust: s.Health.Trust(day, window, false), Since: p.Tx.Entry.ID},
@@ -95,7 +95,7 @@ func newCount(p *txn.Pipeline, s *txn.State, day civil.Day, window civil.Window,
 }
 
 // DropSparePairs lets go of the pairs of older nd, apart from one that the next merge is about to use.
-func DropSparePairs(p *txn.Pipeline, s *txn.State, inUse civil.Day) {
+func DropSparePairs(p *txn.Pipeline, s *txn.State, inUse model.Day) {
 	for _, day := range s.View.SparePairs(s.Engine.Traits(), inUse) {
 		p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Prune drops what is older than the given ages, or else the pipeline's own, and says what it kept.
@@ -29,7 +29,7 @@ func Prune(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
 	}
 	journal.SummariseByNotes()
 	newest, firstNeeded := v.RetentionBounds()
-	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-civil.Day(age) >= firstNeeded {
+	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-model.Day(age) >= firstNeeded {
 		journal.Note(wording.StillNeeded(max(firstNeeded, v.Calendar.First)))
 	}
 	return nil
@@ -39,25 +39,25 @@ func Prune(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
 func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
 	v := p.View()
 	newest, firstNeeded := v.RetentionBounds()
-	lastDropped := func(age int) civil.Day {
+	lastDropped := func(age int) model.Day {
 		if age == 0 {
 			return 0
 		}
-		return min(newest-civil.Day(min(age, int(newest))), firstNeeded-1)
+		return min(newest-model.Day(min(age, int(newest))), firstNeeded-1)
 	}
 	// Late data anywhere in the window must stay repairable, and the window's first nd reads a window further back.
 	firstRepairable := v.Settings.Longest().Ending(v.Settings.Longest().Ending(newest).First).First
 	dropped := false
 	for _, layer := range []struct {
 		name  string
-		upTo  civil.Day
+		upTo  model.Day
 		roles []catalog.Role
 	}{
 		{"raw", lastDropped(keep.Raw), []catalog.Role{catalog.RawChunk, catalog.BadRows}}, // bad rows hold ids too
 		{"1d", min(lastDropped(keep.Daily), firstRepairable-1), []catalog.Role{catalog.DailyPairs}},
 		{"per-sku figures", lastDropped(keep.Figures), []catalog.Role{catalog.DailyFigures, catalog.RollingFigures}},
 	} {
-		var days []civil.Day
+		var days []model.Day
 		var bytes int64
 		for _, slot := range prunable(v, layer.upTo, layer.roles) {
 			p.Apply(catalog.Drop{Slot: slot})
@@ -85,7 +85,7 @@ func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error
 	return p.Tx.Commit(ctx)
 }
 
-func prunable(v *catalog.View, upTo civil.Day, roles []catalog.Role) []catalog.Slot {
+func prunable(v *catalog.View, upTo model.Day, roles []catalog.Role) []catalog.Slot {
 	return v.Slots(func(slot catalog.Slot) bool {
 		switch {
 		case slot.Day == 0 || slot.Day > upTo || !slices.Contains(roles, slot.Role):

@@ -3,20 +3,20 @@ package build
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // rollUp builds some days' 1d. stepsAfter is for the progress report.
-func rollUp(ctx context.Context, p *txn.Pipeline, days []civil.Day, stepsAfter int) error {
+func rollUp(ctx context.Context, p *txn.Pipeline, days []model.Day, stepsAfter int) error {
 	tx, s := p.Tx, p.State()
 	total := int64(len(tx.Journal.Steps) + len(days) + stepsAfter)
 	for _, day := range days {
-		tx.Report(txn.Progress{Op: runlog.Rollup, Days: civil.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
+		tx.Report(txn.Progress{Op: runlog.Rollup, Days: model.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
 		partition := engine.Partition{Day: day}
 		var built engine.RolledUp
 		err := overwrite(ctx, p, s, partition, func() (err error) {
@@ -44,7 +44,7 @@ func rollUp(ctx context.Context, p *txn.Pipeline, days []civil.Day, stepsAfter i
 }
 
 // correctObservation records what a rollup really read in a warehouse, and has the next look scan the day again.
-func correctObservation(p *txn.Pipeline, day civil.Day, read engine.RawContent) {
+func correctObservation(p *txn.Pipeline, day model.Day, read engine.RawContent) {
 	seen := p.Catalog().Observed(day)
 	seen.Files, seen.Rows, seen.Fingerprint = 0, read.Rows, read.Fingerprint
 	p.Apply(catalog.Observe{Day: day, Observation: &seen})

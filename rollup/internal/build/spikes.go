@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/exclusion"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/rank"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // A bot with rotating cookies shows as a sku with far more visitors than usual, most of whom are seen nowhere else.
@@ -29,13 +28,13 @@ const (
 )
 
 // findSpikes looks at each day that has not been looked at, and again at those whose history some new 1d have changed.
-func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) error {
+func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Day) error {
 	if p.Tx.Dry {
 		return nil
 	}
 	s := p.State()
 	v := s.View
-	anyRolledUp := func(first, last civil.Day) bool {
+	anyRolledUp := func(first, last model.Day) bool {
 		i, _ := slices.BinarySearch(rolledUp, first)
 		return i < len(rolledUp) && rolledUp[i] <= last
 	}
@@ -60,17 +59,17 @@ func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) erro
 
 // clearOthersSpikes takes back the spikes of other pipelines whose visitors this one has now seen elsewhere.
 // So it does not matter which pipeline runs first.
-func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Day) error {
+func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Day) error {
 	if len(rolledUp) == 0 {
 		return nil
 	}
-	near := civil.Range{First: rolledUp[0] - elsewhereReach, Last: rolledUp[len(rolledUp)-1] + elsewhereReach}
+	near := model.Range{First: rolledUp[0] - elsewhereReach, Last: rolledUp[len(rolledUp)-1] + elsewhereReach}
 	for name, latest := range p.Tx.Shared.LatestSpikes {
 		if name == p.Name || latest < near.First {
 			continue
 		}
 		other, err := p.Tx.Pipeline(ctx, name)
-		if errors.Is(err, fault.ErrNoPipeline) {
+		if errors.Is(err, model.ErrNoPipeline) {
 			continue
 		} else if err != nil {
 			return err
@@ -95,16 +94,16 @@ func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []civil.Da
 	return nil
 }
 
-func around(day civil.Day) civil.Range {
-	return civil.Range{First: day - elsewhereReach, Last: day + elsewhereReach}
+func around(day model.Day) model.Range {
+	return model.Range{First: day - elsewhereReach, Last: day + elsewhereReach}
 }
 
 // fewestOn is the least that makes a spike. In a big shop, some sku of the long tail gets a few dozen one-offs every day.
-func fewestOn(v *catalog.View, day civil.Day) int64 {
+func fewestOn(v *catalog.View, day model.Day) int64 {
 	return max(fewestOneOffs, v.Daily(day).Users/1000)
 }
 
-func spikesOf(ctx context.Context, p *txn.Pipeline, s *txn.State, day civil.Day) ([]catalog.Spike, error) {
+func spikesOf(ctx context.Context, p *txn.Pipeline, s *txn.State, day model.Day) ([]catalog.Spike, error) {
 	suspects, err := farAboveUsual(ctx, s, day, fewestOn(s.View, day))
 	if err != nil {
 		return nil, err
@@ -115,7 +114,7 @@ func spikesOf(ctx context.Context, p *txn.Pipeline, s *txn.State, day civil.Day)
 }
 
 // confirmSpikes keeps the suspects whose visitors were mostly seen nowhere else. unseen asks the other pipelines.
-func confirmSpikes(ctx context.Context, s *txn.State, day civil.Day, suspects []catalog.Spike,
+func confirmSpikes(ctx context.Context, s *txn.State, day model.Day, suspects []catalog.Spike,
 	unseen func(users []string, sku string) ([]string, error)) (spikes []catalog.Spike, err error) {
 	for _, spike := range suspects {
 		var oneOffs []string
@@ -124,7 +123,7 @@ func confirmSpikes(ctx context.Context, s *txn.State, day civil.Day, suspects []
 			return err == nil && spike.OneOffs >= fewestOn(s.View, day) && 2*spike.OneOffs > spike.UV
 		}
 		// The day alone is quick to read, and clears most sales.
-		oneOffs, err = s.Engine.OneOffs(ctx, spike.Sku, day, s.View.DailySpecs(civil.Only(day)))
+		oneOffs, err = s.Engine.OneOffs(ctx, spike.Sku, day, s.View.DailySpecs(model.Only(day)))
 		if areMost() {
 			oneOffs, err = s.Engine.OneOffs(ctx, spike.Sku, day, s.View.CurrentDailySpecs(around(day)))
 		}
@@ -142,39 +141,39 @@ func confirmSpikes(ctx context.Context, s *txn.State, day civil.Day, suspects []
 }
 
 // farAboveUsual returns the skus whose visitors most exceed their usual, the greatest excess first.
-func farAboveUsual(ctx context.Context, s *txn.State, day civil.Day, fewest int64) ([]catalog.Spike, error) {
+func farAboveUsual(ctx context.Context, s *txn.State, day model.Day, fewest int64) ([]catalog.Spike, error) {
 	v := s.View
-	hasFigures := func(day civil.Day) bool { return v.Daily(day) != nil && !v.Daily(day).NoFigures }
-	before := lists.Last(v.Select(civil.Range{First: day - usualReach, Last: day - 1}, hasFigures), usualDays)
+	hasFigures := func(day model.Day) bool { return v.Daily(day) != nil && !v.Daily(day).NoFigures }
+	before := lists.Last(v.Select(model.Range{First: day - usualReach, Last: day - 1}, hasFigures), usualDays)
 	if len(before) < fewestUsualDays {
 		return nil, nil
 	}
-	today, err := figures.Read(ctx, s.Source, v.Daily(day).Figures)
+	today, err := codec.ReadFigures(ctx, s.Source, v.Daily(day).Figures)
 	if err != nil {
 		return nil, err
 	}
-	today = slices.DeleteFunc(today, func(row figures.Row) bool { return int64(row.UV) < fewest })
-	earlier, err := figures.Pick(ctx, s.Source, lists.Map(before, func(day civil.Day) db.Object { return v.Daily(day).Figures }),
-		lists.Map(today, func(row figures.Row) uint32 { return row.Sku }))
+	today = slices.DeleteFunc(today, func(row codec.Figure) bool { return int64(row.UV) < fewest })
+	earlier, err := codec.PickFigures(ctx, s.Source, lists.Map(before, func(day model.Day) db.Object { return v.Daily(day).Figures }),
+		lists.Map(today, func(row codec.Figure) uint32 { return row.Sku }))
 	if err != nil {
 		return nil, err
 	}
-	var high figures.Table // whose Detail is the usual UV
+	var high codec.Figures // whose Detail is the usual UV
 	for _, row := range today {
-		uvs := lists.Map(earlier, func(t figures.Table) uint32 { return t.Find(row.Sku).UV })
+		uvs := lists.Map(earlier, func(t codec.Figures) uint32 { return t.Find(row.Sku).UV })
 		slices.Sort(uvs)
 		row.Detail = uint64(uvs[len(uvs)/2])
 		if uint64(row.UV) >= timesUsual*row.Detail {
 			high = append(high, row)
 		}
 	}
-	page, err := rank.List{
+	page, err := engine.RankList{
 		Len:   len(high),
 		Score: func(i int) uint64 { return uint64(high[i].UV) - high[i].Detail },
 		ID:    func(i int) uint32 { return high[i].Sku },
 		Names: s.SkuNames,
 	}.Page(ctx, 0, mostSuspects)
-	return lists.Map(page, func(item rank.Item) catalog.Spike {
+	return lists.Map(page, func(item engine.RankItem) catalog.Spike {
 		return catalog.Spike{Sku: item.Name, UV: int64(high[item.Index].UV), Usual: int64(high[item.Index].Detail)}
 	}), err
 }

@@ -10,10 +10,10 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // overwrite runs the build of a partition, and records its failure. Where the engine writes in place, it first
@@ -49,7 +49,7 @@ func LosePairs(p *txn.Pipeline, failure string, partitions ...engine.Partition) 
 // A cancellation, damage and a full disk are no fault of the partition's.
 func markFailed(ctx context.Context, p *txn.Pipeline, partition engine.Partition, failure error) error {
 	tx := p.Tx
-	ofTheStore := errors.Is(failure, db.ErrDamaged) || errors.Is(failure, db.ErrBusy) || errors.Is(failure, db.ErrReplaced) || fault.IsDiskFull(failure)
+	ofTheStore := errors.Is(failure, db.ErrDamaged) || errors.Is(failure, db.ErrBusy) || errors.Is(failure, db.ErrReplaced) || model.IsDiskFull(failure)
 	if tx.Dry || ctx.Err() != nil || ofTheStore {
 		return failure
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/codec/blocks"
 )
 
 // BadRow is a row that was kept for inspection.
@@ -33,7 +32,7 @@ func WriteBadRows(ctx context.Context, w *db.Writer, rows []BadRow) (db.Object, 
 
 // ReadBadRows returns the bad rows that were kept from a delivery.
 func ReadBadRows(ctx context.Context, source db.Source, object db.Object) (rows []BadRow, err error) {
-	err = blocks.Each(ctx, source, db.AllKeys, []db.Object{object}, func(_ int, _ db.Keys, data []byte) error {
+	err = db.EachBlock(ctx, source, db.AllKeys, []db.Object{object}, func(_ int, _ db.Keys, data []byte) error {
 		var some []BadRow
 		err := Unmarshal(data, &some)
 		rows = append(rows, some...)

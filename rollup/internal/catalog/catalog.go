@@ -10,20 +10,20 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // Catalog is all that is known of a pipeline.
 type Catalog struct {
 	// Seq grows with each change, and so orders them.
-	Seq      uint64          `cbor:"1,keyasint"`
-	Settings Settings        `cbor:"2,keyasint"`
-	Skus     dict.Dictionary `cbor:"3,keyasint"`
-	Users    dict.Dictionary `cbor:"4,keyasint"`
+	Seq      uint64           `cbor:"1,keyasint"`
+	Settings Settings         `cbor:"2,keyasint"`
+	Skus     codec.Dictionary `cbor:"3,keyasint"`
+	Users    codec.Dictionary `cbor:"4,keyasint"`
 	// Deliveries holds delivery 1 first.
 	Deliveries []*Delivery        `cbor:"5,keyasint"`
-	Days       map[civil.Day]*Day `cbor:"6,keyasint"`
+	Days       map[model.Day]*Day `cbor:"6,keyasint"`
 	// WindowSetAt is when the longest window last changed.
 	WindowSetAt Time `cbor:"8,keyasint,omitempty"`
 	// Format is the version that the record was written in. Format 1 did not state it.
@@ -36,7 +36,7 @@ type Catalog struct {
 	// Roots are the folders that were read most recently, the latest last. They tell when a source has moved.
 	Roots []Root `cbor:"13,keyasint,omitempty"`
 	// ReadOn is the day of the last run or ingest. It is zero if that is not known.
-	ReadOn civil.Day `cbor:"14,keyasint,omitempty"`
+	ReadOn model.Day `cbor:"14,keyasint,omitempty"`
 	// ExcludedUsers is the store's exclusions as this pipeline's dictionary has them.
 	ExcludedUsers ExcludedUsers `cbor:"15,keyasint,omitzero"`
 	// Restatements are in order of run. They hold all that changed after the run RecordedAfter.
@@ -50,7 +50,7 @@ type Catalog struct {
 	ObservedAt Time   `cbor:"20,keyasint,omitempty"`
 	Owner      string `cbor:"21,keyasint,omitempty"`
 	// TablesBegin is the earliest day that any of a watched pipeline's three tables has.
-	TablesBegin civil.Day `cbor:"25,keyasint,omitempty"`
+	TablesBegin model.Day `cbor:"25,keyasint,omitempty"`
 }
 
 // Time is milliseconds since 1970, or zero for never.
@@ -69,5 +69,5 @@ func (t Time) In(zone *time.Location) time.Time {
 
 // New returns the catalog of a pipeline that has nothing yet.
 func New() *Catalog {
-	return &Catalog{Format: db.Format, Settings: Settings{Window: 30, Zone: "UTC"}, Days: map[civil.Day]*Day{}, Files: map[string]*File{}, Refusals: map[string]*Refusal{}}
+	return &Catalog{Format: db.Format, Settings: Settings{Window: 30, Zone: "UTC"}, Days: map[model.Day]*Day{}, Files: map[string]*File{}, Refusals: map[string]*Refusal{}}
 }

@@ -4,11 +4,11 @@ import (
 	"testing"
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func FuzzDecode(f *testing.F) {
-	c, day := New(), civil.Date(2026, time.January, 1)
+	c, day := New(), model.Date(2026, time.January, 1)
 	c.Apply(AddDelivery{&Delivery{Path: "a\xff.csv", Pieces: []*Piece{{Day: day, Rows: 2, Hours: PackHours([24]int64{3: 2})}}}})
 	c.Apply(SetDaily{day, &Daily{Rows: 1}}, SetRolling{day, &Rolling{Window: 30}})
 	record, err := c.Encode("visits")

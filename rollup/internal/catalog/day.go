@@ -2,9 +2,9 @@ package catalog
 
 import (
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // Day is what is known of a day apart from its deliveries.
@@ -18,8 +18,8 @@ type Day struct {
 	Change      Change `cbor:"5,keyasint"`
 	MarkedEmpty bool   `cbor:"6,keyasint,omitempty"`
 	// Accepted is the day's [Raw.Version] as of the last ack.
-	Accepted fingerprint.Sum `cbor:"7,keyasint,omitempty"`
-	Note     string          `cbor:"8,keyasint,omitempty"`
+	Accepted codec.Fingerprint `cbor:"7,keyasint,omitempty"`
+	Note     string            `cbor:"8,keyasint,omitempty"`
 	// Observed is the day's raw, in a warehouse.
 	Observed *Observation `cbor:"9,keyasint,omitempty"`
 	// Exclusion is the one behind Change, if that is of an exclusion.
@@ -61,9 +61,9 @@ type Change struct {
 // Daily is a 1d partition.
 type Daily struct {
 	// Source is the [Raw.Fingerprint] that it was built from, and Fingerprint the sum over its pairs.
-	Source      fingerprint.Sum `cbor:"1,keyasint"`
-	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
-	Rows        int64           `cbor:"3,keyasint"`
+	Source      codec.Fingerprint `cbor:"1,keyasint"`
+	Fingerprint codec.Fingerprint `cbor:"2,keyasint"`
+	Rows        int64             `cbor:"3,keyasint"`
 	// HeaviestRows is the raw rows of the user who has most.
 	HeaviestRows int64 `cbor:"4,keyasint"`
 	BuiltAt      Time  `cbor:"5,keyasint"`
@@ -106,7 +106,7 @@ type Spike struct {
 // Rolling is an nd partition.
 type Rolling struct {
 	// Window is the longest of its Counts, which its pairs span.
-	Window civil.Window `cbor:"1,keyasint"`
+	Window model.Window `cbor:"1,keyasint"`
 	// Seq is the catalog's when it was built.
 	Seq     uint64 `cbor:"3,keyasint"`
 	Rows    int64  `cbor:"4,keyasint"`
@@ -115,7 +115,7 @@ type Rolling struct {
 	HasPairs bool      `cbor:"6,keyasint,omitempty"`
 	Base     db.Object `cbor:"7,keyasint,omitzero"`
 	Recent   db.Object `cbor:"14,keyasint,omitzero"`
-	BaseDay  civil.Day `cbor:"15,keyasint,omitempty"`
+	BaseDay  model.Day `cbor:"15,keyasint,omitempty"`
 	Shop     db.Object `cbor:"16,keyasint,omitzero"`
 	// Counts are in ascending order of window. With NoFigures, they have lost their per-sku figures.
 	Counts    []Count `cbor:"13,keyasint"`
@@ -124,17 +124,17 @@ type Rolling struct {
 	RawRows   int64 `cbor:"11,keyasint"`
 	DailyRows int64 `cbor:"12,keyasint"`
 	// Fingerprint covers the pairs of a watched nd.
-	Fingerprint fingerprint.Sum `cbor:"20,keyasint,omitempty"`
+	Fingerprint codec.Fingerprint `cbor:"20,keyasint,omitempty"`
 }
 
 // Count is the figures of one window on one day.
 type Count struct {
-	Window civil.Window `cbor:"1,keyasint"`
+	Window model.Window `cbor:"1,keyasint"`
 	// Source is the [Totals.Fingerprint] of the window when it was built.
-	Source fingerprint.Sum `cbor:"2,keyasint"`
+	Source codec.Fingerprint `cbor:"2,keyasint"`
 	// Follows is the Source that the day before had then, so that two stale counts can still be compared.
-	Follows   fingerprint.Sum `cbor:"3,keyasint,omitempty"`
-	Figures   db.Object       `cbor:"4,keyasint,omitzero"`
+	Follows   codec.Fingerprint `cbor:"3,keyasint,omitempty"`
+	Figures   db.Object         `cbor:"4,keyasint,omitzero"`
 	Published `cbor:"5,keyasint"`
 	// NoEntered means that the figures do not say how many entered the window.
 	NoEntered bool `cbor:"6,keyasint,omitempty"`
@@ -156,7 +156,7 @@ type Trust string
 type RunID uint64
 
 // Count returns nil for a window that the nd has no figures of. The nd may be nil too.
-func (r *Rolling) Count(window civil.Window) *Count {
+func (r *Rolling) Count(window model.Window) *Count {
 	if r == nil || r.NoFigures {
 		return nil
 	}
@@ -182,7 +182,7 @@ func (r *Rolling) SetPairs(present bool, p engine.RollingPairs) {
 }
 
 // Count returns one window of a day's nd, even if the day has left the calendar, or nil.
-func (c *Catalog) Count(day civil.Day, window civil.Window) *Count {
+func (c *Catalog) Count(day model.Day, window model.Window) *Count {
 	if record := c.Days[day]; record != nil {
 		return record.Rolling.Count(window)
 	}

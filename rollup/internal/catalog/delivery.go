@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // DeliveryID is a position in [Catalog.Deliveries], from 1.
@@ -55,13 +55,13 @@ type Delivery struct {
 type Reading struct {
 	_      struct{} `cbor:",toarray"`
 	Input  Input
-	Day    civil.Day
+	Day    model.Day
 	MaxBad int
 }
 
 // Piece is one day of a delivery.
 type Piece struct {
-	Day   civil.Day `cbor:"1,keyasint"`
+	Day   model.Day `cbor:"1,keyasint"`
 	Rows  int64     `cbor:"2,keyasint"`
 	Nulls int64     `cbor:"3,keyasint,omitempty"`
 	Bad   int64     `cbor:"4,keyasint,omitempty"`
@@ -125,8 +125,8 @@ func (c *Catalog) Delivery(id DeliveryID) *Delivery {
 }
 
 // Piece returns nil for a day that the delivery does not have.
-func (d *Delivery) Piece(day civil.Day) *Piece {
-	if i, ok := slices.BinarySearchFunc(d.Pieces, day, func(p *Piece, day civil.Day) int { return cmp.Compare(p.Day, day) }); ok {
+func (d *Delivery) Piece(day model.Day) *Piece {
+	if i, ok := slices.BinarySearchFunc(d.Pieces, day, func(p *Piece, day model.Day) int { return cmp.Compare(p.Day, day) }); ok {
 		return d.Pieces[i]
 	}
 	return nil
@@ -171,16 +171,16 @@ func (c *Catalog) EachDelivery() iter.Seq2[DeliveryID, *Delivery] {
 func (c *Catalog) NextDelivery() DeliveryID { return DeliveryID(len(c.Deliveries) + 1) }
 
 // Days spans the delivery's pieces.
-func (d *Delivery) Days() civil.Range {
+func (d *Delivery) Days() model.Range {
 	if len(d.Pieces) == 0 {
-		return civil.Range{}
+		return model.Range{}
 	}
-	return civil.Range{First: d.Pieces[0].Day, Last: d.Pieces[len(d.Pieces)-1].Day}
+	return model.Range{First: d.Pieces[0].Day, Last: d.Pieces[len(d.Pieces)-1].Day}
 }
 
 // DaysOf lists the days of some pieces.
-func DaysOf(pieces []*Piece) []civil.Day {
-	return lists.Map(pieces, func(p *Piece) civil.Day { return p.Day })
+func DaysOf(pieces []*Piece) []model.Day {
+	return lists.Map(pieces, func(p *Piece) model.Day { return p.Day })
 }
 
 // Rows counts the delivery's rows that have a sku and a user.

@@ -1,10 +1,9 @@
 package catalog
 
 import (
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // Edit is one change to a catalog.
@@ -20,7 +19,7 @@ func (c *Catalog) Apply(edits ...Edit) {
 }
 
 // day returns a day's record for changing, and makes it if need be.
-func (c *Catalog) day(day civil.Day) *Day {
+func (c *Catalog) day(day model.Day) *Day {
 	if c.Days[day] == nil {
 		c.Days[day] = &Day{}
 	}
@@ -44,13 +43,13 @@ func (e SetSettings) applyTo(c *Catalog) {
 }
 
 // SetDictionaries replaces both dictionaries.
-type SetDictionaries struct{ Skus, Users dict.Dictionary }
+type SetDictionaries struct{ Skus, Users codec.Dictionary }
 
 func (e SetDictionaries) applyTo(c *Catalog) { c.Skus, c.Users = e.Skus, e.Users }
 
 // MarkEmpty says that nothing happened on a day, or takes that back.
 type MarkEmpty struct {
-	Day  civil.Day
+	Day  model.Day
 	Note string
 	Undo bool
 }
@@ -65,8 +64,8 @@ func (e MarkEmpty) applyTo(c *Catalog) {
 
 // Accept accepts a day's warnings for as long as its data is of this version.
 type Accept struct {
-	Day     civil.Day
-	Version fingerprint.Sum
+	Day     model.Day
+	Version codec.Fingerprint
 	Note    string
 }
 
@@ -77,7 +76,7 @@ func (e Accept) applyTo(c *Catalog) {
 
 // SetDaily records a 1d that was just built. A nil Daily forgets the day's 1d.
 type SetDaily struct {
-	Day   civil.Day
+	Day   model.Day
 	Daily *Daily
 }
 
@@ -94,7 +93,7 @@ func (e SetDaily) applyTo(c *Catalog) {
 
 // SetSpikes records what a look for a day's spikes found.
 type SetSpikes struct {
-	Day    civil.Day
+	Day    model.Day
 	Spikes []Spike
 }
 
@@ -105,7 +104,7 @@ func (e SetSpikes) applyTo(c *Catalog) {
 
 // SetRolling records an nd that was just built.
 type SetRolling struct {
-	Day     civil.Day
+	Day     model.Day
 	Rolling *Rolling
 }
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // AddDelivery gives a delivery the id [Catalog.NextDelivery].
@@ -29,7 +29,7 @@ func (c *Catalog) noteChange(kind ChangeKind, id DeliveryID, piece *Piece, at Ti
 // SetChunks gives a delivery its rows of one day, whether for the first time or to heal damage.
 type SetChunks struct {
 	Delivery DeliveryID
-	Day      civil.Day
+	Day      model.Day
 	Chunks   []db.Object
 	// Rows is fewer than the piece had if people were forgotten while it was damaged.
 	Rows int64
@@ -43,7 +43,7 @@ func (e SetChunks) applyTo(c *Catalog) {
 // Supersede takes some days of a delivery out of the counts, in favour of another.
 type Supersede struct {
 	Earlier, By DeliveryID
-	Days        []civil.Day
+	Days        []model.Day
 	At          Time
 	// Grew means that By has all of Earlier's rows.
 	Grew bool
@@ -87,7 +87,7 @@ func (e Retract) applyTo(c *Catalog) {
 type Restore struct {
 	Delivery DeliveryID
 	// Days are all those that come back into the counts.
-	Days []civil.Day
+	Days []model.Day
 	At   Time
 }
 

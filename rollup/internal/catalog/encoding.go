@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 var decoder = sync.OnceValue(func() cbor.DecMode {
@@ -37,7 +37,7 @@ func Decode(data []byte, lastRun RunID) (*Catalog, error) {
 	c.Format = 1
 	// Decoding a long history is the larger part of a quick query, and half of it is the days, so they get their own core.
 	days := struct {
-		Days *map[civil.Day]*Day `cbor:"6,keyasint"`
+		Days *map[model.Day]*Day `cbor:"6,keyasint"`
 	}{&c.Days}
 	rest := struct {
 		*Catalog
@@ -60,12 +60,12 @@ type skipped struct{}
 func (*skipped) UnmarshalCBOR([]byte) error { return nil }
 
 // lastDay bounds the calendar that a record can make a View allocate.
-const lastDay civil.Day = 100_000
+const lastDay model.Day = 100_000
 
 func (c *Catalog) wellFormed() bool {
 	ok := c.Format >= 1 && c.Format <= db.Format && c.Days != nil && c.Files != nil && c.Refusals != nil && len(c.Settings.Windows) <= engine.MostWindows
 	for _, window := range append(c.Settings.Standing(), c.Settings.Window) {
-		ok = ok && (window == civil.AllTime || window >= 1 && window <= civil.MaxWindow)
+		ok = ok && (window == model.AllTime || window >= 1 && window <= model.MaxWindow)
 	}
 	for day, record := range c.Days {
 		ok = ok && record != nil && day > 0 && day < lastDay && (c.Format == 1 || record.Rolling == nil || len(record.Rolling.Counts) > 0)

@@ -5,9 +5,8 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // ExclusionID is a position in [Shared.Exclusions], from 1.
@@ -16,13 +15,13 @@ type ExclusionID int
 // Exclusion takes some users out of every count of every pipeline.
 type Exclusion struct {
 	// Users holds those who were listed, and is emptied by an undo. Globs match others, also in logs to come.
-	Users dict.Dictionary `cbor:"1,keyasint"`
-	Globs []string        `cbor:"2,keyasint,omitempty"`
+	Users codec.Dictionary `cbor:"1,keyasint"`
+	Globs []string         `cbor:"2,keyasint,omitempty"`
 	// Count is how many users it had when it was made.
 	Count int64 `cbor:"3,keyasint"`
 	// SpikeSku and SpikeDay are set if the users were found by a spike.
 	SpikeSku string    `cbor:"4,keyasint,omitempty"`
-	SpikeDay civil.Day `cbor:"5,keyasint,omitempty"`
+	SpikeDay model.Day `cbor:"5,keyasint,omitempty"`
 	Note     string    `cbor:"6,keyasint"`
 	Made     Signature `cbor:"7,keyasint"`
 	Undone   Signature `cbor:"8,keyasint,omitzero"`
@@ -88,14 +87,14 @@ func (e SetExcludedUsers) applyTo(c *Catalog) { c.ExcludedUsers = e.Users }
 type Share struct {
 	Rows int64 `cbor:"1,keyasint"`
 	// Fingerprint covers their pairs.
-	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
-	Hours       Hours           `cbor:"3,keyasint,omitempty"`
+	Fingerprint codec.Fingerprint `cbor:"2,keyasint"`
+	Hours       Hours             `cbor:"3,keyasint,omitempty"`
 }
 
 // SetExcludedRows records which of a piece's rows are of excluded users.
 type SetExcludedRows struct {
 	Delivery DeliveryID
-	Day      civil.Day
+	Day      model.Day
 	Share    Share
 }
 
@@ -103,7 +102,7 @@ func (e SetExcludedRows) applyTo(c *Catalog) { c.Delivery(e.Delivery).Piece(e.Da
 
 // NoteChange records why a day's rows that count have changed, where no delivery is the cause.
 type NoteChange struct {
-	Day       civil.Day
+	Day       model.Day
 	Change    Change
 	Exclusion ExclusionID
 }
@@ -117,7 +116,7 @@ func (e NoteChange) applyTo(c *Catalog) {
 // EraseRows gives a piece chunks that lack some of its rows.
 type EraseRows struct {
 	Delivery DeliveryID
-	Day      civil.Day
+	Day      model.Day
 	Chunks   []db.Object
 	Share    Share
 }

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // File is what a path has held.
 type File struct {
 	// SizeAndTime tells whether it has changed, without reading it.
-	SizeAndTime fingerprint.Sum `cbor:"1,keyasint"`
+	SizeAndTime codec.Fingerprint `cbor:"1,keyasint"`
 	// Versions lists the deliveries that it has been, the latest last.
 	Versions []DeliveryID `cbor:"2,keyasint"`
 	// Gone means that a job has found nothing at the path since.
@@ -32,7 +32,7 @@ func (f *File) Latest() DeliveryID {
 // RememberFile records what a path holds now, which closes its refusal.
 type RememberFile struct {
 	Path        string
-	SizeAndTime fingerprint.Sum
+	SizeAndTime codec.Fingerprint
 	Delivery    DeliveryID
 	Alias       bool
 }
@@ -84,8 +84,8 @@ type Refusal struct {
 	// Error is empty for one that is still being written.
 	Error string `cbor:"1,keyasint,omitempty"`
 	// Days are those that it shows, in ascending order.
-	Days        []civil.Day     `cbor:"2,keyasint,omitempty"`
-	SizeAndTime fingerprint.Sum `cbor:"3,keyasint"`
+	Days        []model.Day       `cbor:"2,keyasint,omitempty"`
+	SizeAndTime codec.Fingerprint `cbor:"3,keyasint"`
 	// Rewrite means that --append or --replace would settle it.
 	Rewrite bool `cbor:"4,keyasint,omitempty"`
 	// Accepted means that an operator has closed it, until the file changes.
@@ -116,6 +116,6 @@ type SetSkips struct{ Patterns []string }
 func (e SetSkips) applyTo(c *Catalog) { c.Skips = e.Patterns }
 
 // SetReadOn sets [Catalog.ReadOn].
-type SetReadOn struct{ Day civil.Day }
+type SetReadOn struct{ Day model.Day }
 
 func (e SetReadOn) applyTo(c *Catalog) { c.ReadOn = e.Day }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // migrations holds, for each format, what turns a catalog of the format before into one of that format.
@@ -33,19 +33,19 @@ func (c *Catalog) upgrade(stored []byte, lastRun RunID) error {
 type format1 struct {
 	Settings struct {
 		Warehouse struct {
-			FirstDay civil.Day `cbor:"11,keyasint"`
+			FirstDay model.Day `cbor:"11,keyasint"`
 		} `cbor:"11,keyasint"`
 	} `cbor:"2,keyasint"`
-	Days map[civil.Day]struct {
+	Days map[model.Day]struct {
 		Rolling struct {
-			Source  fingerprint.Sum `cbor:"2,keyasint"`
-			Figures db.Object       `cbor:"8,keyasint"`
-			Follows fingerprint.Sum `cbor:"10,keyasint"`
+			Source  codec.Fingerprint `cbor:"2,keyasint"`
+			Figures db.Object         `cbor:"8,keyasint"`
+			Follows codec.Fingerprint `cbor:"10,keyasint"`
 		} `cbor:"2,keyasint"`
 	} `cbor:"6,keyasint"`
 	Files map[string]struct {
 		_           struct{} `cbor:",toarray"`
-		SizeAndTime fingerprint.Sum
+		SizeAndTime codec.Fingerprint
 		Partition   string
 		Versions    []DeliveryID
 	} `cbor:"7,keyasint"`
@@ -80,7 +80,7 @@ func upgradeTo2(c *Catalog, stored []byte, lastRun RunID) error {
 
 // format2 has the keys that format 3 retired.
 type format2 struct {
-	Days map[civil.Day]struct {
+	Days map[model.Day]struct {
 		Marks []struct {
 			Exclusion ExclusionID `cbor:"1,keyasint"`
 			Undone    bool        `cbor:"2,keyasint"`
@@ -94,7 +94,7 @@ func upgradeTo3(c *Catalog, stored []byte, _ RunID) error {
 	if err := Unmarshal(stored, &old); err != nil {
 		return err
 	}
-	marks := map[civil.Day][]Ruling{}
+	marks := map[model.Day][]Ruling{}
 	for day, record := range old.Days {
 		for _, mark := range record.Marks {
 			ruling := Ruling{Excluded, mark.Exclusion}

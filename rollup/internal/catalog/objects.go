@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // Role says what an object holds.
@@ -31,7 +31,7 @@ const (
 // Slot is a place in the catalog that refers to an object. The object is zero if it is empty, is damaged raw, or lies in a warehouse.
 type Slot struct {
 	Role     Role
-	Day      civil.Day
+	Day      model.Day
 	Delivery DeliveryID
 	Object   db.Object
 }

@@ -3,12 +3,12 @@ package catalog
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // NeedsMerge reports whether a day's nd is unbuilt, stale or failed, or lacks one of the standing windows.
-func (v *View) NeedsMerge(day civil.Day) bool {
+func (v *View) NeedsMerge(day model.Day) bool {
 	rolling := v.Rolling(day)
 	switch {
 	case rolling == nil || v.Record(day).RollingFailure != "":
@@ -16,24 +16,24 @@ func (v *View) NeedsMerge(day civil.Day) bool {
 	case rolling.NoFigures:
 		return false
 	}
-	return !v.Current(day) || slices.ContainsFunc(v.Settings.Windows, func(w civil.Window) bool { return rolling.Count(w) == nil })
+	return !v.Current(day) || slices.ContainsFunc(v.Settings.Windows, func(w model.Window) bool { return rolling.Count(w) == nil })
 }
 
 // CanMerge reports whether every 1d in a day's window is there or can be built.
-func (v *View) CanMerge(day civil.Day) bool {
+func (v *View) CanMerge(day model.Day) bool {
 	return v.Totals(v.Settings.Longest().Ending(day)).Lost == 0
 }
 
 // Merges returns the days whose nd a run must build. Rollups that yield the same pairs can shorten the list.
-func (v *View) Merges() []civil.Day {
-	return v.Select(v.Calendar, func(day civil.Day) bool { return v.NeedsMerge(day) && v.CanMerge(day) })
+func (v *View) Merges() []model.Day {
+	return v.Select(v.Calendar, func(day model.Day) bool { return v.NeedsMerge(day) && v.CanMerge(day) })
 }
 
 // Rollups returns the days whose 1d a run must build: those that are unbuilt, stale or failed,
 // and pruned ones that a merge needs again.
-func (v *View) Rollups() []civil.Day {
+func (v *View) Rollups() []model.Day {
 	merges := v.Merges()
-	return v.Select(v.Calendar, func(day civil.Day) bool {
+	return v.Select(v.Calendar, func(day model.Day) bool {
 		for len(merges) > 0 && merges[0] < day {
 			merges = merges[1:]
 		}
@@ -47,14 +47,14 @@ func (v *View) Rollups() []civil.Day {
 
 // Span is consecutive days that are merged in one pass and committed together.
 type Span struct {
-	Days civil.Range
+	Days model.Range
 	// KeepPairs asks for the pairs of the last day's nd.
 	KeepPairs bool
 }
 
 // Spans groups ascending days for merging. A span is cut when it grows long, so that an interrupted
 // backfill keeps most of its work, and before the newest day, so that the day before gets its pairs.
-func (v *View) Spans(days []civil.Day, traits engine.Traits, oneByOne bool) []Span {
+func (v *View) Spans(days []model.Day, traits engine.Traits, oneByOne bool) []Span {
 	newest := days[len(days)-1]
 	for day, record := range v.Days {
 		if record.Rolling != nil && v.Calendar.Contains(day) {
@@ -67,7 +67,7 @@ func (v *View) Spans(days []civil.Day, traits engine.Traits, oneByOne bool) []Sp
 	stepwise := len(days) <= fewDays && v.canExtend(days[0])
 	var spans []Span
 	for _, day := range days {
-		keep := day > newest-civil.Day(traits.KeptRolling)
+		keep := day > newest-model.Day(traits.KeptRolling)
 		if n := len(spans); n > 0 && spans[n-1].Days.Last == day-1 && !oneByOne {
 			last := &spans[n-1]
 			if !last.KeepPairs && !stepwise && !v.longEnough(last.Days) {
@@ -76,26 +76,26 @@ func (v *View) Spans(days []civil.Day, traits engine.Traits, oneByOne bool) []Sp
 			}
 			last.KeepPairs = true
 		}
-		spans = append(spans, Span{civil.Only(day), keep})
+		spans = append(spans, Span{model.Only(day), keep})
 	}
 	return spans
 }
 
 // longEnough bounds the tables of figures that a span fills at once, and the work that a kill can lose.
-func (v *View) longEnough(span civil.Range) bool {
+func (v *View) longEnough(span model.Range) bool {
 	const fewestDays, mostTables, mostPairs = 32, 512, 64 << 20
 	return span.Len()*len(v.Settings.Standing()) >= mostTables || span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
 }
 
 // canExtend reports whether a day's nd can be built from the one before. One of format 1 lacks the shop's users.
-func (v *View) canExtend(day civil.Day) bool {
+func (v *View) canExtend(day model.Day) bool {
 	before := v.Rolling(day - 1)
 	return v.Current(day-1) && before.HasPairs && before.Longest().ShopUV != nil && v.Record(day-1).RollingFailure == ""
 }
 
 // SparePairs returns the days whose nd has pairs that are no longer worth their space, apart from one that is about to be used.
-func (v *View) SparePairs(traits engine.Traits, inUse civil.Day) (spare []civil.Day) {
-	kept := civil.Day(min(traits.KeptRolling, int(lastDay)))
+func (v *View) SparePairs(traits engine.Traits, inUse model.Day) (spare []model.Day) {
+	kept := model.Day(min(traits.KeptRolling, int(lastDay)))
 	if kept == 0 {
 		return nil
 	}
@@ -113,10 +113,10 @@ func (v *View) SparePairs(traits engine.Traits, inUse civil.Day) (spare []civil.
 
 // RetentionBounds returns the day that ages count back from, and the first day that must stay whatever its age.
 // Ages count from the newest day of steady data, so that a dead feed or a misdated row cannot erase history.
-func (v *View) RetentionBounds() (newest, firstNeeded civil.Day) {
+func (v *View) RetentionBounds() (newest, firstNeeded model.Day) {
 	const week, mostMissing = 7, 3
-	steady := func(day civil.Day) bool {
-		return v.Raw(day).Arrived() && day < v.Today && v.Totals(civil.Window(week).Ending(day)).Missing <= mostMissing
+	steady := func(day model.Day) bool {
+		return v.Raw(day).Arrived() && day < v.Today && v.Totals(model.Window(week).Ending(day)).Missing <= mostMissing
 	}
 	newest = v.Calendar.Last
 	for v.Calendar.Contains(newest) && !steady(newest) {

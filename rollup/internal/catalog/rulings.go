@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // Ruling is a decision on who counts: an exclusion was made or undone, or people were erased.
@@ -28,7 +28,7 @@ type Frozen struct {
 type AddRuling struct {
 	Ruling Ruling
 	// Unreachable lists the days that cannot be recounted now.
-	Unreachable []civil.Day
+	Unreachable []model.Day
 }
 
 func (e AddRuling) applyTo(c *Catalog) {
@@ -40,18 +40,18 @@ func (e AddRuling) applyTo(c *Catalog) {
 }
 
 // CheckFrozen records that no excluded or erased user is in a frozen day's figures.
-type CheckFrozen struct{ Day civil.Day }
+type CheckFrozen struct{ Day model.Day }
 
 func (e CheckFrozen) applyTo(c *Catalog) { c.Days[e.Day].Frozen.Checked = len(c.Rulings) }
 
 // Thaw records that a day's rows were counted under all the rulings.
-type Thaw struct{ Day civil.Day }
+type Thaw struct{ Day model.Day }
 
 func (e Thaw) applyTo(c *Catalog) { c.day(e.Day).Frozen = nil }
 
 // Unapplied compares what a day was built with against what holds now. It returns the rulings that its figures may not
 // reflect, the oldest first. An exclusion that was both made and undone since then is none of them.
-func (v *View) Unapplied(day civil.Day) (rulings []Ruling) {
+func (v *View) Unapplied(day model.Day) (rulings []Ruling) {
 	frozen, raw := v.Record(day).Frozen, v.Raw(day)
 	if frozen == nil {
 		return nil
@@ -70,16 +70,16 @@ func (v *View) Unapplied(day civil.Day) (rulings []Ruling) {
 }
 
 // AwaitsLook reports whether a day's raw can be read, and has not been scanned since an exclusion was made or undone.
-func (v *View) AwaitsLook(day civil.Day) bool {
+func (v *View) AwaitsLook(day model.Day) bool {
 	return v.Raw(day).Readable() && len(v.Unapplied(day)) > 0
 }
 
 // versionOf is what some unapplied rulings add to their day's version, so that an earlier ack does not cover them.
-func versionOf(unapplied []Ruling) fingerprint.Sum {
+func versionOf(unapplied []Ruling) codec.Fingerprint {
 	if len(unapplied) == 0 {
 		return 0
 	}
-	return fingerprint.Of(uint64(unapplied[len(unapplied)-1].Exclusion)<<32 + uint64(len(unapplied)))
+	return codec.FingerprintOf(uint64(unapplied[len(unapplied)-1].Exclusion)<<32 + uint64(len(unapplied)))
 }
 
 // WithEarlyDays returns the view that the pipeline would have without its first day, which may yet be moved back.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Settings mirrors the public type of that name.
 type Settings struct {
-	Window    civil.Window   `cbor:"1,keyasint"`
+	Window    model.Window   `cbor:"1,keyasint"`
 	Zone      string         `cbor:"2,keyasint"`
 	Due       string         `cbor:"3,keyasint,omitempty"`
 	Closed    []time.Weekday `cbor:"4,keyasint,omitempty"`
@@ -22,21 +22,21 @@ type Settings struct {
 	OnRewrite Rewrite        `cbor:"9,keyasint,omitempty"`
 	Keep      Retention      `cbor:"10,keyasint"`
 	Warehouse *Warehouse     `cbor:"11,keyasint,omitempty"`
-	FirstDay  civil.Day      `cbor:"12,keyasint,omitempty"`
+	FirstDay  model.Day      `cbor:"12,keyasint,omitempty"`
 	// Windows is in ascending order of length, and is empty if Window is the only one.
-	Windows []civil.Window `cbor:"13,keyasint,omitempty"`
+	Windows []model.Window `cbor:"13,keyasint,omitempty"`
 }
 
 // Standing returns the windows that have stored figures, in ascending order of length.
-func (s Settings) Standing() []civil.Window {
+func (s Settings) Standing() []model.Window {
 	if len(s.Windows) == 0 {
-		return []civil.Window{s.Window}
+		return []model.Window{s.Window}
 	}
 	return slices.Clone(s.Windows)
 }
 
 // Longest returns the window that the nd spans.
-func (s Settings) Longest() civil.Window {
+func (s Settings) Longest() model.Window {
 	if len(s.Windows) == 0 {
 		return s.Window
 	}
@@ -44,7 +44,7 @@ func (s Settings) Longest() civil.Window {
 }
 
 // CompareWindows orders windows by length.
-func CompareWindows(a, b civil.Window) int { return cmp.Compare(uint32(a), uint32(b)) }
+func CompareWindows(a, b model.Window) int { return cmp.Compare(uint32(a), uint32(b)) }
 
 // Input mirrors the public type of that name.
 type Input struct {

@@ -4,9 +4,8 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // SharedName is the name of the [Shared] record, which no pipeline can have.
@@ -20,7 +19,7 @@ type Shared struct {
 	Exclusions []*Exclusion `cbor:"3,keyasint,omitempty"`
 	Forgotten  *Forgotten   `cbor:"4,keyasint,omitempty"`
 	// LatestSpikes holds the day of each pipeline's latest spike, so that a job need not read the other catalogs to find it.
-	LatestSpikes map[string]civil.Day `cbor:"5,keyasint,omitempty"`
+	LatestSpikes map[string]model.Day `cbor:"5,keyasint,omitempty"`
 }
 
 // SharedEdit is one change to the [Shared] record.
@@ -63,20 +62,20 @@ func (s *Shared) Objects() []db.Object {
 
 // Products is the product list. Its skus have ids of their own, from 1 with no gap.
 type Products struct {
-	Paths []string        `cbor:"1,keyasint"`
-	At    Time            `cbor:"2,keyasint"`
-	Skus  dict.Dictionary `cbor:"3,keyasint"`
+	Paths []string         `cbor:"1,keyasint"`
+	At    Time             `cbor:"2,keyasint"`
+	Skus  codec.Dictionary `cbor:"3,keyasint"`
 	// Names is nil if the list has none.
 	Names  *ProductColumn   `cbor:"4,keyasint,omitempty"`
 	Groups []*ProductColumn `cbor:"5,keyasint,omitempty"`
 	// Fingerprint covers every sku with its values.
-	Fingerprint fingerprint.Sum `cbor:"6,keyasint"`
+	Fingerprint codec.Fingerprint `cbor:"6,keyasint"`
 }
 
 // ProductColumn gives products a text.
 type ProductColumn struct {
-	Title  string          `cbor:"1,keyasint"`
-	Values dict.Dictionary `cbor:"2,keyasint"`
+	Title  string           `cbor:"1,keyasint"`
+	Values codec.Dictionary `cbor:"2,keyasint"`
 	// BySku maps a product's id to that of its value, or to zero.
 	BySku db.Object `cbor:"3,keyasint"`
 }
@@ -126,12 +125,12 @@ func (e SetProductLinks) applyTo(c *Catalog) { c.ProductLinks = e.Links }
 // NoteSpike adds to [Shared.LatestSpikes].
 type NoteSpike struct {
 	Pipeline string
-	Day      civil.Day
+	Day      model.Day
 }
 
 func (e NoteSpike) applyToShared(s *Shared) {
 	if s.LatestSpikes == nil {
-		s.LatestSpikes = map[string]civil.Day{}
+		s.LatestSpikes = map[string]model.Day{}
 	}
 	s.LatestSpikes[e.Pipeline] = max(s.LatestSpikes[e.Pipeline], e.Day)
 }

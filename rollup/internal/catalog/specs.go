@@ -1,15 +1,15 @@
 package catalog
 
 import (
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // These describe partitions to an engine, which sees nothing else of the catalog.
 
 // RawSpec describes a day of raw.
-func (v *View) RawSpec(day civil.Day) engine.Raw {
+func (v *View) RawSpec(day model.Day) engine.Raw {
 	raw := v.Raw(day)
 	spec := engine.Raw{Day: day, Rows: raw.Rows}
 	if v.AwaitsLook(day) { // how many rows count is not known
@@ -24,12 +24,12 @@ func (v *View) RawSpec(day civil.Day) engine.Raw {
 }
 
 // RawSpecs describes those of the days that have arrived.
-func (v *View) RawSpecs(days civil.Range) []engine.Raw {
-	return lists.Map(v.Select(days, func(day civil.Day) bool { return v.Raw(day).Arrived() }), v.RawSpec)
+func (v *View) RawSpecs(days model.Range) []engine.Raw {
+	return lists.Map(v.Select(days, func(day model.Day) bool { return v.Raw(day).Arrived() }), v.RawSpec)
 }
 
 // DailySpecs describes those of the days that have a 1d, current or not.
-func (v *View) DailySpecs(days civil.Range) (specs []engine.Daily) {
+func (v *View) DailySpecs(days model.Range) (specs []engine.Daily) {
 	for day := range days.Intersect(v.Calendar).All() {
 		if daily := v.Daily(day); daily != nil {
 			specs = append(specs, engine.Daily{Day: day, Rows: daily.Rows, Pairs: daily.Pairs, Unwritten: daily.Unwritten})
@@ -39,12 +39,12 @@ func (v *View) DailySpecs(days civil.Range) (specs []engine.Daily) {
 }
 
 // CurrentDailySpecs is [View.DailySpecs] for only the days whose 1d is current and has its pairs.
-func (v *View) CurrentDailySpecs(days civil.Range) []engine.Daily {
+func (v *View) CurrentDailySpecs(days model.Range) []engine.Daily {
 	return lists.Filter(v.DailySpecs(days), func(d engine.Daily) bool { return v.HasPairs(d.Day) })
 }
 
 // RollingSpec describes a day's nd, which must have its pairs.
-func (v *View) RollingSpec(day civil.Day) engine.Rolling {
+func (v *View) RollingSpec(day model.Day) engine.Rolling {
 	rolling := v.Rolling(day)
 	return engine.Rolling{Day: day, Rows: rolling.Rows, RollingPairs: rolling.Pairs()}
 }

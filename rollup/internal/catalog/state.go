@@ -1,6 +1,6 @@
 package catalog
 
-import "rolltop/rollup/civil"
+import "rolltop/rollup/model"
 
 // State is the condition of one day of one layer. Its values are those of the public type of that name.
 type State string
@@ -18,7 +18,7 @@ const (
 )
 
 // RawState returns the state of a day's raw.
-func (v *View) RawState(day civil.Day) State {
+func (v *View) RawState(day model.Day) State {
 	switch raw := v.Raw(day); {
 	case raw.Damaged:
 		return Damaged
@@ -33,7 +33,7 @@ func (v *View) RawState(day civil.Day) State {
 }
 
 // DailyState returns the state of a day's 1d.
-func (v *View) DailyState(day civil.Day) State {
+func (v *View) DailyState(day model.Day) State {
 	switch daily := v.Daily(day); {
 	case v.Record(day).DailyFailure != "" && v.Raw(day).Rows > 0:
 		return Failed
@@ -48,7 +48,7 @@ func (v *View) DailyState(day civil.Day) State {
 }
 
 // RollingState returns the state of a day's nd.
-func (v *View) RollingState(day civil.Day) State {
+func (v *View) RollingState(day model.Day) State {
 	switch rolling := v.Rolling(day); {
 	case v.Record(day).RollingFailure != "":
 		return Failed

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // View is a catalog seen day by day at one moment. It does not follow later changes to deliveries or 1d.
@@ -13,8 +13,8 @@ type View struct {
 	*Catalog
 	Zone     *time.Location
 	Now      time.Time
-	Today    civil.Day
-	Calendar civil.Range
+	Today    model.Day
+	Calendar model.Range
 
 	raw  []Raw
 	upTo []Totals // upTo[i] sums the calendar's first i days
@@ -26,7 +26,7 @@ type Raw struct {
 	// Rows leaves out the others.
 	Rows, Nulls, Bad, Filtered, Excluded int64
 	// Fingerprint covers the pieces that have rows. Version covers all, so it changes whenever the day's data does.
-	Fingerprint, Version fingerprint.Sum
+	Fingerprint, Version codec.Fingerprint
 	Damaged, Pruned      bool
 
 	observedHours Hours
@@ -59,7 +59,7 @@ func (r *Raw) Hours() (counts [24]int64) {
 type Totals struct {
 	RawRows, DailyRows int64
 	// Fingerprint covers each 1d's day and pairs. It means nothing while a day is Pending.
-	Fingerprint fingerprint.Sum
+	Fingerprint codec.Fingerprint
 	// Pending days have rows and no current 1d. Lost ones also cannot get a 1d with pairs, as their raw is gone.
 	Pending, Lost int
 	Missing       int
@@ -67,14 +67,14 @@ type Totals struct {
 
 func (t Totals) plus(u Totals, sign int) Totals {
 	return Totals{
-		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Fingerprint + fingerprint.Sum(sign)*u.Fingerprint,
+		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Fingerprint + codec.Fingerprint(sign)*u.Fingerprint,
 		t.Pending + sign*u.Pending, t.Lost + sign*u.Lost, t.Missing + sign*u.Missing,
 	}
 }
 
 // View derives the calendar and each day's totals. The time must be in the pipeline's zone.
 func (c *Catalog) View(now time.Time) *View {
-	v := &View{Catalog: c, Zone: now.Location(), Now: now, Today: civil.DayOf(now), Calendar: c.calendar(now)}
+	v := &View{Catalog: c, Zone: now.Location(), Now: now, Today: model.DayOf(now), Calendar: c.calendar(now)}
 	v.raw = make([]Raw, v.Calendar.Len())
 	for id, delivery := range c.EachDelivery() {
 		for _, piece := range delivery.Pieces {
@@ -101,16 +101,16 @@ func (r *Raw) add(piece DeliveredPiece, delivery *Delivery) {
 	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows-piece.Excluded.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+delivery.Undated
 	r.Filtered, r.Excluded = r.Filtered+piece.Filtered, r.Excluded+piece.Excluded.Rows
 	r.Damaged, r.Pruned = r.Damaged || piece.Damaged, r.Pruned || piece.Pruned
-	r.Version += fingerprint.Of(uint64(piece.Delivery))
+	r.Version += codec.FingerprintOf(uint64(piece.Delivery))
 	if delivery.LostPart { // that is news, which an earlier ack must not cover
 		r.Version++
 	}
 	if piece.Rows > 0 {
-		r.Fingerprint += fingerprint.Of(uint64(piece.Erased)<<32+uint64(piece.Delivery)) + piece.Excluded.Fingerprint
+		r.Fingerprint += codec.FingerprintOf(uint64(piece.Erased)<<32+uint64(piece.Delivery)) + piece.Excluded.Fingerprint
 	}
 }
 
-func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
+func (c *Catalog) calendar(now time.Time) (calendar model.Range) {
 	for _, delivery := range c.Deliveries {
 		for _, piece := range delivery.Pieces {
 			if delivery.Counts(piece) && piece.Day >= c.Settings.FirstDay {
@@ -124,7 +124,7 @@ func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
 		}
 	}
 	if due := c.Settings.Due; due != "" && calendar.Len() > 0 {
-		expected := civil.DayOf(now) - 1
+		expected := model.DayOf(now) - 1
 		if now.Format("15:04") < due {
 			expected--
 		}
@@ -133,11 +133,11 @@ func (c *Catalog) calendar(now time.Time) (calendar civil.Range) {
 	return calendar
 }
 
-func (v *View) totalsOf(day civil.Day) Totals {
+func (v *View) totalsOf(day model.Day) Totals {
 	raw := v.Raw(day)
 	totals := Totals{RawRows: raw.Rows}
 	if daily := v.Daily(day); daily != nil {
-		totals.DailyRows, totals.Fingerprint = daily.Rows, fingerprint.Of(uint64(daily.Fingerprint+fingerprint.Of(uint64(day))))
+		totals.DailyRows, totals.Fingerprint = daily.Rows, codec.FingerprintOf(uint64(daily.Fingerprint+codec.FingerprintOf(uint64(day))))
 	}
 	count := func(counter *int, holds bool) {
 		if holds {
@@ -151,7 +151,7 @@ func (v *View) totalsOf(day civil.Day) Totals {
 }
 
 // Raw returns a day's rows; outside the calendar there are none.
-func (v *View) Raw(day civil.Day) *Raw {
+func (v *View) Raw(day model.Day) *Raw {
 	if !v.Calendar.Contains(day) {
 		return &Raw{}
 	}
@@ -159,7 +159,7 @@ func (v *View) Raw(day civil.Day) *Raw {
 }
 
 // Record returns a day's record for reading.
-func (v *View) Record(day civil.Day) Day {
+func (v *View) Record(day model.Day) Day {
 	if record := v.Days[day]; record != nil && v.Calendar.Contains(day) {
 		return *record
 	}
@@ -167,7 +167,7 @@ func (v *View) Record(day civil.Day) Day {
 }
 
 // Daily returns a day's 1d, current or not. A day without rows has none.
-func (v *View) Daily(day civil.Day) *Daily {
+func (v *View) Daily(day model.Day) *Daily {
 	if v.Raw(day).Rows == 0 {
 		return nil
 	}
@@ -175,42 +175,42 @@ func (v *View) Daily(day civil.Day) *Daily {
 }
 
 // Rolling returns a day's nd, current or not.
-func (v *View) Rolling(day civil.Day) *Rolling { return v.Record(day).Rolling }
+func (v *View) Rolling(day model.Day) *Rolling { return v.Record(day).Rolling }
 
 // Pending reports whether a day has rows and no current 1d.
-func (v *View) Pending(day civil.Day) bool {
+func (v *View) Pending(day model.Day) bool {
 	raw, daily := v.Raw(day), v.Daily(day)
 	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Fingerprint)
 }
 
 // HasPairs reports whether a day has a current 1d that a merge can read.
-func (v *View) HasPairs(day civil.Day) bool {
+func (v *View) HasPairs(day model.Day) bool {
 	daily := v.Daily(day)
 	return daily != nil && !daily.NoPairs && !v.Pending(day)
 }
 
 // Empty reports whether a day has no data and is known to have had no visits.
-func (v *View) Empty(day civil.Day) bool {
+func (v *View) Empty(day model.Day) bool {
 	return !v.Raw(day).Arrived() && (v.Record(day).MarkedEmpty || slices.Contains(v.Settings.Closed, day.Weekday()))
 }
 
 // Missing reports whether a day of the calendar has no data and no explanation.
-func (v *View) Missing(day civil.Day) bool {
+func (v *View) Missing(day model.Day) bool {
 	return v.Calendar.Contains(day) && !v.Raw(day).Arrived() && !v.Empty(day)
 }
 
 // Accepted reports whether a day was acked, and its data has not changed since.
-func (v *View) Accepted(day civil.Day) bool {
+func (v *View) Accepted(day model.Day) bool {
 	return v.Raw(day).Arrived() && v.Record(day).Accepted == v.Raw(day).Version
 }
 
 // Window returns the days of the calendar in the window that ends on day.
-func (v *View) Window(day civil.Day, window civil.Window) civil.Range {
+func (v *View) Window(day model.Day, window model.Window) model.Range {
 	return window.Ending(day).Intersect(v.Calendar)
 }
 
 // Totals sums the days in constant time.
-func (v *View) Totals(days civil.Range) Totals {
+func (v *View) Totals(days model.Range) Totals {
 	if days = days.Intersect(v.Calendar); days.Len() == 0 {
 		return Totals{}
 	}
@@ -218,14 +218,14 @@ func (v *View) Totals(days civil.Range) Totals {
 }
 
 // Holds reports whether the inputs of one of a day's counts have not changed since it was built.
-func (v *View) Holds(day civil.Day, count *Count) bool {
+func (v *View) Holds(day model.Day, count *Count) bool {
 	totals := v.Totals(count.Window.Ending(day))
 	return totals.Pending == 0 && totals.Fingerprint == count.Source
 }
 
 // DefaultCount returns the figures that a day has for the default window or, if it was built without that, for its longest.
 // It is nil if the day has no figures.
-func (v *View) DefaultCount(day civil.Day) *Count {
+func (v *View) DefaultCount(day model.Day) *Count {
 	rolling := v.Rolling(day)
 	if count := rolling.Count(v.Settings.Window); count != nil || rolling == nil {
 		return count
@@ -234,18 +234,18 @@ func (v *View) DefaultCount(day civil.Day) *Count {
 }
 
 // InputsUnchanged reports whether a day has an nd whose inputs have not changed, whatever window it was built with.
-func (v *View) InputsUnchanged(day civil.Day) bool {
+func (v *View) InputsUnchanged(day model.Day) bool {
 	rolling := v.Rolling(day)
 	return rolling != nil && v.Holds(day, rolling.Longest())
 }
 
 // Current reports whether a day has an nd whose pairs a merge would not change.
-func (v *View) Current(day civil.Day) bool {
+func (v *View) Current(day model.Day) bool {
 	return v.InputsUnchanged(day) && v.Rolling(day).Window == v.Settings.Longest()
 }
 
 // Latest returns the day that queries default to: the latest that has an nd, preferring one that has ended.
-func (v *View) Latest() (latest civil.Day) {
+func (v *View) Latest() (latest model.Day) {
 	for day := v.Calendar.Last; v.Calendar.Contains(day); day-- {
 		if v.Rolling(day) == nil {
 			continue
@@ -259,8 +259,8 @@ func (v *View) Latest() (latest civil.Day) {
 }
 
 // Select returns the days of a range, within the calendar, for which holds is true.
-func (v *View) Select(days civil.Range, holds func(civil.Day) bool) []civil.Day {
-	selected := []civil.Day{}
+func (v *View) Select(days model.Range, holds func(model.Day) bool) []model.Day {
+	selected := []model.Day{}
 	for day := range days.Intersect(v.Calendar).All() {
 		if holds(day) {
 			selected = append(selected, day)
@@ -280,10 +280,10 @@ func (r *Raw) Bytes() (bytes int64) {
 }
 
 // ReadEarly reports whether a day has ended since it was last read, so that its last rows cannot be there.
-func (v *View) ReadEarly(day civil.Day) bool {
+func (v *View) ReadEarly(day model.Day) bool {
 	readOn := v.ReadOn
 	if v.ObservedAt != 0 {
-		readOn = civil.DayOf(v.ObservedAt.In(v.Zone))
+		readOn = model.DayOf(v.ObservedAt.In(v.Zone))
 	}
 	return readOn != 0 && readOn <= day && day < v.Today && v.Raw(day).Arrived()
 }

@@ -3,20 +3,20 @@ package catalog
 import (
 	"time"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // Observation is a day of a warehouse's raw as it was last seen. It stands in for the day's deliveries.
 type Observation struct {
 	// Files covers the names, sizes and times of its files. It is zero if the next look must scan the day.
-	Files fingerprint.Sum `cbor:"1,keyasint,omitempty"`
+	Files codec.Fingerprint `cbor:"1,keyasint,omitempty"`
 	// Fingerprint covers the pair of each row that counts.
-	Fingerprint fingerprint.Sum `cbor:"2,keyasint"`
-	Rows        int64           `cbor:"3,keyasint"`
-	Nulls       int64           `cbor:"4,keyasint,omitempty"`
-	Bad         int64           `cbor:"5,keyasint,omitempty"`
-	Hours       Hours           `cbor:"6,keyasint,omitempty"`
+	Fingerprint codec.Fingerprint `cbor:"2,keyasint"`
+	Rows        int64             `cbor:"3,keyasint"`
+	Nulls       int64             `cbor:"4,keyasint,omitempty"`
+	Bad         int64             `cbor:"5,keyasint,omitempty"`
+	Hours       Hours             `cbor:"6,keyasint,omitempty"`
 	// Expired means that the warehouse has since dropped it for its age.
 	Expired bool `cbor:"7,keyasint,omitempty"`
 	// FilteredValues is as in a [Delivery].
@@ -31,22 +31,22 @@ type Observation struct {
 }
 
 func (o *Observation) raw() Raw {
-	version := fingerprint.Of(uint64(fingerprint.Of(uint64(o.Fingerprint)+uint64(o.Nulls)))+uint64(o.Bad)) | 1
+	version := codec.FingerprintOf(uint64(codec.FingerprintOf(uint64(o.Fingerprint)+uint64(o.Nulls)))+uint64(o.Bad)) | 1
 	return Raw{Rows: o.Rows, Nulls: o.Nulls, Bad: o.Bad, Filtered: o.Filtered, Excluded: o.Excluded, Fingerprint: o.Fingerprint, Version: version, Pruned: o.Expired, observedHours: o.Hours}
 }
 
 // observes reports whether a day has an observation that counts.
-func (c *Catalog) observes(day civil.Day, record *Day) bool {
+func (c *Catalog) observes(day model.Day, record *Day) bool {
 	return record.Observed != nil && c.Settings.Warehouse != nil && day >= c.Settings.FirstDay
 }
 
 // Managed returns the days that a warehouse's raw may have. Others, such as 99991231, are no days of the log.
-func (v *View) Managed() civil.Range {
-	return civil.Range{First: max(v.Settings.FirstDay, civil.Date(1990, time.January, 1)), Last: v.Today + 1}
+func (v *View) Managed() model.Range {
+	return model.Range{First: max(v.Settings.FirstDay, model.Date(1990, time.January, 1)), Last: v.Today + 1}
 }
 
 // Observed returns a day's observation for reading, or the zero one if it has none or that has expired.
-func (c *Catalog) Observed(day civil.Day) Observation {
+func (c *Catalog) Observed(day model.Day) Observation {
 	if record := c.Days[day]; record != nil && record.Observed != nil && !record.Observed.Expired {
 		return *record.Observed
 	}
@@ -55,7 +55,7 @@ func (c *Catalog) Observed(day civil.Day) Observation {
 
 // Observe records what a day of raw holds. A nil Observation means that the day has gone.
 type Observe struct {
-	Day         civil.Day
+	Day         model.Day
 	Observation *Observation
 	// Change has no Kind if the day's rows are the same as before.
 	Change Change
@@ -71,7 +71,7 @@ func (e Observe) applyTo(c *Catalog) {
 }
 
 // ScanAgain has the next look scan a day of raw, whatever its files say.
-type ScanAgain struct{ Day civil.Day }
+type ScanAgain struct{ Day model.Day }
 
 func (e ScanAgain) applyTo(c *Catalog) {
 	if seen := c.day(e.Day).Observed; seen != nil {

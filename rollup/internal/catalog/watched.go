@@ -3,10 +3,10 @@ package catalog
 import (
 	"cmp"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/audit"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // IsWatched reports whether someone else builds the pipeline's 1d and nd.
@@ -15,15 +15,15 @@ func (s Settings) IsWatched() bool { return s.Warehouse != nil && s.Warehouse.Wa
 // Sight is a partition that someone else builds, as it was last seen. Its figures are in the day's [Daily] or [Rolling].
 type Sight struct {
 	// Files and Folders are as in an [Observation].
-	Files   fingerprint.Sum `cbor:"1,keyasint,omitempty"`
-	Folders string          `cbor:"2,keyasint,omitempty"`
+	Files   codec.Fingerprint `cbor:"1,keyasint,omitempty"`
+	Folders string            `cbor:"2,keyasint,omitempty"`
 	// WrittenAt is the time of its newest file, and ChangedAt what that was when the pairs of a 1d last changed.
 	// Both are zero if its files cannot be listed.
 	WrittenAt Time `cbor:"3,keyasint,omitempty"`
 	ChangedAt Time `cbor:"4,keyasint,omitempty"`
 	// A 1d was compared with the raw that had the fingerprint Raw, and so many of its skus' UVs were Differing.
-	Raw       fingerprint.Sum `cbor:"5,keyasint,omitempty"`
-	Differing int             `cbor:"6,keyasint,omitempty"`
+	Raw       codec.Fingerprint `cbor:"5,keyasint,omitempty"`
+	Differing int               `cbor:"6,keyasint,omitempty"`
 }
 
 // WrittenBefore is false if either time is not known.
@@ -42,7 +42,7 @@ func (c *Catalog) Sight(p engine.Partition) *Sight {
 }
 
 // RebuiltAfter returns the day in an nd's window whose 1d changed last, if that was after the nd was written.
-func (v *View) RebuiltAfter(day civil.Day) (input civil.Day) {
+func (v *View) RebuiltAfter(day model.Day) (input model.Day) {
 	var latest Time
 	for each := range v.Window(day, v.Settings.Window).All() {
 		if sight := v.Record(each).DailySight; sight != nil && sight.ChangedAt >= latest {
@@ -72,34 +72,34 @@ func (e SetSight) applyTo(c *Catalog) {
 // Audit is the outcome of comparing a watched nd with a recount.
 type Audit struct {
 	// Basis is the [View.AuditBasis] that it was made on.
-	Basis     fingerprint.Sum `cbor:"1,keyasint"`
-	Skus      int             `cbor:"2,keyasint"`
-	Differing int             `cbor:"3,keyasint,omitempty"`
-	Diagnosis audit.Diagnosis `cbor:"4,keyasint,omitzero"`
+	Basis     codec.Fingerprint `cbor:"1,keyasint"`
+	Skus      int               `cbor:"2,keyasint"`
+	Differing int               `cbor:"3,keyasint,omitempty"`
+	Diagnosis audit.Diagnosis   `cbor:"4,keyasint,omitzero"`
 }
 
 // SetAudit records an audit of a day's nd.
 type SetAudit struct {
-	Day   civil.Day
+	Day   model.Day
 	Audit Audit
 }
 
 func (e SetAudit) applyTo(c *Catalog) { c.day(e.Day).Audit = &e.Audit }
 
 // AuditBasis changes when a day's nd does, or the window, or any of the raw in it.
-func (v *View) AuditBasis(day civil.Day) fingerprint.Sum {
+func (v *View) AuditBasis(day model.Day) codec.Fingerprint {
 	rolling := v.Rolling(day)
-	basis := fingerprint.Of(uint64(rolling.Window)) + rolling.Fingerprint
+	basis := codec.FingerprintOf(uint64(rolling.Window)) + rolling.Fingerprint
 	for each := range v.Window(day, rolling.Window).All() {
 		if raw := v.Raw(each); raw.Rows > 0 {
-			basis += fingerprint.Of(uint64(raw.Fingerprint + fingerprint.Of(uint64(each))))
+			basis += codec.FingerprintOf(uint64(raw.Fingerprint + codec.FingerprintOf(uint64(each))))
 		}
 	}
 	return basis
 }
 
 // Audit returns the audit of a day's nd, or nil if it has none that still holds.
-func (v *View) Audit(day civil.Day) *Audit {
+func (v *View) Audit(day model.Day) *Audit {
 	if found := v.Record(day).Audit; found != nil && v.Rolling(day) != nil && found.Basis == v.AuditBasis(day) {
 		return found
 	}
@@ -107,18 +107,18 @@ func (v *View) Audit(day civil.Day) *Audit {
 }
 
 // LogBegan returns the first day that another system may have counted.
-func (v *View) LogBegan() civil.Day {
+func (v *View) LogBegan() model.Day {
 	return min(v.Calendar.First, cmp.Or(v.TablesBegin, v.Calendar.First))
 }
 
 // CanAudit is false if a day's window reaches days that the watched tables have and the calendar does not,
 // since their nd may rightly count those and a recount cannot.
-func (v *View) CanAudit(day civil.Day) bool {
+func (v *View) CanAudit(day model.Day) bool {
 	return max(v.Settings.Window.Ending(day).First, v.LogBegan()) >= v.Calendar.First
 }
 
 // SetTablesBegin records the earliest day of the watched tables.
-type SetTablesBegin struct{ Day civil.Day }
+type SetTablesBegin struct{ Day model.Day }
 
 func (e SetTablesBegin) applyTo(c *Catalog) { c.TablesBegin = e.Day }
 
@@ -136,9 +136,9 @@ func (ForgetTables) applyTo(c *Catalog) {
 }
 
 // TheirWindow returns the days that a watched nd should span. The cumulative window starts where the tables do.
-func (v *View) TheirWindow(day civil.Day) civil.Range {
+func (v *View) TheirWindow(day model.Day) model.Range {
 	days := v.Settings.Window.Ending(day)
-	if v.Settings.Window == civil.AllTime {
+	if v.Settings.Window == model.AllTime {
 		days.First = min(day, cmp.Or(v.LogBegan(), day))
 	}
 	return days

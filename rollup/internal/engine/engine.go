@@ -6,8 +6,8 @@ import (
 	"context"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // Engine builds and reads one pipeline's partitions. Lists of partitions are in ascending order of day.
@@ -25,14 +25,14 @@ type Reader interface {
 	Recount(ctx context.Context, days []Raw) (Recounted, error)
 
 	// History gives a sku's UV, and those who entered, on each of the days for any window.
-	History(ctx context.Context, sku string, from []Daily, days civil.Range, window civil.Window) ([]figures.Row, error)
+	History(ctx context.Context, sku string, from []Daily, days model.Range, window model.Window) ([]codec.Figure, error)
 	// Visitors lists a sku's users, and UserSkus a user's skus.
 	Visitors(ctx context.Context, sku string, q ListQuery) (Listing, error)
 	UserSkus(ctx context.Context, user string, q ListQuery) (Listing, error)
 	// Sightings lists the days of one pair. It reads the hours and deliveries from raw, where that is cheap.
 	Sightings(ctx context.Context, sku, user string, from []Daily, raw []Raw) ([]Sighting, error)
 	// OneOffs lists the visitors of a sku on a day who have no other pair in any of the partitions, which include that day's.
-	OneOffs(ctx context.Context, sku string, day civil.Day, within []Daily) ([]string, error)
+	OneOffs(ctx context.Context, sku string, day model.Day, within []Daily) ([]string, error)
 	// Profiles describes each of some skus, in the order given. One that has no pairs gets an empty profile.
 	Profiles(ctx context.Context, q ProfileQuery) ([]Profile, error)
 	// Heaviest lists the users with the most rows on a day.

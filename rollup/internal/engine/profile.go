@@ -1,14 +1,14 @@
 package engine
 
-import "rolltop/rollup/civil"
+import "rolltop/rollup/model"
 
 // ProfileQuery asks how some skus' visitors came and went around one window.
 type ProfileQuery struct {
 	Skus []string
 	// Dailies may reach back before the window, and on past its last day.
 	Dailies []Daily
-	Day     civil.Day
-	Window  civil.Window
+	Day     model.Day
+	Window  model.Window
 }
 
 // Profile is the days on which a sku had visitors, in any order. It gives the sku's UV under many ways of counting.
@@ -16,7 +16,7 @@ type Profile []ProfileDay
 
 // ProfileDay counts one day's visitors of a sku.
 type ProfileDay struct {
-	Day   civil.Day
+	Day   model.Day
 	Users uint32
 	// Entered were not seen for a window's length before the day, and Leaving not for as long after it.
 	Entered, Leaving uint32

@@ -4,11 +4,8 @@ import (
 	"errors"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/figures"
-	"rolltop/rollup/internal/codec/fingerprint"
-	"rolltop/rollup/internal/rank"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // RolledUp is a 1d that was just built.
@@ -16,7 +13,7 @@ type RolledUp struct {
 	Daily
 	Figures db.Object
 	// Fingerprint covers its pairs.
-	Fingerprint fingerprint.Sum
+	Fingerprint codec.Fingerprint
 	// Users counts its distinct users, and HeaviestRows is the raw rows of the one who has most.
 	Users, HeaviestRows int64
 	// Heaviest holds up to [MostHeaviest] users, and may leave out those with fewer than [FewestHeavyRows].
@@ -24,7 +21,7 @@ type RolledUp struct {
 	// Read is what the rollup found in raw. It is nil if raw cannot have changed since it was described.
 	Read *RawContent
 	// Skus is the dictionary that Figures needs.
-	Skus dict.Dictionary
+	Skus codec.Dictionary
 }
 
 // These bound [RolledUp.Heaviest].
@@ -36,7 +33,7 @@ const (
 // RawContent sums up the rows of a day that count.
 type RawContent struct {
 	Rows        int64
-	Fingerprint fingerprint.Sum
+	Fingerprint codec.Fingerprint
 }
 
 // Merged is the nd that a [Merge] asked for.
@@ -46,7 +43,7 @@ type Merged struct {
 	HasPairs bool
 	Pairs    RollingPairs
 	// Skus is the dictionary that the figures need.
-	Skus dict.Dictionary
+	Skus codec.Dictionary
 }
 
 // MergedDay is one nd.
@@ -80,8 +77,8 @@ func Altered(err error) *AlteredError {
 
 // Tally is a UV for each sku, under the ids that the pipeline's figures use.
 type Tally struct {
-	Table    figures.Table
-	Names    rank.Namer
+	Table    codec.Figures
+	Names    Namer
 	RowsRead int64
 }
 
@@ -113,14 +110,14 @@ type Listing struct {
 // Seen is the other half of a pair, with its activity.
 type Seen struct {
 	Name       string
-	LastSeen   civil.Day
+	LastSeen   model.Day
 	ActiveDays int
 	PV         int64
 }
 
 // Sighting is one day of one pair.
 type Sighting struct {
-	Day        civil.Day
+	Day        model.Day
 	PV         int64
 	Hours      []int
 	Deliveries []int

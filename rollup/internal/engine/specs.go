@@ -2,12 +2,12 @@ package engine
 
 import (
 	"rolltop/db"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Raw is a day of raw that has arrived.
 type Raw struct {
-	Day  civil.Day
+	Day  model.Day
 	Rows int64
 	// Chunks hold the rows, if they are in the store.
 	Chunks []Chunk
@@ -21,7 +21,7 @@ type Chunk struct {
 
 // Daily is a 1d partition.
 type Daily struct {
-	Day   civil.Day
+	Day   model.Day
 	Rows  int64
 	Pairs db.Object
 	// Unwritten means that its pairs must be read from raw: a dry run did not write them, or an audit does not trust them.
@@ -30,7 +30,7 @@ type Daily struct {
 
 // Rolling is an nd partition that has its pairs.
 type Rolling struct {
-	Day  civil.Day
+	Day  model.Day
 	Rows int64
 	RollingPairs
 }
@@ -39,7 +39,7 @@ type Rolling struct {
 type RollingPairs struct {
 	// Base is the whole nd of BaseDay, and Recent holds the pairs that were seen since. Several nd may share a base.
 	Base, Recent db.Object
-	BaseDay      civil.Day
+	BaseDay      model.Day
 	// Shop holds the users of the whole shop, as if it were one sku.
 	Shop db.Object
 }
@@ -50,7 +50,7 @@ type From struct {
 	Dailies []Daily
 	// Since is the earliest day of Rolling that counts.
 	Rolling *Rolling
-	Since   civil.Day
+	Since   model.Day
 }
 
 // IsEmpty reports whether there is nothing to read.
@@ -84,15 +84,15 @@ const MostWindows = 8
 
 // Partition names one day of 1d, or of nd.
 type Partition struct {
-	Day     civil.Day
+	Day     model.Day
 	Rolling bool
 }
 
 // Merge asks for the nd of each of some consecutive days.
 type Merge struct {
-	Days civil.Range
+	Days model.Range
 	// Windows are in ascending order of length. The nd spans the last.
-	Windows []civil.Window
+	Windows []model.Window
 	// Previous is the nd of the day before Days. With it, Dailies are those of Days.
 	// Without it, they are those of all the days' windows.
 	Previous *Rolling
@@ -103,14 +103,14 @@ type Merge struct {
 
 // ListQuery picks from the pairs that 1d has over some days.
 type ListQuery struct {
-	Days    civil.Range
+	Days    model.Range
 	Dailies []Daily
 	// OnlyOn, when given, keeps the pairs that were seen on that day and no other.
-	OnlyOn civil.Day
+	OnlyOn model.Day
 	// Match keeps the names that contain it, in any case.
 	Match         string
 	Offset, Limit int
 }
 
 // Longest returns the window that the nd spans.
-func (m Merge) Longest() civil.Window { return m.Windows[len(m.Windows)-1] }
+func (m Merge) Longest() model.Window { return m.Windows[len(m.Windows)-1] }

@@ -8,12 +8,12 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/engine/embedded"
-	"rolltop/rollup/internal/glob"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/warehouse/spark"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Setup is what an engine needs besides the catalog.
@@ -68,7 +68,7 @@ func Exclusions(shared *catalog.Shared) (x warehouse.Exclusions, err error) {
 			x.Lists, globs = append(x.Lists, e.Users), append(globs, e.Globs...)
 		}
 	}
-	x.Patterns, err = glob.Patterns(globs)
+	x.Patterns, err = model.GlobPatterns(globs)
 	return x, err
 }
 

@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // The audited log has auditDays days, and is audited two days before its end.
 const (
 	auditDays                = 16
-	auditWindow civil.Window = 5
+	auditWindow model.Window = 5
 )
 
 var (
@@ -25,8 +25,8 @@ var (
 )
 
 // busyLog has visitors who come back at all sorts of intervals.
-func busyLog(seed uint64) map[civil.Day][]visit {
-	random, log := rand.New(rand.NewPCG(seed, 0)), map[civil.Day][]visit{}
+func busyLog(seed uint64) map[model.Day][]visit {
+	random, log := rand.New(rand.NewPCG(seed, 0)), map[model.Day][]visit{}
 	for n := 1; n <= auditDays; n++ {
 		for range 120 {
 			sku := fmt.Sprint("sku", random.IntN(1+random.IntN(12)))
@@ -40,7 +40,7 @@ func busyLog(seed uint64) map[civil.Day][]visit {
 }
 
 // countedBy counts each sku's distinct keys over some days, as another system might.
-func (s *shop) countedBy(days civil.Range, key func(day civil.Day, nth int, v visit) string) map[string]int64 {
+func (s *shop) countedBy(days model.Range, key func(day model.Day, nth int, v visit) string) map[string]int64 {
 	seen, uvs := map[pair]bool{}, map[string]int64{}
 	for day := range days.All() {
 		for nth, v := range s.log[day] {
@@ -53,7 +53,7 @@ func (s *shop) countedBy(days civil.Range, key func(day civil.Day, nth int, v vi
 	return uvs
 }
 
-func byUser(_ civil.Day, _ int, v visit) string { return v.user.id }
+func byUser(_ model.Day, _ int, v visit) string { return v.user.id }
 
 func (s *shop) audits(theirs map[string]int64) rollup.Audit {
 	s.Helper()
@@ -77,11 +77,11 @@ func (s *shop) audits(theirs map[string]int64) rollup.Audit {
 
 // namesEachMistake needs a pipeline of auditWindow that has a busyLog.
 func namesEachMistake(s *shop, thoroughly bool) {
-	since := func(first civil.Day) map[string]int64 {
-		return s.countedBy(civil.Range{First: first, Last: auditDay}, byUser)
+	since := func(first model.Day) map[string]int64 {
+		return s.countedBy(model.Range{First: first, Last: auditDay}, byUser)
 	}
-	without := func(left civil.Day) map[string]int64 {
-		return s.countedBy(auditSpan, func(day civil.Day, _ int, v visit) string { return map[bool]string{true: v.user.id}[day != left] })
+	without := func(left model.Day) map[string]int64 {
+		return s.countedBy(auditSpan, func(day model.Day, _ int, v visit) string { return map[bool]string{true: v.user.id}[day != left] })
 	}
 	oneOff := since(auditSpan.First)
 	oneOff["sku0"] = since(auditSpan.First - 1)["sku0"]
@@ -94,8 +94,8 @@ func namesEachMistake(s *shop, thoroughly bool) {
 	mistakes := []mistake{
 		{since(day(1)), rollup.CauseNeverExpires, "since the log began"},
 		{s.countedBy(auditWindow.Ending(auditDay-3), byUser), rollup.CauseOtherDay, (auditDay - 3).String()},
-		{s.countedBy(auditSpan, func(day civil.Day, _ int, v visit) string { return day.String() + v.user.id }), rollup.CauseSummedDays, "added up"},
-		{s.countedBy(auditSpan, func(day civil.Day, nth int, _ visit) string { return fmt.Sprint(day, nth) }), rollup.CauseCountsVisits, "visits"},
+		{s.countedBy(auditSpan, func(day model.Day, _ int, v visit) string { return day.String() + v.user.id }), rollup.CauseSummedDays, "added up"},
+		{s.countedBy(auditSpan, func(day model.Day, nth int, _ visit) string { return fmt.Sprint(day, nth) }), rollup.CauseCountsVisits, "visits"},
 		{without(auditDay - 2), rollup.CauseDayLeftOut, (auditDay - 2).String()},
 	}
 	if thoroughly {
@@ -130,7 +130,7 @@ func TestAnAuditOnTheEmbeddedEngine(t *testing.T) {
 		namesEachMistake(s, true)
 
 		s.do(rollup.Job{Op: rollup.OpPrune, Keep: rollup.Retention{Raw: 1, Daily: 1}})
-		found := s.audits(s.countedBy(civil.Range{First: day(1), Last: auditDay}, byUser))
+		found := s.audits(s.countedBy(model.Range{First: day(1), Last: auditDay}, byUser))
 		same(s, "the cause that only pruned days would show", found.Cause, rollup.CauseUnknown)
 		same(s, "whether that is explained", strings.Contains(found.Explanation, "could be tried only from"), true)
 	}

@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // files feeds the embedded engine with deliveries.
 type files struct{ *shop }
 
-func (f files) add(day civil.Day, rows []visit) {
+func (f files) add(day model.Day, rows []visit) {
 	var log bytes.Buffer
 	for _, row := range rows {
 		f.succeeds(json.NewEncoder(&log).Encode(map[string]*string{"sku_code": row.sku.written, "user_id": row.user.written}))
@@ -20,7 +20,7 @@ func (f files) add(day civil.Day, rows []visit) {
 	f.do(rollup.Job{Op: rollup.OpIngest, Paths: []string{"-"}, Stdin: &log, Day: day, MaxBad: new(len(rows))})
 }
 
-func (f files) drop(day civil.Day) {
+func (f files) drop(day model.Day) {
 	f.do(rollup.Job{Op: rollup.OpRetract, Deliveries: f.status(day).Raw.Deliveries})
 }
 

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // day counts from late February, so that windows cross a month's end.
-func day(n int) civil.Day { return civil.Date(2026, time.February, 25+n) }
+func day(n int) model.Day { return model.Date(2026, time.February, 25+n) }
 
 // cell is an id as a log has it, and as it must be counted.
 type cell struct {
@@ -41,8 +41,8 @@ func visits(text string) (list []visit) {
 
 // feed is how an engine's raw is changed.
 type feed interface {
-	add(day civil.Day, rows []visit)
-	drop(day civil.Day)
+	add(day model.Day, rows []visit)
+	drop(day model.Day)
 }
 
 // shop is a pipeline beside a plain copy of its log.
@@ -51,7 +51,7 @@ type shop struct {
 	*rollup.Pipeline
 	store *rollup.Store
 	feed  feed
-	log   map[civil.Day][]visit
+	log   map[model.Day][]visit
 }
 
 func newStore(t testing.TB) *rollup.Store {
@@ -60,7 +60,7 @@ func newStore(t testing.TB) *rollup.Store {
 
 func newShop(t *testing.T, feed feed) *shop {
 	store := newStore(t)
-	return &shop{t, store.Pipeline(""), store, feed, map[civil.Day][]visit{}}
+	return &shop{t, store.Pipeline(""), store, feed, map[model.Day][]visit{}}
 }
 
 func must[T any](value T, err error) T {
@@ -70,12 +70,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func (s *shop) add(day civil.Day, rows []visit) {
+func (s *shop) add(day model.Day, rows []visit) {
 	s.feed.add(day, rows)
 	s.log[day] = append(s.log[day], rows...)
 }
 
-func (s *shop) drop(day civil.Day) {
+func (s *shop) drop(day model.Day) {
 	s.feed.drop(day)
 	delete(s.log, day)
 }
@@ -123,7 +123,7 @@ func (s *shop) runs(want string) rollup.Result {
 	return result
 }
 
-func (s *shop) status(day civil.Day) rollup.DayStatus {
+func (s *shop) status(day model.Day) rollup.DayStatus {
 	s.Helper()
 	status, err := s.Status(s.Context())
 	s.succeeds(err)
@@ -132,7 +132,7 @@ func (s *shop) status(day civil.Day) rollup.DayStatus {
 
 type pair struct{ sku, user string }
 
-func (s *shop) pairs(days civil.Range) map[pair]rollup.Activity {
+func (s *shop) pairs(days model.Range) map[pair]rollup.Activity {
 	found := map[pair]rollup.Activity{}
 	for _, day := range slices.Sorted(maps.Keys(s.log)) {
 		for _, v := range s.log[day] {
@@ -148,7 +148,7 @@ func (s *shop) pairs(days civil.Range) map[pair]rollup.Activity {
 	return found
 }
 
-func (s *shop) ranking(days civil.Range) []rollup.RankedSku {
+func (s *shop) ranking(days model.Range) []rollup.RankedSku {
 	uv := map[string]int64{}
 	for p := range s.pairs(days) {
 		uv[p.sku]++
@@ -160,7 +160,7 @@ func (s *shop) ranking(days civil.Range) []rollup.RankedSku {
 	return rows
 }
 
-func (s *shop) visitors(sku string, days civil.Range) []rollup.Visitor {
+func (s *shop) visitors(sku string, days model.Range) []rollup.Visitor {
 	rows := []rollup.Visitor{}
 	for p, activity := range s.pairs(days) {
 		if p.sku == sku {
@@ -191,21 +191,21 @@ func (s *shop) isRight() {
 	s.succeeds(err)
 	for _, d := range status.Days {
 		want := rollup.TrustExact
-		for earlier := range status.Window.Ending(d.Day).Intersect(civil.Range{First: status.Days[0].Day, Last: d.Day}).All() {
+		for earlier := range status.Window.Ending(d.Day).Intersect(model.Range{First: status.Days[0].Day, Last: d.Day}).All() {
 			if rows, arrived := s.log[earlier]; !arrived || slices.ContainsFunc(rows, func(v visit) bool { return v.user.bad }) {
 				want = rollup.TrustPartial
-			} else if len(rows) > 0 && len(s.pairs(civil.Only(earlier))) == 0 && want == rollup.TrustExact {
+			} else if len(rows) > 0 && len(s.pairs(model.Only(earlier))) == 0 && want == rollup.TrustExact {
 				want = rollup.TrustSuspect
 			}
 		}
 		same(s, "the trust of "+d.Day.String(), s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Day: d.Day}}).Trust, want)
-		same(s, "the 1d rows of "+d.Day.String(), d.Daily.Rows, int64(len(s.pairs(civil.Only(d.Day)))))
+		same(s, "the 1d rows of "+d.Day.String(), d.Daily.Rows, int64(len(s.pairs(model.Only(d.Day)))))
 		same(s, "the nd rows of "+d.Day.String(), d.Rolling.Rows, int64(len(s.pairs(status.Window.Ending(d.Day)))))
 	}
 	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
 }
 
-func (s *shop) followsRightly(sku string, asked, window civil.Window) {
+func (s *shop) followsRightly(sku string, asked, window model.Window) {
 	s.Helper()
 	history, err := s.Sku(s.Context(), rollup.SkuQuery{Sku: sku, Scope: rollup.Scope{Window: asked}})
 	s.succeeds(err)
@@ -217,7 +217,7 @@ func (s *shop) followsRightly(sku string, asked, window civil.Window) {
 				entered++
 			}
 		}
-		today := s.visitors(sku, civil.Only(d.Day))
+		today := s.visitors(sku, model.Only(d.Day))
 		for _, v := range today {
 			pv += v.PV
 		}

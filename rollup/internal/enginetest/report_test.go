@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
-var standing = []civil.Window{1, 2, 4}
+var standing = []model.Window{1, 2, 4}
 
 // audience counts the distinct users of the skus that wanted accepts.
-func (s *shop) audience(days civil.Range, wanted func(sku string) bool) int64 {
+func (s *shop) audience(days model.Range, wanted func(sku string) bool) int64 {
 	users := map[string]bool{}
 	for p := range s.pairs(days) {
 		if wanted(p.sku) {
@@ -27,7 +27,7 @@ func (s *shop) audience(days civil.Range, wanted func(sku string) bool) int64 {
 
 func anySku(string) bool { return true }
 
-func (s *shop) everyWindowIsRight(days ...civil.Day) {
+func (s *shop) everyWindowIsRight(days ...model.Day) {
 	s.Helper()
 	for _, window := range standing {
 		for _, day := range days {
@@ -47,7 +47,7 @@ func standingWindows(s *shop) {
 	s.add(day(9), visits("mug:ann mug:bo mug:17850 pen:di"))
 	s.runs("rollup 9 merge 9")
 	s.everyWindowIsRight(day(2), day(8), day(9))
-	s.do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(9)), Full: true})
+	s.do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(9)), Full: true})
 	s.everyWindowIsRight(day(9))
 	verification := must(s.Verify(s.Context(), 0))
 	same(s, "agreement, and the windows checked", fmt.Sprint(verification.Agree, len(verification.Windows)), "true 3")

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // cluster has two executor processes, and leaves Spark and Java their usual settings.
@@ -28,9 +28,9 @@ func BenchmarkSpark(b *testing.B) {
 		SELECT concat('sku-', pmod(xxhash64(pair), 5000)), concat('user-', pmod(xxhash64(pair, 1), 200000)), date_format(date_add(DATE'2026-02-26', day), 'yyyyMMdd')
 		FROM (SELECT day, if(nth %% 3 = 0, -1 - day * 1000000 - nth, (nth + day * 7919) %% 100000) AS pair
 		      FROM (SELECT CAST(id DIV %[1]d AS INT) AS day, id %% (%[1]d DIV 4) AS nth FROM range(0, %[1]d * %[2]d, 1, %[2]d)))`, visitsADay, days))
-	pipeline, ctx, last := newStore(b).Pipeline(""), b.Context(), civil.Only(day(days))
+	pipeline, ctx, last := newStore(b).Pipeline(""), b.Context(), model.Only(day(days))
 	do := func(job rollup.Job) { must(pipeline.Do(ctx, job, nil)) }
-	setWindow := func(window civil.Window) {
+	setWindow := func(window model.Window) {
 		must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Window, to.Warehouse = window, &rollup.Warehouse{URL: d.url()} }))
 		do(rollup.Job{Op: rollup.OpRollup, Days: last})
 	}
@@ -47,12 +47,12 @@ func BenchmarkSpark(b *testing.B) {
 	}
 
 	setWindow(days)
-	do(rollup.Job{Op: rollup.OpRollup, Days: civil.Range{First: day(1), Last: last.Last - 1}})
+	do(rollup.Job{Op: rollup.OpRollup, Days: model.Range{First: day(1), Last: last.Last - 1}})
 	measure("refresh", "FROM `"+d.name, func() { do(rollup.Job{Op: rollup.OpRefresh}) })
 	measure("rollup", "INSERT", func() { do(rollup.Job{Op: rollup.OpRollup, Days: last}) })
-	for _, window := range []civil.Window{3, 7, days} {
+	for _, window := range []model.Window{3, 7, days} {
 		setWindow(window)
-		do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(last.Last - 1)})
+		do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(last.Last - 1)})
 		measure(fmt.Sprint("merge/window=", window), "INSERT", func() { do(rollup.Job{Op: rollup.OpMerge, Days: last}) })
 		status := must(pipeline.Status(ctx)).Days
 		b.Logf("window %d: the nd before has %d rows and the day's 1d %d", window, status[days-2].Rolling.Rows, status[days-1].Daily.Rows)
@@ -147,7 +147,7 @@ func BenchmarkSparkMillionExclusions(b *testing.B) {
 	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil))
 	rollUp := func(b *testing.B) {
 		for b.Loop() {
-			must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))}, nil))
+			must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))}, nil))
 		}
 	}
 	b.Run("rollup without", rollUp)

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func (s *shop) refreshes(notes ...string) {
@@ -134,7 +134,7 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	d.exec(createRaw)
 	s := newShop(t, d)
 	s.configure(func(to *rollup.Settings) { to.Window = 2 })
-	script := func(day civil.Day, steps ...rollup.ScriptStep) (statements []string) {
+	script := func(day model.Day, steps ...rollup.ScriptStep) (statements []string) {
 		for _, script := range must(s.SQL(t.Context(), day)) {
 			if slices.Contains(steps, script.Step) {
 				statements = append(statements, script.Statements...)
@@ -171,7 +171,7 @@ func TestPrintedStatementsBuildTablesThatMustBeAdopted(t *testing.T) {
 	rival := newStore(t).Pipeline("")
 	s.fails(move(rival, rollup.Warehouse{}), "belongs to another pipeline")
 	s.succeeds(move(rival, rollup.Warehouse{Adopt: true}))
-	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(1))}, nil)), "belongs to another pipeline")
+	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(1))}, nil)), "belongs to another pipeline")
 	s.succeeds(move(s.Pipeline, rollup.Warehouse{Adopt: true}))
 	same(s, "a 1d that a rival could have written", s.status(day(1)).Daily.State, rollup.Failed)
 }

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/warehouse/spark"
+	"rolltop/rollup/model"
 )
 
 // database feeds a warehouse pipeline, as the jobs upstream of it would.
@@ -73,7 +73,7 @@ func (d database) column(query string) (values []string) {
 	return values
 }
 
-func ds(day civil.Day) string { return day.Format("20060102") }
+func ds(day model.Day) string { return day.Format("20060102") }
 
 func (c cell) sql() string {
 	if c.written == nil {
@@ -90,11 +90,11 @@ func values(rows []visit) string {
 	return strings.Join(written, ", ")
 }
 
-func (d database) add(day civil.Day, rows []visit) {
+func (d database) add(day model.Day, rows []visit) {
 	d.exec("INSERT INTO dwd_log_vst_di PARTITION (ds = '" + ds(day) + "') VALUES " + values(rows))
 }
 
-func (d database) drop(day civil.Day) {
+func (d database) drop(day model.Day) {
 	d.exec("ALTER TABLE dwd_log_vst_di DROP PARTITION (ds = '" + ds(day) + "')")
 }
 

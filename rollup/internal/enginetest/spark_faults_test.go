@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // trapped is a pipeline that reads raw through a view, which a test can make hang or fail.
@@ -148,7 +148,7 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ended := make(chan error, 1)
-	go func() { ended <- errorOf(s.Do(ctx, rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(2))}, nil)) }()
+	go func() { ended <- errorOf(s.Do(ctx, rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(2))}, nil)) }()
 	eventually(t, "the merge has emptied its partition", emptied)
 	same(s, "the partition's rows", d.column("SELECT user_id FROM dwd_log_vst_nd WHERE ds = '"+ds(day(2))+"'"), nil)
 	same(s, "the rows read from a partition in the making", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling}).RowsRead, 1)
@@ -160,8 +160,8 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 	same(s, "the nd's state", s.status(day(2)).Rolling.State, rollup.Failed)
 
 	s.add(day(3), visits("mug:di"))
-	s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(3))})
-	s.do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(3))})
+	s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(3))})
+	s.do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(3))})
 	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
 	s.runs("merge 2")
 	s.isRight()
@@ -170,17 +170,17 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 func TestAQueryThatAJobOvertakesGivesNoNumber(t *testing.T) {
 	s, _ := newWarehouse(t)
 	s.add(day(1), visits("mug:ann"))
-	s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+	s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))})
 	// A query reads the clock after the catalog and before the warehouse. The new 1d has as many rows as the old.
 	overtake := sync.OnceFunc(func() {
 		s.drop(day(1))
 		s.add(day(1), visits("pen:bo"))
-		s.do(rollup.Job{Op: rollup.OpRollup, Days: civil.Only(day(1))})
+		s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))})
 	})
 	reader := rollup.Open(s.store.Path(), rollup.Options{Now: func() time.Time {
 		overtake()
 		return time.Now()
 	}}).Pipeline("")
 	s.fails(errorOf(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})), "a job was rewriting 1d 2026-02-26")
-	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(civil.Only(day(1))))
+	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(model.Only(day(1))))
 }

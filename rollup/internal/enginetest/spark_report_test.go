@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func TestSparkReadsAnExportedFolder(t *testing.T) {
 	server.share(t)
 	s := newShop(t, nil)
 	s.feed = files{s}
-	s.configure(func(to *rollup.Settings) { to.Window, to.Windows = 1, []civil.Window{1, civil.AllTime} })
+	s.configure(func(to *rollup.Settings) { to.Window, to.Windows = 1, []model.Window{1, model.AllTime} })
 	s.add(day(1), visits("mug:ann mug:bo"))
 	s.add(day(2), visits("mug:cy 杯子:ann"))
 	s.do(rollup.Job{Op: rollup.OpRun})

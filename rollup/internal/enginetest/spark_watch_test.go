@@ -15,14 +15,14 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
 )
 
 // team is a database whose 1d and nd are built by plain SQL, as someone else's scheduler would.
 type team struct {
 	database
-	log     map[civil.Day][]visit
+	log     map[model.Day][]visit
 	gateway *gateway
 }
 
@@ -134,7 +134,7 @@ func TestWatching(t *testing.T) {
 		same(s, "the cause", found.Cause, rollup.CauseNeverExpires)
 		same(s, "the pairs of the right SQL", tm.column("SELECT string(count(user_id)) FROM ("+found.SQL[0].Statements[0]+")"), []string{fmt.Sprint(len(s.pairs(window)))})
 
-		s.configure(func(to *rollup.Settings) { to.Window = civil.AllTime })
+		s.configure(func(to *rollup.Settings) { to.Window = model.AllTime })
 		s.runs("")
 		same(s, "the problems under the window that it really has", s.problems(), nil)
 	})
@@ -174,7 +174,7 @@ func lateRowsAndReruns(s *shop, tm team) {
 	same(s, "the 1d after late rows", s.status(late).Daily.Cause, "1d "+late.String()+" is older than its raw")
 	stale := must(s.Status(s.Context())).Days
 
-	rollupLate := rollup.Job{Op: rollup.OpRollup, Days: civil.Only(late)}
+	rollupLate := rollup.Job{Op: rollup.OpRollup, Days: model.Only(late)}
 	// No other test reads the variable, so this one may set it while they run.
 	useProgram := func(path string) { s.succeeds(os.Setenv("ROLLTOP_RERUN", path)) }
 	defer useProgram("")
@@ -214,7 +214,7 @@ func lateRowsAndReruns(s *shop, tm team) {
 	}
 	do(rollupLate, func() { tm.exec(fmt.Sprintf(theirRollup, ds(late))) })
 	same(s, "whether the run log has the arguments", strings.Contains(logged(), "exit status 0\n  | rollup "+late.String()+" visits"), true)
-	do(rollup.Job{Op: rollup.OpMerge, Days: civil.Range{First: late, Last: last}}, func() { tm.merge("right_nd", "age < 5") })
+	do(rollup.Job{Op: rollup.OpMerge, Days: model.Range{First: late, Last: last}}, func() { tm.merge("right_nd", "age < 5") })
 	same(s, "the figures that moved", must(s.Changes(s.Context(), rollup.ChangesQuery{})).Values, 2)
 	same(s, "the problems after both reruns", s.problems(), nil)
 	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
@@ -248,6 +248,6 @@ func TestWatchingOtherShapes(t *testing.T) {
 	notes := strings.Join(s.runs("").Notes, "\n")
 	same(s, "whether the repeats are noted", strings.Contains(notes, "several rows for one pair"), true)
 	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
-	same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", civil.Range{First: day(1), Last: day(2)}))
+	same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", model.Range{First: day(1), Last: day(2)}))
 	same(s, "two skus together", must(s.UV(t.Context(), rollup.UVQuery{Skus: []string{"mug", "pen"}})).UV, 3)
 }

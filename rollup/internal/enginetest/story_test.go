@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
-const window civil.Window = 3
+const window model.Window = 3
 
 var hostileIDs = []string{
 	"it's", `back\slash`, `\' OR 1=1 --`, "x'; DROP TABLE dwd_log_vst_di; --", "`tick`", `"quoted"`, "${env:HOME}", "${hivevar:x}", "100%_",
@@ -65,11 +65,11 @@ func everyWay(s *shop) {
 		top := s.ranksRightly(rollup.TopQuery{From: layer, Scope: rollup.Scope{Window: 1}})
 		same(s, "the layer read", top.Source, layer)
 	}
-	s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Window: civil.AllTime}})
+	s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Window: model.AllTime}})
 	s.followsRightly("mug", 0, window)
 	s.followsRightly("mug", 1, 1)
 	s.followsRightly("mug", 4, 4)
-	s.followsRightly("mug", civil.AllTime, civil.AllTime)
+	s.followsRightly("mug", model.AllTime, model.AllTime)
 	verification := must(s.Verify(s.Context(), 0))
 	var read []int64
 	for _, way := range verification.Ways {
@@ -100,16 +100,16 @@ func lists(s *shop) {
 	same(s, "who entered", names(users(rollup.UsersQuery{Only: rollup.Entered})), []string{"ed", "cy"})
 	same(s, "who expired", names(users(rollup.UsersQuery{Only: rollup.Expired})), []string{"cy"})
 
-	everything := rollup.Scope{Window: civil.AllTime}
+	everything := rollup.Scope{Window: model.AllTime}
 	same(s, "a user's skus", must(s.User(s.Context(), rollup.UserQuery{Scope: everything, User: "ann"})).Rows, []rollup.UserSku{
 		{Sku: "mug", Activity: rollup.Activity{LastSeen: day(5), ActiveDays: 3, PV: 4}},
 		{Sku: "pen", Activity: rollup.Activity{LastSeen: day(2), ActiveDays: 2, PV: 2}},
 	})
-	pv := map[civil.Day]int64{}
+	pv := map[model.Day]int64{}
 	for _, sighting := range must(s.Sightings(s.Context(), everything, "mug", "ann")) {
 		pv[sighting.Day] = sighting.PV
 	}
-	same(s, "one pair's days", pv, map[civil.Day]int64{day(1): 2, day(4): 1, day(5): 1})
+	same(s, "one pair's days", pv, map[model.Day]int64{day(1): 2, day(4): 1, day(5): 1})
 	same(s, "the heaviest users", must(s.Day(s.Context(), day(1))).Heaviest, []rollup.HeavyUser{{User: "ann", Rows: 3, Skus: 2}, {User: "bo", Rows: 1, Skus: 1}, {User: "cy", Rows: 1, Skus: 1}})
 }
 
@@ -186,11 +186,11 @@ func ids(s *shop) {
 }
 
 func newWindow(s *shop) {
-	s.configure(func(to *rollup.Settings) { to.Window = civil.AllTime })
+	s.configure(func(to *rollup.Settings) { to.Window = model.AllTime })
 	same(s, "the old window's nd", s.status(day(6)).Rolling.State, rollup.Stale)
 	s.runs("merge 1 merge 2 merge 3 merge 4 merge 5 merge 6")
 	s.isRight()
-	s.do(rollup.Job{Op: rollup.OpMerge, Days: civil.Only(day(6)), Full: true})
+	s.do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(6)), Full: true})
 	s.isRight()
-	s.followsRightly("mug", 0, civil.AllTime)
+	s.followsRightly("mug", 0, model.AllTime)
 }

@@ -8,18 +8,17 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/engine/embedded"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // Erase takes some users out of every record and object, and commits that. Their bytes stay in the file's free pages
@@ -76,12 +75,12 @@ func checkSettings(p *txn.Pipeline, r *redactor) error {
 	return nil
 }
 
-func idsOf(ctx context.Context, source db.Source, d dict.Dictionary, users []string) (*idset.Set, error) {
+func idsOf(ctx context.Context, source db.Source, d codec.Dictionary, users []string) (*codec.IDSet, error) {
 	ids, err := d.IDs(ctx, source, users...)
-	return idset.Of(slices.DeleteFunc(ids, func(id uint32) bool { return id == dict.Unknown })...), err
+	return codec.IDSetOf(slices.DeleteFunc(ids, func(id uint32) bool { return id == codec.UnknownID })...), err
 }
 
-func dropNames(ctx context.Context, w *db.Writer, d *dict.Dictionary, ids *idset.Set) error {
+func dropNames(ctx context.Context, w *db.Writer, d *codec.Dictionary, ids *codec.IDSet) error {
 	return d.Retain(ctx, w, func(id uint32) bool { return !ids.Has(id) })
 }
 
@@ -134,8 +133,8 @@ func eraseRows(ctx context.Context, p *txn.Pipeline, users []string) error {
 }
 
 // eraseRaw returns all the rows that it took, and for each day those of them that were in a delivery which counts.
-func eraseRaw(ctx context.Context, p *txn.Pipeline, ids *idset.Set) (rows int64, days map[civil.Day]int64, err error) {
-	days = map[civil.Day]int64{}
+func eraseRaw(ctx context.Context, p *txn.Pipeline, ids *codec.IDSet) (rows int64, days map[model.Day]int64, err error) {
+	days = map[model.Day]int64{}
 	var changed []exclusion.Piece
 	for id, delivery := range p.Catalog().EachDelivery() {
 		for _, piece := range delivery.Pieces {
@@ -161,7 +160,7 @@ func eraseRaw(ctx context.Context, p *txn.Pipeline, ids *idset.Set) (rows int64,
 }
 
 // eraseDaily rewrites a 1d from itself, since its raw may be pruned. It returns the visits that it took.
-func eraseDaily(ctx context.Context, p *txn.Pipeline, day civil.Day, ids *idset.Set) (int64, error) {
+func eraseDaily(ctx context.Context, p *txn.Pipeline, day model.Day, ids *codec.IDSet) (int64, error) {
 	c, w := p.Catalog(), p.Tx.Writer
 	if c.Days[day].Daily == nil || c.Days[day].Daily.NoPairs {
 		return 0, nil
@@ -244,6 +243,6 @@ func redactLog(ctx context.Context, tx *txn.Tx, r *redactor) error {
 // withoutExcerpts keeps the line and the kind of fault of each bad row, and nothing that the row said.
 func withoutExcerpts(rows []catalog.BadRow) []catalog.BadRow {
 	return lists.Map(rows, func(row catalog.BadRow) catalog.BadRow {
-		return catalog.BadRow{Line: row.Line, Cause: excerpt.Drop(row.Cause), Text: "(dropped, as it could name someone who was forgotten)"}
+		return catalog.BadRow{Line: row.Line, Cause: text.DropExcerpts(row.Cause), Text: "(dropped, as it could name someone who was forgotten)"}
 	})
 }

@@ -10,11 +10,10 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/blocks"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // hash stands for a forgotten id. The id cannot be read from it, though a guess can be checked by whoever has the store.
@@ -27,7 +26,7 @@ type Forgotten struct {
 	erasedAt map[hash]catalog.Time
 	zone     *time.Location
 	// lastDay is that of the latest erasure of all.
-	lastDay civil.Day
+	lastDay model.Day
 }
 
 const entrySize = len(hash{}) + 8
@@ -39,10 +38,10 @@ func Load(ctx context.Context, source db.Source, stored *catalog.Forgotten, zone
 		return f, nil
 	}
 	f.key = stored.Key
-	return f, blocks.Each(ctx, source, db.AllKeys, stored.Hashes[:1], func(_ int, _ db.Keys, data []byte) error {
+	return f, db.EachBlock(ctx, source, db.AllKeys, stored.Hashes[:1], func(_ int, _ db.Keys, data []byte) error {
 		for ; len(data) >= entrySize; data = data[entrySize:] {
 			at := catalog.Time(binary.LittleEndian.Uint64(data[len(hash{}):]))
-			f.erasedAt[hash(data)], f.lastDay = at, max(f.lastDay, civil.DayOf(at.In(zone)))
+			f.erasedAt[hash(data)], f.lastDay = at, max(f.lastDay, model.DayOf(at.In(zone)))
 		}
 		return nil
 	})
@@ -55,16 +54,16 @@ func (f *Forgotten) hashOf(id []byte) hash {
 }
 
 // RowFilter returns the test for a row that must not be stored: its user was erased on its day or later. It is nil if nobody was.
-func (f *Forgotten) RowFilter() func(day civil.Day, user []byte) bool {
+func (f *Forgotten) RowFilter() func(day model.Day, user []byte) bool {
 	if len(f.erasedAt) == 0 {
 		return nil
 	}
-	return func(day civil.Day, user []byte) bool {
+	return func(day model.Day, user []byte) bool {
 		if day > f.lastDay {
 			return false
 		}
 		at := f.erasedAt[f.hashOf(user)]
-		return at != 0 && day <= civil.DayOf(at.In(f.zone))
+		return at != 0 && day <= model.DayOf(at.In(f.zone))
 	}
 }
 
@@ -99,20 +98,20 @@ func remember(ctx context.Context, tx *txn.Tx, users []string) error {
 }
 
 // MayBeIn reports whether a file could have rows that must not be stored, going by its ascending days, which may be unknown.
-func (f *Forgotten) MayBeIn(days []civil.Day) bool {
+func (f *Forgotten) MayBeIn(days []model.Day) bool {
 	return f.lastDay != 0 && (len(days) == 0 || days[0] <= f.lastDay)
 }
 
 // Message drops the excerpts from a message about a file, if a forgotten person may be in it.
-func (f *Forgotten) Message(days []civil.Day, text string) string {
+func (f *Forgotten) Message(days []model.Day, message string) string {
 	if f.MayBeIn(days) {
-		return excerpt.Drop(text)
+		return text.DropExcerpts(message)
 	}
-	return text
+	return message
 }
 
 // BadRows is [Forgotten.Message] for a file's sample of bad rows.
-func (f *Forgotten) BadRows(days []civil.Day, rows []catalog.BadRow) []catalog.BadRow {
+func (f *Forgotten) BadRows(days []model.Day, rows []catalog.BadRow) []catalog.BadRow {
 	if f.MayBeIn(days) {
 		return withoutExcerpts(rows)
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/text"
 )
 
 // mark takes the place of a forgotten id in a text.
@@ -74,7 +74,7 @@ func (r *redactor) has(id string) bool { return r.ids[id] }
 func (r *redactor) inNote(text string) string { return redactWords(r.anywhere(text), r.has) }
 
 // inMessage is for a text of rolltop's own that may quote a log.
-func (r *redactor) inMessage(text string) string { return r.inNote(excerpt.Drop(text)) }
+func (r *redactor) inMessage(message string) string { return r.inNote(text.DropExcerpts(message)) }
 
 // anywhere replaces the distinctive ids, even within a longer word. It suits any text, also a path.
 func (r *redactor) anywhere(text string) string {
@@ -94,8 +94,8 @@ func (r *redactor) anywhere(text string) string {
 
 // entry redacts an entry of the run log, and reports whether that changed it.
 func (r *redactor) entry(e *runlog.Entry) (changed bool) {
-	replace := func(text *string, with string) { *text, changed = with, changed || with != *text }
-	redact, command := func(text string) string { return r.anywhere(excerpt.Drop(text)) }, r.anywhere
+	replace := func(message *string, with string) { *message, changed = with, changed || with != *message }
+	redact, command := func(message string) string { return r.anywhere(text.DropExcerpts(message)) }, r.anywhere
 	if slices.Contains([]runlog.Op{runlog.Exclude, "ack", "mark-empty", "retract", "restore"}, e.Op) { // they take a note
 		redact, command = r.inMessage, r.inNote
 	}

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"sync"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/idset"
-	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Piece names one day of a delivery.
 type Piece struct {
 	Delivery catalog.DeliveryID
-	Day      civil.Day
+	Day      model.Day
 }
 
 // CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just stored.
@@ -28,14 +28,14 @@ func CatchUp(ctx context.Context, p *txn.Pipeline, pieces ...Piece) error {
 	before := sync.OnceValue(func() *catalog.View { return p.View().WithEarlyDays() })
 	for day, record := range c.Days {
 		if record.Frozen != nil && before().Raw(day).Readable() {
-			pieces = append(pieces, piecesOf(c, func(of civil.Day) bool { return of == day })...)
+			pieces = append(pieces, piecesOf(c, func(of model.Day) bool { return of == day })...)
 			p.Apply(catalog.Thaw{Day: day})
 		}
 	}
 	if len(p.Tx.Shared.Exclusions) == 0 || len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
 		return nil
 	}
-	users, err := idset.Read(ctx, p.Tx.Writer, c.ExcludedUsers.Set)
+	users, err := codec.ReadIDSet(ctx, p.Tx.Writer, c.ExcludedUsers.Set)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func CatchUp(ctx context.Context, p *txn.Pipeline, pieces ...Piece) error {
 }
 
 // piecesOf lists the pieces that have their rows, whether or not they count, as a retracted one may come back.
-func piecesOf(c *catalog.Catalog, wanted func(civil.Day) bool) (pieces []Piece) {
+func piecesOf(c *catalog.Catalog, wanted func(model.Day) bool) (pieces []Piece) {
 	for id, delivery := range c.EachDelivery() {
 		for _, piece := range delivery.Pieces {
 			if len(piece.Chunks) > 0 && wanted(piece.Day) {
@@ -71,7 +71,7 @@ func StoredShare(share embedded.Share) catalog.Share {
 	return catalog.Share{Rows: share.Rows, Fingerprint: share.Fingerprint, Hours: catalog.PackHours([24]int64(share.Hours[:]))}
 }
 
-func tally(ctx context.Context, p *txn.Pipeline, users *idset.Set, pieces []Piece) error {
+func tally(ctx context.Context, p *txn.Pipeline, users *codec.IDSet, pieces []Piece) error {
 	for _, at := range pieces {
 		piece := p.Catalog().Delivery(at.Delivery).Piece(at.Day)
 		share, err := embedded.ShareOfRaw(ctx, p.Tx.Writer, piece.Chunks, users)
@@ -88,13 +88,13 @@ func tally(ctx context.Context, p *txn.Pipeline, users *idset.Set, pieces []Piec
 // effect is what making or undoing an exclusion did to one pipeline.
 type effect struct {
 	rows            int64
-	days, unapplied []civil.Day
+	days, unapplied []model.Day
 }
 
 // apply brings an embedded pipeline in line with an exclusion that was just made or undone.
 func apply(ctx context.Context, p *txn.Pipeline, id catalog.ExclusionID) (done effect, err error) {
 	before, ruling := p.View().WithEarlyDays(), rulingOf(p, id)
-	earlier, err := idset.Read(ctx, p.Tx.Writer, before.ExcludedUsers.Set)
+	earlier, err := codec.ReadIDSet(ctx, p.Tx.Writer, before.ExcludedUsers.Set)
 	if err != nil {
 		return done, err
 	}
@@ -108,7 +108,7 @@ func apply(ctx context.Context, p *txn.Pipeline, id catalog.ExclusionID) (done e
 			return done, err
 		}
 		p.Apply(catalog.SetExcludedUsers{Users: catalog.ExcludedUsers{Set: set, UpTo: before.Users.Issued}})
-		if err := tally(ctx, p, users, piecesOf(p.Catalog(), func(day civil.Day) bool { return before.Raw(day).Readable() })); err != nil {
+		if err := tally(ctx, p, users, piecesOf(p.Catalog(), func(day model.Day) bool { return before.Raw(day).Readable() })); err != nil {
 			return done, err
 		}
 	}
@@ -132,11 +132,11 @@ func rulingOf(p *txn.Pipeline, id catalog.ExclusionID) catalog.Ruling {
 }
 
 // Rule records a ruling that was just applied to all the rows that can be read. It returns the days that may not reflect it.
-func Rule(ctx context.Context, p *txn.Pipeline, ruling catalog.Ruling) (unapplied []civil.Day, err error) {
+func Rule(ctx context.Context, p *txn.Pipeline, ruling catalog.Ruling) (unapplied []model.Day, err error) {
 	v := p.View().WithEarlyDays()
-	gone := v.Select(v.Calendar, func(day civil.Day) bool { return !v.Raw(day).Readable() })
+	gone := v.Select(v.Calendar, func(day model.Day) bool { return !v.Raw(day).Readable() })
 	p.Apply(catalog.AddRuling{Ruling: ruling, Unreachable: gone})
-	excluded, err := idset.Read(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
+	excluded, err := codec.ReadIDSet(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +156,6 @@ func Rule(ctx context.Context, p *txn.Pipeline, ruling catalog.Ruling) (unapplie
 	return unappliedDays(p.View(), ruling), nil
 }
 
-func unappliedDays(v *catalog.View, ruling catalog.Ruling) []civil.Day {
-	return v.Select(v.Calendar, func(day civil.Day) bool { return slices.Contains(v.Unapplied(day), ruling) })
+func unappliedDays(v *catalog.View, ruling catalog.Ruling) []model.Day {
+	return v.Select(v.Calendar, func(day model.Day) bool { return slices.Contains(v.Unapplied(day), ruling) })
 }

@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/glob"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Request says whom to exclude. Its ways of naming users add up.
@@ -21,7 +20,7 @@ type Request struct {
 	Users, Globs []string
 	// SpikeSku and SpikeDay name the users who were seen on that sku on that day, in the pipeline Within, and nowhere else in any pipeline.
 	SpikeSku string
-	SpikeDay civil.Day
+	SpikeDay model.Day
 	Within   string
 	Note     string
 	// Confirmed lets a glob take out most of a pipeline's users.
@@ -42,7 +41,7 @@ func Add(ctx context.Context, tx *txn.Tx, r Request) error {
 	if err != nil {
 		return err
 	}
-	var names dict.Table
+	var names codec.NameTable
 	for _, user := range slices.Concat(r.Users, spike) {
 		names.Add([]byte(user))
 	}
@@ -57,7 +56,7 @@ func Add(ctx context.Context, tx *txn.Tx, r Request) error {
 
 // countMatches returns the most users that the globs match in any one pipeline.
 func countMatches(ctx context.Context, pipelines []*txn.Pipeline, r Request) (most int64, err error) {
-	if _, err := glob.Patterns(r.Globs); err != nil {
+	if _, err := model.GlobPatterns(r.Globs); err != nil {
 		return 0, err
 	}
 	for _, p := range pipelines {
@@ -98,7 +97,7 @@ func usersOfSpike(ctx context.Context, tx *txn.Tx, r Request) ([]string, error) 
 		return nil, err
 	}
 	s := p.State()
-	v, day := s.View, civil.Only(r.SpikeDay)
+	v, day := s.View, model.Only(r.SpikeDay)
 	// A day that is not rolled up could hide where else a visitor was seen.
 	if pending := v.Select(v.Calendar, v.Pending); len(pending) > 0 {
 		return nil, wording.SpikeNeedsRun(p.Shell, pending)
@@ -112,7 +111,7 @@ func usersOfSpike(ctx context.Context, tx *txn.Tx, r Request) ([]string, error) 
 		users, err = s.Engine.OneOffs(ctx, r.SpikeSku, r.SpikeDay, within)
 	}
 	if err == nil {
-		users, err = UnseenByOthers(ctx, p, users, r.SpikeSku, r.SpikeDay, civil.AllTime.Ending(math.MaxInt32))
+		users, err = UnseenByOthers(ctx, p, users, r.SpikeSku, r.SpikeDay, model.AllTime.Ending(math.MaxInt32))
 	}
 	if err == nil && len(users) == 0 {
 		err = wording.NoSpike(p.Shell, r.SpikeSku, r.SpikeDay)
@@ -135,7 +134,7 @@ func Undo(ctx context.Context, tx *txn.Tx, id catalog.ExclusionID, note string) 
 		return err
 	}
 	undone := *stored
-	undone.Users, undone.Undone = dict.Dictionary{}, tx.Signature()
+	undone.Users, undone.Undone = codec.Dictionary{}, tx.Signature()
 	tx.Shared.Apply(catalog.SetExclusion{ID: id, Exclusion: undone})
 	return applyToAll(ctx, tx, pipelines, id, note)
 }
@@ -178,7 +177,7 @@ func applyToAll(ctx context.Context, tx *txn.Tx, pipelines []*txn.Pipeline, id c
 
 // FirstUsers returns a few of those whom an exclusion lists.
 func FirstUsers(ctx context.Context, source db.Source, e *catalog.Exclusion, most int) (users []string, err error) {
-	first := dict.Dictionary{Segments: e.Users.Segments[:min(1, len(e.Users.Segments))]}
+	first := codec.Dictionary{Segments: e.Users.Segments[:min(1, len(e.Users.Segments))]}
 	err = first.Each(ctx, source, 0, func(_ uint32, name []byte) {
 		if len(users) < most {
 			users = append(users, string(name))

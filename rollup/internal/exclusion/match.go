@@ -9,10 +9,9 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/idset"
-	"rolltop/rollup/internal/glob"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 func active(shared *catalog.Shared) []*catalog.Exclusion {
@@ -20,28 +19,28 @@ func active(shared *catalog.Shared) []*catalog.Exclusion {
 }
 
 // match returns those of a dictionary's users, above an id, whom any of the exclusions covers.
-func match(ctx context.Context, source db.Source, users dict.Dictionary, above uint32, exclusions ...*catalog.Exclusion) (*idset.Set, error) {
+func match(ctx context.Context, source db.Source, users codec.Dictionary, above uint32, exclusions ...*catalog.Exclusion) (*codec.IDSet, error) {
 	// Only whether a name is there matters, so the lists can pass for one dictionary although their ids clash.
-	var listed dict.Dictionary
+	var listed codec.Dictionary
 	var globs []*regexp.Regexp
 	for _, e := range exclusions {
 		listed.Segments = append(listed.Segments, e.Users.Segments...)
 		for _, text := range e.Globs {
-			pattern, err := glob.Pattern(text)
+			pattern, err := model.GlobPattern(text)
 			if err != nil {
 				return nil, err
 			}
 			globs = append(globs, regexp.MustCompile(pattern))
 		}
 	}
-	found := &idset.Set{}
+	found := &codec.IDSet{}
 	if len(listed.Segments) > 0 {
 		own, inList, err := users.Translate(ctx, source, above, listed)
 		if err != nil {
 			return nil, err
 		}
 		for i, id := range own {
-			if inList[i] != dict.Unknown {
+			if inList[i] != codec.UnknownID {
 				found.Add(id)
 			}
 		}

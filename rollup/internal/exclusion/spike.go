@@ -3,16 +3,16 @@ package exclusion
 import (
 	"context"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/engine/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // UnseenByOthers drops those of a spike's users whom another pipeline saw elsewhere on some days. A buyer who
 // also browsed is then no part of a spike in the pipeline of buyers.
-func UnseenByOthers(ctx context.Context, p *txn.Pipeline, users []string, sku string, day civil.Day, days civil.Range) ([]string, error) {
+func UnseenByOthers(ctx context.Context, p *txn.Pipeline, users []string, sku string, day model.Day, days model.Range) ([]string, error) {
 	all, err := p.Tx.EveryPipeline(ctx)
 	for _, other := range all {
 		if other != p && err == nil {
@@ -23,7 +23,7 @@ func UnseenByOthers(ctx context.Context, p *txn.Pipeline, users []string, sku st
 }
 
 // UnseenBy drops the users whom one pipeline saw on another sku or day.
-func UnseenBy(ctx context.Context, s *txn.State, users []string, sku string, day civil.Day, days civil.Range) ([]string, error) {
+func UnseenBy(ctx context.Context, s *txn.State, users []string, sku string, day model.Day, days model.Range) ([]string, error) {
 	v := s.View
 	e, inStore := s.Engine.(*embedded.Engine)
 	if len(users) == 0 || !inStore {

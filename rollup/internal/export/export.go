@@ -9,19 +9,18 @@ import (
 	"os"
 	"path/filepath"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/products"
 	"rolltop/rollup/internal/query"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Request says what to write, and where.
 type Request struct {
 	// Days defaults to the latest day or, in a folder, to all of them.
-	Days civil.Range
+	Days model.Range
 	// By names the group column whose groups are written in place of skus.
 	By     string
 	Format Format
@@ -32,9 +31,9 @@ type Request struct {
 
 // Outcome says what became of each day.
 type Outcome struct {
-	Written, Unchanged, Removed []civil.Day
+	Written, Unchanged, Removed []model.Day
 	// Skipped days have no figures, and NotExact ones were written with a lower trust.
-	Skipped, NotExact []civil.Day
+	Skipped, NotExact []model.Day
 	Rows              int64
 }
 
@@ -51,7 +50,7 @@ func Run(ctx context.Context, s *txn.State, r Request) (Outcome, error) {
 		}
 	}
 	e := &exporter{state: s, Request: r}
-	latest := civil.Only(cmp.Or(s.View.Latest(), s.View.Calendar.Last))
+	latest := model.Only(cmp.Or(s.View.Latest(), s.View.Calendar.Last))
 	if err := require.InCalendar(s, cmp.Or(r.Days, latest)); err != nil {
 		return Outcome{}, err
 	}
@@ -76,7 +75,7 @@ func Run(ctx context.Context, s *txn.State, r Request) (Outcome, error) {
 	if r.Path == "" {
 		out := &watchedWriter{to: r.To}
 		if err = write(out); out.err != nil {
-			err = fault.Errorf(out.err, "cannot write the table: %w", out.err)
+			err = model.Errorf(out.err, "cannot write the table: %w", out.err)
 		}
 	} else {
 		err = e.toFile(write)
@@ -117,7 +116,7 @@ type exporter struct {
 }
 
 // write makes one whole table of some days.
-func (e *exporter) write(ctx context.Context, to io.Writer, days ...civil.Day) error {
+func (e *exporter) write(ctx context.Context, to io.Writer, days ...model.Day) error {
 	out := newTable(e.Format, to, e.By != "")
 	for _, day := range days {
 		exact := true
@@ -125,7 +124,7 @@ func (e *exporter) write(ctx context.Context, to io.Writer, days ...civil.Day) e
 			scope := query.Scope{Day: day, Window: window}
 			ranking, err := query.Top(ctx, e.state, query.TopQuery{Scope: scope, By: e.By})
 			// A window that was added after the day's 1d was pruned can never have figures.
-			if errors.Is(err, fault.ErrPruned) && e.By == "" {
+			if errors.Is(err, model.ErrPruned) && e.By == "" {
 				continue
 			}
 			if err == nil {

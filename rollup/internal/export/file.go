@@ -11,8 +11,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/zeebo/xxh3"
 
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // ErrBusy means that another export is writing to the same place. Try again with a fresh state, as the other's may be
@@ -96,7 +96,7 @@ func checkReplaceable(path string, format Format) error {
 			return nil
 		}
 	}
-	return fault.Errorf(fs.ErrExist, "%s is not an export, so it was left as it is; give another --out, or move it away",
+	return model.Errorf(fs.ErrExist, "%s is not an export, so it was left as it is; give another --out, or move it away",
 		path)
 }
 
@@ -127,6 +127,6 @@ func cannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Errorf(err, "cannot write %s: %w; what was there is as it was, so mend that and export again",
+	return model.Errorf(err, "cannot write %s: %w; what was there is as it was, so mend that and export again",
 		path, source.WithoutPath(err))
 }

@@ -17,10 +17,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/require"
+	"rolltop/rollup/model"
 )
 
 // manifest says whose export a folder holds, and what each day's file was made from, so that an unchanged day is not
@@ -30,7 +29,7 @@ type manifest struct {
 	By       string `json:"by"`
 	// Origin tells apart pipelines of the same name in two stores. Earlier releases did not write it.
 	Origin string              `json:"origin"`
-	Days   map[civil.Day]stamp `json:"days"`
+	Days   map[model.Day]stamp `json:"days"`
 }
 
 type stamp struct {
@@ -40,7 +39,7 @@ type stamp struct {
 	Sources  sources `json:"sources,omitempty"`
 }
 
-func (e *exporter) dayPath(day civil.Day) string {
+func (e *exporter) dayPath(day model.Day) string {
 	return filepath.Join(e.Path, "ds="+day.Format("20060102"), "uv."+string(e.Format))
 }
 
@@ -68,13 +67,13 @@ func (e *exporter) toFolder(ctx context.Context) (err error) {
 // readManifest refuses a folder that holds another table.
 func (e *exporter) readManifest(path string) (manifest, error) {
 	v := e.state.View
-	own := manifest{e.state.Shell.Pipeline, e.By, originOf(v.Catalog), map[civil.Day]stamp{}}
+	own := manifest{e.state.Shell.Pipeline, e.By, originOf(v.Catalog), map[model.Day]stamp{}}
 	var found manifest
 	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &found) != nil {
 		return own, nil
 	}
 	maps.Copy(own.Days, found.Days)
-	neverHad := func(day civil.Day) bool { return v.Days[day] == nil }
+	neverHad := func(day model.Day) bool { return v.Days[day] == nil }
 	holder := "pipeline " + found.Pipeline
 	switch {
 	case found.Pipeline != own.Pipeline || found.By != own.By:
@@ -86,7 +85,7 @@ func (e *exporter) readManifest(path string) (manifest, error) {
 	default:
 		return own, nil
 	}
-	return own, fault.Errorf(fs.ErrExist, "%s holds the export of %s; give each table a folder of its own, "+
+	return own, model.Errorf(fs.ErrExist, "%s holds the export of %s; give each table a folder of its own, "+
 		"or delete %s to write over it", e.Path, holder, path)
 }
 
@@ -98,7 +97,7 @@ func originOf(c *catalog.Catalog) string {
 	return c.Owner
 }
 
-func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) error {
+func (e *exporter) updateDays(ctx context.Context, stamps map[model.Day]stamp) error {
 	v := e.state.View
 	shared, err := e.state.Shared()
 	if err != nil {
@@ -106,9 +105,9 @@ func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) e
 	}
 	for day := range cmp.Or(e.Days, v.Calendar).Intersect(v.Calendar).All() {
 		switch err := e.updateDay(ctx, day, e.inputsOf(day, shared), stamps); {
-		case errors.Is(err, fault.ErrPruned) && e.Days.Len() == 0:
+		case errors.Is(err, model.ErrPruned) && e.Days.Len() == 0:
 			// The day was pruned before its first export, which is no news.
-		case fault.IsUnavailable(err):
+		case model.IsUnavailable(err):
 			e.Skipped = append(e.Skipped, day)
 		case err != nil:
 			return err
@@ -130,7 +129,7 @@ func (e *exporter) updateDays(ctx context.Context, stamps map[civil.Day]stamp) e
 }
 
 // updateDay writes a day's file unless it is current. One that cannot be counted again is only relabelled.
-func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, stamps map[civil.Day]stamp) error {
+func (e *exporter) updateDay(ctx context.Context, day model.Day, inputs string, stamps map[model.Day]stamp) error {
 	path := e.dayPath(day)
 	was, isOurs := stamps[day]
 	now := stampOf(path, inputs, sourcesOf(e.state.View, day))
@@ -145,7 +144,7 @@ func (e *exporter) updateDay(ctx context.Context, day civil.Day, inputs string, 
 	if err == nil {
 		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.write(ctx, to, day) })
 	}
-	if errors.Is(err, fault.ErrPruned) && isOurs && now.Size > 0 {
+	if errors.Is(err, model.ErrPruned) && isOurs && now.Size > 0 {
 		rows, readErr := readBack(path, e.Format)
 		if readErr != nil {
 			return fmt.Errorf("%s cannot be counted again, nor read to bring its trust up to date (%w); move it away", path, readErr)
@@ -174,7 +173,7 @@ func stampOf(path, inputs string, countedFrom sources) stamp {
 }
 
 // inputsOf differs whenever a day's table might.
-func (e *exporter) inputsOf(day civil.Day, shared *catalog.Shared) string {
+func (e *exporter) inputsOf(day model.Day, shared *catalog.Shared) string {
 	v, sum := e.state.View, xxh3.New()
 	products, rolling := cmp.Or(shared.Products, &catalog.Products{}), cmp.Or(v.Rolling(day), &catalog.Rolling{})
 	_, _ = fmt.Fprint(sum, products.Fingerprint, rolling.BuiltAt)

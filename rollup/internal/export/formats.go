@@ -14,11 +14,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/query"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -38,17 +37,17 @@ func chooseFormat(r Request, isFolder bool) (Format, error) {
 	byName := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(r.Path), ".")))
 	switch {
 	case r.Format != "" && !slices.Contains(formats, r.Format):
-		return "", fault.Invalidf("%q is not a format: use csv, jsonl or parquet", r.Format)
+		return "", model.Invalidf("%q is not a format: use csv, jsonl or parquet", r.Format)
 	case strings.Contains(r.Path, "://"):
-		return "", fault.Invalidf("%s is not a local file or folder; export to one, and copy it there", r.Path)
+		return "", model.Invalidf("%s is not a local file or folder; export to one, and copy it there", r.Path)
 	case isFolder:
 		return cmp.Or(r.Format, Parquet), nil
 	case r.Path == "":
 		return cmp.Or(r.Format, CSV), nil
 	case !slices.Contains(formats, byName):
-		return "", fault.Invalidf("%s must end in .csv, .jsonl or .parquet, or in / for a folder of days", r.Path)
+		return "", model.Invalidf("%s must end in .csv, .jsonl or .parquet, or in / for a folder of days", r.Path)
 	case r.Format != "" && r.Format != byName:
-		return "", fault.Invalidf("--format %s contradicts the name %s: give one", r.Format, r.Path)
+		return "", model.Invalidf("--format %s contradicts the name %s: give one", r.Format, r.Path)
 	}
 	return byName, nil
 }
@@ -72,14 +71,14 @@ func newTable(format Format, to io.Writer, ofGroups bool) table {
 
 // place is the day and window of a row. In Parquet, a window is text, since it may be "all".
 type place struct {
-	Day        civil.Day    `json:"day" parquet:"-"`
-	Window     civil.Window `json:"window" parquet:"-"`
+	Day        model.Day    `json:"day" parquet:"-"`
+	Window     model.Window `json:"window" parquet:"-"`
 	Date       int32        `json:"-" parquet:"day,date"`
 	WindowText string       `json:"-" parquet:"window,dict"`
 }
 
 func placeOf(r *query.Ranking) place {
-	return place{r.Day, r.Window, int32(r.Day - civil.Date(1970, time.January, 1)), r.Window.String()}
+	return place{r.Day, r.Window, int32(r.Day - model.Date(1970, time.January, 1)), r.Window.String()}
 }
 
 type figure struct {

@@ -10,19 +10,19 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/query"
+	"rolltop/rollup/model"
 )
 
 // A day's file outlives the rows that it was counted from. Its figures then stay, and its trust follows the pipeline.
 
 // sources holds, by window, the fingerprint of the 1d that a day's file was counted from.
-type sources map[civil.Window]fingerprint.Sum
+type sources map[model.Window]codec.Fingerprint
 
-func sourcesOf(v *catalog.View, day civil.Day) sources {
+func sourcesOf(v *catalog.View, day model.Day) sources {
 	all := sources{}
 	for _, window := range v.Settings.Standing() {
 		all[window] = sourceOf(v, day, window)
@@ -30,17 +30,17 @@ func sourcesOf(v *catalog.View, day civil.Day) sources {
 	return all
 }
 
-func sourceOf(v *catalog.View, day civil.Day, window civil.Window) fingerprint.Sum {
+func sourceOf(v *catalog.View, day model.Day, window model.Window) codec.Fingerprint {
 	totals := v.Totals(window.Ending(day))
-	return totals.Fingerprint + fingerprint.Sum(totals.Pending)
+	return totals.Fingerprint + codec.Fingerprint(totals.Pending)
 }
 
 // relabel writes a day's figures again, each with the trust that it has now.
-func (e *exporter) relabel(to io.Writer, day civil.Day, rows []writtenRow, countedFrom sources) error {
+func (e *exporter) relabel(to io.Writer, day model.Day, rows []writtenRow, countedFrom sources) error {
 	s, out := e.state, newTable(e.Format, to, e.By != "")
 	exact := true
 	for len(rows) > 0 {
-		window, err := civil.ParseWindow(rows[0].Window)
+		window, err := model.ParseWindow(rows[0].Window)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func readBack(path string, format Format) (rows []writtenRow, err error) {
 		for line := range bytes.Lines(data) {
 			var row struct {
 				writtenRow
-				Window civil.Window
+				Window model.Window
 			}
 			if err := json.Unmarshal(line, &row); err != nil {
 				return nil, err

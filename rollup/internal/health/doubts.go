@@ -1,9 +1,8 @@
 package health
 
 import (
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/health/anomaly"
+	"rolltop/rollup/model"
 )
 
 // Warning is a reason to doubt a day. An operator accepts all of a day's warnings at once, until its data changes.
@@ -22,7 +21,7 @@ func (doubt) isDoubt() {}
 // Odd means that a measure is far from its own history.
 type Odd struct {
 	doubt
-	anomaly.Finding
+	Anomaly
 	// User is the heavy one, if that is the measure and the name is known.
 	User string
 }
@@ -102,9 +101,9 @@ type WrongDay struct {
 // Stray means that a few rows lie long before all the others. The zero value means that none do.
 type Stray struct {
 	doubt
-	Days        civil.Range
+	Days        model.Range
 	Rows        int64
-	FirstSteady civil.Day
+	FirstSteady model.Day
 }
 
 // Spike means that a bot with rotating cookies seems to have visited a sku.

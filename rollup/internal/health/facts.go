@@ -3,14 +3,14 @@ package health
 import (
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/model"
 )
 
 // Problem is one thing that is wrong, or may be.
 type Problem struct {
 	// Days are in ascending order.
-	Days []civil.Day
+	Days []model.Day
 	Fact Fact
 }
 

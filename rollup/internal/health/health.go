@@ -5,25 +5,24 @@ package health
 import (
 	"sync"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/health/anomaly"
+	"rolltop/rollup/model"
 )
 
 // Report answers questions about one view. It works out only what it is asked, and remembers that.
 type Report struct {
 	view *catalog.View
 
-	changedDays func() []civil.Day
-	replaced    func() map[civil.Day][]catalog.DeliveredPiece
+	changedDays func() []model.Day
+	replaced    func() map[model.Day][]catalog.DeliveredPiece
 	stray       func() Stray
 	unmatched   func() *Unmatched
 	busiest     func() int64
 
 	// measures has a place for each day of the calendar. measured is the days that have their measures.
-	measures []anomaly.Measures
-	measured civil.Range
-	warnings map[civil.Day][]Warning
+	measures []dayMeasures
+	measured model.Range
+	warnings map[model.Day][]Warning
 	lowered  lowered
 }
 
@@ -32,11 +31,11 @@ func Of(v *catalog.View) *Report {
 	busiest := sync.OnceValue(func() int64 { return busiestDay(v) })
 	return &Report{
 		view:        v,
-		changedDays: sync.OnceValue(func() []civil.Day { return daysByLatestChange(v) }),
-		replaced:    sync.OnceValue(func() map[civil.Day][]catalog.DeliveredPiece { return replacedPieces(v) }),
+		changedDays: sync.OnceValue(func() []model.Day { return daysByLatestChange(v) }),
+		replaced:    sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) }),
 		stray:       sync.OnceValue(func() Stray { return findStray(v, busiest()) }),
 		unmatched:   sync.OnceValue(func() *Unmatched { return findUnmatched(v) }),
 		busiest:     busiest,
-		warnings:    map[civil.Day][]Warning{},
+		warnings:    map[model.Day][]Warning{},
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
-func damagedRaw(v *catalog.View, window civil.Range) (problems []Problem) {
+func damagedRaw(v *catalog.View, window model.Range) (problems []Problem) {
 	for id, delivery := range v.EachDelivery() {
 		if !delivery.Damaged() {
 			continue
@@ -23,19 +23,19 @@ func damagedRaw(v *catalog.View, window civil.Range) (problems []Problem) {
 }
 
 // Daily says how a day's 1d stands.
-func (r *Report) Daily(day civil.Day) NotCurrent {
+func (r *Report) Daily(day model.Day) NotCurrent {
 	switch state := r.view.DailyState(day); state {
 	case catalog.Failed:
 		return NotCurrent{State: state, Failure: r.view.Record(day).DailyFailure}
 	case catalog.Stale:
-		return NotCurrent{State: state, Staleness: r.DailyStaleness(civil.Only(day))}
+		return NotCurrent{State: state, Staleness: r.DailyStaleness(model.Only(day))}
 	default:
 		return NotCurrent{State: state}
 	}
 }
 
 // Rolling says how a day's nd stands.
-func (r *Report) Rolling(day civil.Day) NotCurrent {
+func (r *Report) Rolling(day model.Day) NotCurrent {
 	switch state := r.view.RollingState(day); state {
 	case catalog.Failed:
 		return NotCurrent{State: state, Failure: r.view.Record(day).RollingFailure}
@@ -50,7 +50,7 @@ func (r *Report) Rolling(day civil.Day) NotCurrent {
 var urgency = []catalog.State{catalog.Failed, catalog.Stale, catalog.None}
 
 // withNotCurrent adds a partition to the problem that has its state and cause, if its state is one.
-func withNotCurrent(problems []Problem, day civil.Day, fact NotCurrent) []Problem {
+func withNotCurrent(problems []Problem, day model.Day, fact NotCurrent) []Problem {
 	if !slices.Contains(urgency, fact.State) {
 		return problems
 	}
@@ -62,7 +62,7 @@ func withNotCurrent(problems []Problem, day civil.Day, fact NotCurrent) []Proble
 	return problems
 }
 
-func (r *Report) notCurrent(window civil.Range) (problems []Problem) {
+func (r *Report) notCurrent(window model.Range) (problems []Problem) {
 	for day := range window.All() {
 		if raw := r.view.Raw(day); raw.Rows > 0 && raw.Readable() {
 			problems = withNotCurrent(problems, day, r.Daily(day))
@@ -76,8 +76,8 @@ func (r *Report) notCurrent(window civil.Range) (problems []Problem) {
 	return problems
 }
 
-func unbuildable(v *catalog.View, window civil.Range) []Problem {
-	days := v.Select(window, func(day civil.Day) bool { return v.NeedsMerge(day) && !v.CanMerge(day) })
+func unbuildable(v *catalog.View, window model.Range) []Problem {
+	days := v.Select(window, func(day model.Day) bool { return v.NeedsMerge(day) && !v.CanMerge(day) })
 	if len(days) == 0 {
 		return nil
 	}

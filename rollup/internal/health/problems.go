@@ -7,20 +7,20 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Problems lists what an operator should act on, the most urgent first: all that is wrong from the start of the
 // latest window that has ended, and every open refusal.
 func (r *Report) Problems() []Problem {
 	v := r.view
-	refusals := refused(v, civil.AllTime.Ending(math.MaxInt32), true)
+	refusals := refused(v, model.AllTime.Ending(math.MaxInt32), true)
 	if v.Calendar.Len() == 0 {
 		return append(refusals, Problem{Fact: NoData{}})
 	}
-	days := civil.Range{First: v.Settings.Longest().Ending(min(v.Calendar.Last, v.Today-1)).First, Last: v.Calendar.Last}
+	days := model.Range{First: v.Settings.Longest().Ending(min(v.Calendar.Last, v.Today-1)).First, Last: v.Calendar.Last}
 	built := days.Intersect(v.Calendar)
 	doubts := lists.Filter(r.doubts(days), r.isPressing)
 	if v.Settings.IsWatched() {
@@ -54,7 +54,7 @@ func (r *Report) isPressing(p Problem) bool {
 }
 
 // doubts lists the problems that lower the trust of some days, cut down to those days.
-func (r *Report) doubts(days civil.Range) []Problem {
+func (r *Report) doubts(days model.Range) []Problem {
 	v := r.view
 	var early []Problem
 	if read := v.Select(days, v.ReadEarly); len(read) > 0 {
@@ -64,11 +64,11 @@ func (r *Report) doubts(days civil.Range) []Problem {
 }
 
 // DaysOfRefusal returns the days that a refusal shows, or else the latest that has ended and any after it.
-func DaysOfRefusal(v *catalog.View, refusal *catalog.Refusal) []civil.Day {
+func DaysOfRefusal(v *catalog.View, refusal *catalog.Refusal) []model.Day {
 	if len(refusal.Days) > 0 {
 		return refusal.Days
 	}
-	return v.Select(civil.Range{First: min(v.Calendar.Last, v.Today-1), Last: v.Calendar.Last}, func(civil.Day) bool { return true })
+	return v.Select(model.Range{First: min(v.Calendar.Last, v.Today-1), Last: v.Calendar.Last}, func(model.Day) bool { return true })
 }
 
 // OpenRefusals lists, in order, the paths that were refused or are unfinished, and that nobody has accepted.
@@ -77,7 +77,7 @@ func OpenRefusals(v *catalog.View) []string {
 }
 
 // refused makes one problem of the files that have one error, as the parts of a rerun do.
-func refused(v *catalog.View, days civil.Range, evenWithoutDays bool) (problems []Problem) {
+func refused(v *catalog.View, days model.Range, evenWithoutDays bool) (problems []Problem) {
 	byError := map[string]int{}
 	for _, path := range OpenRefusals(v) {
 		refusal := v.Refusals[path]
@@ -97,7 +97,7 @@ func refused(v *catalog.View, days civil.Range, evenWithoutDays bool) (problems 
 	return problems
 }
 
-func unfinished(v *catalog.View, days civil.Range) (problems []Problem) {
+func unfinished(v *catalog.View, days model.Range) (problems []Problem) {
 	for _, path := range OpenRefusals(v) {
 		if own := lists.Filter(v.Refusals[path].Days, days.Contains); v.Refusals[path].IsUnfinished() && len(own) > 0 {
 			problems = append(problems, Problem{own, Unfinished{Path: path}})
@@ -106,11 +106,11 @@ func unfinished(v *catalog.View, days civil.Range) (problems []Problem) {
 	return problems
 }
 
-func missingDays(v *catalog.View, window civil.Range) (problems []Problem) {
+func missingDays(v *catalog.View, window model.Range) (problems []Problem) {
 	missing := v.Select(window, v.Missing)
 	shut, shutDays := shutWeekdays(window, missing)
-	missing = slices.DeleteFunc(missing, func(day civil.Day) bool { return slices.Contains(shut, day.Weekday()) })
-	for _, gap := range civil.Ranges(missing) {
+	missing = slices.DeleteFunc(missing, func(day model.Day) bool { return slices.Contains(shut, day.Weekday()) })
+	for _, gap := range model.Ranges(missing) {
 		problems = append(problems, Problem{slices.Collect(gap.All()), Missing{Overdue: gap.Last == v.Calendar.Last}})
 	}
 	if len(shut) == 0 {
@@ -121,13 +121,13 @@ func missingDays(v *catalog.View, window civil.Range) (problems []Problem) {
 }
 
 // shutWeekdays returns the weekdays that are missing week after week, and their days. A long gap is an outage instead.
-func shutWeekdays(window civil.Range, missing []civil.Day) (shut []time.Weekday, days []civil.Day) {
+func shutWeekdays(window model.Range, missing []model.Day) (shut []time.Weekday, days []model.Day) {
 	const weeksThatMakeAHabit, longWeekend = 3, 3
 	var seen, inShortGaps [7]int
 	for day := range window.All() {
 		seen[day.Weekday()]++
 	}
-	for _, gap := range civil.Ranges(missing) {
+	for _, gap := range model.Ranges(missing) {
 		for day := range gap.All() {
 			if gap.Len() <= longWeekend {
 				inShortGaps[day.Weekday()]++
@@ -146,7 +146,7 @@ func shutWeekdays(window civil.Range, missing []civil.Day) (shut []time.Weekday,
 
 // openWarnings gives a day's odd measures one problem, and each other doubt its own, the latest day first.
 // A doubt about how the log is read is one problem for as long as it runs on from day to day.
-func (r *Report) openWarnings(days civil.Range) (problems []Problem) {
+func (r *Report) openWarnings(days model.Range) (problems []Problem) {
 	v, running := r.view, map[Doubt]int{}
 	inCalendar := days.Intersect(v.Calendar)
 	for day := inCalendar.Last; inCalendar.Contains(day); day-- {
@@ -168,11 +168,11 @@ func (r *Report) openWarnings(days civil.Range) (problems []Problem) {
 				if key != nil {
 					stillRunning[key] = len(problems)
 				}
-				problems = append(problems, Problem{[]civil.Day{day}, Warned{[]Doubt{warning.Doubt}}})
+				problems = append(problems, Problem{[]model.Day{day}, Warned{[]Doubt{warning.Doubt}}})
 			}
 		}
 		if len(odd) > 0 {
-			problems = append(problems, Problem{[]civil.Day{day}, Warned{odd}})
+			problems = append(problems, Problem{[]model.Day{day}, Warned{odd}})
 		}
 		running = stillRunning
 	}
@@ -180,7 +180,7 @@ func (r *Report) openWarnings(days civil.Range) (problems []Problem) {
 		slices.Reverse(problem.Days)
 	}
 	stray := r.stray()
-	if span := days.Intersect(civil.Range{First: stray.Days.First, Last: stray.FirstSteady}); span.Len() > 0 && !v.Accepted(stray.Days.First) {
+	if span := days.Intersect(model.Range{First: stray.Days.First, Last: stray.FirstSteady}); span.Len() > 0 && !v.Accepted(stray.Days.First) {
 		problems = append(problems, Problem{slices.Collect(span.All()), Warned{[]Doubt{stray}}})
 	}
 	return problems

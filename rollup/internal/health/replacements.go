@@ -3,14 +3,14 @@ package health
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // replacedPieces holds each day's pieces that a rewrite took out, and that may therefore have been a loss.
-func replacedPieces(v *catalog.View) map[civil.Day][]catalog.DeliveredPiece {
-	pieces := map[civil.Day][]catalog.DeliveredPiece{}
+func replacedPieces(v *catalog.View) map[model.Day][]catalog.DeliveredPiece {
+	pieces := map[model.Day][]catalog.DeliveredPiece{}
 	for id, d := range v.EachDelivery() {
 		for _, piece := range d.Pieces {
 			by := v.Delivery(piece.SupersededBy)
@@ -24,7 +24,7 @@ func replacedPieces(v *catalog.View) map[civil.Day][]catalog.DeliveredPiece {
 }
 
 // replacementDoubts are those that files which came again, or went, gave.
-func (r *Report) replacementDoubts(day civil.Day) (doubts []Doubt) {
+func (r *Report) replacementDoubts(day model.Day) (doubts []Doubt) {
 	v := r.view
 	lost := r.replaced()[day]
 	for len(lost) > 0 {

@@ -4,22 +4,22 @@ import (
 	"cmp"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Staleness says why something is stale. The zero value means that it is not.
 type Staleness struct {
 	Kind StalenessKind
 	// Day and Change are those of [RowsChanged]. Path is the changing delivery's file, and is empty in a warehouse.
-	Day    civil.Day
+	Day    model.Day
 	Change catalog.Change
 	Path   string
 	// Exclusion is the one that the change made or undid, if any.
 	Exclusion catalog.ExclusionID
 	// From, To and At are those of [WindowChanged].
-	From, To civil.Window
+	From, To model.Window
 	At       catalog.Time
 }
 
@@ -42,7 +42,7 @@ const (
 func (s Staleness) IsStale() bool { return s.Kind != 0 }
 
 // DailyStaleness says why a count from 1d over some days is stale.
-func (r *Report) DailyStaleness(days civil.Range) Staleness {
+func (r *Report) DailyStaleness(days model.Range) Staleness {
 	if r.view.Totals(days).Pending == 0 {
 		return Staleness{}
 	}
@@ -50,7 +50,7 @@ func (r *Report) DailyStaleness(days civil.Range) Staleness {
 }
 
 // RollingStaleness says why a day's nd is stale. The day must have one.
-func (r *Report) RollingStaleness(day civil.Day) Staleness {
+func (r *Report) RollingStaleness(day model.Day) Staleness {
 	v, rolling := r.view, r.view.Rolling(day)
 	if rolling.Window != v.Settings.Longest() {
 		return Staleness{Kind: WindowChanged, From: rolling.Window, To: v.Settings.Longest(), At: v.WindowSetAt}
@@ -59,23 +59,23 @@ func (r *Report) RollingStaleness(day civil.Day) Staleness {
 }
 
 // CountStaleness says why one window of a day's nd is stale.
-func (r *Report) CountStaleness(day civil.Day, count *catalog.Count) Staleness {
+func (r *Report) CountStaleness(day model.Day, count *catalog.Count) Staleness {
 	if r.view.Holds(day, count) {
 		return Staleness{}
 	}
-	return r.latestChange(count.Window.Ending(day), func(changed civil.Day) bool { return r.changedSince(changed, r.view.Rolling(day).Seq) })
+	return r.latestChange(count.Window.Ending(day), func(changed model.Day) bool { return r.changedSince(changed, r.view.Rolling(day).Seq) })
 }
 
 // changedSince reports whether a day's pairs have changed since the catalog had a Seq.
 // A change does not count if its rollup gave the same pairs as before.
-func (r *Report) changedSince(day civil.Day, seq uint64) bool {
+func (r *Report) changedSince(day model.Day, seq uint64) bool {
 	v := r.view
 	daily, change := v.Daily(day), v.Days[day].Change
 	return v.Pending(day) || daily != nil && daily.ChangedSeq > seq || change.Seq > seq && (daily == nil || change.Kind == catalog.Restored || change.Kind == catalog.Included)
 }
 
 // latestChange finds the latest change to those of the days that matter.
-func (r *Report) latestChange(days civil.Range, matters func(civil.Day) bool) Staleness {
+func (r *Report) latestChange(days model.Range, matters func(model.Day) bool) Staleness {
 	if r.view.Settings.IsWatched() {
 		return watchedStaleness(r.view, days)
 	}
@@ -89,7 +89,7 @@ func (r *Report) latestChange(days civil.Range, matters func(civil.Day) bool) St
 }
 
 // ChangeTo describes a change to a day's rows.
-func ChangeTo(v *catalog.View, day civil.Day, change catalog.Change, exclusion catalog.ExclusionID) Staleness {
+func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion catalog.ExclusionID) Staleness {
 	cause := Staleness{Kind: RowsChanged, Day: day, Change: change}
 	if delivery := v.Delivery(change.Delivery); delivery != nil {
 		cause.Path = delivery.Path
@@ -100,18 +100,18 @@ func ChangeTo(v *catalog.View, day civil.Day, change catalog.Change, exclusion c
 }
 
 // ChangedSince lists those of some days whose pairs have changed since the catalog had a Seq.
-func (r *Report) ChangedSince(days civil.Range, seq uint64) []civil.Day {
-	return lists.Filter(r.changedDays(), func(day civil.Day) bool { return days.Contains(day) && r.changedSince(day, seq) })
+func (r *Report) ChangedSince(days model.Range, seq uint64) []model.Day {
+	return lists.Filter(r.changedDays(), func(day model.Day) bool { return days.Contains(day) && r.changedSince(day, seq) })
 }
 
 // daysByLatestChange lists the days whose rows have changed, the latest change first.
-func daysByLatestChange(v *catalog.View) (days []civil.Day) {
+func daysByLatestChange(v *catalog.View) (days []model.Day) {
 	for day, record := range v.Days {
 		if record.Change.Kind != 0 {
 			days = append(days, day)
 		}
 	}
-	slices.SortFunc(days, func(a, b civil.Day) int {
+	slices.SortFunc(days, func(a, b model.Day) int {
 		return cmp.Or(cmp.Compare(v.Days[b].Change.Seq, v.Days[a].Change.Seq), cmp.Compare(b, a))
 	})
 	return days

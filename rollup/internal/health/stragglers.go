@@ -3,9 +3,9 @@ package health
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // A row or two from the wrong side of midnight, or from a broken clock, make a day arrive whose log has not.
@@ -14,7 +14,7 @@ import (
 const tinyFraction = 20
 
 // sizeOf counts all the rows that a day's log had, whether or not they count.
-func sizeOf(v *catalog.View, day civil.Day) int64 {
+func sizeOf(v *catalog.View, day model.Day) int64 {
 	raw := v.Raw(day)
 	return raw.Rows + raw.Nulls + raw.Bad + raw.Filtered
 }
@@ -27,8 +27,8 @@ func busiestDay(v *catalog.View) (rows int64) {
 }
 
 // usualSize returns the median size of those of the days that have arrived, and how many they are.
-func usualSize(v *catalog.View, days civil.Range, wanted func(civil.Day) bool) (rows int64, count int) {
-	sizes := lists.Map(v.Select(days, func(day civil.Day) bool { return v.Raw(day).Arrived() && wanted(day) }), func(day civil.Day) int64 { return sizeOf(v, day) })
+func usualSize(v *catalog.View, days model.Range, wanted func(model.Day) bool) (rows int64, count int) {
+	sizes := lists.Map(v.Select(days, func(day model.Day) bool { return v.Raw(day).Arrived() && wanted(day) }), func(day model.Day) int64 { return sizeOf(v, day) })
 	if len(sizes) == 0 {
 		return 0, 0
 	}
@@ -37,15 +37,15 @@ func usualSize(v *catalog.View, days civil.Range, wanted func(civil.Day) bool) (
 }
 
 // tiny needs no history: it goes by the days on either side. A weekday that is always quiet is not tiny.
-func (r *Report) tiny(day civil.Day) *Tiny {
+func (r *Report) tiny(day model.Day) *Tiny {
 	const reach = 21
 	v, size := r.view, max(sizeOf(r.view, day), 1)
 	if size*tinyFraction > r.busiest() {
 		return nil
 	}
-	around := civil.Range{First: day - reach, Last: day + reach}
-	usual, _ := usualSize(v, around, func(other civil.Day) bool { return other != day })
-	onWeekday, weeks := usualSize(v, around, func(other civil.Day) bool { return other != day && (other-day)%7 == 0 })
+	around := model.Range{First: day - reach, Last: day + reach}
+	usual, _ := usualSize(v, around, func(other model.Day) bool { return other != day })
+	onWeekday, weeks := usualSize(v, around, func(other model.Day) bool { return other != day && (other-day)%7 == 0 })
 	if size*tinyFraction > usual || weeks >= 2 && size*tinyFraction > onWeekday {
 		return nil
 	}
@@ -55,16 +55,16 @@ func (r *Report) tiny(day civil.Day) *Tiny {
 // findStray looks for the last long gap before which there are only a few rows.
 func findStray(v *catalog.View, busiest int64) (stray Stray) {
 	const longGap = 7
-	var before civil.Range
+	var before model.Range
 	var rows int64
 	most := busiest / tinyFraction
 	for day := v.Calendar.First; v.Calendar.Contains(day) && rows <= most; day++ {
 		if !v.Raw(day).Arrived() {
 			continue
 		}
-		if rows > 0 && v.Totals(civil.Range{First: before.Last, Last: day}).Missing >= longGap {
+		if rows > 0 && v.Totals(model.Range{First: before.Last, Last: day}).Missing >= longGap {
 			// The steady days may begin with a straggler of their own.
-			usual, _ := usualSize(v, civil.Range{First: day, Last: day + longGap}, func(civil.Day) bool { return true })
+			usual, _ := usualSize(v, model.Range{First: day, Last: day + longGap}, func(model.Day) bool { return true })
 			if rows*tinyFraction <= usual {
 				stray = Stray{Days: before, Rows: rows, FirstSteady: day}
 			}

@@ -3,8 +3,8 @@ package health
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/model"
 )
 
 // Trust says whether a UV can be relied on.
@@ -24,24 +24,24 @@ type Verdict struct {
 	Staleness Staleness
 	// Problems are cut down to the window's days.
 	Problems []Problem
-	Missing  []civil.Day
+	Missing  []model.Day
 	// Unended is the window's last day, if that has not ended.
-	Unended civil.Day
+	Unended model.Day
 	// AsBuilt means that only the Trust is known, which is the one that earlier figures were built with.
 	AsBuilt bool
 }
 
 // Judge gives the verdict on a count over the window that ends on a day.
-func (r *Report) Judge(day civil.Day, window civil.Window, staleness Staleness) Verdict {
+func (r *Report) Judge(day model.Day, window model.Window, staleness Staleness) Verdict {
 	return r.judge(day, window, staleness, ofAudit(r.view, day, window))
 }
 
 // JudgeBelowRolling is [Report.Judge] for a count that reads no nd, and so needs no audit of one.
-func (r *Report) JudgeBelowRolling(day civil.Day, window civil.Window, staleness Staleness) Verdict {
+func (r *Report) JudgeBelowRolling(day model.Day, window model.Window, staleness Staleness) Verdict {
 	return r.judge(day, window, staleness, nil)
 }
 
-func (r *Report) judge(day civil.Day, window civil.Window, staleness Staleness, problems []Problem) Verdict {
+func (r *Report) judge(day model.Day, window model.Window, staleness Staleness, problems []Problem) Verdict {
 	days := window.Ending(day)
 	verdict := Verdict{Staleness: staleness, Problems: append(problems, r.doubts(days)...), Missing: r.view.Select(days, r.view.Missing)}
 	if day >= r.view.Today {
@@ -68,16 +68,16 @@ func worst(stale, partial, suspect bool) Trust {
 
 // lowered holds, for each level, the days from one on that have a problem which lowers trust to it, in ascending order.
 type lowered struct {
-	from civil.Day
-	days map[Trust][]civil.Day
+	from model.Day
+	days map[Trust][]model.Day
 }
 
-func (r *Report) loweredFrom(from civil.Day) map[Trust][]civil.Day {
+func (r *Report) loweredFrom(from model.Day) map[Trust][]model.Day {
 	if r.lowered.days != nil && r.lowered.from <= from {
 		return r.lowered.days
 	}
-	days := map[Trust][]civil.Day{}
-	for _, problem := range r.doubts(civil.Range{First: from, Last: r.view.Calendar.Last}) {
+	days := map[Trust][]model.Day{}
+	for _, problem := range r.doubts(model.Range{First: from, Last: r.view.Calendar.Last}) {
 		days[problem.Fact.Lowers()] = append(days[problem.Fact.Lowers()], problem.Days...)
 	}
 	for _, list := range days {
@@ -88,7 +88,7 @@ func (r *Report) loweredFrom(from civil.Day) map[Trust][]civil.Day {
 }
 
 // Trust is the trust that [Report.Judge] gives, for a caller that asks about many days, the earliest first.
-func (r *Report) Trust(day civil.Day, window civil.Window, stale bool) Trust {
+func (r *Report) Trust(day model.Day, window model.Window, stale bool) Trust {
 	anyLowersTo := func(level Trust) bool {
 		days := r.loweredFrom(window.Ending(day).First)[level]
 		i, _ := slices.BinarySearch(days, window.Ending(day).First)

@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/health/anomaly"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Warnings returns a day's warnings. They are derived, so they always speak of its data as it is now.
-func (r *Report) Warnings(day civil.Day) []Warning {
+func (r *Report) Warnings(day model.Day) []Warning {
 	v := r.view
 	warnings, known := r.warnings[day]
 	if known || !v.Raw(day).Arrived() {
@@ -27,19 +26,19 @@ func (r *Report) Warnings(day civil.Day) []Warning {
 }
 
 // currentDaily returns a day's 1d if that is built from its rows as they are, and otherwise an empty one.
-func currentDaily(v *catalog.View, day civil.Day) *catalog.Daily {
+func currentDaily(v *catalog.View, day model.Day) *catalog.Daily {
 	if daily := v.Daily(day); daily != nil && !v.Pending(day) {
 		return daily
 	}
 	return &catalog.Daily{}
 }
 
-func isWhole(v *catalog.View, day civil.Day) bool {
+func isWhole(v *catalog.View, day model.Day) bool {
 	return v.Raw(day).Arrived() && day < v.Today && !v.ReadEarly(day)
 }
 
 // sizeDoubts compares a day with the others. One that was not read to its end is bound to look short.
-func (r *Report) sizeDoubts(day civil.Day) (doubts []Doubt) {
+func (r *Report) sizeDoubts(day model.Day) (doubts []Doubt) {
 	v := r.view
 	if stray := r.stray(); stray.Days.Contains(day) {
 		return []Doubt{stray}
@@ -50,9 +49,9 @@ func (r *Report) sizeDoubts(day civil.Day) (doubts []Doubt) {
 	if tiny := r.tiny(day); tiny != nil {
 		return []Doubt{*tiny}
 	}
-	for _, finding := range anomaly.Find(r.measuresUpTo(day)) {
-		odd := Odd{Finding: finding}
-		if daily := currentDaily(v, day); finding.Kind == anomaly.HeavyUser && len(daily.Notable) > 0 && daily.Notable[0].Rows == daily.HeaviestRows {
+	for _, finding := range findAnomalies(r.measuresUpTo(day)) {
+		odd := Odd{Anomaly: finding}
+		if daily := currentDaily(v, day); finding.Kind == HeavyUser && len(daily.Notable) > 0 && daily.Notable[0].Rows == daily.HeaviestRows {
 			if daily.Notable[0].Placeholder { // it has a warning of its own
 				continue
 			}
@@ -64,16 +63,16 @@ func (r *Report) sizeDoubts(day civil.Day) (doubts []Doubt) {
 }
 
 // measuresUpTo returns the measures of a day and of its history.
-func (r *Report) measuresUpTo(last civil.Day) []anomaly.Measures {
+func (r *Report) measuresUpTo(last model.Day) []dayMeasures {
 	v := r.view
 	if r.measures == nil {
-		r.measures = make([]anomaly.Measures, v.Calendar.Len())
+		r.measures = make([]dayMeasures, v.Calendar.Len())
 	}
-	needed := v.Window(last, anomaly.History+1)
-	measure := func(days civil.Range) {
+	needed := v.Window(last, historyDays+1)
+	measure := func(days model.Range) {
 		for day := range days.All() {
 			raw, daily := v.Raw(day), currentDaily(v, day)
-			r.measures[day-v.Calendar.First] = anomaly.Measure(&anomaly.Day{
+			r.measures[day-v.Calendar.First] = measureDay(&dayCounts{
 				Whole: isWhole(v, day), Rows: raw.Rows, Nulls: raw.Nulls, Hours: raw.Hours(), Pairs: daily.Rows, Users: daily.Users, HeaviestRows: daily.HeaviestRows,
 			})
 		}
@@ -81,14 +80,14 @@ func (r *Report) measuresUpTo(last civil.Day) []anomaly.Measures {
 	if r.measured.Len() == 0 {
 		measure(needed)
 	} else {
-		measure(civil.Range{First: needed.First, Last: r.measured.First - 1})
-		measure(civil.Range{First: r.measured.Last + 1, Last: needed.Last})
+		measure(model.Range{First: needed.First, Last: r.measured.First - 1})
+		measure(model.Range{First: r.measured.Last + 1, Last: needed.Last})
 	}
 	r.measured = r.measured.Extend(needed.First).Extend(needed.Last)
 	return r.measures[needed.First-v.Calendar.First : last-v.Calendar.First+1]
 }
 
-func userDoubts(v *catalog.View, day civil.Day) (doubts []Doubt) {
+func userDoubts(v *catalog.View, day model.Day) (doubts []Doubt) {
 	daily := currentDaily(v, day)
 	for _, user := range daily.Notable {
 		if user.Placeholder {
@@ -125,7 +124,7 @@ func isPlaceholder(user string) bool {
 }
 
 // readingDoubts are those that the reading of a day's files gave.
-func (r *Report) readingDoubts(day civil.Day) (doubts []Doubt) {
+func (r *Report) readingDoubts(day model.Day) (doubts []Doubt) {
 	v, raw := r.view, r.view.Raw(day)
 	var bad, anonymous, misdated tally
 	for _, piece := range raw.Pieces {

@@ -3,10 +3,10 @@ package health
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/audit"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // suspicion is part of the facts that only cast doubt on a count.
@@ -31,21 +31,21 @@ type WrongDaily struct {
 }
 
 // ofAudit returns what its audit says against a day's nd. Unlike other problems, that is no doubt of the windows after it.
-func ofAudit(v *catalog.View, day civil.Day, window civil.Window) []Problem {
+func ofAudit(v *catalog.View, day model.Day, window model.Window) []Problem {
 	if !v.Settings.IsWatched() || v.Rolling(day) == nil || v.Rolling(day).Window != window {
 		return nil
 	}
 	switch found := v.Audit(day); {
 	case found == nil:
-		return []Problem{{[]civil.Day{day}, Unaudited{}}}
+		return []Problem{{[]model.Day{day}, Unaudited{}}}
 	case found.Differing > 0:
-		return []Problem{{[]civil.Day{day}, Differs{Audit: found}}}
+		return []Problem{{[]model.Day{day}, Differs{Audit: found}}}
 	}
 	return nil
 }
 
 // audits makes one problem of the days that differ for one cause. Only the latest nd has to be audited.
-func audits(v *catalog.View, days civil.Range) (problems []Problem) {
+func audits(v *catalog.View, days model.Range) (problems []Problem) {
 	byCause, latest := map[audit.Cause]int{}, v.Latest()
 	for day := days.Last; days.Contains(day); day-- {
 		for _, problem := range ofAudit(v, day, v.Settings.Window) {
@@ -68,16 +68,16 @@ func audits(v *catalog.View, days civil.Range) (problems []Problem) {
 }
 
 // WrongDailies lists the days whose watched 1d is not what their raw gives.
-func WrongDailies(v *catalog.View, days civil.Range) []civil.Day {
-	return v.Select(days, func(day civil.Day) bool {
+func WrongDailies(v *catalog.View, days model.Range) []model.Day {
+	return v.Select(days, func(day model.Day) bool {
 		sight := v.Record(day).DailySight
 		return sight != nil && sight.Differing > 0
 	})
 }
 
 // wrongDailies leaves out those that are stale, which is their problem, and today's, whose raw is still growing.
-func wrongDailies(v *catalog.View, days civil.Range) []Problem {
-	wrong := lists.Filter(WrongDailies(v, days), func(day civil.Day) bool { return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived() })
+func wrongDailies(v *catalog.View, days model.Range) []Problem {
+	wrong := lists.Filter(WrongDailies(v, days), func(day model.Day) bool { return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived() })
 	if len(wrong) == 0 {
 		return nil
 	}
@@ -86,14 +86,14 @@ func wrongDailies(v *catalog.View, days civil.Range) []Problem {
 
 // watchedProblems lists what is wrong with partitions that someone else builds. Their job has until a day is due,
 // and need not keep old nd, or make one for a day without visits.
-func (r *Report) watchedProblems(days civil.Range) []Problem {
+func (r *Report) watchedProblems(days model.Range) []Problem {
 	v := r.view
 	due := v.Today - 1
 	if !isYesterdayDue(v) {
 		due--
 	}
-	var firstRolling civil.Day
-	if built := v.Select(v.Calendar, func(day civil.Day) bool { return v.Rolling(day) != nil }); len(built) > 0 {
+	var firstRolling model.Day
+	if built := v.Select(v.Calendar, func(day model.Day) bool { return v.Rolling(day) != nil }); len(built) > 0 {
 		firstRolling = built[0]
 	}
 	var dailies, rollings []Problem
@@ -112,7 +112,7 @@ func (r *Report) watchedProblems(days civil.Range) []Problem {
 }
 
 // watchedStaleness names the partition that keeps some days' 1d, or else the nd over them, from being current.
-func watchedStaleness(v *catalog.View, days civil.Range) Staleness {
+func watchedStaleness(v *catalog.View, days model.Range) Staleness {
 	switch pending := v.Select(days, v.Pending); {
 	case len(pending) > 0 && v.Daily(pending[0]) == nil:
 		return Staleness{Kind: DailyUnbuilt, Day: pending[0]}

@@ -7,15 +7,15 @@ import (
 	"io/fs"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // This file keeps the record of rows that are known to be absent: refused and unfinished files, and lost parts.
@@ -23,7 +23,7 @@ import (
 // remember stores a refusal, unless the same one is already known. One whose file has not changed stays accepted.
 func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
 	const longestError = 600
-	refusal.Error = excerpt.Start(refusal.Error, longestError)
+	refusal.Error = text.Shorten(refusal.Error, longestError)
 	refusal.NextDelivery = p.Catalog().NextDelivery()
 	if known := p.Catalog().Refusals[path]; known != nil && known.SizeAndTime == refusal.SizeAndTime {
 		if known.Error == refusal.Error {
@@ -58,7 +58,7 @@ func recordAbsences(ctx context.Context, p *txn.Pipeline, files *whereabouts, li
 	for _, file := range listing.Unfinished {
 		days := logfile.DaysInPath(file.Path)
 		if len(days) == 0 {
-			days = []civil.Day{today}
+			days = []model.Day{today}
 		}
 		open[file.Path] = true
 		remember(p, file.Path, catalog.Refusal{Days: days, SizeAndTime: file.SizeAndTime()})
@@ -86,12 +86,12 @@ func isOver(ctx context.Context, files *whereabouts, path string, refusal *catal
 		return true
 	}
 	folder := cmp.Or(source.PartitionOf(source.Parent(path)), source.Parent(path))
-	coveredSince := func(day civil.Day) bool {
+	coveredSince := func(day model.Day) bool {
 		return slices.ContainsFunc(files.byDay[day], func(id catalog.DeliveryID) bool {
 			return source.IsBelow(folder, files.catalog.Delivery(id).Path) && id >= refusal.NextDelivery
 		})
 	}
-	return !slices.ContainsFunc(refusal.Days, func(day civil.Day) bool { return !coveredSince(day) })
+	return !slices.ContainsFunc(refusal.Days, func(day model.Day) bool { return !coveredSince(day) })
 }
 
 // recordDepartures marks the paths that have gone, and the parts that a partition folder has lost.

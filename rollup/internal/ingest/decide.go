@@ -3,9 +3,9 @@ package ingest
 import (
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // This file decides what the files of one batch are to the deliveries before them. It looks at nothing but its input.
@@ -24,7 +24,7 @@ type situation struct {
 
 // arrival is a file as it was just read.
 type arrival struct {
-	days []civil.Day
+	days []model.Day
 	// twin is the delivery that has the same content, if any.
 	twin catalog.DeliveryID
 	// former lists the deliveries that its path has held, the latest last.
@@ -58,7 +58,7 @@ const (
 // earlier is a delivery that the arrivals may bear on.
 type earlier struct {
 	id   catalog.DeliveryID
-	days []civil.Day
+	days []model.Day
 	// held means that some file still has its content.
 	held bool
 	// gone means that the last path that held it is known to be free, or to hold something else.
@@ -90,7 +90,7 @@ type link struct {
 	arrival  int
 	earlier  earlier
 	relation relation
-	days     []civil.Day
+	days     []model.Day
 	// settled means that it needs no flag, or has the one that it needs.
 	settled bool
 }
@@ -116,7 +116,7 @@ func decide(s situation) (links []link) {
 func (s situation) linksTo(e earlier) []link {
 	each := func(r relation, holds func(arrival) bool) (links []link) {
 		for i, a := range s.arrivals {
-			days := lists.Filter(e.days, func(day civil.Day) bool { return slices.Contains(a.days, day) || a.likeness[e.id].redated })
+			days := lists.Filter(e.days, func(day model.Day) bool { return slices.Contains(a.days, day) || a.likeness[e.id].redated })
 			if len(days) > 0 && holds(a) {
 				links = append(links, link{arrival: i, earlier: e, relation: r, days: days})
 			}

@@ -3,13 +3,13 @@ package ingest
 import (
 	"testing"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/model"
 )
 
 func TestWhatAFileIs(t *testing.T) {
 	const old catalog.DeliveryID = 1
-	days := []civil.Day{100}
+	days := []model.Day{100}
 	like := func(l likeness) map[catalog.DeliveryID]likeness { return map[catalog.DeliveryID]likeness{old: l} }
 	samePath := []catalog.DeliveryID{old}
 	mostRows := likeness{distinct: 100, repeated: 90, timing: overlapping}
@@ -36,7 +36,7 @@ func TestWhatAFileIs(t *testing.T) {
 		"the same with --append":             {arrival: arrival{former: samePath}, given: situation{policy: catalog.Append}, want: "rewrites"},
 		"the same after an earlier append":   {arrival: arrival{former: samePath}, earlier: earlier{appended: true}, want: "rewrites"},
 		"known content at its path":          {arrival: arrival{twin: 2, former: samePath}, want: "rewrites, refused"},
-		"other days at its path":             {arrival: arrival{former: samePath, days: []civil.Day{101}}},
+		"other days at its path":             {arrival: arrival{former: samePath, days: []model.Day{101}}},
 		"a rerun of its partition":           {earlier: earlier{gone: true, inPartition: true}, want: "rewrites, refused"},
 		"a rerun with known content":         {arrival: arrival{twin: 2}, earlier: earlier{gone: true, inPartition: true}, want: "rewrites, refused"},
 		"a retracted file, mended":           {arrival: arrival{former: samePath}, earlier: earlier{takenOut: true}, given: situation{policy: catalog.Replace}, want: "rewrites"},

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/model"
 )
 
 // This file gathers what [decide] needs to know. Rows and bytes are compared only where the answer could matter.
@@ -150,7 +150,7 @@ func startsOf(ctx context.Context, f *readFile, lengths []int64) map[int64]uint6
 func shortHash(hash [16]byte) uint64 { return binary.LittleEndian.Uint64(hash[:]) }
 
 // compareRows says how much of a delivery's rows a file has. whole is false if some could not be read, or the file lacks a day.
-func (in *intake) compareRows(ctx context.Context, read []*readFile, f *readFile, d *catalog.Delivery, days []civil.Day) (overlap embedded.Overlap, whole bool, err error) {
+func (in *intake) compareRows(ctx context.Context, read []*readFile, f *readFile, d *catalog.Delivery, days []model.Day) (overlap embedded.Overlap, whole bool, err error) {
 	in.reader.keep(read[len(read)-1], in.canCount)
 	if err := in.flush(ctx); err != nil {
 		return overlap, false, err
@@ -195,7 +195,7 @@ func mayRepeatMost(pieces []*catalog.Piece, d *catalog.Delivery) bool {
 }
 
 // timingOf compares some pieces with a delivery's on the days that they share.
-func timingOf(pieces []*catalog.Piece, d *catalog.Delivery, days []civil.Day) timing {
+func timingOf(pieces []*catalog.Piece, d *catalog.Delivery, days []model.Day) timing {
 	result := untimed
 	for _, piece := range pieces {
 		if _, shared := slices.BinarySearch(days, piece.Day); !shared {

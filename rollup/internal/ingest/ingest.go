@@ -10,16 +10,15 @@ import (
 	"maps"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/erasure"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/repair"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Request says which files to take, and how.
@@ -29,7 +28,7 @@ type Request struct {
 	Stdin io.Reader
 	// Input changes how files are read. It may be nil.
 	Input     func(*catalog.Input)
-	Day       civil.Day
+	Day       model.Day
 	MaxBad    *int
 	OnRewrite catalog.Rewrite
 	Overwrite bool
@@ -69,7 +68,7 @@ func Run(ctx context.Context, p *txn.Pipeline, r Request) error {
 	}
 	err = refusalsOf(p, known)
 	if len(r.Paths) == 0 && slices.ContainsFunc(listing.Failures, func(f source.Failure) bool { return !f.Exists }) && err != nil {
-		return fault.Errorf(fault.ErrNoSource, "%w", err)
+		return model.Errorf(model.ErrNoSource, "%w", err)
 	}
 	return err
 }

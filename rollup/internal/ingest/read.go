@@ -10,17 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/engine/embedded"
-	"rolltop/rollup/internal/fault"
-	"rolltop/rollup/internal/filter"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // reader reads files into the loader with the job's flags.
@@ -47,7 +45,7 @@ func newReader(p *txn.Pipeline, request Request) (*reader, error) {
 		request.Input(&given)
 	}
 	r.flagsGiven = request.Day != 0 || !given.Equal(catalog.Input{})
-	where, err := filter.Parse(v.Settings.Where)
+	where, err := model.ParseFilter(v.Settings.Where)
 	r.options = logfile.Options{Zone: v.Zone, Today: v.Today, Where: where, RefuseHeader: !given.NoHeader}
 	for _, delivery := range v.Deliveries {
 		if !delivery.Retracted {
@@ -137,15 +135,15 @@ func (r *reader) drop(f *readFile) {
 }
 
 // keep has the next flush store those of a file's days that wanted accepts.
-func (r *reader) keep(f *readFile, wanted func(civil.Day) bool) {
+func (r *reader) keep(f *readFile, wanted func(model.Day) bool) {
 	if f.undecided {
 		r.loader.Keep(f.load, lists.Filter(f.load.Loaded, func(d *embedded.LoadedDay) bool { return wanted(d.Day) })...)
 		f.undecided = false
 	}
 }
 
-func (f *readFile) loaded(day civil.Day) *embedded.LoadedDay {
-	i, _ := slices.BinarySearchFunc(f.load.Loaded, day, func(d *embedded.LoadedDay, day civil.Day) int { return cmp.Compare(d.Day, day) })
+func (f *readFile) loaded(day model.Day) *embedded.LoadedDay {
+	i, _ := slices.BinarySearchFunc(f.load.Loaded, day, func(d *embedded.LoadedDay, day model.Day) int { return cmp.Compare(d.Day, day) })
 	return f.load.Loaded[i]
 }
 
@@ -166,7 +164,7 @@ func (in *intake) readAll(ctx context.Context, b batch) (read []*readFile, err e
 		}
 		in.reader.bytesDone += file.Size
 		if twin := in.pipeline.Catalog().Delivery(f.twin); twin != nil && twin.Damaged() {
-			in.reader.keep(f, func(day civil.Day) bool { return twin.Piece(day) != nil && twin.Piece(day).Damaged })
+			in.reader.keep(f, func(day model.Day) bool { return twin.Piece(day) != nil && twin.Piece(day).Damaged })
 		} else if twin != nil {
 			in.reader.drop(f)
 		}
@@ -175,7 +173,7 @@ func (in *intake) readAll(ctx context.Context, b batch) (read []*readFile, err e
 	return read, nil
 }
 
-func (in *intake) canCount(day civil.Day) bool { return !in.before.Raw(day).Pruned }
+func (in *intake) canCount(day model.Day) bool { return !in.before.Raw(day).Pruned }
 
 // recognise reads a file, and finds its twin. A file that once needed --day or --max-bad would otherwise fail,
 // or count twice, when it comes again. So it is also tried as it was read then, and with its bad rows let through.
@@ -230,16 +228,16 @@ func readOptions(in catalog.Input) logfile.Options {
 // CheckInput refuses flags that no file could be read with.
 func CheckInput(in catalog.Input) error {
 	if in.DayFrom != "" && in.DayFrom != catalog.DayFromTime {
-		return fault.Invalidf("--day-from %q: use time, or partition for the default", in.DayFrom)
+		return model.Invalidf("--day-from %q: use time, or partition for the default", in.DayFrom)
 	}
 	if err := readOptions(in).Check(); err != nil {
-		return fault.Invalidf("%w", err)
+		return model.Invalidf("%w", err)
 	}
 	return nil
 }
 
 // days lists those of a file's rows, or else those in its path.
-func (f *readFile) days() []civil.Day {
+func (f *readFile) days() []model.Day {
 	if len(f.pieces) == 0 {
 		return logfile.DaysInPath(f.Path)
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // refuse gives a refusal to each file that cannot be taken as things stand.
@@ -101,7 +101,7 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 	}
 	versions := in.earlierVersions(ctx, f, s, arrival, links)
 	var pieces []*catalog.Piece
-	var repeated, tooOld []civil.Day
+	var repeated, tooOld []model.Day
 	var refused int64
 	for _, piece := range f.pieces {
 		if in.canCount(piece.Day) {

@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/engine/embedded"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/repair"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // unstoredDay is a day of a delivery whose chunks the loader has yet to write.
@@ -152,7 +152,7 @@ func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
 	if d.Rows() == 0 {
 		journal.Note(wording.NoRowsCount(f.Path))
 	}
-	occupied := lists.Filter(catalog.DaysOf(d.Pieces), func(day civil.Day) bool { return in.before.Raw(day).Rows > 0 })
+	occupied := lists.Filter(catalog.DaysOf(d.Pieces), func(day model.Day) bool { return in.before.Raw(day).Rows > 0 })
 	replacesNothing := !slices.ContainsFunc(links, func(l link) bool { return l.relation != repeats })
 	if in.request.OnRewrite == catalog.Replace && f.Named && replacesNothing && len(occupied) > 0 {
 		journal.Note(wording.NothingToReplace(f.Path, occupied))
@@ -197,7 +197,7 @@ func (in *intake) settle(links []link, ids []catalog.DeliveryID) {
 	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(ids[a.arrival], ids[b.arrival]) })
 	for _, l := range links {
 		earlier, by := c.Delivery(l.earlier.id), ids[l.arrival]
-		days := lists.Filter(l.days, func(day civil.Day) bool {
+		days := lists.Filter(l.days, func(day model.Day) bool {
 			return earlier.Counts(earlier.Piece(day))
 		})
 		switch {

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // whereabouts knows which files hold which deliveries, as far as one job can see.
@@ -19,7 +19,7 @@ type whereabouts struct {
 	listing *source.Listing
 
 	byIdentity  map[catalog.Identity]catalog.DeliveryID
-	byDay       map[civil.Day][]catalog.DeliveryID
+	byDay       map[model.Day][]catalog.DeliveryID
 	byPartition map[string][]string
 	// lastPaths holds, for each delivery, the paths that held it when they were last read.
 	lastPaths map[catalog.DeliveryID][]string
@@ -38,7 +38,7 @@ const (
 
 func newWhereabouts(c *catalog.Catalog, listing *source.Listing) *whereabouts {
 	w := &whereabouts{
-		catalog: c, listing: listing, byIdentity: map[catalog.Identity]catalog.DeliveryID{}, byDay: map[civil.Day][]catalog.DeliveryID{},
+		catalog: c, listing: listing, byIdentity: map[catalog.Identity]catalog.DeliveryID{}, byDay: map[model.Day][]catalog.DeliveryID{},
 		byPartition: map[string][]string{}, lastPaths: map[catalog.DeliveryID][]string{}, fates: map[string]fate{},
 	}
 	for id, delivery := range c.EachDelivery() {

@@ -7,10 +7,10 @@ import (
 	"os"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Sizes are a store's bytes and those of the copy that was made of it.
@@ -47,11 +47,11 @@ func Backup(ctx context.Context, store *txn.Store, path string, overwrite bool) 
 	}
 	switch err := store.DB.Backup(ctx, path, overwrite); {
 	case errors.Is(err, fs.ErrExist):
-		return Sizes{}, fault.Errorf(fs.ErrExist, "%s already exists; choose another name, or give --force to overwrite it", path)
+		return Sizes{}, model.Errorf(fs.ErrExist, "%s already exists; choose another name, or give --force to overwrite it", path)
 	case errors.Is(err, db.ErrDamaged) || errors.Is(err, db.ErrBusy):
 		return Sizes{}, err
 	case err != nil:
-		return Sizes{}, fault.Errorf(err, "cannot back up to %s: %w", path, err)
+		return Sizes{}, model.Errorf(err, "cannot back up to %s: %w", path, err)
 	}
 	sizes := Sizes{fileSize(store.DB.Path), fileSize(path)}
 	impatient := &txn.Store{DB: &db.Store{Path: store.DB.Path}, Now: store.Now}

@@ -11,11 +11,11 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/build"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/repair"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Task is a job that is ready to run.
@@ -88,7 +88,7 @@ func start(ctx context.Context, tx *txn.Tx, t Task) (*txn.Pipeline, error) {
 		return nil, err
 	}
 	if p != nil && t.Revision != 0 && t.Revision != p.Revision() {
-		return nil, fault.ErrPlanChanged
+		return nil, model.ErrPlanChanged
 	}
 	return p, repair.DespiteDamage(ctx, tx, func() error {
 		if tx.Store.DB.DamageNoted() {
@@ -105,7 +105,7 @@ func load(ctx context.Context, tx *txn.Tx, t Task) (*txn.Pipeline, error) {
 		return nil, err
 	}
 	p, err := tx.Pipeline(ctx, name)
-	if t.Pipeline == "" && name == wording.DefaultPipeline && errors.Is(err, fault.ErrNoPipeline) {
+	if t.Pipeline == "" && name == wording.DefaultPipeline && errors.Is(err, model.ErrNoPipeline) {
 		return nil, nil
 	}
 	return p, err

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/ingest"
 	"rolltop/rollup/internal/mirror"
 	"rolltop/rollup/internal/products"
@@ -16,6 +14,7 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Run is the one cron line: it ingests, builds and prunes. A file that fails stops neither the other files nor the build.
@@ -24,7 +23,7 @@ func Run(ctx context.Context, p *txn.Pipeline, request ingest.Request) error {
 		return runInWarehouse(ctx, p, request)
 	}
 	filesErr := ingest.Run(ctx, p, request)
-	if filesErr != nil && !errors.Is(filesErr, fault.ErrFilesFailed) {
+	if filesErr != nil && !errors.Is(filesErr, model.ErrFilesFailed) {
 		return filesErr
 	}
 	return errors.Join(filesErr, buildAndPrune(ctx, p))
@@ -75,7 +74,7 @@ func NeedFiles(p *txn.Pipeline) error {
 }
 
 // Rollup builds the 1d of some days.
-func Rollup(ctx context.Context, p *txn.Pipeline, days civil.Range) error {
+func Rollup(ctx context.Context, p *txn.Pipeline, days model.Range) error {
 	if p.Catalog().Settings.IsWatched() {
 		return rerunDays(ctx, p, runlog.Rollup, days)
 	}
@@ -86,7 +85,7 @@ func Rollup(ctx context.Context, p *txn.Pipeline, days civil.Range) error {
 }
 
 // Merge builds the nd of some days.
-func Merge(ctx context.Context, p *txn.Pipeline, days civil.Range, full bool) error {
+func Merge(ctx context.Context, p *txn.Pipeline, days model.Range, full bool) error {
 	switch watched := p.Catalog().Settings.IsWatched(); {
 	case watched && full:
 		return wording.OnlyWatched("--full")
@@ -99,7 +98,7 @@ func Merge(ctx context.Context, p *txn.Pipeline, days civil.Range, full bool) er
 // Prune drops what is older than some ages.
 func Prune(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
 	if w := p.Catalog().Settings.Warehouse; w != nil && keep.Raw > 0 {
-		return fault.Invalidf("--keep-raw makes no sense here, as rolltop never changes %s; the warehouse's own retention may drop its oldest partitions", w.RawTable)
+		return model.Invalidf("--keep-raw makes no sense here, as rolltop never changes %s; the warehouse's own retention may drop its oldest partitions", w.RawTable)
 	}
 	if p.Catalog().Settings.IsWatched() && keep.Daily > 0 {
 		return wording.OnlyWatched("--keep-1d")

@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engines"
@@ -19,6 +18,7 @@ import (
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // runWatched looks at the tables, and audits the latest nd if that is called for.
@@ -41,7 +41,7 @@ func runWatched(ctx context.Context, p *txn.Pipeline) error {
 }
 
 // Audit looks at a watched pipeline's tables, and compares one day's nd with a recount. A zero day is the latest.
-func Audit(ctx context.Context, p *txn.Pipeline, day civil.Day) (query.Audit, error) {
+func Audit(ctx context.Context, p *txn.Pipeline, day model.Day) (query.Audit, error) {
 	if !p.Catalog().Settings.IsWatched() {
 		return query.Audit{}, wording.NothingToAudit(p.Shell)
 	}
@@ -60,7 +60,7 @@ func summariseByLastNote(journal *runlog.Journal) {
 
 // rerunDays has the team's own program build each day in turn, and then looks at what it made. It stops at the first
 // failure. The program is read from the environment each time, so that opening someone's store runs nothing.
-func rerunDays(ctx context.Context, p *txn.Pipeline, op runlog.Op, days civil.Range) error {
+func rerunDays(ctx context.Context, p *txn.Pipeline, op runlog.Op, days model.Range) error {
 	if err := require.InCalendar(p.State(), days); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func rerunDays(ctx context.Context, p *txn.Pipeline, op runlog.Op, days civil.Ra
 		return fmt.Errorf("cannot run %q (%w); set $%s to the path of a program, with no arguments", name, err, wording.RerunVariable)
 	}
 	for day := range days.All() {
-		p.Tx.Report(txn.Progress{Op: op, Days: civil.Only(day), Done: int64(day - days.First), Total: int64(days.Len())})
+		p.Tx.Report(txn.Progress{Op: op, Days: model.Only(day), Done: int64(day - days.First), Total: int64(days.Len())})
 		if err := rerunDay(ctx, p, program, runlog.Step{Op: op, Day: day}); err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func rerunDay(ctx context.Context, p *txn.Pipeline, program string, step runlog.
 	return err
 }
 
-func refuseRerun(p *txn.Pipeline, op runlog.Op, days civil.Range) error {
+func refuseRerun(p *txn.Pipeline, op runlog.Op, days model.Range) error {
 	v := p.View()
 	sql, err := engines.Target(v.Settings, "").Schema()
 	if err != nil {

@@ -3,7 +3,7 @@ package logfile
 import (
 	"regexp"
 
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 // accessLogs are web servers' logs, whose skus lie somewhere in their URLs. Each command writes a table of the pages.
@@ -24,7 +24,7 @@ func refuseAccessLog(head []byte) error {
 	const enough = 4096
 	for _, log := range accessLogs {
 		if regexp.MustCompile(log.pattern).Match(head[:min(len(head), enough)]) {
-			return fault.Errorf(errNotALog, "this is a web access log %s, which has no sku column; "+
+			return model.Errorf(errNotALog, "this is a web access log %s, which has no sku column; "+
 				"to count pages by IP address, convert it with: %s FILE > log.tsv", log.kind, log.command)
 		}
 	}

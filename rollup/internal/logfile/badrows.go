@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -112,7 +112,7 @@ func (f *faults) verdict() error {
 	if f.maxBad > 0 {
 		advice = fmt.Sprintf("the first of more bad rows than --max-bad %d allows", f.maxBad)
 	}
-	return fault.Errorf(ErrTooManyBad, "%s %d: %s (%s)", f.unit, bad[0].Line, bad[0].Cause, advice)
+	return model.Errorf(ErrTooManyBad, "%s %d: %s (%s)", f.unit, bad[0].Line, bad[0].Cause, advice)
 }
 
 // sinkError is the sink's own failure, which outranks anything wrong with the file.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 const (
@@ -45,7 +45,7 @@ type batch struct {
 	// pickedCells is the same for a table.
 	pickedCells [][]byte
 
-	counts map[civil.Day]*DayCounts
+	counts map[model.Day]*DayCounts
 	// filteredValues grows only until a row has passed the filter.
 	filteredValues []string
 	anyPassed      bool
@@ -55,7 +55,7 @@ func newBatch(r *reading, worker int) *batch {
 	b := batches.Get().(*batch)
 	b.reading, b.worker, b.size, b.badInPart = r, worker, 0, 0
 	b.diverted, b.skipped, b.expanded, b.hasRow = 0, 0, 0, false
-	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[civil.Day]*DayCounts{}, nil, false
+	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[model.Day]*DayCounts{}, nil, false
 	b.pickedCells = make([][]byte, len(r.layout.picked))
 	b.ids = NewIDs(r.opts.Nulls)
 	b.days, b.hours = r.dayClock(), r.clock()
@@ -68,7 +68,7 @@ func (b *batch) release() {
 }
 
 // add counts a record, or says why it is bad and changes nothing. The batch must not be full.
-func (b *batch) add(c *cells) (civil.Day, error) {
+func (b *batch) add(c *cells) (model.Day, error) {
 	var err error
 	at := times.WholeDay(b.layout.fixedDay)
 	if b.layout.day != absent {
@@ -100,7 +100,7 @@ func (b *batch) add(c *cells) (civil.Day, error) {
 	return at.Day, nil
 }
 
-func (b *batch) countsOf(day civil.Day) *DayCounts {
+func (b *batch) countsOf(day model.Day) *DayCounts {
 	counts := b.counts[day]
 	if counts == nil {
 		counts = &DayCounts{}
@@ -110,7 +110,7 @@ func (b *batch) countsOf(day civil.Day) *DayCounts {
 }
 
 // withTime gives a row the time of day from its time column, when its day comes from elsewhere.
-func (b *batch) withTime(day civil.Day, written times.Moment) times.Moment {
+func (b *batch) withTime(day model.Day, written times.Moment) times.Moment {
 	if written.Day != day && written.Day != 0 && b.layout.dayIsPartition {
 		b.countsOf(day).Misdated++
 	}
@@ -122,7 +122,7 @@ func (b *batch) withTime(day civil.Day, written times.Moment) times.Moment {
 }
 
 // noteAnonymous is for a row without a user.
-func (b *batch) noteAnonymous(sku, otherUser []byte, day civil.Day) {
+func (b *batch) noteAnonymous(sku, otherUser []byte, day model.Day) {
 	if id, _ := b.ids.Tidy(otherUser); len(id) > 0 && len(sku) > 0 {
 		b.countsOf(day).Anonymous++
 	}
@@ -135,7 +135,7 @@ func (b *batch) push(sku, user []byte, at times.Moment) {
 }
 
 // filtersOut applies the where filter to a row's cells, and counts what it leaves out.
-func (b *batch) filtersOut(cells [][]byte, day civil.Day) bool {
+func (b *batch) filtersOut(cells [][]byte, day model.Day) bool {
 	for i, cell := range cells {
 		if b.layout.where[i] == absent {
 			cell = b.layout.whereFolders[i]
@@ -156,7 +156,7 @@ func (b *batch) filtersOut(cells [][]byte, day civil.Day) bool {
 }
 
 func (b *batch) noteFilteredValue(column string, value []byte) {
-	value = value[:min(len(value), excerpt.ValueSize)]
+	value = value[:min(len(value), text.ValueSize)]
 	for _, known := range b.filteredValues {
 		if rest, ok := strings.CutPrefix(known, column); ok && len(rest) > 0 && rest[1:] == string(value) {
 			return
@@ -166,7 +166,7 @@ func (b *batch) noteFilteredValue(column string, value []byte) {
 }
 
 // dayOf returns a bad row's day, or 0 if that cannot be read either.
-func (b *batch) dayOf(cell []byte) civil.Day {
+func (b *batch) dayOf(cell []byte) model.Day {
 	if b.layout.day == absent {
 		return b.layout.fixedDay
 	}
@@ -205,13 +205,13 @@ func (b *batch) endPart() error {
 }
 
 // reject keeps a bad row. It returns an error when there is no point in parsing on.
-func (b *batch) reject(line int64, day civil.Day, cause error, text []byte) error {
+func (b *batch) reject(line int64, day model.Day, cause error, row []byte) error {
 	if b.table != nil || errors.Is(cause, times.ErrOrder) {
 		return &lineError{line, cause}
 	}
 	b.countsOf(day).Bad++
 	b.skipped++
-	b.faults.addBad(BadRow{Line: line, Day: day, Cause: cause.Error(), Text: excerpt.Row(text)})
+	b.faults.addBad(BadRow{Line: line, Day: day, Cause: cause.Error(), Text: text.RowExcerpt(row)})
 	// Only this part's count may stop it: other workers' bad rows may lie later in the file.
 	if b.badInPart++; b.badInPart > b.opts.MaxBad {
 		return ErrTooManyBad

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup/internal/excerpt"
+	"rolltop/rollup/text"
 )
 
 const maxNamesListed = 40
@@ -202,7 +202,7 @@ func (c Columns) String() string {
 	}
 	var listed []string
 	for _, name := range c.names[:min(len(c.names), maxNamesListed)] {
-		listed = append(listed, excerpt.Quoted([]byte(name)))
+		listed = append(listed, text.QuotedExcerpt([]byte(name)))
 	}
 	if more := len(c.names) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))

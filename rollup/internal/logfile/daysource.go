@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // chooseDay takes the first of: --day, a ds column, a ds= folder, the time column, a folder such as date=, a doubtful
@@ -119,7 +119,7 @@ func (r *reading) useDayColumn(c Columns, column int, given string) {
 }
 
 // declaredDay returns the day of --day or of a ds= folder, or 0.
-func (r *reading) declaredDay() (day civil.Day, from string) {
+func (r *reading) declaredDay() (day model.Day, from string) {
 	if r.opts.Day != 0 {
 		return r.opts.Day, "--day"
 	}
@@ -134,7 +134,7 @@ func (r *reading) declaredDay() (day civil.Day, from string) {
 }
 
 // datedFolder returns the day of the nearest folder such as date=2026-01-31, or 0.
-func (r *reading) datedFolder() (day civil.Day, from string) {
+func (r *reading) datedFolder() (day model.Day, from string) {
 	folder := r.folderNamed("date", "day", "event_date", "pt")
 	return source.DayOfFolder(folder), "folder " + source.Base(folder)
 }
@@ -151,20 +151,20 @@ func (r *reading) folderNamed(keys ...string) string {
 }
 
 // DaysInPath returns the days that a file's folder, or else its name, shows.
-func DaysInPath(path string) []civil.Day {
+func DaysInPath(path string) []model.Day {
 	if day := source.DayOfFolder(source.PartitionOf(path)); day != 0 {
-		return []civil.Day{day}
+		return []model.Day{day}
 	}
 	return slices.Sorted(slices.Values(times.DaysInName(source.Base(path))))
 }
 
 // declareDay gives every row a day, which has arrived even if there are no rows.
-func (r *reading) declareDay(day civil.Day, from string) error {
+func (r *reading) declareDay(day model.Day, from string) error {
 	r.report.Declared = day
 	return r.fixDay(day, from)
 }
 
-func (r *reading) fixDay(day civil.Day, from string) error {
+func (r *reading) fixDay(day model.Day, from string) error {
 	r.layout.fixedDay, r.report.DaySource = day, from
 	if err := times.CheckDay(day, r.opts.Today); err != nil {
 		return fmt.Errorf("the day %s, from %s, %w", day.Format("2006-01-02"), from, err)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 func TestWhereTheDayComesFrom(t *testing.T) {
@@ -19,9 +19,9 @@ func TestWhereTheDayComesFrom(t *testing.T) {
 	)
 	for _, c := range []struct {
 		name, content string
-		day           civil.Day
+		day           model.Day
 		want, source  string
-		declared      civil.Day
+		declared      model.Day
 	}{
 		{"ds=20260103/20260105.csv", all, january(1), "2026-01-01T09", "--day", january(1)},
 		{"ds=20260103/20260105.csv", all, 0, "2026-01-02T09", "column ds", 0},

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -145,7 +145,7 @@ func TestBlankRowsAndHeadersAreNoVisitsOnADeclaredDay(t *testing.T) {
 func TestWhereCountsWhatItLeavesOut(t *testing.T) {
 	content := "ds,sku,uid,Paid\n20260101,s,a, 1.0\n20260101,s,b,0\n20260102,s,1.2E+18,\n20260102,s,d,10\n"
 	report := wantRows(t, piped(content), Options{Where: where("paid", "1")}, "2026-01-01|s|a")
-	if want := (map[civil.Day]DayCounts{january(1): {Filtered: 1}, january(2): {Filtered: 2}}); !maps.Equal(report.Days, want) {
+	if want := (map[model.Day]DayCounts{january(1): {Filtered: 1}, january(2): {Filtered: 2}}); !maps.Equal(report.Days, want) {
 		t.Errorf("filtered %v, want %v", report.Days, want)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 // whatIsRead ends the refusal of a file that is no log.
@@ -19,9 +19,9 @@ type foreign struct{ kind, advice string }
 
 func (f foreign) refusal() error {
 	if f.advice == "" {
-		return fault.Errorf(errNotALog, "this is %s; %s", f.kind, whatIsRead)
+		return model.Errorf(errNotALog, "this is %s; %s", f.kind, whatIsRead)
 	}
-	return fault.Errorf(errNotALog, "this is %s, which is not read: %s", f.kind, f.advice)
+	return model.Errorf(errNotALog, "this is %s, which is not read: %s", f.kind, f.advice)
 }
 
 var (

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -34,7 +34,7 @@ type shape struct {
 func (r *reading) readShape(text *textStream) (t shape, err error) {
 	head := text.head()
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
-		return t, fault.Errorf(errNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", whatIsRead)
+		return t, model.Errorf(errNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", whatIsRead)
 	}
 	delimiters := usualDelimiters
 	if line := bytes.Trim(firstLine(head), "\"\r\n"); len(line) == len("sep=,") && bytes.EqualFold(line[:4], []byte("sep=")) && canDelimit(rune(line[4])) {

@@ -17,9 +17,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/filter"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -27,9 +26,9 @@ const (
 	refused = "(refused)"
 )
 
-var today = civil.Date(2026, time.December, 25)
+var today = model.Date(2026, time.December, 25)
 
-func january(day int) civil.Day { return civil.Date(2026, time.January, day) }
+func january(day int) model.Day { return model.Date(2026, time.January, day) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -145,6 +144,6 @@ func writeUnder(tb testing.TB, folder, name, content string) string {
 	return path
 }
 
-func where(column, value string) filter.Filter {
-	return filter.Filter{{Name: column, Any: []string{value}}}
+func where(column, value string) model.Filter {
+	return model.Filter{{Name: column, Any: []string{value}}}
 }

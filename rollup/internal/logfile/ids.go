@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"sync"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/text"
 )
 
 const (
@@ -71,7 +71,7 @@ func (r *IDs) tidy(cell []byte) ([]byte, error) {
 	case len(id) == 0 || r.isNull(id):
 		return nil, nil
 	case len(id) > maxIDLength:
-		return nil, fmt.Errorf("%s is longer than the limit of 1,024 bytes", excerpt.Quoted(id))
+		return nil, fmt.Errorf("%s is longer than the limit of 1,024 bytes", text.QuotedExcerpt(id))
 	case !scan.IsDigit(id[0]) && id[0] != '-':
 		return id, nil
 	}
@@ -91,7 +91,7 @@ func (r *IDs) isNull(id []byte) bool {
 
 // errLostDigits is the error for an id that went through a floating-point number.
 func errLostDigits(id []byte) error {
-	return fmt.Errorf("%s was written as a floating-point number and has lost its digits: export the column as text", excerpt.Quoted(id))
+	return fmt.Errorf("%s was written as a floating-point number and has lost its digits: export the column as text", text.QuotedExcerpt(id))
 }
 
 // withoutZeroFraction turns 17850.0 into 17850. It leaves 007.0, which no number is written as,

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/model"
 )
 
 const maxJSONNames = 2000
@@ -111,7 +111,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 		return scan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
 	}}
 	var firstFault error
-	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: civil.Date(2100, 1, 1)}), false
+	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: model.Date(2100, 1, 1)}), false
 	for done, records := 0, 0; ; {
 		for line := range bytes.Lines(text.head()[done:]) {
 			done += len(line)

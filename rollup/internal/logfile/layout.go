@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 const absent = -1
@@ -22,9 +22,9 @@ type layout struct {
 	whereFolders [][]byte
 	// otherUser is only looked at in rows that have no user.
 	otherUser int
-	fixedDay  civil.Day
+	fixedDay  model.Day
 	// folderDay is the day of the rows whose time is only a time of day.
-	folderDay civil.Day
+	folderDay model.Day
 	// dayIsPartition means that the day comes from a folder or a ds column, which a row's own time may contradict.
 	dayIsPartition bool
 	// usualUser means that the user column was chosen over a likelier one, because earlier files were read by it.

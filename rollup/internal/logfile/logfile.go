@@ -5,9 +5,8 @@ package logfile
 import (
 	"time"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/filter"
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/model"
 )
 
 // Options says how a file is read. The zero value of each setting means "find it or use the default".
@@ -20,10 +19,10 @@ type Options struct {
 	TimeFormat string // strftime
 	Encoding   string
 	Nulls      []string // replaces the usual null words when not nil
-	Day        civil.Day
+	Day        model.Day
 	MaxBad     int
 
-	Where filter.Filter
+	Where model.Filter
 	// DayFromTime lets the time column beat a ds column and a partition folder.
 	DayFromTime bool
 	// UsualUser is the user column of earlier files. Without UserColumn, it beats any other that the file has.
@@ -35,7 +34,7 @@ type Options struct {
 	InputZone string
 
 	Zone  *time.Location // required
-	Today civil.Day      // required: rows later than the day after it are bad
+	Today model.Day      // required: rows later than the day after it are bad
 
 	Workers  int              // how many goroutines may call the Sink at once; at least 1
 	Progress func(read int64) // optional: bytes of the file consumed so far
@@ -50,7 +49,7 @@ const NoHour = times.NoHour
 // Row is one visit. An empty Sku or User means that the row has none.
 type Row struct {
 	Sku, User []byte
-	Day       civil.Day
+	Day       model.Day
 	Hour      Hour
 	Minute    uint8
 }
@@ -62,7 +61,7 @@ type Sink func(worker int, rows []Row) error
 // BadRow is a row that could not be counted.
 type BadRow struct {
 	Line  int64     // in Parquet, the row's number
-	Day   civil.Day // zero when the row's day is what could not be read
+	Day   model.Day // zero when the row's day is what could not be read
 	Cause string
 	Text  string // the row as written, cut to a readable length
 }
@@ -78,10 +77,10 @@ type Report struct {
 
 	Content  [16]byte  // xxh3-128 of the decompressed bytes
 	Length   int64     // how many of those there are
-	Declared civil.Day // the day that Options.Day or a partition folder gives every row
+	Declared model.Day // the day that Options.Day or a partition folder gives every row
 
 	// Days has an entry for each day that has anything to count here. Bad rows without a day are under day 0.
-	Days map[civil.Day]DayCounts
+	Days map[model.Day]DayCounts
 	// Bad holds the first bad rows, in line order, and BadCount counts them all.
 	Bad      []BadRow
 	BadCount int64

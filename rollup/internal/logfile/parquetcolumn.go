@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/text"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -183,24 +183,24 @@ func (c *textColumn) prepareText(rules *IDs) {
 
 // convert returns the id in one value, which is valid until the next call.
 func (c *textColumn) convert(rules *IDs, value []byte) ([]byte, error) {
-	text := value
+	cell := value
 	if c.Kind != parquetfile.Text {
 		c.text = c.appendText(c.text[:0], value)
-		text = c.text
+		cell = c.text
 	}
 	switch {
 	case rules == nil:
-		return trimCell(text), nil
-	case c.Kind == parquetfile.Text && !utf8.Valid(text):
-		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", text[:min(len(text), excerpt.ValueSize)])
+		return trimCell(cell), nil
+	case c.Kind == parquetfile.Text && !utf8.Valid(cell):
+		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", cell[:min(len(cell), text.ValueSize)])
 	case c.Kind == parquetfile.Float:
 		if number, exactBelow := parquetfile.Real(value); math.Abs(number) >= exactBelow {
-			return nil, errLostDigits(text)
-		} else if len(text) > 0 && number != math.Trunc(number) {
-			return nil, fmt.Errorf("%s is a floating-point number with a fraction: export the column as text", text)
+			return nil, errLostDigits(cell)
+		} else if len(cell) > 0 && number != math.Trunc(number) {
+			return nil, fmt.Errorf("%s is a floating-point number with a fraction: export the column as text", cell)
 		}
 	}
-	return rules.Tidy(text)
+	return rules.Tidy(cell)
 }
 
 // timeColumn reads a column as moments.

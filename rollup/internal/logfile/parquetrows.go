@@ -6,10 +6,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/parquetfile"
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/text"
 )
 
 // parquetParser is one worker's reader of the needed columns.
@@ -297,16 +297,16 @@ func (p *parquetParser) explain(out *batch, sku *textColumn, i int) error {
 }
 
 // rowText counts the values as unpacked once more, as many bad rows may share a long one.
-func (p *parquetParser) rowText(out *batch, i int) (text []byte) {
+func (p *parquetParser) rowText(out *batch, i int) (row []byte) {
 	for n, c := range p.cursors {
 		if n > 0 {
-			text = append(text, ' ')
+			row = append(row, ' ')
 		}
-		text = append(append(text, c.Name...), '=')
+		row = append(append(row, c.Name...), '=')
 		if value, present := c.value(i); present {
 			out.expanded += int64(len(value))
-			text = c.appendText(text, value[:min(len(value), excerpt.RowSize)])
+			row = c.appendText(row, value[:min(len(value), text.RowSize)])
 		}
 	}
-	return text
+	return row
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // Read passes the rows of one file to sink. After an error, what the sink got must be discarded.
@@ -55,7 +55,7 @@ func (r *reading) lookForOrder(order *times.Order) {
 }
 
 func (r *reading) run(ctx context.Context) (Report, error) {
-	r.caller, r.report.Days, r.opts.Workers = ctx, map[civil.Day]DayCounts{}, max(r.opts.Workers, 1)
+	r.caller, r.report.Days, r.opts.Workers = ctx, map[model.Day]DayCounts{}, max(r.opts.Workers, 1)
 	r.ctx, r.stop = context.WithCancel(ctx)
 	defer r.stop()
 	err := guarded(r.read)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/text"
 )
 
 // The places of the paths that an unnester reads. Those of the filter or of a table's columns follow.
@@ -264,7 +264,7 @@ func (u *unnester) file(f *scan.Field, slot int) error {
 	case f.Kind == scan.Number && !scan.AllDigits(f.Text) && bytes.ContainsAny(f.Text, "eE"):
 		return fmt.Errorf("the field %q: %w", f.Key.Path, errLostDigits(f.Text))
 	case u.scanner.LostCharacter && bytes.Contains(f.Text, []byte(string(utf8.RuneError))):
-		return fmt.Errorf("the field %q has lost a character: %s", f.Key.Path, excerpt.Quoted(f.Text))
+		return fmt.Errorf("the field %q has lost a character: %s", f.Key.Path, text.QuotedExcerpt(f.Text))
 	}
 	return nil
 }
@@ -323,9 +323,9 @@ func (u *unnester) checkRenamed(slot int) error {
 		case len(f.Text) == 0 || m.role == 0 || m.role != wanted.role:
 		case slot == skuSlot && f.Element != 0:
 			return fmt.Errorf("the record has %s in place of %q: give --sku-col %s to count only that, or --sku-col %s,%s to count both",
-				excerpt.Quoted([]byte(f.Key.Path)), path, path, path, f.Key.Path)
+				text.QuotedExcerpt([]byte(f.Key.Path)), path, path, path, f.Key.Path)
 		case m.rank <= wanted.rank && u.places[f.Element] != besideSku:
-			return fmt.Errorf("the record has %s in place of %q: say which is meant with --sku-col or --user-col", excerpt.Quoted([]byte(f.Key.Path)), path)
+			return fmt.Errorf("the record has %s in place of %q: say which is meant with --sku-col or --user-col", text.QuotedExcerpt([]byte(f.Key.Path)), path)
 		}
 	}
 	return nil

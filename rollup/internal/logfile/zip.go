@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/text"
 )
 
 func isZip(magic []byte) bool {
@@ -29,7 +29,7 @@ func (c *container) eachInZip(whole *filePart, read func(*filePart) error) error
 		kept := len(c.cleanups)
 		err := c.readMember(member, read)
 		if c.cleanUpFrom(kept); err != nil {
-			return fmt.Errorf("%s: %w", excerpt.Quoted([]byte(member.Name)), err)
+			return fmt.Errorf("%s: %w", text.QuotedExcerpt([]byte(member.Name)), err)
 		}
 		done += int64(member.CompressedSize64)
 		if progress != nil {

@@ -3,17 +3,16 @@ package mirror
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/query"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Audit compares a watched nd with a recount on the cluster, and records the outcome. A zero day is the latest.
-func Audit(ctx context.Context, p *txn.Pipeline, day civil.Day) (query.Audit, error) {
+func Audit(ctx context.Context, p *txn.Pipeline, day model.Day) (query.Audit, error) {
 	p.Tx.Report(txn.Progress{Op: runlog.Audit})
 	s := p.State()
 	found, err := query.AuditTables(ctx, s, day)
@@ -35,7 +34,7 @@ func AuditLatest(ctx context.Context, p *txn.Pipeline) error {
 		return nil
 	}
 	_, err := Audit(ctx, p, day)
-	if fault.IsUnavailable(err) {
+	if model.IsUnavailable(err) {
 		p.Tx.Journal.Note(err.Error())
 		return nil
 	}

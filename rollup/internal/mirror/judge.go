@@ -3,9 +3,9 @@ package mirror
 import (
 	"reflect"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // judge decides which watched partitions are stale. What each was built from cannot be known, so one that is not older
@@ -26,7 +26,7 @@ func judge(p *txn.Pipeline) {
 }
 
 // judgeDaily lets a 1d that agrees with its raw be the older, since compaction rewrites raw's files.
-func judgeDaily(p *txn.Pipeline, v *catalog.View, day civil.Day) {
+func judgeDaily(p *txn.Pipeline, v *catalog.View, day model.Day) {
 	raw, sight, daily := v.Raw(day), v.Record(day).DailySight, *v.Daily(day)
 	source, rawRows := raw.Fingerprint, raw.Rows
 	if sight != nil && (sight.Differing > 0 || sight.Raw != raw.Fingerprint) && sight.WrittenBefore(v.Observed(day).ChangedAt) {
@@ -38,7 +38,7 @@ func judgeDaily(p *txn.Pipeline, v *catalog.View, day civil.Day) {
 	}
 }
 
-func judgeRolling(p *txn.Pipeline, v *catalog.View, day civil.Day) {
+func judgeRolling(p *txn.Pipeline, v *catalog.View, day model.Day) {
 	was, window := v.Rolling(day), v.Settings.Window
 	rolling, count, totals := *was, *was.Longest(), v.Totals(window.Ending(day))
 	rolling.Window, rolling.RawRows, rolling.DailyRows = window, totals.RawRows, totals.DailyRows
@@ -47,7 +47,7 @@ func judgeRolling(p *txn.Pipeline, v *catalog.View, day civil.Day) {
 		count.Source, count.Follows, rolling.RawRows, rolling.DailyRows = ^count.Source, 0, 0, 0
 	}
 	// A ratio to only some of the window's 1d would look right and be wrong.
-	if len(v.Select(window.Ending(day), func(day civil.Day) bool { return v.Raw(day).Rows > 0 && v.Totals(civil.Only(day)).DailyRows == 0 })) > 0 {
+	if len(v.Select(window.Ending(day), func(day model.Day) bool { return v.Raw(day).Rows > 0 && v.Totals(model.Only(day)).DailyRows == 0 })) > 0 {
 		rolling.DailyRows = 0
 	}
 	rolling.Counts = []catalog.Count{count}

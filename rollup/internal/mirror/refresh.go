@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
@@ -17,6 +16,7 @@ import (
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 func warehouseOf(p *txn.Pipeline) *warehouse.Engine {
@@ -51,8 +51,8 @@ func followOwn(ctx context.Context, p *txn.Pipeline, full bool) error {
 }
 
 // followRaw returns the table's earliest day, which may lie before the pipeline's first.
-func followRaw(ctx context.Context, p *txn.Pipeline, full bool) (begins civil.Day, err error) {
-	look := warehouse.Look{Days: p.View().Managed(), Files: map[civil.Day]warehouse.Files{}}
+func followRaw(ctx context.Context, p *txn.Pipeline, full bool) (begins model.Day, err error) {
+	look := warehouse.Look{Days: p.View().Managed(), Files: map[model.Day]warehouse.Files{}}
 	for day := range p.Catalog().Days {
 		if seen := p.Catalog().Observed(day); !full {
 			look.Files[day] = warehouse.Files{Sum: seen.Files, Folders: seen.Folders}
@@ -71,8 +71,8 @@ func followRaw(ctx context.Context, p *txn.Pipeline, full bool) (begins civil.Da
 }
 
 func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
-	v, changed := p.View(), map[catalog.ChangeKind][]civil.Day{}
-	change := func(day civil.Day, kind catalog.ChangeKind, rows int64) catalog.Change {
+	v, changed := p.View(), map[catalog.ChangeKind][]model.Day{}
+	change := func(day model.Day, kind catalog.ChangeKind, rows int64) catalog.Change {
 		changed[kind] = append(changed[kind], day)
 		p.Tx.Journal.Touch(day)
 		return catalog.Change{At: p.Tx.Now(), Kind: kind, Rows: rows}
@@ -103,8 +103,8 @@ func recordRaw(p *txn.Pipeline, survey warehouse.Survey) {
 	}
 
 	present := slices.Sorted(slices.Values(append(scanned, survey.Unchanged...)))
-	var expired []civil.Day
-	for _, day := range v.Select(v.Managed(), func(day civil.Day) bool { return v.Raw(day).Arrived() && !v.Raw(day).Pruned }) {
+	var expired []model.Day
+	for _, day := range v.Select(v.Managed(), func(day model.Day) bool { return v.Raw(day).Arrived() && !v.Raw(day).Pruned }) {
 		switch _, there := slices.BinarySearch(present, day); {
 		case there:
 		// Warehouses drop their oldest partitions as a matter of course, and that takes nothing from the counts.

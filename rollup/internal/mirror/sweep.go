@@ -3,19 +3,19 @@ package mirror
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Sweep drops from the tables what the catalog has let go of: pruned partitions, and the 1d of a day that lost its rows.
 func Sweep(ctx context.Context, p *txn.Pipeline) error {
 	v := p.View()
 	build.DropSparePairs(p, p.State(), 0)
-	emptied := v.Select(v.Calendar, func(day civil.Day) bool { return v.Raw(day).Rows == 0 && v.Record(day).Daily != nil })
+	emptied := v.Select(v.Calendar, func(day model.Day) bool { return v.Raw(day).Rows == 0 && v.Record(day).Daily != nil })
 	for _, day := range emptied {
 		build.LosePairs(p, "", engine.Partition{Day: day})
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
@@ -16,6 +15,7 @@ import (
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // followWatched brings in raw, and then the partitions that someone else built from it.
@@ -38,7 +38,7 @@ func followWatched(ctx context.Context, p *txn.Pipeline, full bool) error {
 	recordGone(p, inventory)
 	for _, rolling := range []bool{false, true} {
 		v := p.View()
-		changed := v.Select(v.Calendar, func(day civil.Day) bool {
+		changed := v.Select(v.Calendar, func(day model.Day) bool {
 			partition := engine.Partition{Day: day, Rolling: rolling}
 			files, present := inventory.Files[partition]
 			return present && (!files.Same(known[partition]) || needsScan(v, partition))
@@ -75,7 +75,7 @@ func needsScan(v *catalog.View, p engine.Partition) bool {
 
 // recordGone takes a table's oldest partitions to have gone by its retention, which is no fault. Any other was dropped.
 func recordGone(p *txn.Pipeline, inventory warehouse.Inventory) {
-	spans := map[bool]civil.Range{}
+	spans := map[bool]model.Range{}
 	for partition := range inventory.Files {
 		spans[partition.Rolling] = spans[partition.Rolling].Extend(partition.Day)
 	}
@@ -92,19 +92,19 @@ func recordGone(p *txn.Pipeline, inventory warehouse.Inventory) {
 		p.Apply(catalog.SetSight{Partition: partition})
 	}
 	// An nd that was dropped before its successor was written looked lost at the time, and now proves to be the oldest.
-	for _, day := range v.Select(civil.Range{First: 1, Last: spans[true].First - 1}, func(day civil.Day) bool { return v.Record(day).RollingFailure != "" }) {
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[true].First - 1}, func(day model.Day) bool { return v.Record(day).RollingFailure != "" }) {
 		p.Apply(catalog.Fail{Partition: engine.Partition{Day: day, Rolling: true}})
 	}
-	for _, day := range v.Select(civil.Range{First: 1, Last: spans[false].First - 1}, func(day civil.Day) bool { return v.Pending(day) && v.Daily(day) == nil }) {
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[false].First - 1}, func(day model.Day) bool { return v.Pending(day) && v.Daily(day) == nil }) {
 		p.Apply(catalog.SetDaily{Day: day, Daily: &catalog.Daily{NoPairs: true, NoFigures: true}})
 	}
 }
 
 // summarise scans some ascending days of one table, the newest first. It commits after each batch, which it keeps to
 // a few million figures.
-func summarise(ctx context.Context, p *txn.Pipeline, inventory warehouse.Inventory, rolling bool, days []civil.Day) error {
+func summarise(ctx context.Context, p *txn.Pipeline, inventory warehouse.Inventory, rolling bool, days []model.Day) error {
 	const mostFigures, mostDays = 2 << 20, 366
-	var news, repeating []civil.Day
+	var news, repeating []model.Day
 	var restated restate.Totals
 	unlisted := 0
 	for left := days; len(left) > 0; {
@@ -159,7 +159,7 @@ func sightOf(files warehouse.Files) *catalog.Sight {
 }
 
 // recordDaily reports whether the 1d has other pairs than before.
-func recordDaily(p *txn.Pipeline, v *catalog.View, day civil.Day, files warehouse.Files, found *warehouse.Summary) (changed bool) {
+func recordDaily(p *txn.Pipeline, v *catalog.View, day model.Day, files warehouse.Files, found *warehouse.Summary) (changed bool) {
 	record, sight := v.Record(day), sightOf(files)
 	changed = record.Daily == nil || record.Daily.Fingerprint != found.Fingerprint
 	sight.ChangedAt = sight.WrittenAt
@@ -176,7 +176,7 @@ func recordDaily(p *txn.Pipeline, v *catalog.View, day civil.Day, files warehous
 }
 
 // recordRolling reports whether the nd has other pairs than before, and keeps the figures that those moved.
-func recordRolling(ctx context.Context, p *txn.Pipeline, s *txn.State, day civil.Day, files warehouse.Files, found *warehouse.Summary, restated *restate.Totals) (changed bool, err error) {
+func recordRolling(ctx context.Context, p *txn.Pipeline, s *txn.State, day model.Day, files warehouse.Files, found *warehouse.Summary, restated *restate.Totals) (changed bool, err error) {
 	v, sight := s.View, sightOf(files)
 	count := catalog.Count{
 		Window: v.Settings.Window, Source: found.Fingerprint, Figures: found.Figures, NoEntered: true,

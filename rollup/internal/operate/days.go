@@ -5,23 +5,22 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // MarkEmpty says that nothing happened on those of the days that have no data.
-func MarkEmpty(p *txn.Pipeline, days civil.Range, note string) error {
+func MarkEmpty(p *txn.Pipeline, days model.Range, note string) error {
 	v, journal := p.View(), p.Tx.Journal
-	if days.First < civil.Date(1990, time.January, 1) || days.Last > v.Today {
+	if days.First < model.Date(1990, time.January, 1) || days.Last > v.Today {
 		return fmt.Errorf("%s cannot be marked empty: only days from 1990 to today, %s, can", days, v.Today)
 	}
-	var marked, arrived []civil.Day
+	var marked, arrived []model.Day
 	for day := range days.All() {
 		if v.Raw(day).Arrived() {
 			arrived = append(arrived, day)
@@ -43,11 +42,11 @@ func MarkEmpty(p *txn.Pipeline, days civil.Range, note string) error {
 }
 
 // Unmark undoes [MarkEmpty].
-func Unmark(p *txn.Pipeline, days civil.Range) error {
+func Unmark(p *txn.Pipeline, days model.Range) error {
 	v, journal := p.View(), p.Tx.Journal
-	marked := v.Select(days, func(day civil.Day) bool { return v.Record(day).MarkedEmpty })
+	marked := v.Select(days, func(day model.Day) bool { return v.Record(day).MarkedEmpty })
 	if len(marked) == 0 {
-		return fault.Errorf(fault.ErrNotFound, "%s is not marked empty", days)
+		return model.Errorf(model.ErrNotFound, "%s is not marked empty", days)
 	}
 	for _, day := range marked {
 		p.Apply(catalog.MarkEmpty{Day: day, Undo: true})
@@ -59,10 +58,10 @@ func Unmark(p *txn.Pipeline, days civil.Range) error {
 }
 
 // Ack accepts the warnings of some days until their data changes, and closes their refusals until those files change.
-func Ack(p *txn.Pipeline, days civil.Range, note string) error {
+func Ack(p *txn.Pipeline, days model.Range, note string) error {
 	s, journal := p.State(), p.Tx.Journal
 	v := s.View
-	accepted := v.Select(days, func(day civil.Day) bool { return len(s.Health.Warnings(day)) > 0 })
+	accepted := v.Select(days, func(day model.Day) bool { return len(s.Health.Warnings(day)) > 0 })
 	for _, day := range accepted {
 		p.Apply(catalog.Accept{Day: day, Version: v.Raw(day).Version, Note: note})
 		for _, warning := range s.Health.Warnings(day) {

@@ -6,12 +6,12 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Retract takes deliveries out of the counts, all or none.
@@ -21,7 +21,7 @@ func Retract(ctx context.Context, p *txn.Pipeline, ids []catalog.DeliveryID, not
 		return err
 	}
 	after := p.View()
-	emptied := before.Select(p.Tx.Journal.Days, func(day civil.Day) bool { return before.Raw(day).Arrived() && !after.Raw(day).Arrived() })
+	emptied := before.Select(p.Tx.Journal.Days, func(day model.Day) bool { return before.Raw(day).Arrived() && !after.Raw(day).Arrived() })
 	if len(emptied) > 0 {
 		p.Tx.Journal.Note(wording.LeftWithoutData(emptied))
 	}

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Skip has the pipeline never read some paths or globs, and closes their refusals. With undo, it reads them again.
@@ -19,10 +19,10 @@ func Skip(p *txn.Pipeline, texts []string, undo bool) error {
 	for _, text := range texts {
 		pattern, err := source.NewPattern(text)
 		if err != nil {
-			return fault.Invalidf("%w", err)
+			return model.Invalidf("%w", err)
 		}
 		if undo && !slices.Contains(c.Skips, pattern) {
-			return fault.Errorf(fault.ErrNotFound, "%s is not skipped; `%s` lists what is", pattern, p.Shell.Command("skip"))
+			return model.Errorf(model.ErrNotFound, "%s is not skipped; `%s` lists what is", pattern, p.Shell.Command("skip"))
 		}
 		patterns = append(patterns, pattern)
 	}

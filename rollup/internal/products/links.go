@@ -5,7 +5,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/idmap"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/txn"
 )
 
@@ -20,7 +20,7 @@ func linksFor(c *catalog.Catalog, stored *catalog.Products) catalog.ProductLinks
 // productsOf returns the id of each sku's product, or zero, at the sku's id in the pipeline's dictionary.
 func productsOf(ctx context.Context, source db.Source, c *catalog.Catalog, stored *catalog.Products) ([]uint32, error) {
 	links := linksFor(c, stored)
-	bySku, err := idmap.Read(ctx, source, links.Products)
+	bySku, err := codec.ReadIDMap(ctx, source, links.Products)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func Link(ctx context.Context, p *txn.Pipeline) error {
 	if err != nil {
 		return err
 	}
-	object, err := idmap.Write(ctx, p.Tx.Writer, bySku)
+	object, err := codec.WriteIDMap(ctx, p.Tx.Writer, bySku)
 	p.Apply(catalog.SetProductLinks{Links: catalog.ProductLinks{List: stored.Identity(), Products: object, UpTo: c.Skus.Issued}})
 	return err
 }

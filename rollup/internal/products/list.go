@@ -10,9 +10,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/idmap"
-	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
@@ -47,7 +45,7 @@ func (l List) Names(ctx context.Context, skus ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := idmap.Pick(ctx, l.source, l.stored.Names.BySku, products)
+	values, err := codec.PickIDMap(ctx, l.source, l.stored.Names.BySku, products)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +53,13 @@ func (l List) Names(ctx context.Context, skus ...string) ([]string, error) {
 }
 
 // Named returns the skus whose name contains a text in any case.
-func (l List) Named(ctx context.Context, text string) (*idset.Set, error) {
+func (l List) Named(ctx context.Context, text string) (*codec.IDSet, error) {
 	if !l.hasNames() {
-		return &idset.Set{}, nil
+		return &codec.IDSet{}, nil
 	}
 	values, err := l.stored.Names.Values.Containing(ctx, l.source, text)
 	if err != nil || len(values) == 0 {
-		return &idset.Set{}, err
+		return &codec.IDSet{}, err
 	}
 	return Column{l, l.stored.Names}.skusWith(ctx, values...)
 }
@@ -109,16 +107,16 @@ func (c Column) ValuesOfSkus(ctx context.Context) ([]uint32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return idmap.Pick(ctx, c.list.source, c.BySku, products)
+	return codec.PickIDMap(ctx, c.list.source, c.BySku, products)
 }
 
 // Members returns the skus that have a value. The empty value is that of all those which have none.
-func (c Column) Members(ctx context.Context, value string) (*idset.Set, error) {
+func (c Column) Members(ctx context.Context, value string) (*codec.IDSet, error) {
 	ids, err := c.Values.IDs(ctx, c.list.source, value)
 	if err != nil {
 		return nil, err
 	}
-	if ids[0] == dict.Unknown && value != "" {
+	if ids[0] == codec.UnknownID && value != "" {
 		return nil, c.noSuchValue(ctx, value)
 	}
 	return c.skusWith(ctx, ids[0])
@@ -139,9 +137,9 @@ func (c Column) noSuchValue(ctx context.Context, value string) error {
 }
 
 // skusWith takes values in ascending order.
-func (c Column) skusWith(ctx context.Context, values ...uint32) (*idset.Set, error) {
+func (c Column) skusWith(ctx context.Context, values ...uint32) (*codec.IDSet, error) {
 	bySku, err := c.ValuesOfSkus(ctx)
-	var wanted, skus idset.Set
+	var wanted, skus codec.IDSet
 	wanted.Add(values...)
 	found := bySku[:0]
 	for sku, value := range bySku {
@@ -172,7 +170,7 @@ func First(ctx context.Context, source db.Source, stored *catalog.Products, limi
 	}
 	rows := lists.Map(skus, func(sku string) Product { return Product{Sku: sku} })
 	for _, column := range stored.Columns() {
-		values, err := idmap.Pick(ctx, source, column.BySku, ids)
+		values, err := codec.PickIDMap(ctx, source, column.BySku, ids)
 		if err != nil {
 			return nil, err
 		}

@@ -15,14 +15,12 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/fingerprint"
-	"rolltop/rollup/internal/codec/idmap"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Request says where a product list is, and which of its columns to keep.
@@ -44,17 +42,17 @@ var usualNames = []string{"productname", "itemname", "skuname", "producttitle", 
 func Replace(ctx context.Context, tx *txn.Tx, r Request) error {
 	listing := source.List(ctx, r.Paths, r.Stdin, nil)
 	if len(listing.Failures) > 0 {
-		return fault.Errorf(fault.ErrNotFound, "%w", listing.Failures[0])
+		return model.Errorf(model.ErrNotFound, "%w", listing.Failures[0])
 	}
 	l := &loader{Request: r, ids: logfile.NewIDs(r.Options.Nulls), columns: make([]tally, 1+len(r.GroupColumns))}
 	for i, file := range listing.Files {
 		tx.Report(txn.Progress{Op: tx.Op(), Path: file.Path, Done: int64(i), Total: int64(len(listing.Files))})
 		if err := logfile.ReadTable(ctx, file, r.Options, l.choose, l.add); err != nil {
-			return cmp.Or(ctx.Err(), fault.Errorf(errUnreadable, "%w; the product list is as it was", err))
+			return cmp.Or(ctx.Err(), model.Errorf(errUnreadable, "%w; the product list is as it was", err))
 		}
 	}
 	if l.skus.Len() == 0 {
-		return fault.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was", strings.Join(r.Paths, ", "))
+		return model.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was", strings.Join(r.Paths, ", "))
 	}
 	for _, group := range l.columns[1:] {
 		if err := group.checkIsOfProducts(); err != nil {
@@ -111,7 +109,7 @@ func Clear(tx *txn.Tx) {
 type loader struct {
 	Request
 	ids  *logfile.IDs
-	skus dict.Table
+	skus codec.NameTable
 	// columns holds the names, and then each group.
 	columns []tally
 }
@@ -119,7 +117,7 @@ type loader struct {
 // tally counts how often each sku has each value in one column.
 type tally struct {
 	title  string
-	values dict.Table
+	values codec.NameTable
 	// first is by sku. Most skus have one value, and only the others need the map.
 	first  []votes
 	others map[[2]uint32]uint32
@@ -216,19 +214,19 @@ func (l *loader) store(ctx context.Context, w *db.Writer) (*catalog.Products, er
 			continue
 		}
 		// A new dictionary numbers its names from 1 in the table's order.
-		var used dict.Table
+		var used codec.NameTable
 		bySku := make([]uint32, l.skus.Len()+1)
 		for sku, best := range t.commonest() {
 			if best.count > 0 {
 				text := t.values.Name(best.value)
 				bySku[sku+1] = used.Add(text) + 1
-				stored.Fingerprint += fingerprint.Of(uint64(fingerprint.Of(dict.Hash(l.skus.Name(uint32(sku)))+uint64(i))) + dict.Hash(text))
+				stored.Fingerprint += codec.FingerprintOf(uint64(codec.FingerprintOf(codec.HashName(l.skus.Name(uint32(sku)))+uint64(i))) + codec.HashName(text))
 			}
 		}
 		column := &catalog.ProductColumn{Title: t.title}
 		_, err := column.Values.Resolve(ctx, w, &used)
 		if err == nil {
-			column.BySku, err = idmap.Write(ctx, w, bySku)
+			column.BySku, err = codec.WriteIDMap(ctx, w, bySku)
 		}
 		if err != nil {
 			return nil, err
@@ -259,7 +257,7 @@ func (t *tally) checkIsOfProducts() error {
 	if 10*mixed <= rows || len(mixedRows) == 1 && len(t.first) > 1 {
 		return nil
 	}
-	return fault.Errorf(errUnreadable, "%s is no group of products, as %s of %s have several values in it; "+
+	return model.Errorf(errUnreadable, "%s is no group of products, as %s of %s have several values in it; "+
 		"give a column that has one value for each sku, or count one value's visits in a pipeline with --where %s=VALUE",
 		t.title, humanize.Comma(int64(len(mixedRows))), wording.Count(len(t.first), "sku"), t.title)
 }

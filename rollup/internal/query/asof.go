@@ -8,21 +8,20 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/restate"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // TopAsOf ranks skus as they stood at a moment, with the trust that they were built with. It also returns the run that had last ended.
 func TopAsOf(ctx context.Context, store *db.Store, s *txn.State, q TopQuery, at Moment) (Ranking, catalog.RunID, error) {
 	if q.By != "" || q.From != "" || q.Sort.IsByChange() {
-		return Ranking{}, 0, fault.Invalidf("--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
+		return Ranking{}, 0, model.Invalidf("--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
 	}
 	of, err := subjectOf(ctx, s, q)
 	if err != nil {
@@ -76,8 +75,8 @@ type past struct {
 }
 
 // windows lists those that a day had figures for.
-func (p past) windows(day civil.Day) []civil.Window {
-	return lists.Filter(p.record.Windows(day), func(window civil.Window) bool {
+func (p past) windows(day model.Day) []model.Window {
+	return lists.Filter(p.record.Windows(day), func(window model.Window) bool {
 		published := p.record.Before(restate.Place{Day: day, Window: window})
 		return published != nil && published.Since <= p.run
 	})
@@ -96,14 +95,14 @@ func (p past) resolve(scope Scope) (restate.Place, error) {
 	return restate.Place{Day: day, Window: window}, nil
 }
 
-func (p past) latest() (latest civil.Day) {
+func (p past) latest() (latest model.Day) {
 	v := p.now.View
 	for _, day := range slices.Backward(slices.Sorted(maps.Keys(v.Days))) {
 		hadLeft := !v.Calendar.Contains(day) && v.Days[day].Change.At < catalog.TimeOf(p.time)
 		if hadLeft || len(p.windows(day)) == 0 {
 			continue
 		}
-		if day < civil.DayOf(p.time) {
+		if day < model.DayOf(p.time) {
 			return day
 		}
 		latest = max(latest, day)

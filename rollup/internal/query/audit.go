@@ -3,14 +3,14 @@ package query
 import (
 	"context"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/audit"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Audit is another system's UVs beside ours. Its Coverage is that of ours.
@@ -39,7 +39,7 @@ func AuditFigures(ctx context.Context, s *txn.State, asked Scope, rows []audit.R
 }
 
 // AuditTables compares the figures of a watched nd with a recount, for every sku that either has.
-func AuditTables(ctx context.Context, s *txn.State, day civil.Day) (Audit, error) {
+func AuditTables(ctx context.Context, s *txn.State, day model.Day) (Audit, error) {
 	scope, err := resolve(s, Scope{Day: day})
 	if err != nil {
 		return Audit{}, err
@@ -98,7 +98,7 @@ func countForAudit(ctx context.Context, s *txn.State, scope Scope) (uvs map[stri
 }
 
 func byName(ctx context.Context, tally engine.Tally) (map[string]int64, error) {
-	names, err := tally.Names(ctx, lists.Map(tally.Table, func(row figures.Row) uint32 { return row.Sku }))
+	names, err := tally.Names(ctx, lists.Map(tally.Table, func(row codec.Figure) uint32 { return row.Sku }))
 	uvs := make(map[string]int64, len(names))
 	for i, name := range names {
 		uvs[name] = int64(tally.Table[i].UV)
@@ -132,12 +132,12 @@ func diagnose(ctx context.Context, s *txn.State, covered Coverage, rows []audit.
 }
 
 // readableAround returns the unbroken run of days whose pairs can be read, back from the scope's day and on for a week.
-func readableAround(s *txn.State, scope Scope) civil.Range {
+func readableAround(s *txn.State, scope Scope) model.Range {
 	v := s.View
-	readable := func(day civil.Day) bool {
-		return v.Calendar.Contains(day) && (require.Daily(s, civil.Only(day)) == nil || v.Settings.IsWatched() && v.Raw(day).Readable())
+	readable := func(day model.Day) bool {
+		return v.Calendar.Contains(day) && (require.Daily(s, model.Only(day)) == nil || v.Settings.IsWatched() && v.Raw(day).Readable())
 	}
-	days := civil.Range{First: scope.Day + 1, Last: scope.Day}
+	days := model.Range{First: scope.Day + 1, Last: scope.Day}
 	for readable(days.First - 1) {
 		days.First--
 	}
@@ -149,16 +149,16 @@ func readableAround(s *txn.State, scope Scope) civil.Range {
 
 // auditedDailies describes the pairs of some days. A watched pipeline reads the audited window from raw as far as that is
 // still there, and other days from their 1d, which is smaller.
-func auditedDailies(s *txn.State, days, window civil.Range) (dailies []engine.Daily) {
+func auditedDailies(s *txn.State, days, window model.Range) (dailies []engine.Daily) {
 	v := s.View
 	if !v.Settings.IsWatched() {
 		return v.DailySpecs(days)
 	}
-	for _, day := range v.Select(days, func(day civil.Day) bool { return v.Raw(day).Rows > 0 }) {
+	for _, day := range v.Select(days, func(day model.Day) bool { return v.Raw(day).Rows > 0 }) {
 		if v.Raw(day).Readable() && (window.Contains(day) || !v.HasPairs(day)) {
 			dailies = append(dailies, engine.Daily{Day: day, Unwritten: true})
 		} else {
-			dailies = append(dailies, v.DailySpecs(civil.Only(day))...)
+			dailies = append(dailies, v.DailySpecs(model.Only(day))...)
 		}
 	}
 	return dailies

@@ -1,8 +1,8 @@
 package query
 
 import (
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // routeBefore returns the route to the day before, if that can be counted from the same history.
@@ -24,7 +24,7 @@ func routeBefore(s *txn.State, r route) (before route, ok bool) {
 
 // followsDayBefore reports whether a window's figures for a day and for the one before were built from the same history,
 // so that the difference between them is what happened on the day.
-func followsDayBefore(s *txn.State, day civil.Day, window civil.Window) bool {
+func followsDayBefore(s *txn.State, day model.Day, window model.Window) bool {
 	v := s.View
 	today, before := v.Rolling(day).Count(window), v.Rolling(day-1).Count(window)
 	switch {

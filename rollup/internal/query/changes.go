@@ -5,15 +5,14 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/rank"
 	"rolltop/rollup/internal/restate"
 	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Moment is the end of a run, or else a time.
@@ -70,7 +69,7 @@ type NamedMove struct {
 // ChangesOf reads the record of changes. The store is that of the state.
 func ChangesOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuery) (found Changes, err error) {
 	if q.Limit < 0 || q.Offset < 0 || q.Run != 0 && !q.Since.IsZero() {
-		return found, fault.Invalidf("changes takes either --run or --since, and no negative limit or offset")
+		return found, model.Invalidf("changes takes either --run or --since, and no negative limit or offset")
 	}
 	var sku uint32
 	if q.Sku != "" {
@@ -122,7 +121,7 @@ func runsOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuery) 
 }
 
 func largestMoves(ctx context.Context, s *txn.State, moves []restate.Move, q ChangesQuery) ([]NamedMove, error) {
-	page, err := rank.List{
+	page, err := engine.RankList{
 		Len: len(moves),
 		Score: func(i int) uint64 {
 			m := &moves[i]
@@ -134,7 +133,7 @@ func largestMoves(ctx context.Context, s *txn.State, moves []restate.Move, q Cha
 	if err != nil {
 		return nil, err
 	}
-	names, err := Names(ctx, s, lists.Map(page, func(item rank.Item) string { return item.Name })...)
+	names, err := Names(ctx, s, lists.Map(page, func(item engine.RankItem) string { return item.Name })...)
 	rows := make([]NamedMove, len(names))
 	for i, name := range names {
 		rows[i] = NamedMove{moves[page[i].Index], page[i].Name, name}
@@ -152,9 +151,9 @@ func Restatements(ctx context.Context, s *txn.State, scope Scope, name string, l
 	if err != nil {
 		return nil, err
 	}
-	days := civil.Range{First: s.View.Calendar.First, Last: scope.Day}
+	days := model.Range{First: s.View.Calendar.First, Last: scope.Day}
 	if lastDays > 0 && lastDays < days.Len() {
-		days.First = days.Last - civil.Day(lastDays-1)
+		days.First = days.Last - model.Day(lastDays-1)
 	}
 	record, err := restate.Read(ctx, s, 0, restate.Present)
 	if err != nil {

@@ -3,12 +3,11 @@ package query
 import (
 	"context"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Page picks a stretch of a long list. A zero Limit is all, and Match keeps the ids that contain it in any case.
@@ -37,7 +36,7 @@ type List struct {
 // listing checks that a list can be read from 1d, and describes it.
 func listing(s *txn.State, scope Scope, page Page) (engine.ListQuery, Coverage, error) {
 	if page.Offset < 0 || page.Limit < 0 {
-		return engine.ListQuery{}, Coverage{}, fault.Invalidf("a limit or an offset cannot be negative")
+		return engine.ListQuery{}, Coverage{}, model.Invalidf("a limit or an offset cannot be negative")
 	}
 	scope, err := resolve(s, scope)
 	if err != nil {
@@ -64,7 +63,7 @@ func Users(ctx context.Context, s *txn.State, scope Scope, page Page, sku string
 	case Expired:
 		list.Listing, err = expired(ctx, s, sku, q, &list.Coverage)
 	default:
-		err = fault.Invalidf("%q is not a movement: use entered or expired", only)
+		err = model.Invalidf("%q is not a movement: use entered or expired", only)
 	}
 	if err == nil && list.Total == 0 {
 		list.NeverSeen, err = isUnknown(ctx, s, s.View.Skus, sku)
@@ -72,16 +71,16 @@ func Users(ctx context.Context, s *txn.State, scope Scope, page Page, sku string
 	return list, err
 }
 
-func isUnknown(ctx context.Context, s *txn.State, d dict.Dictionary, name string) (bool, error) {
+func isUnknown(ctx context.Context, s *txn.State, d codec.Dictionary, name string) (bool, error) {
 	ids, err := d.IDs(ctx, s.Source, name)
-	return err == nil && ids[0] == dict.Unknown, err
+	return err == nil && ids[0] == codec.UnknownID, err
 }
 
 // expired lists those whose only day in yesterday's window was its first.
 func expired(ctx context.Context, s *txn.State, sku string, q engine.ListQuery, covered *Coverage) (engine.Listing, error) {
 	today, err := s.Engine.Visitors(ctx, sku, engine.ListQuery{Days: q.Days, Dailies: q.Dailies, Limit: 1})
 	yesterday := covered.Window.Ending(covered.Day - 1)
-	if err != nil || covered.Window == civil.AllTime || !s.View.Calendar.Contains(yesterday.First) {
+	if err != nil || covered.Window == model.AllTime || !s.View.Calendar.Contains(yesterday.First) {
 		return engine.Listing{Recency: today.Recency}, err
 	}
 	if err := require.Daily(s, yesterday); err != nil {
@@ -121,9 +120,9 @@ func Sightings(ctx context.Context, s *txn.State, scope Scope, sku, user string)
 }
 
 // Heaviest lists the users with the most rows on a day, if it has a 1d with pairs.
-func Heaviest(ctx context.Context, s *txn.State, day civil.Day, limit int) ([]engine.Heavy, error) {
+func Heaviest(ctx context.Context, s *txn.State, day model.Day, limit int) ([]engine.Heavy, error) {
 	if daily := s.View.Daily(day); daily == nil || daily.NoPairs {
 		return nil, nil
 	}
-	return s.Engine.Heaviest(ctx, s.View.DailySpecs(civil.Only(day))[0], limit)
+	return s.Engine.Heaviest(ctx, s.View.DailySpecs(model.Only(day))[0], limit)
 }

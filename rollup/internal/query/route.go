@@ -6,12 +6,12 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // route is how a window will be counted.
@@ -26,7 +26,7 @@ type route struct {
 // chooseRoute takes the layer that was asked for, or else the cheapest that can answer.
 func chooseRoute(s *txn.State, asked Scope, from Layer) (route, error) {
 	if from != "" && from != Raw && from != Daily && from != Rolling {
-		return route{}, fault.Invalidf("%q is not a layer: use raw, 1d or nd", from)
+		return route{}, model.Invalidf("%q is not a layer: use raw, 1d or nd", from)
 	}
 	scope, err := resolve(s, asked)
 	if err != nil {
@@ -110,17 +110,17 @@ func count(ctx context.Context, s *txn.State, r route) (engine.Tally, error) {
 	if r.stored == nil {
 		return s.Engine.CountSkus(ctx, r.from(s))
 	}
-	table, err := figures.Read(ctx, s.Source, r.stored.Figures)
+	table, err := codec.ReadFigures(ctx, s.Source, r.stored.Figures)
 	return engine.Tally{Table: table, Names: s.SkuNames, RowsRead: int64(len(table))}, err
 }
 
 // countSome returns a table that has at least some skus, which must be in ascending order.
-func countSome(ctx context.Context, s *txn.State, r route, skus []uint32) (figures.Table, error) {
+func countSome(ctx context.Context, s *txn.State, r route, skus []uint32) (codec.Figures, error) {
 	if r.stored == nil {
 		tally, err := count(ctx, s, r)
 		return tally.Table, err
 	}
-	tables, err := figures.Pick(ctx, s.Source, []db.Object{r.stored.Figures}, skus)
+	tables, err := codec.PickFigures(ctx, s.Source, []db.Object{r.stored.Figures}, skus)
 	if err != nil {
 		return nil, err
 	}

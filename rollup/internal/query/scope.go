@@ -5,24 +5,23 @@ package query
 import (
 	"cmp"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Scope picks a window. A zero Day is the latest day that has an nd, and a zero Window is the pipeline's.
 type Scope struct {
-	Day    civil.Day
-	Window civil.Window
+	Day    model.Day
+	Window model.Window
 }
 
 // Coverage says which days an answer covers, and how far it can be trusted.
 type Coverage struct {
 	Scope
 	// Days are those of the window that are in the calendar.
-	Days    civil.Range
+	Days    model.Range
 	Verdict health.Verdict
 }
 
@@ -42,9 +41,9 @@ const (
 
 // resolve fills in a scope's defaults.
 func resolve(s *txn.State, scope Scope) (Scope, error) {
-	if _, err := civil.ParseWindow(scope.Window.String()); err != nil && scope.Window != 0 {
-		return scope, fault.Invalidf("%w", err)
+	if _, err := model.ParseWindow(scope.Window.String()); err != nil && scope.Window != 0 {
+		return scope, model.Invalidf("%w", err)
 	}
 	scope = Scope{Day: cmp.Or(scope.Day, s.View.Latest(), s.View.Calendar.Last), Window: cmp.Or(scope.Window, s.View.Settings.Window)}
-	return scope, require.InCalendar(s, civil.Only(scope.Day))
+	return scope, require.InCalendar(s, model.Only(scope.Day))
 }

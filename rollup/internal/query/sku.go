@@ -6,22 +6,21 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // SkuDay is one day of a sku. A nil figure is not built, or is no longer known.
 type SkuDay struct {
-	Day                               civil.Day
+	Day                               model.Day
 	PV, DailyUV, UV, Entered, Expired *int64
-	Window                            civil.Window
+	Window                            model.Window
 	Trust                             health.Trust
 }
 
@@ -36,10 +35,10 @@ func Sku(ctx context.Context, s *txn.State, asked Scope, sku string, lastDays in
 	if err != nil {
 		return nil, err
 	}
-	days := civil.Range{First: s.View.Calendar.First, Last: r.Day}
+	days := model.Range{First: s.View.Calendar.First, Last: r.Day}
 	if lastDays > 0 && lastDays < days.Len() {
 		// One day more than was asked for, to work out who expired on the first.
-		days.First = r.Day - civil.Day(lastDays)
+		days.First = r.Day - model.Day(lastDays)
 	}
 	history, err := dailyFigures(ctx, s, id, days)
 	if err != nil {
@@ -58,27 +57,27 @@ func knownSku(ctx context.Context, s *txn.State, sku string) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	if ids[0] == dict.Unknown {
+	if ids[0] == codec.UnknownID {
 		return 0, wording.NoSku(s.Shell, sku)
 	}
 	return ids[0], nil
 }
 
-func dailyTables(ctx context.Context, s *txn.State, skus []uint32, days civil.Range) ([]figures.Table, error) {
+func dailyTables(ctx context.Context, s *txn.State, skus []uint32, days model.Range) ([]codec.Figures, error) {
 	objects := make([]db.Object, days.Len())
 	for i := range objects {
-		if daily := s.View.Daily(days.First + civil.Day(i)); daily != nil {
+		if daily := s.View.Daily(days.First + model.Day(i)); daily != nil {
 			objects[i] = daily.Figures
 		}
 	}
-	return figures.Pick(ctx, s.Source, objects, skus)
+	return codec.PickFigures(ctx, s.Source, objects, skus)
 }
 
-func dailyFigures(ctx context.Context, s *txn.State, sku uint32, days civil.Range) ([]SkuDay, error) {
+func dailyFigures(ctx context.Context, s *txn.State, sku uint32, days model.Range) ([]SkuDay, error) {
 	tables, err := dailyTables(ctx, s, []uint32{sku}, days)
 	history := make([]SkuDay, len(tables))
 	for i, table := range tables {
-		day, row := days.First+civil.Day(i), table.Find(sku)
+		day, row := days.First+model.Day(i), table.Find(sku)
 		history[i].Day = day
 		if daily := s.View.Daily(day); s.View.Raw(day).Rows == 0 || daily != nil && !daily.NoFigures {
 			history[i].PV, history[i].DailyUV = new(int64(row.Detail)), new(int64(row.UV))
@@ -87,7 +86,7 @@ func dailyFigures(ctx context.Context, s *txn.State, sku uint32, days civil.Rang
 	return history, err
 }
 
-func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint32, only civil.Window) error {
+func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint32, only model.Window) error {
 	counts, objects := make([]*catalog.Count, len(history)), make([]db.Object, len(history))
 	for i, d := range history {
 		if counts[i] = s.View.Rolling(d.Day).Count(only); only == 0 {
@@ -97,7 +96,7 @@ func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint3
 			objects[i] = counts[i].Figures
 		}
 	}
-	tables, err := figures.Pick(ctx, s.Source, objects, []uint32{sku})
+	tables, err := codec.PickFigures(ctx, s.Source, objects, []uint32{sku})
 	for i, table := range tables {
 		if day, count := history[i].Day, counts[i]; count != nil {
 			stale := !s.View.Holds(day, count) || only == 0 && !slices.Contains(s.View.Settings.Standing(), count.Window)
@@ -111,16 +110,16 @@ func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint3
 }
 
 // addCountedUVs counts from 1d, as far back as that is there.
-func addCountedUVs(ctx context.Context, s *txn.State, history []SkuDay, sku string, window civil.Window) error {
-	days := civil.Range{First: history[0].Day, Last: history[len(history)-1].Day}
+func addCountedUVs(ctx context.Context, s *txn.State, history []SkuDay, sku string, window model.Window) error {
+	days := model.Range{First: history[0].Day, Last: history[len(history)-1].Day}
 	for day := days.Last; day >= max(window.Ending(days.First).First, s.View.Calendar.First); day-- {
-		if require.Daily(s, civil.Only(day)) != nil {
-			days.First = max(days.First, day+civil.Day(window))
+		if require.Daily(s, model.Only(day)) != nil {
+			days.First = max(days.First, day+model.Day(window))
 			break
 		}
 	}
-	stale := func(day civil.Day) bool { return s.View.Totals(window.Ending(day)).Pending > 0 }
-	rows, err := s.Engine.History(ctx, sku, s.View.DailySpecs(civil.Range{First: window.Ending(days.First).First, Last: days.Last}), days, window)
+	stale := func(day model.Day) bool { return s.View.Totals(window.Ending(day)).Pending > 0 }
+	rows, err := s.Engine.History(ctx, sku, s.View.DailySpecs(model.Range{First: window.Ending(days.First).First, Last: days.Last}), days, window)
 	for i, row := range rows {
 		at := len(history) - len(rows) + i
 		day := history[at].Day
@@ -130,7 +129,7 @@ func addCountedUVs(ctx context.Context, s *txn.State, history []SkuDay, sku stri
 }
 
 // setUV derives who expired, rather than storing it: late data moves that one day further than it moves UV.
-func setUV(s *txn.State, history []SkuDay, i int, row figures.Row, window civil.Window, stale, followsOn bool) {
+func setUV(s *txn.State, history []SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool) {
 	d := &history[i]
 	d.UV, d.Entered, d.Window, d.Trust = new(int64(row.UV)), new(int64(row.Detail)), window, s.Health.Trust(d.Day, window, stale)
 	var before *int64
@@ -145,13 +144,13 @@ func setUV(s *txn.State, history []SkuDay, i int, row figures.Row, window civil.
 }
 
 // Trends returns each sku's daily UV on each of the days, oldest first. A day without a 1d counts as zero.
-func Trends(ctx context.Context, s *txn.State, skus []string, days civil.Range) ([][]int64, error) {
+func Trends(ctx context.Context, s *txn.State, skus []string, days model.Range) ([][]int64, error) {
 	ids, err := s.View.Skus.IDs(ctx, s.Source, skus...)
 	if err != nil {
 		return nil, err
 	}
 	tables, err := dailyTables(ctx, s, lists.SortedSet(ids), days)
 	return lists.Map(ids, func(id uint32) []int64 {
-		return lists.Map(tables, func(t figures.Table) int64 { return int64(t.Find(id).UV) })
+		return lists.Map(tables, func(t codec.Figures) int64 { return int64(t.Find(id).UV) })
 	}), err
 }

@@ -6,12 +6,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"rolltop/rollup/internal/codec/figures"
-	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/products"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // subject is what a ranking's rows are: skus, or the groups of a column.
@@ -20,21 +19,21 @@ type subject struct {
 	// count gives a row for each sku or group that has a visitor and was asked for. A group's Detail counts its skus.
 	count func(context.Context, route) (engine.Tally, error)
 	// keep takes out of a table the skus that were not asked for.
-	keep func(figures.Table) (figures.Table, error)
+	keep func(codec.Figures) (codec.Figures, error)
 }
 
 func subjectOf(ctx context.Context, s *txn.State, q TopQuery) (subject, error) {
 	switch {
 	case q.Limit < 0 || q.Offset < 0:
-		return subject{}, fault.Invalidf("a limit or an offset cannot be negative; a limit of 0 is all")
+		return subject{}, model.Invalidf("a limit or an offset cannot be negative; a limit of 0 is all")
 	case q.Sort != "" && q.Sort != ByUV && !q.Sort.IsByChange():
-		return subject{}, fault.Invalidf("%q is not an order: use uv, risers or fallers", q.Sort)
+		return subject{}, model.Invalidf("%q is not an order: use uv, risers or fallers", q.Sort)
 	}
 	list, err := products.Of(s)
 	if err != nil {
 		return subject{}, err
 	}
-	var within *idset.Set
+	var within *codec.IDSet
 	if q.In != (Group{}) {
 		if within, err = membersOf(ctx, s, q.In); err != nil {
 			return subject{}, err
@@ -43,8 +42,8 @@ func subjectOf(ctx context.Context, s *txn.State, q TopQuery) (subject, error) {
 	if q.By != "" {
 		return groupsOf(ctx, s, list, q, within)
 	}
-	matching := sync.OnceValues(func() (*idset.Set, error) { return matchingSkus(ctx, s, list, q.Match) })
-	keep := func(table figures.Table) (figures.Table, error) {
+	matching := sync.OnceValues(func() (*codec.IDSet, error) { return matchingSkus(ctx, s, list, q.Match) })
+	keep := func(table codec.Figures) (codec.Figures, error) {
 		matched, err := matching()
 		return only(only(table, within), matched), err
 	}
@@ -62,7 +61,7 @@ func subjectOf(ctx context.Context, s *txn.State, q TopQuery) (subject, error) {
 }
 
 // only takes out of a table the skus that are not in a set. A nil set takes none out.
-func only(table figures.Table, skus *idset.Set) figures.Table {
+func only(table codec.Figures, skus *codec.IDSet) codec.Figures {
 	if skus == nil {
 		return table
 	}
@@ -76,7 +75,7 @@ func only(table figures.Table, skus *idset.Set) figures.Table {
 	return table[:kept]
 }
 
-func membersOf(ctx context.Context, s *txn.State, group Group) (*idset.Set, error) {
+func membersOf(ctx context.Context, s *txn.State, group Group) (*codec.IDSet, error) {
 	list, err := products.Of(s)
 	if err != nil {
 		return nil, err
@@ -89,12 +88,12 @@ func membersOf(ctx context.Context, s *txn.State, group Group) (*idset.Set, erro
 }
 
 // matchingSkus returns nil for no text.
-func matchingSkus(ctx context.Context, s *txn.State, list products.List, text string) (*idset.Set, error) {
+func matchingSkus(ctx context.Context, s *txn.State, list products.List, text string) (*codec.IDSet, error) {
 	if text == "" {
 		return nil, nil
 	}
 	var bySku []uint32
-	var byName *idset.Set
+	var byName *codec.IDSet
 	var both errgroup.Group
 	both.Go(func() (err error) {
 		bySku, err = s.View.Skus.Containing(ctx, s.Source, text)
@@ -112,7 +111,7 @@ func matchingSkus(ctx context.Context, s *txn.State, list products.List, text st
 }
 
 // groupsOf numbers each group one above the id of its value, so that the skus with no value are group 1.
-func groupsOf(ctx context.Context, s *txn.State, list products.List, q TopQuery, within *idset.Set) (subject, error) {
+func groupsOf(ctx context.Context, s *txn.State, list products.List, q TopQuery, within *codec.IDSet) (subject, error) {
 	column, err := list.Group(q.By)
 	if err != nil {
 		return subject{}, err
@@ -122,13 +121,13 @@ func groupsOf(ctx context.Context, s *txn.State, list products.List, q TopQuery,
 		return subject{}, err
 	}
 	grouping := engine.Grouping{BySku: make([]engine.Group, len(values)), Count: column.Values.Len() + 1}
-	var matching *idset.Set
+	var matching *codec.IDSet
 	if q.Match != "" {
 		ids, err := column.Values.Containing(ctx, s.Source, q.Match)
 		if err != nil {
 			return subject{}, err
 		}
-		matching = idset.Of(ids...)
+		matching = codec.IDSetOf(ids...)
 	} else if within == nil {
 		grouping.Others = 1
 	}
@@ -142,7 +141,7 @@ func groupsOf(ctx context.Context, s *txn.State, list products.List, q TopQuery,
 		tally := engine.Tally{Names: column.Texts, RowsRead: found.RowsRead}
 		for group, count := range found.Groups {
 			if count.UV > 0 {
-				tally.Table = append(tally.Table, figures.Row{Sku: uint32(group - 1), UV: uint32(count.UV), Detail: uint64(count.Skus)})
+				tally.Table = append(tally.Table, codec.Figure{Sku: uint32(group - 1), UV: uint32(count.UV), Detail: uint64(count.Skus)})
 			}
 		}
 		return tally, err

@@ -5,15 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/products"
-	"rolltop/rollup/internal/rank"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // TopQuery asks for skus, or groups of them, by UV.
@@ -140,7 +138,7 @@ func (r *Ranking) ascendingIDs() []uint32 {
 }
 
 // fill picks the page that was asked for. The table of the day before is needed only for an order by change.
-func (r *Ranking) fill(ctx context.Context, q TopQuery, tally engine.Tally, before figures.Table) error {
+func (r *Ranking) fill(ctx context.Context, q TopQuery, tally engine.Tally, before codec.Figures) error {
 	table := tally.Table
 	score := func(i int) uint64 { return uint64(table[i].UV) }
 	if q.Sort.IsByChange() {
@@ -148,8 +146,8 @@ func (r *Ranking) fill(ctx context.Context, q TopQuery, tally engine.Tally, befo
 		// Few skus leave in a day, so this is nearly always room for all.
 		most := max(len(table), len(before)) + len(before)/8
 		scores := make([]uint64, 0, most)
-		table = make(figures.Table, 0, most)
-		figures.Join(tally.Table, before, func(id uint32, now, was figures.Row) {
+		table = make(codec.Figures, 0, most)
+		codec.JoinFigures(tally.Table, before, func(id uint32, now, was codec.Figure) {
 			rise := int64(now.UV) - int64(was.UV)
 			if q.Sort == Fallers {
 				rise = -rise
@@ -159,9 +157,9 @@ func (r *Ranking) fill(ctx context.Context, q TopQuery, tally engine.Tally, befo
 		})
 		score = func(i int) uint64 { return scores[i] }
 	}
-	page, err := rank.List{Len: len(table), Score: score, ID: func(i int) uint32 { return table[i].Sku }, Names: tally.Names}.Page(ctx, q.Offset, q.Limit)
+	page, err := engine.RankList{Len: len(table), Score: score, ID: func(i int) uint32 { return table[i].Sku }, Names: tally.Names}.Page(ctx, q.Offset, q.Limit)
 	r.Total = len(table)
-	r.Rows = lists.Map(page, func(item rank.Item) Ranked {
+	r.Rows = lists.Map(page, func(item engine.RankItem) Ranked {
 		found := table[item.Index]
 		row := Ranked{Key: item.Name, UV: int64(found.UV), id: found.Sku}
 		if q.By != "" {
@@ -178,9 +176,9 @@ func (r *Ranking) describeSkus(ctx context.Context, s *txn.State, q TopQuery) er
 	if err != nil {
 		return err
 	}
-	ids, today := r.ascendingIDs(), make([]figures.Table, 1)
+	ids, today := r.ascendingIDs(), make([]codec.Figures, 1)
 	if q.Detail {
-		if today, err = dailyTables(ctx, s, ids, civil.Only(r.Day)); err != nil {
+		if today, err = dailyTables(ctx, s, ids, model.Only(r.Day)); err != nil {
 			return err
 		}
 	}
@@ -198,11 +196,11 @@ func (r *Ranking) describeSkus(ctx context.Context, s *txn.State, q TopQuery) er
 }
 
 // addWindow leaves out a window that is neither stored nor countable.
-func (r *Ranking) addWindow(ctx context.Context, s *txn.State, window civil.Window, skus []uint32) error {
+func (r *Ranking) addWindow(ctx context.Context, s *txn.State, window model.Window, skus []uint32) error {
 	covered, uvOf := r.Coverage, func(row *Ranked) int64 { return row.UV }
 	if window != r.Window {
 		other, err := chooseRoute(s, Scope{r.Day, window}, "")
-		if fault.IsUnavailable(err) {
+		if model.IsUnavailable(err) {
 			return nil
 		}
 		if err != nil {

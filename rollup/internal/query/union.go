@@ -3,10 +3,10 @@ package query
 import (
 	"context"
 
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // UnionQuery asks for the distinct users of some skus and a group together or, with neither, of the whole shop.
@@ -46,7 +46,7 @@ func UV(ctx context.Context, s *txn.State, q UnionQuery) (Union, error) {
 	}
 	var neverSeen []string
 	for i, id := range skus {
-		if id == dict.Unknown {
+		if id == codec.UnknownID {
 			neverSeen = append(neverSeen, q.Skus[i])
 		}
 	}
@@ -87,7 +87,7 @@ func headlineUV(ctx context.Context, s *txn.State, r route, mayCount bool) (*int
 		return nil, nil
 	}
 	union, err := unite(ctx, s, r, engine.WholeShop)
-	if fault.IsUnavailable(err) {
+	if model.IsUnavailable(err) {
 		return nil, nil
 	}
 	return &union.UV, err

@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/require"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Verification is the outcome of recounting one day's UV in every way.
@@ -27,7 +26,7 @@ type Verification struct {
 
 // WindowCheck is one window's stored figures against a recount. They agree if it has no Problem.
 type WindowCheck struct {
-	Window civil.Window
+	Window model.Window
 	Way
 	// ShopUV is the recount's, and StoredShopUV is nil if the nd has none.
 	ShopUV       int64
@@ -45,7 +44,7 @@ type Way struct {
 }
 
 // Verify recounts a day's UVs from raw, by code that shares nothing with rollup and merge, and compares each layer with that.
-func Verify(ctx context.Context, s *txn.State, day civil.Day) (Verification, error) {
+func Verify(ctx context.Context, s *txn.State, day model.Day) (Verification, error) {
 	scope, err := resolve(s, Scope{Day: day})
 	if err != nil {
 		return Verification{}, err
@@ -119,7 +118,7 @@ func (w *Way) blame(s *txn.State, staleness health.Staleness) {
 func verifyLayer(ctx context.Context, s *txn.State, scope Scope, layer Layer, truth engine.Tally) (Way, error) {
 	way := Way{Name: string(layer)}
 	r, err := chooseRoute(s, scope, layer)
-	if fault.IsUnavailable(err) {
+	if model.IsUnavailable(err) {
 		way.Problem = err.Error()
 		return way, nil
 	}
@@ -152,7 +151,7 @@ func verifyLayer(ctx context.Context, s *txn.State, scope Scope, layer Layer, tr
 
 func (w *Way) compare(ctx context.Context, truth, tally engine.Tally) error {
 	var first uint32
-	figures.Join(truth.Table, tally.Table, func(sku uint32, want, got figures.Row) {
+	codec.JoinFigures(truth.Table, tally.Table, func(sku uint32, want, got codec.Figure) {
 		if want.UV != got.UV {
 			if w.Mismatches++; w.Mismatches == 1 {
 				first = sku

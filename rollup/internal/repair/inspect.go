@@ -8,8 +8,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/blocks"
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
@@ -131,7 +130,7 @@ func (in *inspection) hopeless(what string) {
 	in.found.Faults, in.found.unmended = append(in.found.Faults, *in.found.beyondRepair), true
 }
 
-func (in *inspection) mendDictionary(ctx context.Context, draft *db.Writer, kind string, d *dict.Dictionary) error {
+func (in *inspection) mendDictionary(ctx context.Context, draft *db.Writer, kind string, d *codec.Dictionary) error {
 	if !slices.ContainsFunc(d.Objects(), in.isDamaged) {
 		return nil
 	}
@@ -154,7 +153,7 @@ func (in *inspection) mendForgotten(ctx context.Context, draft *db.Writer, share
 		in.hopeless("both copies of the hashes of forgotten people")
 	case 1:
 		out := draft.NewObject()
-		err := blocks.Each(ctx, draft, db.AllKeys, whole, func(_ int, keys db.Keys, data []byte) error { return out.Add(ctx, keys, slices.Clone(data)) })
+		err := db.EachBlock(ctx, draft, db.AllKeys, whole, func(_ int, keys db.Keys, data []byte) error { return out.Add(ctx, keys, slices.Clone(data)) })
 		mended.Hashes = [2]db.Object{whole[0], out.Finish()}
 		shared.Apply(catalog.SetForgotten{Forgotten: mended})
 		in.mendable("one copy of the hashes of forgotten people")

@@ -7,11 +7,10 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/blocks"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Checkup is the outcome of reading a whole store.
@@ -78,7 +77,7 @@ func salvage(ctx context.Context, tx *txn.Tx) (faults []Fault, err error) {
 		case err != nil:
 			return nil, err
 		case found.beyondRepair != nil:
-			return nil, fault.Errorf(fault.ErrDamaged, "%s is damaged: %s; %s", tx.Store.DB.Path, found.beyondRepair.What, found.beyondRepair.Fix)
+			return nil, model.Errorf(model.ErrDamaged, "%s is damaged: %s; %s", tx.Store.DB.Path, found.beyondRepair.What, found.beyondRepair.Fix)
 		case !found.unmended:
 			return nil, errWhole
 		}
@@ -102,5 +101,5 @@ func Patrol(ctx context.Context, s *txn.State) error {
 
 // ReadThrough fails if any block of the objects is damaged.
 func ReadThrough(ctx context.Context, source db.Source, objects []db.Object) error {
-	return blocks.Each(ctx, source, db.AllKeys, objects, func(int, db.Keys, []byte) error { return nil })
+	return db.EachBlock(ctx, source, db.AllKeys, objects, func(int, db.Keys, []byte) error { return nil })
 }

@@ -2,14 +2,14 @@
 package require
 
 import (
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // InCalendar needs one of the days to be in the calendar.
-func InCalendar(s *txn.State, days civil.Range) error {
+func InCalendar(s *txn.State, days model.Range) error {
 	if days.Intersect(s.View.Calendar).Len() == 0 {
 		return wording.OutsideCalendar(s.Shell, s.View, days)
 	}
@@ -17,7 +17,7 @@ func InCalendar(s *txn.State, days civil.Range) error {
 }
 
 // Raw needs all the days' rows to be readable.
-func Raw(s *txn.State, days civil.Range) error {
+func Raw(s *txn.State, days model.Range) error {
 	for day := range days.Intersect(s.View.Calendar).All() {
 		if !s.View.Raw(day).Readable() {
 			return wording.RawIsGone(s.Shell, s.View, day)
@@ -27,9 +27,9 @@ func Raw(s *txn.State, days civil.Range) error {
 }
 
 // Daily needs each of the days that has rows to have a 1d with pairs. A stale one will do.
-func Daily(s *txn.State, days civil.Range) error {
+func Daily(s *txn.State, days model.Range) error {
 	v := s.View
-	lacking := v.Select(days, func(day civil.Day) bool { return v.Raw(day).Rows > 0 && (v.Daily(day) == nil || v.Daily(day).NoPairs) })
+	lacking := v.Select(days, func(day model.Day) bool { return v.Raw(day).Rows > 0 && (v.Daily(day) == nil || v.Daily(day).NoPairs) })
 	if len(lacking) > 0 {
 		return wording.NoDaily(s.Shell, v, lacking)
 	}
@@ -37,7 +37,7 @@ func Daily(s *txn.State, days civil.Range) error {
 }
 
 // Rolling needs the day to have an nd with figures. A stale one will do.
-func Rolling(s *txn.State, day civil.Day) error {
+func Rolling(s *txn.State, day model.Day) error {
 	if rolling := s.View.Rolling(day); rolling == nil || rolling.NoFigures {
 		return wording.NoRolling(s.Shell, s.View, day)
 	}

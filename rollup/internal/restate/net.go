@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
 
 // Move is one figure before and after.
@@ -40,14 +40,14 @@ func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 	}
 	net := &Net{}
 	places := slices.SortedFunc(maps.Keys(byPlace), func(a, b Place) int { return cmp.Compare(b.key(), a.key()) })
-	tables := make([]figures.Table, len(places))
+	tables := make([]codec.Figures, len(places))
 	for i, place := range places {
 		steps := byPlace[place]
 		moves, shopAfter, err := r.across(ctx, place, steps)
 		if err != nil {
 			return nil, err
 		}
-		tables[i] = slices.DeleteFunc(moves, func(move figures.Row) bool { return uint64(move.UV) == move.Detail || sku != 0 && move.Sku != sku })
+		tables[i] = slices.DeleteFunc(moves, func(move codec.Figure) bool { return uint64(move.UV) == move.Detail || sku != 0 && move.Sku != sku })
 		net.add(place.Day, tables[i])
 		if before := steps[0].Before.ShopUV; sku == 0 && before != nil && shopAfter != nil && *before != *shopAfter {
 			net.Shop = append(net.Shop, ShopMove{place, *before, *shopAfter})
@@ -58,9 +58,9 @@ func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 }
 
 // largest spares a page of twenty the listing of a million small moves. The places have the latest day first.
-func largest(places []Place, tables []figures.Table, wanted int) (moves []Move) {
+func largest(places []Place, tables []codec.Figures, wanted int) (moves []Move) {
 	var bySize [1024]int
-	sizeOf := func(move figures.Row) uint32 {
+	sizeOf := func(move codec.Figure) uint32 {
 		return min(max(move.UV, uint32(move.Detail))-min(move.UV, uint32(move.Detail)), uint32(len(bySize)-1))
 	}
 	for _, table := range tables {
@@ -88,7 +88,7 @@ func largest(places []Place, tables []figures.Table, wanted int) (moves []Move) 
 }
 
 // across joins a place's steps into one.
-func (r Record) across(ctx context.Context, place Place, steps []*step) (moves figures.Table, shopAfter *int64, err error) {
+func (r Record) across(ctx context.Context, place Place, steps []*step) (moves codec.Figures, shopAfter *int64, err error) {
 	if slices.ContainsFunc(steps, func(s *step) bool { return s.Withdrawn }) {
 		// The window may have come back within the record, and is then compared as a whole.
 		count := r.state.View.Count(place.Day, place.Window)
@@ -100,9 +100,9 @@ func (r Record) across(ctx context.Context, place Place, steps []*step) (moves f
 	}
 	moves = steps[0].moves
 	for _, s := range steps[1:] {
-		joined := make(figures.Table, 0, len(moves))
-		figures.Join(moves, s.moves, func(sku uint32, earlier, later figures.Row) {
-			joined = append(joined, figures.Row{Sku: sku, UV: cmp.Or(later, earlier).UV, Detail: cmp.Or(earlier, later).Detail})
+		joined := make(codec.Figures, 0, len(moves))
+		codec.JoinFigures(moves, s.moves, func(sku uint32, earlier, later codec.Figure) {
+			joined = append(joined, codec.Figure{Sku: sku, UV: cmp.Or(later, earlier).UV, Detail: cmp.Or(earlier, later).Detail})
 		})
 		moves = joined
 	}
@@ -116,7 +116,7 @@ type SkuMove struct {
 }
 
 // MovesOf lists each restatement of a sku's figures for one window, by day and then in order.
-func (r Record) MovesOf(ctx context.Context, sku uint32, window civil.Window, days civil.Range) (moves []SkuMove, err error) {
+func (r Record) MovesOf(ctx context.Context, sku uint32, window model.Window, days model.Range) (moves []SkuMove, err error) {
 	keys := db.Keys{First: Place{days.First, window}.key(), Last: Place{days.Last, window}.key()}
 	byPlace, err := r.steps(ctx, keys, func(p Place) bool { return p.Window == window && days.Contains(p.Day) })
 	for day := range days.All() {

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/blocks"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Record is a stretch of a pipeline's restatements, in order.
@@ -39,7 +38,7 @@ func Read(ctx context.Context, s *txn.State, after, upTo catalog.RunID) (Record,
 			r.parts, summaries = append(r.parts, part{Restatement: restatement}), append(summaries, restatement.Summary)
 		}
 	}
-	err := blocks.Each(ctx, s.Source, db.AllKeys, summaries, func(i int, _ db.Keys, data []byte) error { return catalog.Unmarshal(data, &r.parts[i].summary) })
+	err := db.EachBlock(ctx, s.Source, db.AllKeys, summaries, func(i int, _ db.Keys, data []byte) error { return catalog.Unmarshal(data, &r.parts[i].summary) })
 	return r, err
 }
 
@@ -65,7 +64,7 @@ type Account struct {
 	Causes []health.Staleness
 }
 
-func (r Record) causesOf(p part, within civil.Range) (causes []health.Staleness) {
+func (r Record) causesOf(p part, within model.Range) (causes []health.Staleness) {
 	for _, c := range p.Causes {
 		if within.Contains(c.Day) {
 			causes = append(causes, health.ChangeTo(r.state.View, c.Day, c.Change, c.Exclusion))
@@ -85,7 +84,7 @@ func (r Record) Accounts() (accounts []Account) {
 		for _, c := range account.Causes {
 			known[c] = true
 		}
-		account.Causes = append(account.Causes, lists.Filter(r.causesOf(p, civil.AllTime.Ending(math.MaxInt32)), func(c health.Staleness) bool { return !known[c] })...)
+		account.Causes = append(account.Causes, lists.Filter(r.causesOf(p, model.AllTime.Ending(math.MaxInt32)), func(c health.Staleness) bool { return !known[c] })...)
 	}
 	return accounts
 }
@@ -94,7 +93,7 @@ func (r Record) Accounts() (accounts []Account) {
 type step struct {
 	section
 	part  *part
-	moves figures.Table
+	moves codec.Figures
 }
 
 // steps reads the history of each of the places that are wanted.
@@ -108,13 +107,13 @@ func (r Record) steps(ctx context.Context, keys db.Keys, wanted func(Place) bool
 	for i := range r.parts {
 		for _, s := range r.parts[i].Sections {
 			if wanted(s.Place) {
-				found := &step{section: s, part: &r.parts[i], moves: make(figures.Table, 0, s.Moves)}
+				found := &step{section: s, part: &r.parts[i], moves: make(codec.Figures, 0, s.Moves)}
 				byPlace[s.Place], byLocation[location{i, s.key()}], objects[i] = append(byPlace[s.Place], found), found, r.parts[i].Moves
 			}
 		}
 	}
-	var codec figures.Codec
-	return byPlace, blocks.Each(ctx, r.state.Source, keys, objects, func(i int, keys db.Keys, data []byte) (err error) {
+	var codec codec.FigureCodec
+	return byPlace, db.EachBlock(ctx, r.state.Source, keys, objects, func(i int, keys db.Keys, data []byte) (err error) {
 		if s := byLocation[location{i, keys.First}]; s != nil {
 			s.moves, err = codec.Decode(s.moves, data)
 		}
@@ -136,9 +135,9 @@ func (r Record) Before(place Place) *catalog.Published {
 }
 
 // Windows lists those that a day has had since the record began, the shortest first.
-func (r Record) Windows(day civil.Day) (windows []civil.Window) {
+func (r Record) Windows(day model.Day) (windows []model.Window) {
 	if record := r.state.View.Days[day]; record != nil && record.Rolling != nil {
-		windows = lists.Map(record.Rolling.Counts, func(c catalog.Count) civil.Window { return c.Window })
+		windows = lists.Map(record.Rolling.Counts, func(c catalog.Count) model.Window { return c.Window })
 	}
 	for _, p := range r.parts {
 		for _, s := range p.Sections {
@@ -151,7 +150,7 @@ func (r Record) Windows(day civil.Day) (windows []civil.Window) {
 }
 
 // FiguresBefore returns a place's UVs before the record's first restatement. The record must reach to the present.
-func (r Record) FiguresBefore(ctx context.Context, place Place) (figures.Table, error) {
+func (r Record) FiguresBefore(ctx context.Context, place Place) (codec.Figures, error) {
 	steps, err := r.steps(ctx, db.Keys{First: place.key(), Last: place.key()}, func(p Place) bool { return p == place })
 	if err != nil {
 		return nil, err
@@ -160,26 +159,26 @@ func (r Record) FiguresBefore(ctx context.Context, place Place) (figures.Table, 
 	return undo(now, steps[place]), err
 }
 
-func (r Record) current(ctx context.Context, place Place) (figures.Table, error) {
+func (r Record) current(ctx context.Context, place Place) (codec.Figures, error) {
 	if count := r.state.View.Count(place.Day, place.Window); count != nil {
-		return figures.Read(ctx, r.state.Source, count.Figures)
+		return codec.ReadFigures(ctx, r.state.Source, count.Figures)
 	}
 	return nil, nil
 }
 
 // undo takes steps back from a table, the latest first.
-func undo(table figures.Table, steps []*step) figures.Table {
+func undo(table codec.Figures, steps []*step) codec.Figures {
 	for _, s := range slices.Backward(steps) {
 		if s.Withdrawn {
 			table = nil
 		}
-		earlier := make(figures.Table, 0, len(table))
-		figures.Join(table, s.moves, func(sku uint32, row, move figures.Row) {
+		earlier := make(codec.Figures, 0, len(table))
+		codec.JoinFigures(table, s.moves, func(sku uint32, row, move codec.Figure) {
 			if move.Sku != 0 {
 				row.UV = uint32(move.Detail)
 			}
 			if row.UV > 0 {
-				earlier = append(earlier, figures.Row{Sku: sku, UV: row.UV})
+				earlier = append(earlier, codec.Figure{Sku: sku, UV: row.UV})
 			}
 		})
 		table = earlier

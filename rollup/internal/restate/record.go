@@ -12,18 +12,17 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/figures"
-	"rolltop/rollup/internal/codec/idset"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/model"
 )
 
 // Place is one window of one day.
 type Place struct {
-	Day    civil.Day    `cbor:"1,keyasint"`
-	Window civil.Window `cbor:"2,keyasint"`
+	Day    model.Day    `cbor:"1,keyasint"`
+	Window model.Window `cbor:"2,keyasint"`
 }
 
 // key orders places by day and then by length. It is the key of the place's blocks of moves.
@@ -47,7 +46,7 @@ type section struct {
 }
 
 type cause struct {
-	Day       civil.Day           `cbor:"1,keyasint"`
+	Day       model.Day           `cbor:"1,keyasint"`
 	Change    catalog.Change      `cbor:"2,keyasint"`
 	Exclusion catalog.ExclusionID `cbor:"3,keyasint,omitempty"`
 }
@@ -55,13 +54,13 @@ type cause struct {
 // Totals counts figures that changed, with their skus and days. The zero value has none.
 type Totals struct {
 	Values     int64
-	skus, days idset.Set
+	skus, days codec.IDSet
 }
 
-func (t *Totals) add(day civil.Day, moves figures.Table) {
+func (t *Totals) add(day model.Day, moves codec.Figures) {
 	if len(moves) > 0 {
 		t.Values += int64(len(moves))
-		t.skus.Add(lists.Map(moves, func(move figures.Row) uint32 { return move.Sku })...)
+		t.skus.Add(lists.Map(moves, func(move codec.Figure) uint32 { return move.Sku })...)
 		t.days.Add(uint32(day))
 	}
 }
@@ -74,10 +73,10 @@ func (t *Totals) Days() int { return t.days.Len() }
 
 // Note compares the nd that some consecutive days are about to get with those that they have, and records the differences.
 // The state is the one that the new nd were built from.
-func Note(ctx context.Context, p *txn.Pipeline, s *txn.State, first civil.Day, built []*catalog.Rolling, totals *Totals) error {
+func Note(ctx context.Context, p *txn.Pipeline, s *txn.State, first model.Day, built []*catalog.Rolling, totals *Totals) error {
 	w := &recorder{tx: p.Tx, totals: totals, causes: map[cause]bool{}}
 	for i, rolling := range built {
-		day := first + civil.Day(i)
+		day := first + model.Day(i)
 		record := p.Catalog().Days[day]
 		if record == nil || record.Rolling == nil || record.Rolling.NoFigures {
 			continue
@@ -118,20 +117,20 @@ type recorder struct {
 	sections []section
 	causes   map[cause]bool
 	moves    *db.Builder
-	codec    figures.Codec
+	codec    codec.FigureCodec
 }
 
 // compare takes a nil later count for a window that is withdrawn.
-func (w *recorder) compare(ctx context.Context, day civil.Day, earlier catalog.Count, later *catalog.Count) error {
+func (w *recorder) compare(ctx context.Context, day model.Day, earlier catalog.Count, later *catalog.Count) error {
 	now := cmp.Or(later, &catalog.Count{})
-	var moves figures.Table
+	var moves codec.Figures
 	if later == nil || later.Source != earlier.Source {
 		reader, err := w.tx.Writer.Open(ctx, db.AllKeys, earlier.Figures, now.Figures)
 		if err != nil {
 			return err
 		}
-		before, beforeErr := figures.ReadOpened(reader, earlier.Figures)
-		after, afterErr := figures.ReadOpened(reader, now.Figures)
+		before, beforeErr := codec.ReadOpenedFigures(reader, earlier.Figures)
+		after, afterErr := codec.ReadOpenedFigures(reader, now.Figures)
 		if err := errors.Join(beforeErr, afterErr, reader.Close()); err != nil {
 			return err
 		}
@@ -149,7 +148,7 @@ func (w *recorder) compare(ctx context.Context, day civil.Day, earlier catalog.C
 	if w.moves == nil {
 		w.moves = w.tx.Writer.NewObject()
 	}
-	for rows := range slices.Chunk(moves, figures.BlockRows) {
+	for rows := range slices.Chunk(moves, codec.FiguresPerBlock) {
 		if err := w.moves.Add(ctx, db.Keys{First: place.key(), Last: place.key()}, w.codec.Encode(rows)); err != nil {
 			return err
 		}
@@ -157,17 +156,17 @@ func (w *recorder) compare(ctx context.Context, day civil.Day, earlier catalog.C
 	return nil
 }
 
-func differences(before, after figures.Table) (moves figures.Table) {
-	figures.Join(before, after, func(sku uint32, before, after figures.Row) {
+func differences(before, after codec.Figures) (moves codec.Figures) {
+	codec.JoinFigures(before, after, func(sku uint32, before, after codec.Figure) {
 		if before.UV != after.UV {
-			moves = append(moves, figures.Row{Sku: sku, UV: after.UV, Detail: uint64(before.UV)})
+			moves = append(moves, codec.Figure{Sku: sku, UV: after.UV, Detail: uint64(before.UV)})
 		}
 	})
 	return moves
 }
 
 // findCauses takes the last change of each day that has changed since the earlier nd, and the other deliveries that it got since.
-func (w *recorder) findCauses(s *txn.State, day civil.Day, earlier *catalog.Rolling) {
+func (w *recorder) findCauses(s *txn.State, day model.Day, earlier *catalog.Rolling) {
 	v := s.View
 	for _, changed := range s.Health.ChangedSince(earlier.Window.Ending(day), earlier.Seq) {
 		record := v.Days[changed]

@@ -8,9 +8,9 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // ID numbers a store's entries from 1.
@@ -59,8 +59,8 @@ type Entry struct {
 	Outcome  Outcome       `cbor:"9,keyasint"`
 	Summary  string        `cbor:"10,keyasint"`
 	Error    string        `cbor:"11,keyasint,omitempty"`
-	FirstDay civil.Day     `cbor:"12,keyasint"`
-	LastDay  civil.Day     `cbor:"13,keyasint"`
+	FirstDay model.Day     `cbor:"12,keyasint"`
+	LastDay  model.Day     `cbor:"13,keyasint"`
 	RowsIn   int64         `cbor:"14,keyasint"`
 	RowsOut  int64         `cbor:"15,keyasint"`
 	Steps    []Step        `cbor:"16,keyasint,omitempty"`
@@ -75,7 +75,7 @@ type Entry struct {
 // Step is one partition that was built.
 type Step struct {
 	Op      Op        `cbor:"1,keyasint"`
-	Day     civil.Day `cbor:"2,keyasint"`
+	Day     model.Day `cbor:"2,keyasint"`
 	RowsIn  int64     `cbor:"3,keyasint"`
 	RowsOut int64     `cbor:"4,keyasint"`
 }
@@ -83,13 +83,13 @@ type Step struct {
 // Change is one sku's UV before and after a job.
 type Change struct {
 	Sku    string    `cbor:"1,keyasint"`
-	Day    civil.Day `cbor:"2,keyasint"`
+	Day    model.Day `cbor:"2,keyasint"`
 	Before int64     `cbor:"3,keyasint"`
 	After  int64     `cbor:"4,keyasint"`
 }
 
 // Days spans the days that the job touched.
-func (e Entry) Days() civil.Range { return civil.Range{First: e.FirstDay, Last: e.LastDay} }
+func (e Entry) Days() model.Range { return model.Range{First: e.FirstDay, Last: e.LastDay} }
 
 // Concerns reports whether the job was on that pipeline, or on the whole store.
 func (e Entry) Concerns(pipeline string) bool { return e.Pipeline == pipeline || e.Pipeline == "" }

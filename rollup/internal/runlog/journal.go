@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Journal is what a job has done so far.
@@ -22,7 +22,7 @@ type Journal struct {
 	// Summary is one line. Without it, the entry counts the files and the steps.
 	Summary string
 	// Days spans the days that the job touched.
-	Days civil.Range
+	Days model.Range
 
 	// saved is how much of it is committed. The rest is lost if the job fails.
 	saved struct{ files, steps, notes int }
@@ -44,7 +44,7 @@ type File struct {
 	Path             string
 	Outcome          FileOutcome
 	Delivery         catalog.DeliveryID
-	Days             civil.Range
+	Days             model.Range
 	Rows, Nulls, Bad int64
 	Error            string
 	// StoredError is Error without any excerpt that could name a forgotten person.
@@ -60,7 +60,7 @@ type File struct {
 
 // SampleRow is a row as it was read.
 type SampleRow struct {
-	Day       civil.Day
+	Day       model.Day
 	Sku, User string
 }
 
@@ -71,7 +71,7 @@ func (j *Journal) Note(notes ...string) { j.Notes = append(j.Notes, notes...) }
 func (j *Journal) SummariseByNotes() { j.Summary = strings.Join(j.Notes, "; ") }
 
 // Touch widens Days.
-func (j *Journal) Touch(days ...civil.Day) {
+func (j *Journal) Touch(days ...model.Day) {
 	for _, day := range days {
 		j.Days = j.Days.Extend(day)
 	}

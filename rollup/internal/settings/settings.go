@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/mirror"
 	"rolltop/rollup/internal/txn"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Set stores new settings, and returns them as stored. With adopt, a warehouse pipeline takes over tables that it did not make.
@@ -46,7 +46,7 @@ func allow(p *txn.Pipeline, before, after catalog.Settings) error {
 		return wording.ReadingIsFixed(p.Shell)
 	}
 	if after.Longest() != before.Longest() && !after.IsWatched() && v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0 {
-		return fault.Errorf(fault.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged", wording.Window(after.Longest()))
+		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged", wording.Window(after.Longest()))
 	}
 	return nil
 }

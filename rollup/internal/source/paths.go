@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 const separators = "/" + string(filepath.Separator)
@@ -33,9 +32,9 @@ func CheckURL(path string) error {
 	case !isURL:
 		return nil
 	case !strings.EqualFold(scheme+"://", objectScheme):
-		return fault.Invalidf("%s:// is not read: give a local path, or s3://BUCKET/PREFIX with AWS_ENDPOINT_URL for a store other than Amazon's", scheme)
+		return model.Invalidf("%s:// is not read: give a local path, or s3://BUCKET/PREFIX with AWS_ENDPOINT_URL for a store other than Amazon's", scheme)
 	case bucketName == "" || strings.ContainsAny(bucketName, ":@"):
-		return fault.Invalidf("write s3://BUCKET/PREFIX, and give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and the server in AWS_ENDPOINT_URL")
+		return model.Invalidf("write s3://BUCKET/PREFIX, and give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and the server in AWS_ENDPOINT_URL")
 	}
 	return nil
 }
@@ -89,7 +88,7 @@ func PartitionOf(folder string) string {
 
 // DayOfFolder returns the day that a key=value folder names, with or without a time of day, or zero.
 // A day= folder takes its year and month from the folders above it.
-func DayOfFolder(folder string) civil.Day {
+func DayOfFolder(folder string) model.Day {
 	key, value, _ := KeyValue(folder)
 	if strings.EqualFold(key, "day") && len(value) <= 2 {
 		monthKey, month, _ := KeyValue(Parent(folder))
@@ -101,7 +100,7 @@ func DayOfFolder(folder string) civil.Day {
 		value = year + "-" + twoDigits(month) + "-" + twoDigits(value)
 	}
 	for _, length := range []int{len("2026-01-31"), len("20260131")} {
-		if day, err := civil.ParseDay(value[:min(len(value), length)]); err == nil && day >= civil.Date(1990, 1, 1) && day < civil.Date(2100, 1, 1) {
+		if day, err := model.ParseDay(value[:min(len(value), length)]); err == nil && day >= model.Date(1990, 1, 1) && day < model.Date(2100, 1, 1) {
 			return day
 		}
 	}

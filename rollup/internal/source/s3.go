@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 const objectScheme, fullPage = "s3://", 1000
 
 // errNoObjects is for a path with no object at or below it. That is all that is left of a folder which was drained.
-var errNoObjects = fault.Errorf(errors.Join(fs.ErrNotExist, ErrEmptyFolder), "no object has this name or lies below it")
+var errNoObjects = model.Errorf(errors.Join(fs.ErrNotExist, ErrEmptyFolder), "no object has this name or lies below it")
 
 // objects is object storage, as one job sees it. A folder is what some keys start with.
 type objects struct {

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 const checkKeys = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
@@ -56,7 +56,7 @@ func explainS3(err error, usedRegion string) error {
 	case code == "NoSuchBucket":
 		return errors.New("there is no such bucket: check its name, and AWS_ENDPOINT_URL")
 	case code == "NoSuchKey", code == "NotFound" && response.Response.Request.Method == http.MethodHead:
-		return fault.Errorf(fs.ErrNotExist, "there is no such object")
+		return model.Errorf(fs.ErrNotExist, "there is no such object")
 	case code == "InvalidObjectState":
 		return errors.New("the object is archived: restore it, or skip it")
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
@@ -68,7 +68,7 @@ func explainS3(err error, usedRegion string) error {
 	case status == http.StatusMovedPermanently, slices.Contains(regionCodes, code):
 		return fmt.Errorf("the server refuses the region %s (%s): set AWS_REGION to the bucket's", usedRegion, code)
 	case status == http.StatusForbidden, status == http.StatusUnauthorized, code == "ExpiredToken":
-		return fault.Errorf(fs.ErrPermission, "access was refused (%s): %s, and that they allow s3:ListBucket and s3:GetObject", code, checkKeys)
+		return model.Errorf(fs.ErrPermission, "access was refused (%s): %s, and that they allow s3:ListBucket and s3:GetObject", code, checkKeys)
 	}
 	return fmt.Errorf("the object storage answered %d (%s)", status, code)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 )
 
 // StdinPath is the path of standard input.
@@ -48,10 +48,10 @@ func Stdin(r io.Reader) File {
 }
 
 // SizeAndTime changes whenever the file does, as far as can be told without reading it. It covers an object's ETag too.
-func (f File) SizeAndTime() fingerprint.Sum {
-	sum := fingerprint.Of(uint64(fingerprint.Of(uint64(f.Size))) + uint64(f.ModTime.UnixNano()))
+func (f File) SizeAndTime() codec.Fingerprint {
+	sum := codec.FingerprintOf(uint64(codec.FingerprintOf(uint64(f.Size))) + uint64(f.ModTime.UnixNano()))
 	if f.etag != "" {
-		sum = fingerprint.Of(uint64(sum) + xxh3.HashString(f.etag))
+		sum = codec.FingerprintOf(uint64(sum) + xxh3.HashString(f.etag))
 	}
 	return sum
 }

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/excerpt"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // Commit stores the catalogs that changed, along with the run log's account so far.
@@ -95,7 +95,7 @@ func (tx *Tx) RollBack(ctx context.Context) error {
 // finished. It also brings an older store up to the current format, except for a backup, which must change no more than the log.
 func (tx *Tx) LogStart(ctx context.Context) (err error) {
 	const longestCommand = 400 // a command may name thousands of paths
-	h, command := tx.holder, excerpt.Start(tx.intent.Command, longestCommand)
+	h, command := tx.holder, text.Shorten(tx.intent.Command, longestCommand)
 	tx.Entry = runlog.Entry{
 		ID: runlog.ID(tx.Writer.NextEntry()), Pipeline: h.Pipeline, Op: tx.intent.Op, Command: command,
 		User: h.User, Host: h.Host, PID: h.PID, Started: tx.Now(), Outcome: runlog.Running,
@@ -141,8 +141,8 @@ func (tx *Tx) LogEnd(ctx context.Context, failure error) error {
 		tx.Entry.Outcome = runlog.Cancelled
 	default:
 		tx.Entry.Outcome, tx.Entry.Error, tx.Journal.Summary = runlog.Failed, loggedText(failure), ""
-		tx.Entry.Aborted = errors.Is(failure, fault.ErrNoSource) ||
-			!errors.Is(failure, fault.ErrFilesFailed) && !errors.Is(failure, fault.ErrInvalid)
+		tx.Entry.Aborted = errors.Is(failure, model.ErrNoSource) ||
+			!errors.Is(failure, model.ErrFilesFailed) && !errors.Is(failure, model.ErrInvalid)
 	}
 	return tx.commitWithEntry(ctx, tx.LogPruning)
 }

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/runlog"
+	"rolltop/rollup/model"
 )
 
 // Holder is a running job, as it announces itself to other processes. Every account can read that, so it has none of
@@ -28,7 +28,7 @@ type Holder struct {
 // Progress says what a job is doing. Done and Total count the bytes of an ingest, or else steps.
 type Progress struct {
 	Op    runlog.Op   `json:"op"`
-	Days  civil.Range `json:"days,omitzero"`
+	Days  model.Range `json:"days,omitzero"`
 	Path  string      `json:"-"`
 	Done  int64       `json:"done"`
 	Total int64       `json:"total"`

@@ -10,8 +10,8 @@ import (
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engines"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Pipeline is one pipeline within a job. The job edits its own copy of the catalog, which each commit stores.
@@ -37,7 +37,7 @@ func CheckName(name string) error {
 	if len(name) > longest || strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}) {
-		return fault.Invalidf("%q cannot name a pipeline: use up to %d letters, digits, dots, dashes and underscores", name, longest)
+		return model.Invalidf("%q cannot name a pipeline: use up to %d letters, digits, dots, dashes and underscores", name, longest)
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func CheckName(name string) error {
 // load starts again from the last commit.
 func (p *Pipeline) load(ctx context.Context) error {
 	c, err := p.Tx.Store.Catalog(ctx, p.Name)
-	p.IsNew = p.mayCreate && (errors.Is(err, fault.ErrNoPipeline) || p.Tx.Dry && errors.Is(err, fs.ErrNotExist))
+	p.IsNew = p.mayCreate && (errors.Is(err, model.ErrNoPipeline) || p.Tx.Dry && errors.Is(err, fs.ErrNotExist))
 	if p.IsNew {
 		c, err = catalog.New(), CheckName(p.Name)
 	}

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/engines"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // State is a pipeline as of one commit, or as a job has it so far, with all that it takes to read it.
@@ -44,10 +44,10 @@ func (s *State) SkuNames(ctx context.Context, ids []uint32) ([]string, error) {
 }
 
 // StoredUVs returns the figures of one window of a day's nd, or none if it has none.
-func (s *State) StoredUVs(ctx context.Context, day civil.Day, window civil.Window) (figures.Table, error) {
+func (s *State) StoredUVs(ctx context.Context, day model.Day, window model.Window) (codec.Figures, error) {
 	count := s.View.Rolling(day).Count(window)
 	if count == nil {
 		return nil, nil
 	}
-	return figures.Read(ctx, s.Source, count.Figures)
+	return codec.ReadFigures(ctx, s.Source, count.Figures)
 }

@@ -12,8 +12,8 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engines"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/model"
 )
 
 // Store is a file with its clock.
@@ -102,7 +102,7 @@ func (s *Store) Read(ctx context.Context, pipeline string, work func(*State) err
 
 // Explain says what to do about an error of the file. After damage, it leaves word for the next job.
 func (s *Store) Explain(err error) error {
-	if err == nil || fault.IsExplained(err) {
+	if err == nil || model.IsExplained(err) {
 		return err
 	}
 	readable := true

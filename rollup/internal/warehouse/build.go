@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Scripts are the statements of one day, for people to read or run. They need nothing of rolltop's.
 type Scripts struct{ Create, Rollup, FullMerge, Merge, RawUV, DailyUV, RollingUV []string }
 
 // Scripts writes the statements for the last of some days, which are those of its window that the pipeline has.
-func (s Schema) Scripts(ctx context.Context, source db.Source, x Exclusions, days civil.Range, window civil.Window) (
+func (s Schema) Scripts(ctx context.Context, source db.Source, x Exclusions, days model.Range, window model.Window) (
 	_ Scripts, err error,
 ) {
 	s.excluded, err = s.readExclusions(ctx, source, x)
@@ -25,29 +25,29 @@ func (s Schema) Scripts(ctx context.Context, source db.Source, x Exclusions, day
 		Create:    texts(slices.Concat(create(s.dailyTable()), create(s.rollingTable()))...),
 		Rollup:    texts(s.rollup(days.Last)...),
 		FullMerge: texts(s.fullMerge(days.Last, each)...),
-		Merge:     texts(s.merge(days.Last, window, []civil.Day{days.Last})...),
+		Merge:     texts(s.merge(days.Last, window, []model.Day{days.Last})...),
 		RawUV:     texts(countSkus(s.visits("", each...))),
 		DailyUV:   texts(countSkus(s.dailies(each...))),
 		RollingUV: texts(s.countRolling(days)),
 	}, err
 }
 
-func (s Schema) rollup(day civil.Day) []Statement {
+func (s Schema) rollup(day model.Day) []Statement {
 	query := SQL("SELECT sku_code, user_id, count(*) AS pv\n%s\nGROUP BY sku_code, user_id", s.visits("", day))
 	return s.Replace(s.dailyTable().Definition, day.Format(s.Layout), query)
 }
 
 // fullMerge builds a day's nd from those days of its window that have a 1d.
-func (s Schema) fullMerge(day civil.Day, dailies []civil.Day) []Statement {
+func (s Schema) fullMerge(day model.Day, dailies []model.Day) []Statement {
 	return s.Replace(s.rollingTable().Definition, day.Format(s.Layout), SQL(
 		"SELECT sku_code, user_id, max(%s) AS last_seen, min(%[1]s) = %s AS entered\n%s\nGROUP BY sku_code, user_id",
 		s.ds(), s.day(day), s.scan(s.Daily, dailies...)))
 }
 
 // merge builds a day's nd from the one before and the day's 1d. dailies is that day, or empty if it has no 1d.
-func (s Schema) merge(day civil.Day, window civil.Window, dailies []civil.Day) []Statement {
+func (s Schema) merge(day model.Day, window model.Window, dailies []model.Day) []Statement {
 	before := SQL("SELECT sku_code, user_id, last_seen\n%s", s.scan(s.Rolling, day-1))
-	if window != civil.AllTime {
+	if window != model.AllTime {
 		before = SQL("%s AND last_seen >= %s", before, s.day(window.Ending(day).First))
 	}
 	return s.Replace(s.rollingTable().Definition, day.Format(s.Layout), SQL(
@@ -159,7 +159,7 @@ func (s Schema) rollingFigures(spec engine.Merge) Statement {
 	if len(shorter) > 0 {
 		before := SQL("SELECT sku_code, user_id, last_seen AS seen_before\n%s", s.scan(s.Rolling, day-1))
 		if spec.Previous == nil {
-			earlier := civil.Range{First: shorter[len(shorter)-1].Ending(day).First, Last: day - 1}
+			earlier := model.Range{First: shorter[len(shorter)-1].Ending(day).First, Last: day - 1}
 			before = SQL("SELECT sku_code, user_id, max(%s) AS seen_before\n%s\nGROUP BY sku_code, user_id",
 				s.ds(), s.scan(s.Daily, lists.Filter(daysOf(spec.Dailies), earlier.Contains)...))
 		}

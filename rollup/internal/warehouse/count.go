@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // counting is [Engine.reading] for a count, which leaves out the excluded users wherever it reads raw.
@@ -29,7 +29,7 @@ func (s Schema) source(from engine.From) Statement {
 	case len(from.Dailies) > 0:
 		return s.pairs(from.Dailies...)
 	}
-	return s.visits("", lists.Map(from.Raw, func(r engine.Raw) civil.Day { return r.Day })...)
+	return s.visits("", lists.Map(from.Raw, func(r engine.Raw) model.Day { return r.Day })...)
 }
 
 func countSkus(source Statement) Statement {
@@ -37,7 +37,7 @@ func countSkus(source Statement) Statement {
 }
 
 // countRolling is countSkus for the nd of the last day. The days may be fewer than its window, unless it is watched.
-func (s Schema) countRolling(days civil.Range) Statement {
+func (s Schema) countRolling(days model.Range) Statement {
 	if s.watched {
 		return SQL("SELECT sku_code, count(*) AS uv, sum(copies) AS rows_read\n%s\nGROUP BY sku_code",
 			s.from(s.theirPairs(s.rollingTable(), days.Last)))
@@ -87,12 +87,12 @@ func (e *Engine) CountSkus(ctx context.Context, from engine.From) (engine.Tally,
 	}
 	found, err := e.count(ctx, from, func(s Schema) Statement {
 		if from.Rolling != nil {
-			return s.countRolling(civil.Range{First: from.Since, Last: from.Rolling.Day})
+			return s.countRolling(model.Range{First: from.Since, Last: from.Rolling.Day})
 		}
 		return countSkus(s.source(from))
 	})
 	var observed int64
-	var span civil.Range
+	var span model.Range
 	for _, day := range from.Raw {
 		observed, span = observed+day.Rows, span.Extend(day.Day)
 	}

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"strings"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Dialect is one kind of server: how to reach it, and how it writes what standard SQL leaves open.
@@ -61,7 +61,7 @@ type Conn interface {
 	TablesBeside(context.Context, Table) ([]string, error)
 	Partitions(ctx context.Context, table Table, dayColumn string) ([]Partition, error)
 	// Versions describes each of some days without reading its rows. known is what the last call found.
-	Versions(ctx context.Context, table Table, days Listing, known map[civil.Day]Files) (map[civil.Day]Files, error)
+	Versions(ctx context.Context, table Table, days Listing, known map[model.Day]Files) (map[model.Day]Files, error)
 }
 
 // The failures of a [Conn] that the engine acts on, matched with [errors.Is].
@@ -164,12 +164,12 @@ type Definition struct {
 type Partition struct{ Name, Day string }
 
 // Listing has the names of each day's partitions.
-type Listing map[civil.Day][]string
+type Listing map[model.Day][]string
 
 // Files is the version of one day of a table.
 type Files struct {
 	// Sum changes whenever the rows may have. It is zero if the server cannot tell.
-	Sum fingerprint.Sum
+	Sum codec.Fingerprint
 	// Folders is the dialect's own note of where it found the day.
 	Folders string
 	// WrittenAt is the time of the last write, in milliseconds since 1970.

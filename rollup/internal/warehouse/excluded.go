@@ -8,13 +8,13 @@ import (
 	"fmt"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 )
 
 // Exclusions says whose rows of raw do not count.
 type Exclusions struct {
-	Lists []dict.Dictionary
+	Lists []codec.Dictionary
 	// Patterns are regular expressions, as package glob writes them.
 	Patterns []string
 	// EverListed counts the users of all lists, those that were undone too.

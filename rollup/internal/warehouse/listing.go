@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // unlessAbsent takes an absent table for no failure.
@@ -96,13 +96,13 @@ func (s session) days(ctx context.Context, table Table) (Listing, error) {
 	}
 	if err == nil && len(days) == 0 && len(partitions) > 0 {
 		err = fmt.Errorf("no partition of %s is a day such as %s (one is %s); set --partition-col and "+
-			"--partition-format", table, civil.Date(2026, 1, 31).Format(s.Layout), partitions[0].Name)
+			"--partition-format", table, model.Date(2026, 1, 31).Format(s.Layout), partitions[0].Name)
 	}
 	return days, err
 }
 
 // narrow leaves out the other days, and returns the earliest day that the table has.
-func (l Listing) narrow(days civil.Range) (begins civil.Day) {
+func (l Listing) narrow(days model.Range) (begins model.Day) {
 	for day := range l {
 		if begins == 0 || day < begins {
 			begins = day

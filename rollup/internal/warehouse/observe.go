@@ -5,15 +5,15 @@ import (
 	"maps"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // Look says which days of raw to observe, and what is already known of them.
 type Look struct {
-	Days civil.Range
+	Days model.Range
 	// Files is what the last look found. A day whose files are unchanged is not scanned.
-	Files map[civil.Day]Files
+	Files map[model.Day]Files
 }
 
 // Observation is a day of raw as a scan found it.
@@ -28,15 +28,15 @@ type Observation struct {
 
 // Survey is raw as it is now.
 type Survey struct {
-	Unchanged []civil.Day
-	Scanned   map[civil.Day]Observation
+	Unchanged []model.Day
+	Scanned   map[model.Day]Observation
 	// Begins is the earliest day that has a partition, even if that was not asked about. It is zero if unknown.
-	Begins civil.Day
+	Begins model.Day
 }
 
 // Observe finds the days that raw has, and scans those whose files have changed.
 func (e *Engine) Observe(ctx context.Context, look Look) (Survey, error) {
-	survey := Survey{Scanned: map[civil.Day]Observation{}}
+	survey := Survey{Scanned: map[model.Day]Observation{}}
 	err := e.connected(ctx, func(s session) error {
 		census := func(where string) error {
 			return e.excluding(ctx, s, func(s session) error { return s.census(ctx, where, look.Days, survey.Scanned) })
@@ -51,7 +51,7 @@ func (e *Engine) Observe(ctx context.Context, look Look) (Survey, error) {
 		survey.Begins = raw.narrow(look.Days)
 		// The versions are read first, so that a day that changes during the scan will differ next time.
 		files, err := s.Versions(ctx, s.Raw, raw, look.Files)
-		var changed []civil.Day
+		var changed []model.Day
 		for _, day := range slices.Sorted(maps.Keys(files)) {
 			if files[day].Same(look.Files[day]) {
 				survey.Unchanged = append(survey.Unchanged, day)
@@ -91,7 +91,7 @@ func (s Schema) censusQuery(where string) Statement {
 }
 
 // census scans raw, and adds its rows to the observations of the wanted days.
-func (s session) census(ctx context.Context, where string, wanted civil.Range, days map[civil.Day]Observation) error {
+func (s session) census(ctx context.Context, where string, wanted model.Range, days map[model.Day]Observation) error {
 	err := s.Query(ctx, s.censusQuery(where), func(row Row) {
 		day, kind, hour, rows := s.dayOf(row.Text(0)), row.Text(1), row.Int(2), row.Int(3)
 		if !wanted.Contains(day) {
@@ -123,9 +123,9 @@ func (s session) census(ctx context.Context, where string, wanted civil.Range, d
 }
 
 // sampleFiltered finds what the filter's columns hold, if no row of a scan passed it.
-func (s session) sampleFiltered(ctx context.Context, days map[civil.Day]Observation) (err error) {
+func (s session) sampleFiltered(ctx context.Context, days map[model.Day]Observation) (err error) {
 	const most = 8
-	var last civil.Day
+	var last model.Day
 	for day, seen := range days {
 		if seen.Rows+seen.Nulls+seen.Excluded > 0 {
 			return nil

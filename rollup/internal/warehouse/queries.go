@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // pairsWith is a source of the rows of 1d that have an id in sku_code or in user_id.
@@ -26,9 +26,9 @@ func (s Schema) withGaps(more string, pairs Statement) Statement {
 }
 
 // enteredAndLeaving counts the visitors who enter a window, and those who are not seen again before they leave it.
-func (s Schema) enteredAndLeaving(window civil.Window) string {
+func (s Schema) enteredAndLeaving(window model.Window) string {
 	days := int(window)
-	if window == civil.AllTime {
+	if window == model.AllTime {
 		days = math.MaxInt32
 	}
 	const apart = "%s IS NULL OR %[1]s >= %d"
@@ -36,18 +36,18 @@ func (s Schema) enteredAndLeaving(window civil.Window) string {
 }
 
 // History implements [engine.Reader]. The server sends two numbers a day, however many visitors the sku has.
-func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, days civil.Range, window civil.Window) (
-	history []figures.Row, err error,
+func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, days model.Range, window model.Window) (
+	history []codec.Figure, err error,
 ) {
-	reads, entered, left := days, map[civil.Day]int64{}, map[civil.Day]int64{}
+	reads, entered, left := days, map[model.Day]int64{}, map[model.Day]int64{}
 	err = e.readingDailies(ctx, from, func(s session) error {
 		reads.First = min(reads.First, from[0].Day)
 		query := SQL("SELECT part, %s\n%s\nGROUP BY part",
 			s.enteredAndLeaving(window), s.withGaps("", s.pairsWith("sku_code", sku, from)))
 		return s.Query(ctx, query, func(row Row) {
 			day := s.dayOf(row.Text(0))
-			if entered[day] = row.Int(1); window != civil.AllTime {
-				left[day+civil.Day(window)] = row.Int(2)
+			if entered[day] = row.Int(1); window != model.AllTime {
+				left[day+model.Day(window)] = row.Int(2)
 			}
 		})
 	})
@@ -57,7 +57,7 @@ func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, d
 	var uv int64
 	for day := range reads.All() {
 		if uv += entered[day] - left[day]; days.Contains(day) {
-			history = append(history, figures.Row{UV: uint32(uv), Detail: uint64(entered[day])})
+			history = append(history, codec.Figure{UV: uint32(uv), Detail: uint64(entered[day])})
 		}
 	}
 	return history, nil
@@ -165,7 +165,7 @@ func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) (use
 }
 
 // OneOffs implements [engine.Reader].
-func (e *Engine) OneOffs(ctx context.Context, sku string, day civil.Day, within []engine.Daily) ([]string, error) {
+func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within []engine.Daily) ([]string, error) {
 	var users []string
 	err := e.readingDailies(ctx, within, func(s session) error {
 		query := SQL("SELECT user_id\n%s\nGROUP BY 1\nHAVING count(*) = 1 AND max(sku_code) = %s AND max(%s) = %s",

@@ -7,33 +7,32 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/codec/dict"
-	"rolltop/rollup/internal/codec/figures"
+	"rolltop/rollup/internal/codec"
 )
 
 // namedRows is per-sku figures as the server gives them: by name, in any order.
 type namedRows struct {
 	names []string
-	rows  figures.Table
+	rows  codec.Figures
 }
 
 func (n *namedRows) add(sku string, uv, detail int64) {
 	if uv > 0 {
-		n.names, n.rows = append(n.names, sku), append(n.rows, figures.Row{UV: uint32(uv), Detail: uint64(detail)})
+		n.names, n.rows = append(n.names, sku), append(n.rows, codec.Figure{UV: uint32(uv), Detail: uint64(detail)})
 	}
 }
 
-func (n *namedRows) table(ids []uint32) figures.Table {
+func (n *namedRows) table(ids []uint32) codec.Figures {
 	for i := range n.rows {
 		n.rows[i].Sku = ids[i]
 	}
-	slices.SortFunc(n.rows, func(a, b figures.Row) int { return cmp.Compare(a.Sku, b.Sku) })
+	slices.SortFunc(n.rows, func(a, b codec.Figure) int { return cmp.Compare(a.Sku, b.Sku) })
 	return n.rows
 }
 
 // store writes the figures, and adds their new skus to the dictionary.
 func (e *Engine) store(ctx context.Context, w *db.Writer, n namedRows) (db.Object, error) {
-	var names dict.Table
+	var names codec.NameTable
 	ids := make([]uint32, len(n.names))
 	for i, name := range n.names {
 		ids[i] = names.Add([]byte(name))
@@ -45,17 +44,17 @@ func (e *Engine) store(ctx context.Context, w *db.Writer, n namedRows) (db.Objec
 	for i, number := range ids {
 		ids[i] = byNumber[number]
 	}
-	return figures.Write(ctx, w, n.table(ids))
+	return codec.WriteFigures(ctx, w, n.table(ids))
 }
 
 // numbered gives the skus their ids, and adds none to the dictionary.
-func (e *Engine) numbered(ctx context.Context, n namedRows) (figures.Table, error) {
+func (e *Engine) numbered(ctx context.Context, n namedRows) (codec.Figures, error) {
 	ids, err := e.Skus.IDs(ctx, e.Source, n.names...)
 	if err != nil {
 		return nil, err
 	}
 	for i, id := range ids {
-		if id == dict.Unknown {
+		if id == codec.UnknownID {
 			ids[i] = math.MaxUint32 - e.newSkus.Add([]byte(n.names[i]))
 		}
 	}

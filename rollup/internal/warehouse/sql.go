@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // This file has the pieces that queries are made of. A "source" is the end of a query, from its FROM on.
@@ -36,27 +36,27 @@ func (s Schema) from(query Statement) Statement { return SQL("FROM %s%s", nested
 
 func (s Schema) table(t Table) Statement { return Statement{"FROM " + t.Quoted(s), []Table{t}} }
 
-func (s Schema) scan(table Table, days ...civil.Day) Statement {
+func (s Schema) scan(table Table, days ...model.Day) Statement {
 	return SQL("%s\nWHERE %s", s.table(table), s.on(days...))
 }
 
 func (s Schema) ds() string { return s.Quote(s.Partition) }
 
-func (s Schema) day(day civil.Day) string { return s.Literal(day.Format(s.Layout)) }
+func (s Schema) day(day model.Day) string { return s.Literal(day.Format(s.Layout)) }
 
 // dayOf gives zero for a value that is not a day in the pipeline's format.
-func (s Schema) dayOf(value string) civil.Day {
+func (s Schema) dayOf(value string) model.Day {
 	t, err := time.Parse(s.Layout, value)
 	if err != nil || t.Unix() <= 0 {
 		return 0
 	}
-	return civil.DayOf(t)
+	return model.DayOf(t)
 }
 
 // on is the condition that prunes a scan to some ascending days.
-func (s Schema) on(days ...civil.Day) string {
-	runs := civil.Ranges(days)
-	condition := joined(runs, " OR ", func(run civil.Range) string {
+func (s Schema) on(days ...model.Day) string {
+	runs := model.Ranges(days)
+	condition := joined(runs, " OR ", func(run model.Range) string {
 		if run.Len() == 1 {
 			return s.ds() + " = " + s.day(run.First)
 		}
@@ -69,7 +69,7 @@ func (s Schema) on(days ...civil.Day) string {
 }
 
 // onlyOn is on for someone else's table, where a partition such as 20260101_old may sort between two days.
-func (s Schema) onlyOn(days ...civil.Day) string {
+func (s Schema) onlyOn(days ...model.Day) string {
 	if len(days) < 2 {
 		return s.on(days...)
 	}
@@ -137,7 +137,7 @@ func (s Schema) tidyRows(table Table, sku, user, more, where string) Statement {
 func (s Schema) andDay() string { return ", " + s.asText(s.Partition) + " AS " + s.ds() }
 
 // visits is a source of the rows of raw that count, with the columns of tidyRows.
-func (s Schema) visits(more string, days ...civil.Day) Statement {
+func (s Schema) visits(more string, days ...model.Day) Statement {
 	where, counts := s.onlyOn(days...), s.hasGoodIDs()
 	if len(s.Where) > 0 {
 		where += "\n  AND " + s.passesFilter()
@@ -153,13 +153,13 @@ func (s Schema) visits(more string, days ...civil.Day) Statement {
 }
 
 // rolledUp gives the rows of some days' 1d, from raw.
-func (s Schema) rolledUp(days []civil.Day) Statement {
+func (s Schema) rolledUp(days []model.Day) Statement {
 	return SQL("SELECT sku_code, user_id, count(*) AS pv, %[1]s\n%s\nGROUP BY sku_code, user_id, %[1]s",
 		s.ds(), s.visits(s.andDay(), days...))
 }
 
 // dailies is a source of sku_code, user_id, pv and the day. It ends in a condition that more may be added to.
-func (s Schema) dailies(days ...civil.Day) Statement {
+func (s Schema) dailies(days ...model.Day) Statement {
 	if s.watched {
 		return SQL("%s\nWHERE true", s.from(s.theirDailies(days)))
 	}
@@ -189,4 +189,6 @@ func (s Schema) hashSum(term string) string {
 	return "CAST(" + s.Modulo.Of("sum("+term+")", int64(hashModulus)) + " AS BIGINT)"
 }
 
-func addHashes(sum *fingerprint.Sum, term int64) { *sum = (*sum + fingerprint.Sum(term)) % hashModulus }
+func addHashes(sum *codec.Fingerprint, term int64) {
+	*sum = (*sum + codec.Fingerprint(term)) % hashModulus
+}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
 )
 
 // bare writes names and values as they are, and has none of a dialect's other methods.
@@ -17,8 +17,8 @@ func (bare) Literal(text string) string { return "'" + text + "'" }
 var schema = Schema{Dialect: bare{}, Raw: Table{"raw"}, Daily: Table{"daily"}, Partition: "ds", Layout: "20060102"}
 
 func TestScansArePrunedToTheirDays(t *testing.T) {
-	first := civil.Date(2026, 1, 30)
-	for want, days := range map[string][]civil.Day{
+	first := model.Date(2026, 1, 30)
+	for want, days := range map[string][]model.Day{
 		"false":           nil,
 		"ds = '20260130'": {first},
 		"(ds BETWEEN '20260130' AND '20260201' OR ds = '20260203')": {first, first + 1, first + 2, first + 4},

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // derived is a table beside raw, which a pipeline writes or else watches. flag is the one that names it.
@@ -47,7 +47,7 @@ func (s Schema) excludedTable() derived {
 }
 
 // daysAmong picks the table's own days from some partitions.
-func (t derived) daysAmong(partitions []engine.Partition) (days []civil.Day) {
+func (t derived) daysAmong(partitions []engine.Partition) (days []model.Day) {
 	for _, p := range partitions {
 		if p.Rolling == t.rolling {
 			days = append(days, p.Day)
@@ -177,7 +177,7 @@ func (e *Engine) Drop(ctx context.Context, partitions []engine.Partition) (dropp
 		present, err := s.present(ctx)
 		there := lists.Filter(partitions, func(p engine.Partition) bool { return present[p] })
 		for _, table := range s.layers() {
-			days := lists.Map(table.daysAmong(there), func(day civil.Day) string { return day.Format(s.Layout) })
+			days := lists.Map(table.daysAmong(there), func(day model.Day) string { return day.Format(s.Layout) })
 			for some := range slices.Chunk(days, atOnce) {
 				if err := s.write(ctx, table, s.Drop(table.Definition, some)...); err != nil {
 					return err

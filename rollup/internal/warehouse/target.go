@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/internal/filter"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/model"
 )
 
 // PasswordVariable holds the password of a pipeline that names no file for it.
@@ -84,7 +84,7 @@ type Schema struct {
 	Sku, User, Time, Zone string
 	// Partition is the day's column in all three tables, and Layout how package time writes its values.
 	Partition, Layout string
-	Where             filter.Filter
+	Where             model.Filter
 	Nulls             []string
 	Owner             string
 
@@ -115,7 +115,7 @@ func (t Target) Schema() (Schema, error) {
 	if t = t.WithDefaults(); t.Nulls == nil {
 		t.Nulls = logfile.UsualNulls()
 	}
-	where, err := filter.Parse(t.Where)
+	where, err := model.ParseFilter(t.Where)
 	if err != nil {
 		return Schema{}, err
 	}
@@ -140,7 +140,7 @@ func (t Target) Schema() (Schema, error) {
 
 func (s Schema) checkNames() error {
 	columns := []string{s.Sku, s.User, s.Partition, cmp.Or(s.Time, s.Sku)}
-	filtered := lists.Map(s.Where, func(c filter.Column) string { return c.Name })
+	filtered := lists.Map(s.Where, func(c model.ColumnFilter) string { return c.Name })
 	for _, name := range slices.Concat(columns, filtered, s.Raw, s.Daily, s.Rolling) {
 		if !s.CanQuote(name) {
 			return fmt.Errorf("%q cannot name a table or column: it is empty, or has ${ or a control character", name)

@@ -10,10 +10,10 @@ import (
 	"fmt"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/dict"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Engine implements [engine.Engine]. Each call makes a connection of its own, so it needs no closing.
@@ -21,7 +21,7 @@ type Engine struct {
 	Target Target
 	// Source holds Skus, the dictionary of the figures. Builds add to that.
 	Source db.Source
-	Skus   dict.Dictionary
+	Skus   codec.Dictionary
 	// Dry makes Rollup write nothing to the warehouse.
 	Dry bool
 	// InJob means that the caller holds the store and is not Dry, so the engine may keep its own tables up to date.
@@ -34,7 +34,7 @@ type Engine struct {
 	Command func(words ...string) string
 
 	// newSkus are those that a count met and Skus lacks. A reader cannot add them, so their ids run from the top down.
-	newSkus dict.Table
+	newSkus codec.NameTable
 }
 
 // Traits implements [engine.Builder].
@@ -157,6 +157,6 @@ func (s session) sizes(ctx context.Context, partitions []engine.Partition) (rowC
 	})
 }
 
-func daysOf(dailies []engine.Daily) []civil.Day {
-	return lists.Map(dailies, func(d engine.Daily) civil.Day { return d.Day })
+func daysOf(dailies []engine.Daily) []model.Day {
+	return lists.Map(dailies, func(d engine.Daily) model.Day { return d.Day })
 }

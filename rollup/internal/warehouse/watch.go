@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // PairColumns are the columns that are read of a 1d or nd that someone else builds. Visits is empty if it has no PV.
@@ -31,7 +31,7 @@ func (c *PairColumns) parse(d Dialect, text string, most int) (ok bool) {
 
 // theirPairs gives sku_code, user_id, the day, pv and copies, once for each pair and day. The ids are read by the
 // rules for raw's, since another system may keep nulls, spaces and repeats.
-func (s Schema) theirPairs(table derived, days ...civil.Day) Statement {
+func (s Schema) theirPairs(table derived, days ...model.Day) Statement {
 	c, pv := table.theirs, "0"
 	if c.Visits != "" {
 		pv = s.TryInteger.Of(s.Quote(c.Visits))
@@ -42,7 +42,7 @@ func (s Schema) theirPairs(table derived, days ...civil.Day) Statement {
 }
 
 // theirDailies reads PV from raw if their 1d has none. A planner leaves that join out of a query that does not use it.
-func (s Schema) theirDailies(days []civil.Day) Statement {
+func (s Schema) theirDailies(days []model.Day) Statement {
 	pairs := s.theirPairs(s.dailyTable(), days...)
 	if s.dailyColumns.Visits != "" {
 		return pairs
@@ -52,14 +52,14 @@ func (s Schema) theirDailies(days []civil.Day) Statement {
 }
 
 // RightDaily gives the rows that a day of their 1d should hold.
-func (s Schema) RightDaily(day civil.Day) string {
+func (s Schema) RightDaily(day model.Day) string {
 	c := s.dailyColumns
 	return SQL("SELECT sku_code AS %s, user_id AS %s, count(*) AS %s\n%s\nGROUP BY 1, 2",
 		s.Quote(c.Sku), s.Quote(c.User), s.Quote(cmp.Or(c.Visits, "pv")), s.visits("", day)).Text
 }
 
 // RightRolling gives the rows that their nd should hold for a window, from their 1d.
-func (s Schema) RightRolling(window civil.Range) string {
+func (s Schema) RightRolling(window model.Range) string {
 	daily, rolling := s.dailyColumns, s.rollingColumns
 	return SQL("SELECT %s AS %s, %s AS %s, max(%s) AS last_seen\n%s\nGROUP BY 1, 2",
 		s.Quote(daily.Sku), s.Quote(rolling.Sku), s.Quote(daily.User), s.Quote(rolling.User), s.ds(),
@@ -104,16 +104,16 @@ func (s session) probeColumns(ctx context.Context, table derived, visits ...stri
 type Inventory struct {
 	Files map[engine.Partition]Files
 	// Begins is the earliest day of either table, even if that was not asked about.
-	Begins civil.Day
+	Begins model.Day
 }
 
 // TakeInventory lists the files of some days' 1d and nd. It reads no row, unless a table has no partitions to list.
-func (e *Engine) TakeInventory(ctx context.Context, days civil.Range, known map[engine.Partition]Files) (
+func (e *Engine) TakeInventory(ctx context.Context, days model.Range, known map[engine.Partition]Files) (
 	inventory Inventory, err error,
 ) {
 	inventory.Files = map[engine.Partition]Files{}
 	take := func(s session, table derived) error {
-		earlier, found := map[civil.Day]Files{}, map[civil.Day]Files{}
+		earlier, found := map[model.Day]Files{}, map[model.Day]Files{}
 		for partition, files := range known {
 			if partition.Rolling == table.rolling {
 				earlier[partition.Day] = files
@@ -159,7 +159,7 @@ type Summary struct {
 	Rows, Repeats int64
 	// Users counts its distinct users, and Fingerprint covers its pairs.
 	Users       int64
-	Fingerprint fingerprint.Sum
+	Fingerprint codec.Fingerprint
 	Figures     db.Object
 	// Differing counts the skus of a 1d whose UV is not what the day's raw gives.
 	Differing int
@@ -168,7 +168,7 @@ type Summary struct {
 // theirFigures gives day, sku, UV, PV and the sum of its pairs' hashes. One more row for each day, whose sku is empty,
 // has the whole shop's UV, and in place of PV how many rows repeat a pair.
 // For 1d, a last column has the sku's UV in raw, and raw also gives the PV where it has the sku.
-func (s Schema) theirFigures(rolling bool, days []civil.Day) Statement {
+func (s Schema) theirFigures(rolling bool, days []model.Day) Statement {
 	figures := func(table derived) Statement {
 		return SQL(`SELECT %s, sku_code, count(*) AS uv, sum(pv) AS pv, %s AS hashes %s GROUP BY 1, 2
 			UNION ALL SELECT %[1]s, '', count(DISTINCT user_id), sum(copies - 1), 0 %[3]s GROUP BY 1`,
@@ -185,11 +185,11 @@ func (s Schema) theirFigures(rolling bool, days []civil.Day) Statement {
 }
 
 // Summarise scans some ascending days of their 1d or nd, and writes the per-sku figures to the store.
-func (e *Engine) Summarise(ctx context.Context, w *db.Writer, rolling bool, days []civil.Day) (
-	map[civil.Day]*Summary, error,
+func (e *Engine) Summarise(ctx context.Context, w *db.Writer, rolling bool, days []model.Day) (
+	map[model.Day]*Summary, error,
 ) {
-	summaries, skus := map[civil.Day]*Summary{}, map[civil.Day]*namedRows{}
-	partitions := lists.Map(days, func(day civil.Day) engine.Partition {
+	summaries, skus := map[model.Day]*Summary{}, map[model.Day]*namedRows{}
+	partitions := lists.Map(days, func(day model.Day) engine.Partition {
 		return engine.Partition{Day: day, Rolling: rolling}
 	})
 	err := e.connected(ctx, func(s session) error {

@@ -7,23 +7,22 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/audit"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Finding is an audit's outcome, with what it takes to put it into words.
 type Finding struct {
-	Day             civil.Day
-	Window          civil.Window
-	LogBegan        civil.Day
+	Day             model.Day
+	Window          model.Window
+	LogBegan        model.Day
 	Skus, Differing int
 	Diagnosis       audit.Diagnosis
 }
 
-func findingOf(v *catalog.View, day civil.Day, a catalog.Audit) Finding {
+func findingOf(v *catalog.View, day model.Day, a catalog.Audit) Finding {
 	return Finding{day, v.Settings.Window, v.LogBegan(), a.Skus, a.Differing, a.Diagnosis}
 }
 
@@ -102,7 +101,7 @@ func (f Finding) brief() string {
 }
 
 // Audited tells of an audit of a watched nd.
-func Audited(v *catalog.View, day civil.Day, a catalog.Audit) string {
+func Audited(v *catalog.View, day model.Day, a catalog.Audit) string {
 	f := findingOf(v, day, a)
 	if f.Differing == 0 {
 		return fmt.Sprintf("nd %s against a recount: %s", day, f.Tally())
@@ -111,20 +110,20 @@ func Audited(v *catalog.View, day civil.Day, a catalog.Audit) string {
 }
 
 // CannotAudit refuses an audit that would blame their nd for days that rolltop does not see.
-func CannotAudit(v *catalog.View, day civil.Day) error {
+func CannotAudit(v *catalog.View, day model.Day) error {
 	fix := "raw has no earlier partition, so that lasts until the window has moved past it"
 	if v.Settings.FirstDay > v.Settings.Window.Ending(day).First {
 		fix = "move --first-day back to " + max(v.Settings.Window.Ending(day).First, v.TablesBegin).String()
 	}
-	return fault.Errorf(fault.ErrPruned, "nd %s cannot be audited, as its window reaches back before %s, the first day seen; %s", day, v.Calendar.First, fix)
+	return model.Errorf(model.ErrPruned, "nd %s cannot be audited, as its window reaches back before %s, the first day seen; %s", day, v.Calendar.First, fix)
 }
 
 // WindowIsGone refuses an audit of a window that has lost a day.
-func WindowIsGone(window civil.Range) error {
-	return fault.Errorf(fault.ErrPruned, "%s cannot be recounted, as some of its days have gone from both raw and 1d; audit a later day", window)
+func WindowIsGone(window model.Range) error {
+	return model.Errorf(model.ErrPruned, "%s cannot be recounted, as some of its days have gone from both raw and 1d; audit a later day", window)
 }
 
 // NothingToAudit refuses an audit without a file of a pipeline that rolltop builds.
 func NothingToAudit(sh Shell) error {
-	return fault.Invalidf("audit needs a file of sku and UV, as this pipeline watches no tables; `%s` checks its own layers", sh.Command("verify"))
+	return model.Invalidf("audit needs a file of sku and UV, as this pipeline watches no tables; `%s` checks its own layers", sh.Command("verify"))
 }

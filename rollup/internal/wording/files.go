@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // These tell what became of the files of an ingest.
@@ -18,7 +17,7 @@ type Rewrite struct {
 	Path     string
 	Earlier  catalog.DeliveryID
 	Delivery *catalog.Delivery
-	Days     []civil.Day
+	Days     []model.Day
 	// These count the rows that those days would have.
 	RowsIfReplaced, RowsIfAppended int64
 }
@@ -55,12 +54,12 @@ func EveryRowIsBad(path string, line int64, cause string) error {
 }
 
 // TooOld refuses rows for days that are pruned.
-func TooOld(path string, rows int64, days []civil.Day, maxBad int64) error {
+func TooOld(path string, rows int64, days []model.Day, maxBad int64) error {
 	return fmt.Errorf("%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest", path, Count(rows, "row"), Days(days), maxBad)
 }
 
 // OnPrunedDay is the cause that stands for such rows among the bad ones.
-func OnPrunedDay(rows int64, day civil.Day) string {
+func OnPrunedDay(rows int64, day model.Day) string {
 	return fmt.Sprintf("%s on %s, which is pruned", Count(rows, "row"), day)
 }
 
@@ -91,11 +90,11 @@ func FilesRefused(sh Shell, all, fresh []string) error {
 	} else if rest > 0 {
 		lines = append(lines, fmt.Sprintf("and %s; `%s` lists them", Count(rest, "more refused file"), sh.Command("deliveries")))
 	}
-	return filesRefused{fault.Errorf(fault.ErrFilesFailed, "%s", strings.Join(slices.Compact(all), "\n")), strings.Join(lines, "\n")}
+	return filesRefused{model.Errorf(model.ErrFilesFailed, "%s", strings.Join(slices.Compact(all), "\n")), strings.Join(lines, "\n")}
 }
 
 // PassedOver tells of rows that a later version of a file repeats on pruned days.
-func PassedOver(path string, days []civil.Day) string {
+func PassedOver(path string, days []model.Day) string {
 	return fmt.Sprintf("the rows of %s on %s are left out: those days are pruned, and keep the counts that they have", path, Days(days))
 }
 
@@ -103,7 +102,7 @@ func PassedOver(path string, days []civil.Day) string {
 func NoRowsCount(path string) string { return path + " has no rows that count" }
 
 // NothingToReplace warns that --replace has only added a file.
-func NothingToReplace(path string, days []civil.Day) string {
+func NothingToReplace(path string, days []model.Day) string {
 	if path == source.StdinPath {
 		path = "standard input"
 	}
@@ -121,7 +120,7 @@ func Grew(by, earlier catalog.DeliveryID) string {
 }
 
 // Replaces tells of a rewrite that superseded an earlier delivery on some days.
-func Replaces(by, earlier catalog.DeliveryID, days, staying []civil.Day) string {
+func Replaces(by, earlier catalog.DeliveryID, days, staying []model.Day) string {
 	note := fmt.Sprintf("delivery %d replaces delivery %d on %s", by, earlier, Days(days))
 	if len(staying) == 0 {
 		return note

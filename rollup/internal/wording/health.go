@@ -10,11 +10,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // Problem is a problem in words.
@@ -110,11 +110,11 @@ func PathsToReread(v *catalog.View, path string) []string {
 	return paths
 }
 
-func ack(sh Shell, days []civil.Day) string {
+func ack(sh Shell, days []model.Day) string {
 	return sh.Command("ack", Span(days).String(), "--note", "REASON")
 }
 
-func refused(sh Shell, days []civil.Day, fact health.Refused) Problem {
+func refused(sh Shell, days []model.Day, fact health.Refused) Problem {
 	path := fact.Paths[0]
 	problem := Problem{
 		Kind: "refused", Message: "refused: " + fact.Refusal.Error, Brief: source.Base(path) + " was refused",
@@ -132,19 +132,19 @@ func refused(sh Shell, days []civil.Day, fact health.Refused) Problem {
 // RewrittenPath is what must be given to settle a rewrite: the file, or the whole of its partition folder.
 func RewrittenPath(path string) string { return cmp.Or(source.PartitionOf(source.Parent(path)), path) }
 
-func warned(sh Shell, v *catalog.View, days []civil.Day, fact health.Warned) Problem {
+func warned(sh Shell, v *catalog.View, days []model.Day, fact health.Warned) Problem {
 	last := days[len(days)-1]
 	warnings := lists.Map(fact.Doubts, func(d health.Doubt) Warning { return OfDoubt(sh, v, last, d) })
 	message := strings.Join(lists.Map(warnings, func(w Warning) string { return w.Message }), "; ")
 	brief := strings.Join(lists.Map(warnings, func(w Warning) string { return w.Brief }), ", ")
 	problem := Problem{Kind: "warning", Message: Days(days) + ": " + message, Brief: Days(days) + ": " + brief, Advice: warnings[0].Advice, Fix: warnings[0].Fix, Dismiss: ack(sh, days)}
 	if stray, is := fact.Doubts[0].(health.Stray); is {
-		problem.Message, problem.Brief, problem.Dismiss = message, brief, ack(sh, []civil.Day{stray.Days.First, stray.Days.Last})
+		problem.Message, problem.Brief, problem.Dismiss = message, brief, ack(sh, []model.Day{stray.Days.First, stray.Days.Last})
 	}
 	return problem
 }
 
-func notCurrent(sh Shell, v *catalog.View, days []civil.Day, fact health.NotCurrent) Problem {
+func notCurrent(sh Shell, v *catalog.View, days []model.Day, fact health.NotCurrent) Problem {
 	partitions, fix := Count(len(days), "partition"), sh.Command("run")
 	if v.Settings.IsWatched() {
 		partitions, fix = Count(len(days), layerName(fact.OfRolling)+" partition"), theirJob(sh, fact.OfRolling, days)
@@ -165,7 +165,7 @@ func Cause(v *catalog.View, fact health.NotCurrent) string {
 }
 
 // RollingCause is [Cause] for a day's nd, which may also be beyond repair.
-func RollingCause(v *catalog.View, day civil.Day, fact health.NotCurrent) string {
+func RollingCause(v *catalog.View, day model.Day, fact health.NotCurrent) string {
 	cause := Cause(v, fact)
 	if fact.State == catalog.OK || fact.State == catalog.Pruned || v.CanMerge(day) || v.Settings.IsWatched() {
 		return cause
@@ -174,7 +174,7 @@ func RollingCause(v *catalog.View, day civil.Day, fact health.NotCurrent) string
 }
 
 // RawCause says why a day's raw is damaged or empty, or nothing.
-func RawCause(sh Shell, v *catalog.View, day civil.Day) string {
+func RawCause(sh Shell, v *catalog.View, day model.Day) string {
 	switch state := v.RawState(day); {
 	case state == catalog.Damaged:
 		return RawIsGone(sh, v, day).Error()

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/model"
 )
 
 // These are the notes that a job leaves for its operator and for the run log.
@@ -54,19 +54,19 @@ func CountsBeside(sh Shell, other catalog.DeliveryID) string {
 func OperatorsNote(note string) string { return "note: " + note }
 
 // MarkedEmpty tells of days that were marked.
-func MarkedEmpty(days []civil.Day) string { return "marked " + Days(days) + " empty" }
+func MarkedEmpty(days []model.Day) string { return "marked " + Days(days) + " empty" }
 
 // NotMarked tells of days that could not be marked.
-func NotMarked(days []civil.Day) string { return "left " + Days(days) + " alone for having data" }
+func NotMarked(days []model.Day) string { return "left " + Days(days) + " alone for having data" }
 
 // Unmarked tells of marks that were taken away.
-func Unmarked(days []civil.Day) string { return Days(days) + " is no longer marked empty" }
+func Unmarked(days []model.Day) string { return Days(days) + " is no longer marked empty" }
 
 // NothingToAccept answers a needless ack.
-func NothingToAccept(days civil.Range) string { return days.String() + " has no warning to accept" }
+func NothingToAccept(days model.Range) string { return days.String() + " has no warning to accept" }
 
 // AcceptedOn tells of one thing that an ack accepted.
-func AcceptedOn(day civil.Day, what string) string {
+func AcceptedOn(day model.Day, what string) string {
 	return fmt.Sprintf("accepted on %s: %s", day, what)
 }
 
@@ -74,10 +74,10 @@ func AcceptedOn(day civil.Day, what string) string {
 func RowsAbsent(path string) string { return "the rows of " + path + " are absent" }
 
 // Accepted sums up an ack.
-func Accepted(days []civil.Day, note string) string { return "accepted " + Days(days) + ": " + note }
+func Accepted(days []model.Day, note string) string { return "accepted " + Days(days) + ": " + note }
 
 // NeedsNoRollup answers a rollup of days without rows.
-func NeedsNoRollup(days civil.Range) string {
+func NeedsNoRollup(days model.Range) string {
 	return days.String() + " has no rows, so it needs no rollup"
 }
 
@@ -85,12 +85,12 @@ func NeedsNoRollup(days civil.Range) string {
 const NothingToPrune = "nothing is old enough to prune"
 
 // Pruned tells of one layer's days that were dropped.
-func Pruned(what string, days []civil.Day, bytes int64) string {
+func Pruned(what string, days []model.Day, bytes int64) string {
 	return fmt.Sprintf("%s of %s, %s, pruned: %s", what, Count(len(days), "day"), Span(days), bytesOf(bytes))
 }
 
 // StillNeeded says why a prune kept days that were old enough.
-func StillNeeded(first civil.Day) string {
+func StillNeeded(first model.Day) string {
 	return fmt.Sprintf("days from %s on stay whatever their age, as the current window or an unfinished build needs them; 1d stays a window longer", first)
 }
 
@@ -117,7 +117,7 @@ func Unchanged(s catalog.Settings) string {
 }
 
 // RawChanged tells of days that a refresh found new, rewritten or dropped.
-func RawChanged(how catalog.ChangeKind, days []civil.Day) string {
+func RawChanged(how catalog.ChangeKind, days []model.Day) string {
 	verb := map[catalog.ChangeKind]string{
 		catalog.Added: "is new", catalog.Replaced: "was rewritten", catalog.Retracted: "was dropped",
 		catalog.Excluded: "has rows of newly excluded users", catalog.Included: "has rows that are no longer excluded",
@@ -126,7 +126,7 @@ func RawChanged(how catalog.ChangeKind, days []civil.Day) string {
 }
 
 // RawExpired tells of the oldest days having gone from a warehouse.
-func RawExpired(days []civil.Day) string {
+func RawExpired(days []model.Day) string {
 	return "raw has gone for " + Days(days) + ", the oldest, which is taken as retention: those visits still count, unless --first-day leaves them out"
 }
 
@@ -155,7 +155,7 @@ func AlsoCounts(sh Shell, id catalog.DeliveryID) string {
 }
 
 // LeftWithoutData warns that a retraction has taken all that some days had.
-func LeftWithoutData(days []civil.Day) string { return "that leaves " + Days(days) + " with no data" }
+func LeftWithoutData(days []model.Day) string { return "that leaves " + Days(days) + " with no data" }
 
 // Skipping tells of patterns that were added, and of the refusals that they closed.
 func Skipping(patterns []string, closed int) string {

@@ -7,10 +7,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // ProductsCleared is the note of a job that took the product list away.
@@ -42,20 +41,20 @@ func NoProductColumns(columns []string) error {
 func NoGroupColumn(sh Shell, title string, titles []string) error {
 	load := sh.Command("products", "FILE", "--group-col", title)
 	if len(titles) == 0 {
-		return fault.Errorf(fault.ErrNotFound, "there is no group column %q, as no product list with groups has been read; `%s` reads one", title, load)
+		return model.Errorf(model.ErrNotFound, "there is no group column %q, as no product list with groups has been read; `%s` reads one", title, load)
 	}
-	return fault.Errorf(fault.ErrNotFound, "the product list has no group column %q: use %s, or read it again with `%s`", title, strings.Join(titles, " or "), load)
+	return model.Errorf(model.ErrNotFound, "the product list has no group column %q: use %s, or read it again with `%s`", title, strings.Join(titles, " or "), load)
 }
 
 // NoGroup names some of a column's values.
 func NoGroup(sh Shell, title, value string, choices []string) error {
-	return fault.Errorf(fault.ErrNotFound, "no product has %s=%q; values are exact text, such as %s, and `%s` ranks them",
+	return model.Errorf(model.ErrNotFound, "no product has %s=%q; values are exact text, such as %s, and `%s` ranks them",
 		title, value, strings.Join(lists.Map(choices, strconv.Quote), ", "), sh.Command("top", "--by", title))
 }
 
 // NoChange says why a ranking cannot be sorted by change.
-func NoChange(sh Shell, day civil.Day) error {
-	return fault.Errorf(fault.ErrNotBuilt, "%s cannot be compared with the day before, which is pruned, unbuilt or built from other rows; `%s` builds what it can", day, sh.Command("run"))
+func NoChange(sh Shell, day model.Day) error {
+	return model.Errorf(model.ErrNotBuilt, "%s cannot be compared with the day before, which is pruned, unbuilt or built from other rows; `%s` builds what it can", day, sh.Command("run"))
 }
 
 // ReloadProducts is the command that brings back a product list which was lost.

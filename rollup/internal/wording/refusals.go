@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 // These errors refuse what a pipeline cannot answer or do, and name the command that helps.
@@ -14,85 +13,85 @@ import (
 // NoPipeline says that a store lacks the shell's pipeline.
 func NoPipeline(sh Shell, store string, others []string) error {
 	if len(others) == 0 {
-		return fault.Errorf(fault.ErrNoPipeline, "%s has no data yet; ingest some with `%s`", store, sh.Command("run", "LOGS"))
+		return model.Errorf(model.ErrNoPipeline, "%s has no data yet; ingest some with `%s`", store, sh.Command("run", "LOGS"))
 	}
-	return fault.Errorf(fault.ErrNoPipeline, "%s has no pipeline %q; pick one with --pipeline: %s", store, sh.Pipeline, strings.Join(others, ", "))
+	return model.Errorf(model.ErrNoPipeline, "%s has no pipeline %q; pick one with --pipeline: %s", store, sh.Pipeline, strings.Join(others, ", "))
 }
 
 // OutsideCalendar says that a pipeline has none of the days.
-func OutsideCalendar(sh Shell, v *catalog.View, days civil.Range) error {
+func OutsideCalendar(sh Shell, v *catalog.View, days model.Range) error {
 	switch {
 	case v.Calendar.Len() > 0:
-		return fault.Errorf(fault.ErrNotFound, "%s is outside the calendar, which runs from %s to %s", days, v.Calendar.First, v.Calendar.Last)
+		return model.Errorf(model.ErrNotFound, "%s is outside the calendar, which runs from %s to %s", days, v.Calendar.First, v.Calendar.Last)
 	case v.Settings.Warehouse != nil:
-		return fault.Errorf(fault.ErrNotFound, "pipeline %s has seen no raw partition yet; `%s` looks for them and builds the rest", sh.Pipeline, sh.Command("run"))
+		return model.Errorf(model.ErrNotFound, "pipeline %s has seen no raw partition yet; `%s` looks for them and builds the rest", sh.Pipeline, sh.Command("run"))
 	}
-	return fault.Errorf(fault.ErrNotFound, "pipeline %s has no data yet; ingest some with `%s`", sh.Pipeline, sh.Command("run", "LOGS"))
+	return model.Errorf(model.ErrNotFound, "pipeline %s has no data yet; ingest some with `%s`", sh.Pipeline, sh.Command("run", "LOGS"))
 }
 
 // RawIsGone says that a day's raw is damaged or pruned.
-func RawIsGone(sh Shell, v *catalog.View, day civil.Day) error {
+func RawIsGone(sh Shell, v *catalog.View, day model.Day) error {
 	for _, piece := range v.Raw(day).Pieces {
 		if piece.Damaged {
 			resend := Resend(sh, v.Delivery(piece.Delivery))
-			return fault.Errorf(fault.ErrDamaged, "raw %s is damaged: send delivery %d again with `%s`, or retract it", day, piece.Delivery, resend)
+			return model.Errorf(model.ErrDamaged, "raw %s is damaged: send delivery %d again with `%s`, or retract it", day, piece.Delivery, resend)
 		}
 	}
-	return fault.Errorf(fault.ErrPruned, "the raw of %s is pruned, so that can no longer be computed", day)
+	return model.Errorf(model.ErrPruned, "the raw of %s is pruned, so that can no longer be computed", day)
 }
 
 // NoDaily says why some days have no 1d to read.
-func NoDaily(sh Shell, v *catalog.View, days []civil.Day) error {
+func NoDaily(sh Shell, v *catalog.View, days []model.Day) error {
 	first, rollup := days[0], sh.Command("rollup", Span(days).String())
 	switch raw := v.Raw(first); {
 	case raw.Damaged:
 		return RawIsGone(sh, v, first)
 	case raw.Pruned:
-		return fault.Errorf(fault.ErrPruned, "the 1d of %s is pruned, so that can no longer be computed; the stored UVs of skus over the standing windows stay", Days(days))
+		return model.Errorf(model.ErrPruned, "the 1d of %s is pruned, so that can no longer be computed; the stored UVs of skus over the standing windows stay", Days(days))
 	case v.Daily(first) != nil && v.Record(first).DailyFailure == "":
-		return fault.Errorf(fault.ErrPruned, "the 1d of %s is pruned; `%s` builds it again from raw", Days(days), rollup)
+		return model.Errorf(model.ErrPruned, "the 1d of %s is pruned; `%s` builds it again from raw", Days(days), rollup)
 	case v.Settings.IsWatched():
-		return fault.Errorf(fault.ErrNotBuilt, "the watched 1d table had no %s when it was last looked at; `%s` looks again", Days(days), sh.Command("refresh"))
+		return model.Errorf(model.ErrNotBuilt, "the watched 1d table had no %s when it was last looked at; `%s` looks again", Days(days), sh.Command("refresh"))
 	}
-	return fault.Errorf(fault.ErrNotBuilt, "1d is not built for %s; `%s` builds it, and `%s` all else too", Days(days), rollup, sh.Command("run"))
+	return model.Errorf(model.ErrNotBuilt, "1d is not built for %s; `%s` builds it, and `%s` all else too", Days(days), rollup, sh.Command("run"))
 }
 
 // NoRolling says why a day has no nd to read.
-func NoRolling(sh Shell, v *catalog.View, day civil.Day) error {
+func NoRolling(sh Shell, v *catalog.View, day model.Day) error {
 	switch {
 	case v.RollingState(day) == catalog.Pruned:
-		return fault.Errorf(fault.ErrPruned, "the per-sku figures of %s are pruned", day)
+		return model.Errorf(model.ErrPruned, "the per-sku figures of %s are pruned", day)
 	case v.Settings.IsWatched():
-		return fault.Errorf(fault.ErrNotBuilt, "the watched nd table had no %s when it was last looked at; `%s` looks again", day, sh.Command("refresh"))
+		return model.Errorf(model.ErrNotBuilt, "the watched nd table had no %s when it was last looked at; `%s` looks again", day, sh.Command("refresh"))
 	case !v.CanMerge(day):
-		return fault.Errorf(fault.ErrPruned, "nd is not built for %s, and cannot be: part of its window is pruned or damaged", day)
+		return model.Errorf(model.ErrPruned, "nd is not built for %s, and cannot be: part of its window is pruned or damaged", day)
 	}
-	return fault.Errorf(fault.ErrNotBuilt, "nd is not built for %s; `%s` builds it (a rollup, then `%s`)", day, sh.Command("run"), sh.Command("merge", day.String()))
+	return model.Errorf(model.ErrNotBuilt, "nd is not built for %s; `%s` builds it (a rollup, then `%s`)", day, sh.Command("run"), sh.Command("merge", day.String()))
 }
 
 // RollupFirst refuses a merge whose window lacks a current 1d.
-func RollupFirst(sh Shell, merge civil.Range, lacking []civil.Day) error {
-	return fault.Errorf(fault.ErrNotBuilt, "the merge of %s needs a current 1d for %s; first do `%s`, or let `%s` do both",
+func RollupFirst(sh Shell, merge model.Range, lacking []model.Day) error {
+	return model.Errorf(model.ErrNotBuilt, "the merge of %s needs a current 1d for %s; first do `%s`, or let `%s` do both",
 		merge, Days(lacking), sh.Command("rollup", Span(lacking).String()), sh.Command("run"))
 }
 
 // NoSku says that a pipeline has never seen a sku.
 func NoSku(sh Shell, sku string) error {
-	return fault.Errorf(fault.ErrNotFound, "pipeline %s has never seen sku %q; ids are exact text, and `%s` lists them", sh.Pipeline, sku, sh.Command("top", "--limit", "0"))
+	return model.Errorf(model.ErrNotFound, "pipeline %s has never seen sku %q; ids are exact text, and `%s` lists them", sh.Pipeline, sku, sh.Command("top", "--limit", "0"))
 }
 
 // NoDelivery says that an id was never issued.
 func NoDelivery(sh Shell, id catalog.DeliveryID) error {
-	return fault.Errorf(fault.ErrNotFound, "there is no delivery %d; `%s` lists them", id, sh.Command("deliveries"))
+	return model.Errorf(model.ErrNotFound, "there is no delivery %d; `%s` lists them", id, sh.Command("deliveries"))
 }
 
 // CannotMove refuses to retract or restore a delivery that has a pruned day.
-func CannotMove(id catalog.DeliveryID, how catalog.ChangeKind, day civil.Day) error {
-	return fault.Errorf(fault.ErrPruned, "delivery %d cannot be %s: the raw of %s is pruned, so that day could not be counted again", id, moved(how), day)
+func CannotMove(id catalog.DeliveryID, how catalog.ChangeKind, day model.Day) error {
+	return model.Errorf(model.ErrPruned, "delivery %d cannot be %s: the raw of %s is pruned, so that day could not be counted again", id, moved(how), day)
 }
 
 // NotEmpty refuses to mark days that all have data.
-func NotEmpty(sh Shell, v *catalog.View, days civil.Range) error {
+func NotEmpty(sh Shell, v *catalog.View, days model.Range) error {
 	if v.Settings.Warehouse != nil {
 		return fmt.Errorf("%s has a raw partition, so it is not missing", days)
 	}
@@ -101,18 +100,18 @@ func NotEmpty(sh Shell, v *catalog.View, days civil.Range) error {
 
 // NoAges refuses a prune that was given no age.
 func NoAges(sh Shell) error {
-	return fault.Invalidf("say how many days to keep, as in `%s`", sh.Command("prune", "--keep-raw", "45", "--keep-1d", "90"))
+	return model.Invalidf("say how many days to keep, as in `%s`", sh.Command("prune", "--keep-raw", "45", "--keep-1d", "90"))
 }
 
 // TakesNoFiles refuses a job on deliveries in a warehouse.
 func TakesNoFiles(sh Shell, rawTable string) error {
-	return fault.Invalidf("pipeline %s reads %s in a warehouse, so it takes no files and has no deliveries; load or rewrite that table's partitions, and then do `%s`",
+	return model.Invalidf("pipeline %s reads %s in a warehouse, so it takes no files and has no deliveries; load or rewrite that table's partitions, and then do `%s`",
 		sh.Pipeline, rawTable, sh.Command("run"))
 }
 
 // NothingToRefresh refuses a refresh outside a warehouse.
 func NothingToRefresh(sh Shell) error {
-	return fault.Invalidf("pipeline %s is in no warehouse, so its status is always fresh; `%s` ingests its source", sh.Pipeline, sh.Command("run"))
+	return model.Invalidf("pipeline %s is in no warehouse, so its status is always fresh; `%s` ingests its source", sh.Pipeline, sh.Command("run"))
 }
 
 func makeAnother(sh Shell) string {

@@ -9,9 +9,8 @@ import (
 	"syscall"
 
 	"rolltop/db"
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
+	"rolltop/rollup/model"
 )
 
 // RestoreAdvice is what to do about damage that cannot be mended.
@@ -29,27 +28,27 @@ func StoreError(sh Shell, path string, err error, readable bool) error {
 	}
 	switch {
 	case errors.Is(err, db.ErrNewer):
-		return fault.Errorf(fault.ErrNewerFormat, "%s is of a %w; upgrade rolltop", path, err)
+		return model.Errorf(model.ErrNewerFormat, "%s is of a %w; upgrade rolltop", path, err)
 	case errors.Is(err, db.ErrReplaced):
-		return fault.Errorf(db.ErrReplaced, "%s was replaced, or another job wrote to it, while this job ran; the job stopped and left the file as it found it, so run it again", path)
+		return model.Errorf(db.ErrReplaced, "%s was replaced, or another job wrote to it, while this job ran; the job stopped and left the file as it found it, so run it again", path)
 	case errors.Is(err, db.ErrDamaged) && !readable:
-		return fault.Errorf(fault.ErrDamaged, "%s is %w; restore it from a backup, or move it away and ingest the logs again", path, err)
+		return model.Errorf(model.ErrDamaged, "%s is %w; restore it from a backup, or move it away and ingest the logs again", path, err)
 	case errors.Is(err, db.ErrDamaged):
-		return fault.Errorf(fault.ErrDamaged, "%s is %w; `%s` says what is affected, and `%s` rebuilds what it can", path, err, sh.Command("fsck"), sh.Command("run"))
+		return model.Errorf(model.ErrDamaged, "%s is %w; `%s` says what is affected, and `%s` rebuilds what it can", path, err, sh.Command("fsck"), sh.Command("run"))
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
-		return fault.Errorf(fs.ErrPermission, "no access to the store: %w; queries need read access to %s, and jobs write access to it and its folder", err, path)
-	case fault.IsDiskFull(err):
-		return fault.Errorf(err, "the disk has no room for %s (%w); the store is as it was before this step, so free some space and run again", path, err)
+		return model.Errorf(fs.ErrPermission, "no access to the store: %w; queries need read access to %s, and jobs write access to it and its folder", err, path)
+	case model.IsDiskFull(err):
+		return model.Errorf(err, "the disk has no room for %s (%w); the store is as it was before this step, so free some space and run again", path, err)
 	case gone(filepath.Dir(path)):
-		return fault.Errorf(fault.ErrNoStore, "there is no folder %s for the store; make it, or name another store with --db", filepath.Dir(path))
+		return model.Errorf(model.ErrNoStore, "there is no folder %s for the store; make it, or name another store with --db", filepath.Dir(path))
 	case gone(path):
-		return fault.Errorf(fault.ErrNoStore, "there is no store at %s; make one with `%s`, name another with --db, or try `rolltop demo`", path, sh.Command("run", "LOGS"))
+		return model.Errorf(model.ErrNoStore, "there is no store at %s; make one with `%s`, name another with --db, or try `rolltop demo`", path, sh.Command("run", "LOGS"))
 	}
 	return err
 }
 
 // DamagedRaw names the days of a delivery that damage took.
-func DamagedRaw(id catalog.DeliveryID, delivery *catalog.Delivery, days []civil.Day) string {
+func DamagedRaw(id catalog.DeliveryID, delivery *catalog.Delivery, days []model.Day) string {
 	return fmt.Sprintf("raw %s of delivery %d (%s), which must be sent again", Days(days), id, delivery.Path)
 }
 

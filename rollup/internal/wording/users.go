@@ -6,10 +6,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
+	"rolltop/rollup/model"
 )
 
 // NobodyToExclude is the note of an exclusion that moves no figure yet.
@@ -34,7 +33,7 @@ func ExclusionMade(id catalog.ExclusionID, e *catalog.Exclusion) string {
 }
 
 // ExclusionMoves says what an exclusion does to one pipeline.
-func ExclusionMoves(sh Shell, e *catalog.Exclusion, rows int64, days []civil.Day) string {
+func ExclusionMoves(sh Shell, e *catalog.Exclusion, rows int64, days []model.Day) string {
 	verb := "loses"
 	if !e.IsActive() {
 		verb = "gets back"
@@ -43,7 +42,7 @@ func ExclusionMoves(sh Shell, e *catalog.Exclusion, rows int64, days []civil.Day
 }
 
 // CannotRecount names the days that an exclusion cannot reach.
-func CannotRecount(pipeline string, days []civil.Day) string {
+func CannotRecount(pipeline string, days []model.Day) string {
 	return fmt.Sprintf("%s cannot recount %s, whose rows are pruned or damaged, so their figures are no longer exact", pipeline, Days(days))
 }
 
@@ -68,24 +67,24 @@ func unapplied(sh Shell, d health.Unapplied) Warning {
 
 // GlobTakesMost asks for a second confirmation.
 func GlobTakesMost(pipeline string, matched, all int64) error {
-	return fault.Errorf(fault.ErrUnconfirmed, "the glob matches %s of the %s of pipeline %s; if you mean to take out most of them, add --yes",
+	return model.Errorf(model.ErrUnconfirmed, "the glob matches %s of the %s of pipeline %s; if you mean to take out most of them, add --yes",
 		humanize.Comma(matched), Count(all, "user"), pipeline)
 }
 
 // SpikeNeedsRun refuses to look for a spike's users while days are not rolled up.
-func SpikeNeedsRun(sh Shell, pending []civil.Day) error {
-	return fault.Errorf(fault.ErrNotBuilt, "who was seen nowhere else is not known until %s is rolled up; `%s` does that", Days(pending), sh.Command("run"))
+func SpikeNeedsRun(sh Shell, pending []model.Day) error {
+	return model.Errorf(model.ErrNotBuilt, "who was seen nowhere else is not known until %s is rolled up; `%s` does that", Days(pending), sh.Command("run"))
 }
 
 // NoSpike says that a spike has no users.
-func NoSpike(sh Shell, sku string, day civil.Day) error {
-	return fault.Errorf(fault.ErrNotFound, "nobody was seen on sku %q on %s and nowhere else; `%s` lists its visitors", sku, day,
+func NoSpike(sh Shell, sku string, day model.Day) error {
+	return model.Errorf(model.ErrNotFound, "nobody was seen on sku %q on %s and nowhere else; `%s` lists its visitors", sku, day,
 		sh.Command("users", "--day", day.String(), "--window", "1", "--", sku))
 }
 
 // NoExclusion says that an id was never issued.
 func NoExclusion(sh Shell, id catalog.ExclusionID) error {
-	return fault.Errorf(fault.ErrNotFound, "there is no exclusion %d; `%s` lists them", id, sh.Command("exclusions"))
+	return model.Errorf(model.ErrNotFound, "there is no exclusion %d; `%s` lists them", id, sh.Command("exclusions"))
 }
 
 // AlreadyUndone is the note of an undo that had nothing to do.
@@ -97,7 +96,7 @@ func AlreadyUndone(id catalog.ExclusionID) string {
 func Forgot(users int) string { return "erased " + Count(users, "user") }
 
 // Erased says what an erasure takes from one pipeline.
-func Erased(pipeline string, users int, rows int64, days []civil.Day) string {
+func Erased(pipeline string, users int, rows int64, days []model.Day) string {
 	if rows == 0 {
 		return pipeline + " has no row of theirs"
 	}
@@ -117,16 +116,16 @@ func OwnerMustErase(sh Shell, w *catalog.Warehouse) string {
 
 // IDInSettings refuses an erasure that would leave an id behind.
 func IDInSettings(sh Shell) error {
-	return fault.Errorf(fault.ErrInUse, "nothing was erased, as the settings or the skipped paths of pipeline %s name one of the users; change those, or drop the pipeline, and forget again", sh.Pipeline)
+	return model.Errorf(model.ErrInUse, "nothing was erased, as the settings or the skipped paths of pipeline %s name one of the users; change those, or drop the pipeline, and forget again", sh.Pipeline)
 }
 
 // IDInGlob refuses an erasure that would leave an id behind.
 func IDInGlob(sh Shell, id catalog.ExclusionID) error {
-	return fault.Errorf(fault.ErrInUse, "nothing was erased, as the glob of exclusion %d names one of the users; run `%s`, and forget again", id, sh.Command("exclude", "--undo", fmt.Sprint(id)))
+	return model.Errorf(model.ErrInUse, "nothing was erased, as the glob of exclusion %d names one of the users; run `%s`, and forget again", id, sh.Command("exclude", "--undo", fmt.Sprint(id)))
 }
 
 // WarehouseWillLook says what an exclusion leaves for a warehouse's next run.
-func WarehouseWillLook(sh Shell, days []civil.Day) string {
+func WarehouseWillLook(sh Shell, days []model.Day) string {
 	return fmt.Sprintf("%s is not exact until `%s` has scanned %s of raw again, and rebuilt those that have these users", sh.Pipeline, sh.Command("run"), Count(len(days), "day"))
 }
 

@@ -8,11 +8,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/health"
-	"rolltop/rollup/internal/health/anomaly"
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // Warning is a warning in words. Kind is a value of the public type WarningKind.
@@ -23,7 +22,7 @@ type Warning struct {
 }
 
 // OfDoubt puts one day's warning into words.
-func OfDoubt(sh Shell, v *catalog.View, day civil.Day, doubt health.Doubt) Warning {
+func OfDoubt(sh Shell, v *catalog.View, day model.Day, doubt health.Doubt) Warning {
 	named := func(id catalog.DeliveryID) string {
 		return fmt.Sprintf("delivery %d (%s)", id, source.Base(v.Delivery(id).Path))
 	}
@@ -140,7 +139,7 @@ func MendedFilter(v *catalog.View, d *health.Unmatched) []string {
 	return conditions
 }
 
-func odd(sh Shell, v *catalog.View, day civil.Day, f health.Odd) Warning {
+func odd(sh Shell, v *catalog.View, day model.Day, f health.Odd) Warning {
 	w := Warning{Advice: "take out or replace the bad data, or else accept the day", Fix: sh.Command("deliveries")}
 	if v.Settings.Warehouse != nil {
 		w.Fix = sh.Command("status", "--days", (day-7).String()+".."+day.String())
@@ -151,18 +150,18 @@ func odd(sh Shell, v *catalog.View, day civil.Day, f health.Odd) Warning {
 	}
 	seenShare, expectedShare := percent(f.Seen), percent(f.Expected)
 	switch f.Kind {
-	case anomaly.Volume:
+	case health.Volume:
 		change := strings.Replace(fmt.Sprintf("%+.0f%%", 100*(f.Seen/max(f.Expected, 1)-1)), "-", "−", 1)
 		return say("volume", "volume "+change, "volume is "+Count(int64(math.Round(f.Seen)), "row"), humanize.Comma(int64(math.Round(max(f.Expected, 0)))))
-	case anomaly.NullShare:
+	case health.NullShare:
 		return say("null_share", "nulls "+seenShare, seenShare+" of rows have no sku or user", expectedShare)
-	case anomaly.Ratio:
+	case health.Ratio:
 		seen := fmt.Sprintf("%.1f×", f.Seen)
 		return say("ratio", "ratio "+seen, "raw→1d is "+seen, fmt.Sprintf("%.1f×", f.Expected))
-	case anomaly.RowsPerUser:
+	case health.RowsPerUser:
 		seen := fmt.Sprintf("%.1f rows a user", f.Seen)
 		return say("rows_per_user", seen, "there are "+seen, fmt.Sprintf("%.1f", f.Expected))
-	case anomaly.HeavyUser:
+	case health.HeavyUser:
 		if f.User == "" {
 			return say("heavy_user", "one user "+seenShare, "one user has "+seenShare+" of the rows", expectedShare)
 		}

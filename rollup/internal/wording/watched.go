@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // RerunVariable names the program that starts a watched pipeline's own jobs.
@@ -23,7 +22,7 @@ func layerName(rolling bool) string {
 }
 
 // Summarised tells of what a refresh found in a watched table.
-func Summarised(rolling bool, changed, repeating []civil.Day, unlisted int) (notes []string) {
+func Summarised(rolling bool, changed, repeating []model.Day, unlisted int) (notes []string) {
 	layer := layerName(rolling)
 	if len(changed) > 0 {
 		notes = append(notes, fmt.Sprintf("%s is new or rewritten for %s", layer, Days(changed)))
@@ -37,7 +36,7 @@ func Summarised(rolling bool, changed, repeating []civil.Day, unlisted int) (not
 	return notes
 }
 
-func unaudited(sh Shell, v *catalog.View, day civil.Day) Problem {
+func unaudited(sh Shell, v *catalog.View, day model.Day) Problem {
 	problem := Problem{Kind: "unaudited", Message: "nd " + day.String() + " has not been audited", Fix: sh.Command("audit", "--day", day.String())}
 	if !v.CanAudit(day) {
 		problem.Message, problem.Brief, problem.Fix = CannotAudit(v, day).Error(), "nd "+day.String()+" cannot be audited", ""
@@ -45,7 +44,7 @@ func unaudited(sh Shell, v *catalog.View, day civil.Day) Problem {
 	return problem
 }
 
-func differs(sh Shell, v *catalog.View, days []civil.Day, fact health.Differs) Problem {
+func differs(sh Shell, v *catalog.View, days []model.Day, fact health.Differs) Problem {
 	last := days[len(days)-1]
 	f := findingOf(v, last, *fact.Audit)
 	brief := "nd " + last.String() + " " + f.brief()
@@ -59,7 +58,7 @@ func differs(sh Shell, v *catalog.View, days []civil.Day, fact health.Differs) P
 	return problem
 }
 
-func wrongDaily(sh Shell, days []civil.Day, fact health.WrongDaily) Problem {
+func wrongDaily(sh Shell, days []model.Day, fact health.WrongDaily) Problem {
 	last, brief := days[len(days)-1], "1d "+Days(days)+" differs from raw"
 	return Problem{
 		Kind: "differs", Message: fmt.Sprintf("%s, for %s on %s", brief, Count(fact.Skus, "sku"), last), Brief: brief,
@@ -68,7 +67,7 @@ func wrongDaily(sh Shell, days []civil.Day, fact health.WrongDaily) Problem {
 }
 
 // theirJob is the command that has a watched pipeline's own job build some days.
-func theirJob(sh Shell, rolling bool, days []civil.Day) string {
+func theirJob(sh Shell, rolling bool, days []model.Day) string {
 	if rolling {
 		return sh.Command("merge", Span(days).String())
 	}
@@ -76,7 +75,7 @@ func theirJob(sh Shell, rolling bool, days []civil.Day) string {
 }
 
 // NoRerun refuses a build in a watched pipeline that has no program for it, and shows what the first day should hold.
-func NoRerun(sh Shell, rolling bool, days civil.Range, sql string) error {
+func NoRerun(sh Shell, rolling bool, days model.Range, sql string) error {
 	return fmt.Errorf("pipeline %s is only watched, so rolltop builds nothing; set $%s to a program that starts your own job, or run that yourself and then `%s`.\n"+
 		"This gives the rows that %s %s should hold:\n%s;", sh.Pipeline, RerunVariable, sh.Command("refresh"), layerName(rolling), days.First, sql)
 }
@@ -86,7 +85,7 @@ func RerunLine(words []string) string { return quoted(words) }
 
 // OnlyWatched refuses a setting or a flag that would need rolltop to write to the tables.
 func OnlyWatched(flag string) error {
-	return fault.Invalidf("%s makes no sense with --watch, which only reads the tables as they are", flag)
+	return model.Invalidf("%s makes no sense with --watch, which only reads the tables as they are", flag)
 }
 
 // WouldRerun tells of a rerun that a plan leaves undone.

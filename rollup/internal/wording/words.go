@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Count writes a number with its noun: "1 row", "18,220 rows".
@@ -20,11 +20,11 @@ func Count[N int | int64](n N, noun string) string {
 }
 
 // Days names ascending days, as ranges where it can, and stops before the list gets long.
-func Days(days []civil.Day) string {
+func Days(days []model.Day) string {
 	const most = 6
 	var names []string
 	left := len(days)
-	for _, run := range civil.Ranges(days) {
+	for _, run := range model.Ranges(days) {
 		if len(names) == most {
 			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), left)
 		}
@@ -34,24 +34,24 @@ func Days(days []civil.Day) string {
 }
 
 // Span returns the range from the first to the last of some ascending days.
-func Span(days []civil.Day) civil.Range {
+func Span(days []model.Day) model.Range {
 	if len(days) == 0 {
-		return civil.Range{}
+		return model.Range{}
 	}
-	return civil.Range{First: days[0], Last: days[len(days)-1]}
+	return model.Range{First: days[0], Last: days[len(days)-1]}
 }
 
 // Window writes "30 days" or "all time".
-func Window(window civil.Window) string {
-	if window == civil.AllTime {
+func Window(window model.Window) string {
+	if window == model.AllTime {
 		return "all time"
 	}
 	return Count(int(window), "day")
 }
 
 // Windows writes a list such as 7,30,all.
-func Windows(windows []civil.Window) string {
-	return strings.Join(lists.Map(windows, civil.Window.String), ",")
+func Windows(windows []model.Window) string {
+	return strings.Join(lists.Map(windows, model.Window.String), ",")
 }
 
 func when(at catalog.Time, zone *time.Location) string { return at.In(zone).Format("2006-01-02 15:04") }

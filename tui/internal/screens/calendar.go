@@ -4,33 +4,32 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/look"
+	"rolltop/rollup/model"
+	"rolltop/tui/internal/widget"
 )
 
 // calendar is the strip with a mark for each day of each layer. It remembers where it drew them, for clicks.
 type calendar struct {
-	marks look.Rect
-	first civil.Day
+	marks widget.Rect
+	first model.Day
 	step  int
 }
 
 const calendarGutter = 5
 
-func (c *calendar) dayAt(x, y int) (civil.Day, bool) {
+func (c *calendar) dayAt(x, y int) (model.Day, bool) {
 	if !c.marks.Contains(x, y) {
 		return 0, false
 	}
-	return c.first + civil.Day((x-c.marks.X)/c.step), true
+	return c.first + model.Day((x-c.marks.X)/c.step), true
 }
 
-func (c *calendar) section(e *Env, selected civil.Range, withVolume bool) look.Section {
-	section := look.Section{Title: e.Theme.Title("Calendar"), Note: e.Theme.Muted(latestUV(e.Status)), Height: 4}
+func (c *calendar) section(e *Env, selected model.Range, withVolume bool) widget.Section {
+	section := widget.Section{Title: e.Theme.Title("Calendar"), Note: e.Theme.Muted(latestUV(e.Status)), Height: 4}
 	if withVolume {
 		section.Height++
 	}
-	section.Draw = func(area look.Rect) []string { return c.draw(e, area, selected, withVolume) }
+	section.Draw = func(area widget.Rect) []string { return c.draw(e, area, selected, withVolume) }
 	return section
 }
 
@@ -38,23 +37,23 @@ func latestUV(status rollup.Status) string {
 	if status.Latest == 0 {
 		return "no UV built yet"
 	}
-	return "latest UV " + status.Latest.String() + ", " + look.DaysAgo(status.AgeDays)
+	return "latest UV " + status.Latest.String() + ", " + widget.DaysAgo(status.AgeDays)
 }
 
 // place picks the days that fit an area, and remembers where their marks go.
-func (c *calendar) place(e *Env, area look.Rect, selected civil.Range) []rollup.DayStatus {
+func (c *calendar) place(e *Env, area widget.Rect, selected model.Range) []rollup.DayStatus {
 	days := e.Status.Days
 	c.step = 1
 	if 2*len(days) <= area.W {
 		c.step = 2
 	}
-	first, end := chart.Visible(len(days), area.W, e.cursorOn(selected.First))
+	first, end := widget.Visible(len(days), area.W, e.cursorOn(selected.First))
 	days = days[first:end]
-	c.first, c.marks = days[0].Day, look.Rect{X: area.X, Y: area.Y, W: len(days) * c.step, H: area.H}
+	c.first, c.marks = days[0].Day, widget.Rect{X: area.X, Y: area.Y, W: len(days) * c.step, H: area.H}
 	return days
 }
 
-func (c *calendar) row(t *look.Theme, days []rollup.DayStatus, selected civil.Range, glyph func(int) string) string {
+func (c *calendar) row(t *widget.Theme, days []rollup.DayStatus, selected model.Range, glyph func(int) string) string {
 	var line strings.Builder
 	for i, day := range days {
 		if selected.Contains(day.Day) {
@@ -62,39 +61,39 @@ func (c *calendar) row(t *look.Theme, days []rollup.DayStatus, selected civil.Ra
 		} else {
 			line.WriteString(glyph(i))
 		}
-		line.WriteString(look.Spaces(c.step - 1))
+		line.WriteString(widget.Spaces(c.step - 1))
 	}
 	return line.String()
 }
 
 // brief is the calendar on one line, with one mark for each day.
-func (c *calendar) brief(e *Env, area look.Rect, selected civil.Range) string {
+func (c *calendar) brief(e *Env, area widget.Rect, selected model.Range) string {
 	const label = len("Mar 28 ")
 	t := e.Theme
-	days := c.place(e, look.Rect{X: area.X + label, Y: area.Y, W: area.W - 2*label, H: 1}, selected)
+	days := c.place(e, widget.Rect{X: area.X + label, Y: area.Y, W: area.W - 2*label, H: 1}, selected)
 	marks := c.row(t, days, selected, func(i int) string { return dayMark(t, e.Status, days[i]).Glyph() })
-	return t.Muted(look.Left(look.Date(days[0].Day), label)) + strings.TrimRight(marks, " ") + " " + t.Muted(look.Date(days[len(days)-1].Day))
+	return t.Muted(widget.Left(widget.Date(days[0].Day), label)) + strings.TrimRight(marks, " ") + " " + t.Muted(widget.Date(days[len(days)-1].Day))
 }
 
-func (c *calendar) draw(e *Env, area look.Rect, selected civil.Range, withVolume bool) []string {
+func (c *calendar) draw(e *Env, area widget.Rect, selected model.Range, withVolume bool) []string {
 	_, inner := area.SplitX(calendarGutter)
 	t, days, room := e.Theme, c.place(e, inner, selected), inner.W
 	labels, volumes := make([]string, len(days)), make([]int64, len(days))
 	marks := make([][3]layer, len(days))
 	for i, day := range days {
-		labels[i], volumes[i], marks[i] = look.Date(day.Day), day.Raw.Rows, layersOf(e.Theme, day)
+		labels[i], volumes[i], marks[i] = widget.Date(day.Day), day.Raw.Rows, layersOf(e.Theme, day)
 	}
 	row := func(name string, glyph func(int) string) string {
-		return t.Muted(look.Left(name, calendarGutter)) + c.row(t, days, selected, glyph)
+		return t.Muted(widget.Left(name, calendarGutter)) + c.row(t, days, selected, glyph)
 	}
-	lines := []string{look.Spaces(calendarGutter) + t.Muted(chart.Labels(labels, func(i int) int { return i * c.step }, 7, room))}
+	lines := []string{widget.Spaces(calendarGutter) + t.Muted(widget.AxisLabels(labels, func(i int) int { return i * c.step }, 7, room))}
 	if withVolume {
-		spark := chart.Blocks(volumes)
+		spark := widget.Blocks(volumes)
 		lines = append(lines, row("rows", func(i int) string { return t.Raw(string(spark[i])) }))
 	}
 	for l, name := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling} {
 		line := row(string(name), func(i int) string { return marks[i][l].mark.Glyph() })
-		if left := area.W - look.Width(line) - 2; left >= 12 {
+		if left := area.W - widget.Width(line) - 2; left >= 12 {
 			line += "  " + t.DottedWithin(left, tally(t, e.Status.Days, l)...)
 		}
 		lines = append(lines, line)
@@ -103,7 +102,7 @@ func (c *calendar) draw(e *Env, area look.Rect, selected civil.Range, withVolume
 }
 
 // tally counts a layer's days by mark, which also serves as the strip's legend. Trouble comes first.
-func tally(t *look.Theme, days []rollup.DayStatus, layer int) []string {
+func tally(t *widget.Theme, days []rollup.DayStatus, layer int) []string {
 	counts := map[string]int{}
 	for _, day := range days {
 		counts[layersOf(t, day)[layer].mark.Word]++
@@ -111,15 +110,15 @@ func tally(t *look.Theme, days []rollup.DayStatus, layer int) []string {
 	var parts []string
 	for _, mark := range Legend(t) {
 		if n := counts[mark.Word]; n > 0 {
-			parts = append(parts, mark.Ink(look.Count(n)+" "+mark.Word))
+			parts = append(parts, mark.Ink(widget.Count(n)+" "+mark.Word))
 		}
 	}
 	return parts
 }
 
 // Legend lists the marks that a partition can have, the worst first.
-func Legend(t *look.Theme) []look.Mark {
-	return []look.Mark{
+func Legend(t *widget.Theme) []widget.Mark {
+	return []widget.Mark{
 		t.State(rollup.Damaged), t.State(rollup.Failed), t.State(rollup.Missing), t.State(rollup.Stale), t.Warning(),
 		t.Trust(rollup.TrustPartial), t.Trust(rollup.TrustSuspect),
 		t.State(rollup.Running), t.State(rollup.None), t.State(rollup.OK), t.State(rollup.Empty), t.State(rollup.Pruned),

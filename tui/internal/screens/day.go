@@ -6,30 +6,28 @@ import (
 	"strconv"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/fetch"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // dayScreen is all that is known of one day.
 type dayScreen struct {
 	base
-	date civil.Day
+	date model.Day
 	// asked is the day that may be read. In a warehouse it follows date only on a key of its own.
-	asked      civil.Day
-	detail     fetch.Query[civil.Day, dayFindings]
-	deliveries *table.List[file, string]
-	users      *table.List[rollup.HeavyUser, string]
+	asked      model.Day
+	detail     widget.Query[model.Day, dayFindings]
+	deliveries *widget.List[file, string]
+	users      *widget.List[rollup.HeavyUser, string]
 	onUsers    bool
 }
 
-func newDay(env *Env, day civil.Day) *dayScreen {
+func newDay(env *Env, day model.Day) *dayScreen {
 	s := &dayScreen{base: newBase(env), date: day, asked: day, deliveries: newFileList(), onUsers: env.Remote()}
 	user := func(u rollup.HeavyUser) string { return u.User }
-	s.users = table.NewList(user, user)
-	var shown civil.Day
+	s.users = widget.NewList(user, user)
+	var shown model.Day
 	s.detail.Then = func() {
 		found := s.detail.Answer
 		s.deliveries.SetRows(filesOf(found.refusals, found.Deliveries))
@@ -50,14 +48,14 @@ func (s *dayScreen) Sync() {
 		s.asked, revision = s.date, s.Anything // for its runs
 	}
 	pipeline := s.Pipeline
-	s.detail.Want(s.reads, s.asked, revision, func(ctx context.Context, day civil.Day) (dayFindings, error) {
+	s.detail.Want(s.reads, s.asked, revision, func(ctx context.Context, day model.Day) (dayFindings, error) {
 		return investigate(ctx, pipeline, day)
 	})
 	s.deliveries.Blurred, s.users.Blurred = s.onUsers, !s.onUsers
 }
 
 func (s *dayScreen) Actions() []keys.Action {
-	step := func(by civil.Day) func() {
+	step := func(by model.Day) func() {
 		return func() {
 			if s.calendar().Contains(s.date + by) {
 				s.date += by
@@ -84,24 +82,24 @@ func (s *dayScreen) Actions() []keys.Action {
 	if s.onUsers {
 		other = "deliveries"
 	}
-	return slices.Concat(actions, s.dayActions(civil.Only(s.date)), []keys.Action{
+	return slices.Concat(actions, s.dayActions(model.Only(s.date)), []keys.Action{
 		keys.On(keys.Focus, other, func() { s.onUsers = !s.onUsers }),
 		keys.On(keys.Earlier, "day", step(-1)), keys.On(keys.Later, "day", step(1)), s.copying(copied),
 	})
 }
 
-func (s *dayScreen) Mover() table.Mover {
+func (s *dayScreen) Mover() widget.Mover {
 	return twoLists{&s.deliveries.Cursor, &s.users.Cursor, &s.onUsers}
 }
 
-func (s *dayScreen) View(area look.Rect) []string {
+func (s *dayScreen) View(area widget.Rect) []string {
 	t := s.Theme
 	status, _ := s.day(s.date)
 	states := s.states(status, area.Inner())
 	causes := append(s.causes(status, area.Inner()), s.coverage(status, area.Inner())...)
-	summary := look.Text(dayTitle(t, s.date), append(states, look.AtMost(causes, area.H/5, area.Inner())...)...)
+	summary := widget.Text(dayTitle(t, s.date), append(states, widget.AtMost(causes, area.H/5, area.Inner())...)...)
 	if s.asked != s.date || !s.detail.Ready() {
-		return t.Stack(area, summary, look.Section{Draw: func(r look.Rect) []string {
+		return t.Stack(area, summary, widget.Section{Draw: func(r widget.Rect) []string {
 			if s.asked != s.date {
 				return s.unasked(r, "this day")
 			}
@@ -109,28 +107,28 @@ func (s *dayScreen) View(area look.Rect) []string {
 		}})
 	}
 	detail := s.detail.Answer.DayDetail
-	deliveries := s.listed(t.Title("Deliveries"), "", s.deliveries.Position(), func(r look.Rect) []string {
+	deliveries := s.listed(t.Title("Deliveries"), "", s.deliveries.Position(), func(r widget.Rect) []string {
 		return s.dayDeliveries().Draw(t, r, &s.deliveries.Cursor, s.deliveries.At)
 	})
 	deliveries.Height = 1 + min(s.deliveries.Len(), max(2, area.H/7))
-	users := s.listed(t.Title("Heaviest users"), "", "", func(r look.Rect) []string {
+	users := s.listed(t.Title("Heaviest users"), "", "", func(r widget.Rect) []string {
 		return heaviestLayout(t, detail).Draw(t, r, &s.users.Cursor, s.users.At)
 	})
-	top, bottom := area.SplitY(look.StackHeight(summary, deliveries))
+	top, bottom := area.SplitY(widget.StackHeight(summary, deliveries))
 	var volume []string
 	if bottom.H >= 26 {
-		var lowest look.Rect
+		var lowest widget.Rect
 		bottom, lowest = bottom.SplitY(17)
 		volume = t.Stack(lowest, s.volume(s.date))
 	}
 	left, right := bottom.SplitX(bottom.W / 2)
-	runs := look.Section{Title: t.Title("Runs"), Draw: func(r look.Rect) []string { return s.runLines(detail.Runs, r.W) }}
+	runs := widget.Section{Title: t.Title("Runs"), Draw: func(r widget.Rect) []string { return s.runLines(detail.Runs, r.W) }}
 	users.Height = max(2, min(1+len(detail.Heaviest), bottom.H-4, bottom.H*2/3))
-	return slices.Concat(t.Stack(top, summary, deliveries), look.Beside(t.Stack(left, s.hours(detail)), t.Stack(right, users, runs)), volume)
+	return slices.Concat(t.Stack(top, summary, deliveries), widget.Beside(t.Stack(left, s.hours(detail)), t.Stack(right, users, runs)), volume)
 }
 
 // dayDeliveries gives up some columns to point out where a flood came from.
-func (s *dayScreen) dayDeliveries() table.Layout[file] {
+func (s *dayScreen) dayDeliveries() widget.Table[file] {
 	found := s.detail.Answer
 	layout := s.deliveryLayout(s.deliveries.Rows(), "No delivery has this day.")
 	if len(found.suspects) == 0 {
@@ -141,11 +139,11 @@ func (s *dayScreen) dayDeliveries() table.Layout[file] {
 			layout.Columns[i].Spare = 1
 		}
 	}
-	layout.Columns = append(layout.Columns, table.Column[file]{Title: "NOTES", Max: 22, Cell: func(d file) string {
+	layout.Columns = append(layout.Columns, widget.Column[file]{Title: "NOTES", Max: 22, Cell: func(d file) string {
 		if !slices.Contains(found.suspects, d.ID) {
 			return ""
 		}
-		return s.Theme.Warn("has " + look.Safe(found.Heaviest[0].User))
+		return s.Theme.Warn("has " + widget.Safe(found.Heaviest[0].User))
 	}})
 	return layout
 }
@@ -156,27 +154,27 @@ func (s *dayScreen) states(d rollup.DayStatus, width int) []string {
 		if ratio == nil {
 			return ""
 		}
-		return t.DottedWithin(width-44, look.Ratio(ratio)+t.Muted(" fewer than "+from), t.Muted(at))
+		return t.DottedWithin(width-44, widget.Ratio(ratio)+t.Muted(" fewer than "+from), t.Muted(at))
 	}
 	excluded := ""
 	if d.Raw.ExcludedRows > 0 {
-		excluded = look.Count(d.Raw.ExcludedRows) + t.Muted(" excluded")
+		excluded = widget.Count(d.Raw.ExcludedRows) + t.Muted(" excluded")
 	}
 	facts := [3]string{
 		t.Dotted(
-			t.Quiet(d.Raw.NullRows, t.Plain)+t.Muted(" null ("+look.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
+			t.Quiet(d.Raw.NullRows, t.Plain)+t.Muted(" null ("+widget.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
 			t.Quiet(d.Raw.BadRows, t.Warn)+t.Muted(" bad"), excluded),
 		built(d.Ratios.RawToDaily, "raw", s.clock(d.Daily.BuiltAt)),
 		built(d.Ratios.DailyToRolling, "its window's 1d", s.clock(d.Rolling.BuiltAt)),
 	}
-	digits := len(look.Count(max(d.Raw.Rows, d.Daily.Rows, d.Rolling.Rows)))
+	digits := len(widget.Count(max(d.Raw.Rows, d.Daily.Rows, d.Rolling.Rows)))
 	var lines []string
 	for i, layer := range layersOf(s.Theme, d) {
-		line := t.Strong(look.Left(string(layer.name), 5)) + look.Left(layer.mark.String(), 11)
+		line := t.Strong(widget.Left(string(layer.name), 5)) + widget.Left(layer.mark.String(), 11)
 		if layer.rows(t) != "" {
-			line += look.Right(layer.rows(t), digits) + t.Muted(" rows") + look.Right(t.Muted(look.Bytes(layer.Bytes)), 8) + "   " + facts[i]
+			line += widget.Right(layer.rows(t), digits) + t.Muted(" rows") + widget.Right(t.Muted(widget.Bytes(layer.Bytes)), 8) + "   " + facts[i]
 		}
-		lines = append(lines, look.Clip(line, width))
+		lines = append(lines, widget.Clip(line, width))
 	}
 	return lines
 }
@@ -188,7 +186,7 @@ func (s *dayScreen) runLines(runs []rollup.Run, width int) []string {
 	}
 	var lines []string
 	for _, run := range runs {
-		line := t.Outcome(run.Outcome).Glyph() + " " + t.Muted(s.clock(run.Started)) + "  " + look.Left(string(run.Op), 10)
+		line := t.Outcome(run.Outcome).Glyph() + " " + t.Muted(s.clock(run.Started)) + "  " + widget.Left(string(run.Op), 10)
 		if width >= 56 {
 			line += "  " + runGist(t, run)
 		}

@@ -6,55 +6,53 @@ import (
 	"strconv"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/rollup/model"
+	"rolltop/tui/internal/widget"
 )
 
-func (e *Env) hours(detail rollup.DayDetail) look.Section {
+func (e *Env) hours(detail rollup.DayDetail) widget.Section {
 	t := e.Theme
 	note := ""
 	if detail.Raw.NullRows > 0 {
 		note = t.Muted("with nulls")
 	}
-	return look.Section{Title: t.Title("Rows by hour"), Note: note, Draw: func(area look.Rect) []string {
+	return widget.Section{Title: t.Title("Rows by hour"), Note: note, Draw: func(area widget.Rect) []string {
 		if detail.Day == 0 {
 			return nil
 		}
 		if e.Remote() && e.Status.Settings.Input.TimeColumn == "" {
-			return look.Centered(area, []string{t.Muted("Hours need rolltop config --time-col.")})
+			return widget.Centered(area, []string{t.Muted("Hours need rolltop config --time-col.")})
 		}
 		if detail.RowsByHour == [24]int64{} {
-			return look.Centered(area, []string{t.Muted("No row has a time of day.")})
+			return widget.Centered(area, []string{t.Muted("No row has a time of day.")})
 		}
-		hours := chart.Plot{Cursor: chart.NoCursor, Ink: t.Raw, Period: 6}
+		hours := widget.Plot{Cursor: widget.NoCursor, Ink: t.Raw, Period: 6}
 		for hour, rows := range detail.RowsByHour {
-			hours.Points = append(hours.Points, chart.Point{Value: float64(rows), Label: fmt.Sprintf("%02dh", hour)})
+			hours.Points = append(hours.Points, widget.Point{Value: float64(rows), Label: fmt.Sprintf("%02dh", hour)})
 		}
 		return hours.Columns(t, area)
 	}}
 }
 
 // volume charts the raw rows of the days around one, or of the last days if that is zero.
-func (e *Env) volume(around civil.Day) look.Section {
+func (e *Env) volume(around model.Day) widget.Section {
 	t := e.Theme
 	plot := e.calendarPlot(t.Raw, around, func(d rollup.DayStatus) *float64 { return new(float64(d.Raw.Rows)) })
 	title := t.Title("Rows by day")
 	if day, ok := e.day(around); ok {
-		title += "  " + t.Accent(look.Date(around)+": "+look.Count(day.Raw.Rows))
+		title += "  " + t.Accent(widget.Date(around)+": "+widget.Count(day.Raw.Rows))
 	}
-	return look.Section{Title: title, Draw: func(area look.Rect) []string { return plot.Columns(t, area) }}
+	return widget.Section{Title: title, Draw: func(area widget.Rect) []string { return plot.Columns(t, area) }}
 }
 
-func heaviestLayout(t *look.Theme, detail rollup.DayDetail) table.Layout[rollup.HeavyUser] {
-	layout := table.Layout[rollup.HeavyUser]{Columns: []table.Column[rollup.HeavyUser]{
-		{Title: "USER", Min: 10, Max: 24, Fill: func(u rollup.HeavyUser, _ int) string { return look.Safe(u.User) }},
-		{Title: "ROWS", Right: true, Cell: func(u rollup.HeavyUser) string { return look.Count(u.Rows) }},
-		{Title: "SHARE", Right: true, Cell: func(u rollup.HeavyUser) string { return look.Share(u.Rows, detail.Raw.Rows) }},
-		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u rollup.HeavyUser) string { return look.Count(u.Skus) }},
+func heaviestLayout(t *widget.Theme, detail rollup.DayDetail) widget.Table[rollup.HeavyUser] {
+	layout := widget.Table[rollup.HeavyUser]{Columns: []widget.Column[rollup.HeavyUser]{
+		{Title: "USER", Min: 10, Max: 24, Fill: func(u rollup.HeavyUser, _ int) string { return widget.Safe(u.User) }},
+		{Title: "ROWS", Right: true, Cell: func(u rollup.HeavyUser) string { return widget.Count(u.Rows) }},
+		{Title: "SHARE", Right: true, Cell: func(u rollup.HeavyUser) string { return widget.Share(u.Rows, detail.Raw.Rows) }},
+		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u rollup.HeavyUser) string { return widget.Count(u.Skus) }},
 		{Min: 16, Spare: 2, Fill: func(u rollup.HeavyUser, width int) string {
-			return t.Raw(chart.Bar(u.Rows, detail.Heaviest[0].Rows, width))
+			return t.Raw(widget.Bar(u.Rows, detail.Heaviest[0].Rows, width))
 		}},
 	}}
 	if detail.Day != 0 {
@@ -63,36 +61,36 @@ func heaviestLayout(t *look.Theme, detail rollup.DayDetail) table.Layout[rollup.
 	return layout
 }
 
-func (s *Partitions) briefDeliveries() table.Layout[rollup.Delivery] {
-	return table.Layout[rollup.Delivery]{Columns: []table.Column[rollup.Delivery]{
+func (s *Partitions) briefDeliveries() widget.Table[rollup.Delivery] {
+	return widget.Table[rollup.Delivery]{Columns: []widget.Column[rollup.Delivery]{
 		{Title: "ID", Cell: func(d rollup.Delivery) string {
 			return deliveryMark(s.Theme, d).Glyph() + " " + strconv.Itoa(int(d.ID))
 		}},
 		{Title: "FILE", Fill: func(d rollup.Delivery, width int) string { return fileName(d.Path, width) }},
-		{Title: "ROWS", Right: true, Cell: func(d rollup.Delivery) string { return look.Count(d.Rows) }},
+		{Title: "ROWS", Right: true, Cell: func(d rollup.Delivery) string { return widget.Count(d.Rows) }},
 	}}
 }
 
 // cursorOn is the place of a day, if it is not zero, in a plot of the whole calendar.
-func (e *Env) cursorOn(day civil.Day) int {
+func (e *Env) cursorOn(day model.Day) int {
 	if !e.calendar().Contains(day) {
-		return chart.NoCursor
+		return widget.NoCursor
 	}
 	return int(day - e.calendar().First)
 }
 
 // calendarPlot has a point for every day, with the cursor on one. A nil value is unknown.
-func (e *Env) calendarPlot(ink look.Ink, cursor civil.Day, value func(rollup.DayStatus) *float64) chart.Plot {
-	plot := chart.Plot{Cursor: e.cursorOn(cursor), Ink: ink, Period: 7}
+func (e *Env) calendarPlot(ink widget.Ink, cursor model.Day, value func(rollup.DayStatus) *float64) widget.Plot {
+	plot := widget.Plot{Cursor: e.cursorOn(cursor), Ink: ink, Period: 7}
 	for _, day := range e.Status.Days {
 		plot.Points = append(plot.Points, e.point(day.Day, value(day)))
 	}
 	return plot
 }
 
-func (e *Env) point(day civil.Day, value *float64) chart.Point {
+func (e *Env) point(day model.Day, value *float64) widget.Point {
 	status, _ := e.day(day)
-	return chart.Point{Value: *cmp.Or(value, new(0.0)), Unknown: value == nil, Label: look.Date(day), Odd: len(openWarnings(status)) > 0}
+	return widget.Point{Value: *cmp.Or(value, new(0.0)), Unknown: value == nil, Label: widget.Date(day), Odd: len(openWarnings(status)) > 0}
 }
 
 // measure is a count as a plot takes it.

@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 // layer is one partition of a day as it is shown.
 type layer struct {
 	rollup.Partition
 	name rollup.Layer
-	mark look.Mark
+	mark widget.Mark
 }
 
-func layersOf(t *look.Theme, d rollup.DayStatus) [3]layer {
+func layersOf(t *widget.Theme, d rollup.DayStatus) [3]layer {
 	raw, daily, rolling := t.State(d.Raw.State), t.State(d.Daily.State), t.State(d.Rolling.State)
 	if d.Raw.State == rollup.OK && slices.ContainsFunc(d.Warnings, func(w rollup.Warning) bool { return !w.Accepted }) {
 		raw = t.Warning()
@@ -34,7 +34,7 @@ func layersOf(t *look.Theme, d rollup.DayStatus) [3]layer {
 }
 
 // dayMark sums up a day by its own trouble, and not by what its window inherits from other days.
-func dayMark(t *look.Theme, status rollup.Status, d rollup.DayStatus) look.Mark {
+func dayMark(t *widget.Theme, status rollup.Status, d rollup.DayStatus) widget.Mark {
 	for _, problem := range status.Problems {
 		if problem.Path != "" && problem.Days.Contains(d.Day) {
 			return problemMark(t, problem.Kind)
@@ -51,30 +51,30 @@ func dayMark(t *look.Theme, status rollup.Status, d rollup.DayStatus) look.Mark 
 }
 
 // strip gives a mark to each of a pipeline's last days.
-func strip(t *look.Theme, status rollup.Status, width int) string {
+func strip(t *widget.Theme, status rollup.Status, width int) string {
 	var marks strings.Builder
 	for _, day := range status.Days[max(0, len(status.Days)-width):] {
 		marks.WriteString(dayMark(t, status, day).Glyph())
 	}
-	return look.Right(marks.String(), width)
+	return widget.Right(marks.String(), width)
 }
 
-func (l layer) rows(t *look.Theme) string {
+func (l layer) rows(t *widget.Theme) string {
 	switch {
 	case l.State == rollup.OK:
-		return look.Count(l.Rows)
+		return widget.Count(l.Rows)
 	case l.Rows == 0:
 		return ""
 	}
-	return t.Muted(look.Count(l.Rows))
+	return t.Muted(widget.Count(l.Rows))
 }
 
-func dayTitle(t *look.Theme, day civil.Day) string {
+func dayTitle(t *widget.Theme, day model.Day) string {
 	return t.Title(day.String()) + t.Muted(day.Format(" Monday"))
 }
 
 // trustOf marks a day's UV over the pipeline's window, or says why it has none.
-func (s *Partitions) trustOf(d rollup.DayStatus) look.Mark {
+func (s *Partitions) trustOf(d rollup.DayStatus) widget.Mark {
 	if trust := cmp.Or(shopFigure(s.Status, d.Day).Trust, d.Rolling.Trust); trust != "" {
 		return s.Theme.Trust(trust)
 	}
@@ -85,19 +85,19 @@ func (s *Partitions) trustOf(d rollup.DayStatus) look.Mark {
 func (s *Partitions) notes(d rollup.DayStatus) (notes []string) {
 	t := s.Theme
 	for _, warning := range openWarnings(d) {
-		notes = append(notes, t.Warn(look.Safe(warning.Brief)))
+		notes = append(notes, t.Warn(widget.Safe(warning.Brief)))
 	}
 	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(rollup.OK), t.Warning().Word}, own.Word) {
 		notes = append(notes, own.Ink(own.Word))
 	}
 	if d.Raw.ExcludedRows > 0 {
-		notes = append(notes, t.Muted(look.Count(d.Raw.ExcludedRows)+" excluded"))
+		notes = append(notes, t.Muted(widget.Count(d.Raw.ExcludedRows)+" excluded"))
 	}
 	if s.warmingUp(d.Day) {
 		notes = append(notes, t.Muted("warming up"))
 	}
 	if d.Note != "" {
-		notes = append(notes, t.Muted("“"+look.Safe(d.Note)+"”"))
+		notes = append(notes, t.Muted("“"+widget.Safe(d.Note)+"”"))
 	}
 	return notes
 }
@@ -109,8 +109,8 @@ func (s *Partitions) explain(d rollup.DayStatus, width int) []string {
 	}
 	t := s.Theme
 	flow := fmt.Sprintf("%s of raw became %s in 1d; the window holds %s.",
-		look.Plural(d.Raw.Rows, "row"), look.Plural(d.Daily.Rows, "pair"), look.Count(d.Rolling.Rows))
-	return append(s.coverage(d, width), look.Hang("  ", flow, width, t.Muted)...)
+		widget.Plural(d.Raw.Rows, "row"), widget.Plural(d.Daily.Rows, "pair"), widget.Count(d.Rolling.Rows))
+	return append(s.coverage(d, width), widget.Hang("  ", flow, width, t.Muted)...)
 }
 
 func (e *Env) coverage(d rollup.DayStatus, width int) []string {
@@ -120,10 +120,10 @@ func (e *Env) coverage(d rollup.DayStatus, width int) []string {
 	}
 	figure := cmp.Or(shopFigure(e.Status, d.Day), rollup.ShopFigure{Window: nd.Window, Trust: nd.Trust})
 	covered := figure.Window.Ending(d.Day).Intersect(e.calendar())
-	says := fmt.Sprintf("UV over %s is %s", look.Plural(covered.Len(), "day"), figure.Trust)
+	says := fmt.Sprintf("UV over %s is %s", widget.Plural(covered.Len(), "day"), figure.Trust)
 	switch missing := e.missingIn(covered); {
 	case missing > 0:
-		says += ": a lower bound, with " + look.Plural(missing, "day") + " missing"
+		says += ": a lower bound, with " + widget.Plural(missing, "day") + " missing"
 	case figure.Trust == rollup.TrustPartial:
 		says += ": a lower bound"
 	case figure.Trust == rollup.TrustSuspect:
@@ -132,22 +132,22 @@ func (e *Env) coverage(d rollup.DayStatus, width int) []string {
 	if says += "."; e.warmingUp(d.Day) {
 		says += " The window is still warming up."
 	}
-	return look.Hang(e.Theme.Trust(figure.Trust).Glyph()+" ", says, width, e.Theme.Plain)
+	return widget.Hang(e.Theme.Trust(figure.Trust).Glyph()+" ", says, width, e.Theme.Plain)
 }
 
 // causes gives a sentence for each warning and for each layer that is not as it should be.
 func (e *Env) causes(d rollup.DayStatus, width int) []string {
 	t := e.Theme
 	var lines []string
-	say := func(mark look.Mark, sentence string, ink look.Ink) {
-		lines = append(lines, look.Hang(mark.Glyph()+" ", sentence, width, ink)...)
+	say := func(mark widget.Mark, sentence string, ink widget.Ink) {
+		lines = append(lines, widget.Hang(mark.Glyph()+" ", sentence, width, ink)...)
 	}
 	for _, warning := range openWarnings(d) {
 		say(t.Warning(), warning.Message, t.Plain)
 	}
 	for _, problem := range e.Status.Problems {
 		if (problem.Path != "" || problem.Kind == rollup.ProblemReadEarly) && problem.Days.Contains(d.Day) {
-			say(problemMark(t, problem.Kind), look.WithoutFolders(problem.Message), t.Plain)
+			say(problemMark(t, problem.Kind), widget.WithoutFolders(problem.Message), t.Plain)
 		}
 	}
 	said := map[string]bool{}
@@ -159,11 +159,11 @@ func (e *Env) causes(d rollup.DayStatus, width int) []string {
 	}
 	for _, warning := range d.Warnings {
 		if warning.Accepted {
-			say(look.Mark{Shape: t.Warning().Shape, Ink: t.Muted}, "Accepted: "+warning.Message, t.Muted)
+			say(widget.Mark{Shape: t.Warning().Shape, Ink: t.Muted}, "Accepted: "+warning.Message, t.Muted)
 		}
 	}
 	if d.Note != "" {
-		lines = append(lines, look.Hang("  ", "“"+d.Note+"”", width, t.Muted)...)
+		lines = append(lines, widget.Hang("  ", "“"+d.Note+"”", width, t.Muted)...)
 	}
 	return lines
 }
@@ -188,6 +188,6 @@ func (e *Env) cause(d rollup.DayStatus, l layer) string {
 }
 
 // warmingUp reports whether the pipeline's window, ending on a day, reaches back before the calendar.
-func (e *Env) warmingUp(day civil.Day) bool {
+func (e *Env) warmingUp(day model.Day) bool {
 	return int(day-e.calendar().First)+1 < int(e.Status.Window)
 }

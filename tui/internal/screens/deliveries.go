@@ -10,12 +10,8 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // file is a delivery or, if refusal is set, a file that did not become one.
@@ -42,8 +38,8 @@ func (f file) id() string {
 	return strconv.Itoa(int(f.ID))
 }
 
-func newFileList() *table.List[file, string] {
-	return table.NewList(file.id, func(f file) string {
+func newFileList() *widget.List[file, string] {
+	return widget.NewList(file.id, func(f file) string {
 		return fmt.Sprint(f.ID, " ", f.Path, " ", f.Days, " ", cmp.Or(f.State, "refused"))
 	})
 }
@@ -51,8 +47,8 @@ func newFileList() *table.List[file, string] {
 // Deliveries lists the refused files and the ingested ones.
 type Deliveries struct {
 	base
-	query fetch.Query[whole, []file]
-	rows  *table.List[file, string]
+	query widget.Query[whole, []file]
+	rows  *widget.List[file, string]
 }
 
 // NewDeliveries returns the fourth screen.
@@ -116,10 +112,10 @@ func (e *Env) deliveryActions(d rollup.Delivery) (actions []keys.Action) {
 }
 
 // Mover implements [Screen].
-func (s *Deliveries) Mover() table.Mover { return s.rows }
+func (s *Deliveries) Mover() widget.Mover { return s.rows }
 
 // View implements [Screen].
-func (s *Deliveries) View(area look.Rect) []string {
+func (s *Deliveries) View(area widget.Rect) []string {
 	t := s.Theme
 	empty := "No file has been ingested. Press i to ingest a file or a folder."
 	switch {
@@ -128,7 +124,7 @@ func (s *Deliveries) View(area look.Rect) []string {
 	case s.ReadOnly:
 		empty = "No file has been ingested."
 	}
-	sections := []look.Section{s.listed(t.Title("Deliveries"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+	sections := []widget.Section{s.listed(t.Title("Deliveries"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
 		if !s.query.Ready() && !s.Remote() {
 			return s.pending(r, s.query.Err)
 		}
@@ -142,20 +138,20 @@ func (s *Deliveries) View(area look.Rect) []string {
 	return t.Stack(area, sections...)
 }
 
-func deliveryMark(t *look.Theme, d rollup.Delivery) look.Mark {
+func deliveryMark(t *widget.Theme, d rollup.Delivery) widget.Mark {
 	switch {
 	case d.ID == 0:
 		return problemMark(t, rollup.ProblemRefused)
 	case d.State == rollup.Retracted:
-		return look.Mark{Shape: "○", Word: string(d.State), Ink: t.Muted}
+		return widget.Mark{Shape: "○", Word: string(d.State), Ink: t.Muted}
 	case d.Damaged:
 		return t.State(rollup.Damaged)
 	case d.Pruned:
 		return t.State(rollup.Pruned)
 	case len(d.Superseded) >= max(1, d.Days.Len()):
-		return look.Mark{Shape: "–", Word: "replaced", Ink: t.Muted}
+		return widget.Mark{Shape: "–", Word: "replaced", Ink: t.Muted}
 	}
-	return look.Mark{Shape: "●", Word: string(d.State), Ink: t.Good}
+	return widget.Mark{Shape: "●", Word: string(d.State), Ink: t.Good}
 }
 
 // fileName keeps the folder only where that is what names the day.
@@ -164,10 +160,10 @@ func fileName(path string, width int) string {
 	if folder := filepath.Base(filepath.Dir(path)); strings.Contains(folder, "=") {
 		name = folder + "/" + name
 	}
-	return look.ClipPath(name, width)
+	return widget.ClipPath(name, width)
 }
 
-func (e *Env) deliveryLayout(all []file, empty string) table.Layout[file] {
+func (e *Env) deliveryLayout(all []file, empty string) widget.Table[file] {
 	t := e.Theme
 	nameWidth := min(max(12, e.Body.W-50), 56)
 	var most int64
@@ -177,22 +173,22 @@ func (e *Env) deliveryLayout(all []file, empty string) table.Layout[file] {
 	stored := func(cell func(file) string) func(file) string {
 		return func(f file) string {
 			if f.refusal != nil {
-				return t.Muted(look.Absent)
+				return t.Muted(widget.Absent)
 			}
 			return cell(f)
 		}
 	}
-	return table.Layout[file]{Empty: empty, Columns: []table.Column[file]{
+	return widget.Table[file]{Empty: empty, Columns: []widget.Column[file]{
 		{Title: "ID", Right: true, Cell: stored(func(f file) string { return t.Muted(f.id()) })},
 		{Title: "STATE", Cell: func(f file) string { return deliveryMark(t, f.Delivery).String() }},
 		{Title: "FILE", Max: nameWidth, Cell: func(f file) string { return fileName(f.Path, nameWidth) }},
-		{Title: "DAYS", Cell: func(f file) string { return look.Dates(f.Days) }},
-		{Title: "ROWS", Right: true, Cell: stored(func(f file) string { return look.Count(f.Rows) })},
+		{Title: "DAYS", Cell: func(f file) string { return widget.Dates(f.Days) }},
+		{Title: "ROWS", Right: true, Cell: stored(func(f file) string { return widget.Count(f.Rows) })},
 		{Min: 12, Max: 60, Spare: 4, Fill: func(f file, width int) string {
 			if f.State == rollup.Retracted {
-				return t.Faint(chart.Bar(f.Rows, most, width))
+				return t.Faint(widget.Bar(f.Rows, most, width))
 			}
-			return t.Raw(chart.Bar(f.Rows, most, width))
+			return t.Raw(widget.Bar(f.Rows, most, width))
 		}},
 		{Title: "NULLS", Right: true, Spare: 1, Cell: stored(func(f file) string { return t.Quiet(f.NullRows, t.Plain) })},
 		{Title: "BAD", Right: true, Cell: stored(func(f file) string { return t.Quiet(f.BadRows, t.Warn) })},
@@ -200,27 +196,27 @@ func (e *Env) deliveryLayout(all []file, empty string) table.Layout[file] {
 	}}
 }
 
-func (s *Deliveries) aboutFile(f file, width int) look.Section {
+func (s *Deliveries) aboutFile(f file, width int) widget.Section {
 	if f.refusal == nil {
 		return s.aboutDelivery(f.Delivery, width)
 	}
 	t := s.Theme
-	cause := look.AtMost(look.Wrap(look.WithoutFolders(f.refusal.Error), width, t.Plain), 3, width)
-	return look.Text(deliveryMark(t, f.Delivery).String(), append(cause, t.Muted(look.ClipPath(f.Path, width)))...)
+	cause := widget.AtMost(widget.Wrap(widget.WithoutFolders(f.refusal.Error), width, t.Plain), 3, width)
+	return widget.Text(deliveryMark(t, f.Delivery).String(), append(cause, t.Muted(widget.ClipPath(f.Path, width)))...)
 }
 
-func (e *Env) aboutDelivery(d rollup.Delivery, width int) look.Section {
+func (e *Env) aboutDelivery(d rollup.Delivery, width int) widget.Section {
 	t := e.Theme
 	lines := []string{
-		look.ClipPath(d.Path, width),
-		t.DottedWithin(width, d.Days.String(), look.Plural(d.Rows, "row"), t.Muted(look.Share(d.NullRows, d.Rows+d.NullRows)+" null"),
-			t.Muted(look.Safe(d.Format)), t.Muted("ingested "+e.clock(d.At))),
+		widget.ClipPath(d.Path, width),
+		t.DottedWithin(width, d.Days.String(), widget.Plural(d.Rows, "row"), t.Muted(widget.Share(d.NullRows, d.Rows+d.NullRows)+" null"),
+			t.Muted(widget.Safe(d.Format)), t.Muted("ingested "+e.clock(d.At))),
 	}
 	switch {
 	case d.Damaged:
 		lines = append(lines, t.Bad("Its rows are damaged. Ingest the same file again to heal them."))
 	case len(d.Superseded) > 0:
-		lines = append(lines, t.Muted("A later delivery replaced it on "+report.Days(d.Superseded)))
+		lines = append(lines, t.Muted("A later delivery replaced it on "+dayList(d.Superseded)))
 	}
-	return look.Text(t.Title(fmt.Sprintf("Delivery %d", d.ID))+"  "+deliveryMark(t, d).String(), lines...)
+	return widget.Text(t.Title(fmt.Sprintf("Delivery %d", d.ID))+"  "+deliveryMark(t, d).String(), lines...)
 }

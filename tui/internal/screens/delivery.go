@@ -6,24 +6,22 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // deliveryScreen shows one delivery and the rows that it let through uncounted.
 type deliveryScreen struct {
 	base
 	delivery rollup.Delivery
-	all      fetch.Query[whole, []rollup.Delivery]
-	query    fetch.Query[rollup.DeliveryID, []rollup.BadRow]
-	rows     *table.List[rollup.BadRow, int64]
+	all      widget.Query[whole, []rollup.Delivery]
+	query    widget.Query[rollup.DeliveryID, []rollup.BadRow]
+	rows     *widget.List[rollup.BadRow, int64]
 }
 
 func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
 	s := &deliveryScreen{base: newBase(env), delivery: delivery}
-	s.rows = table.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
+	s.rows = widget.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	s.all.Then = func() {
 		if at := slices.IndexFunc(s.all.Answer, func(d rollup.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
@@ -45,21 +43,21 @@ func (s *deliveryScreen) Actions() []keys.Action {
 	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true), []keys.Action{s.copying(s.delivery.Path)})
 }
 
-func (s *deliveryScreen) Mover() table.Mover { return s.rows }
+func (s *deliveryScreen) Mover() widget.Mover { return s.rows }
 
-func (s *deliveryScreen) View(area look.Rect) []string {
+func (s *deliveryScreen) View(area widget.Rect) []string {
 	t, width := s.Theme, area.Inner()
-	layout := table.Layout[rollup.BadRow]{
+	layout := widget.Table[rollup.BadRow]{
 		Empty: orNoMatch(s.rows.Filter(), "Every row of this file could be read."),
-		Columns: []table.Column[rollup.BadRow]{
-			{Title: "LINE", Right: true, Cell: func(r rollup.BadRow) string { return t.Muted(look.Count(r.Line)) }},
-			{Title: "CAUSE", Max: width / 2, Cell: func(r rollup.BadRow) string { return t.Warn(look.Safe(r.Cause)) }},
-			{Title: "TEXT", Fill: func(r rollup.BadRow, _ int) string { return look.Safe(r.Text) }},
+		Columns: []widget.Column[rollup.BadRow]{
+			{Title: "LINE", Right: true, Cell: func(r rollup.BadRow) string { return t.Muted(widget.Count(r.Line)) }},
+			{Title: "CAUSE", Max: width / 2, Cell: func(r rollup.BadRow) string { return t.Warn(widget.Safe(r.Cause)) }},
+			{Title: "TEXT", Fill: func(r rollup.BadRow, _ int) string { return widget.Safe(r.Text) }},
 		},
 	}
-	sections := []look.Section{
+	sections := []widget.Section{
 		s.aboutDelivery(s.delivery, width),
-		s.listed(t.Title("Bad rows"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+		s.listed(t.Title("Bad rows"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
 			if !s.query.Ready() {
 				return s.pending(r, s.query.Err)
 			}
@@ -67,8 +65,8 @@ func (s *deliveryScreen) View(area look.Rect) []string {
 		}),
 	}
 	if row, ok := s.rows.Selected(); ok {
-		lines := append(look.Wrap(row.Cause, width, t.Warn), look.Wrap(row.Text, width, t.Plain)...)
-		detail := look.Text(t.Title("Line "+look.Count(row.Line)), look.AtMost(lines, 4, width)...)
+		lines := append(widget.Wrap(row.Cause, width, t.Warn), widget.Wrap(row.Text, width, t.Plain)...)
+		detail := widget.Text(t.Title("Line "+widget.Count(row.Line)), widget.AtMost(lines, 4, width)...)
 		detail.Height = 4
 		sections = append(sections, detail)
 	}

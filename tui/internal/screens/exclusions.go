@@ -6,23 +6,21 @@ import (
 
 	"rolltop/rollup"
 	"rolltop/rollup/sheet"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // exclusionsScreen lists the store's exclusions, newest first.
 type exclusionsScreen struct {
 	base
-	query fetch.Query[whole, []rollup.Exclusion]
-	rows  *table.List[rollup.Exclusion, rollup.ExclusionID]
+	query widget.Query[whole, []rollup.Exclusion]
+	rows  *widget.List[rollup.Exclusion, rollup.ExclusionID]
 }
 
 // NewExclusions returns the list of the users who are left out of every count.
 func NewExclusions(env *Env) Screen {
 	s := &exclusionsScreen{base: newBase(env)}
-	s.rows = table.NewList(func(e rollup.Exclusion) rollup.ExclusionID { return e.ID },
+	s.rows = widget.NewList(func(e rollup.Exclusion) rollup.ExclusionID { return e.ID },
 		func(e rollup.Exclusion) string {
 			return fmt.Sprint(sheet.WhichUsers(e).Shown, " ", e.Note, " ", e.State)
 		})
@@ -48,12 +46,12 @@ func (s *exclusionsScreen) Actions() []keys.Action {
 	return append(actions, s.filterActions(s.rows, true)...)
 }
 
-func (s *exclusionsScreen) Mover() table.Mover { return s.rows }
+func (s *exclusionsScreen) Mover() widget.Mover { return s.rows }
 
-func (s *exclusionsScreen) View(area look.Rect) []string {
+func (s *exclusionsScreen) View(area widget.Rect) []string {
 	t := s.Theme
 	type row = rollup.Exclusion
-	layout := table.Layout[row]{Empty: orNoMatch(s.rows.Filter(), "Nobody is excluded."), Columns: []table.Column[row]{
+	layout := widget.Table[row]{Empty: orNoMatch(s.rows.Filter(), "Nobody is excluded."), Columns: []widget.Column[row]{
 		{Title: "ID", Right: true, Cell: func(e row) string { return t.Muted(fmt.Sprint(e.ID)) }},
 		{Title: "STATE", Cell: func(e row) string {
 			if e.State == rollup.ExclusionActive {
@@ -61,13 +59,13 @@ func (s *exclusionsScreen) View(area look.Rect) []string {
 			}
 			return t.State(rollup.Empty).Named(string(e.State)).String()
 		}},
-		{Title: "USERS", Right: true, Cell: func(e row) string { return look.Count(e.Users) }},
-		{Title: "WHICH", Max: area.W / 3, Cell: func(e row) string { return look.Safe(sheet.WhichUsers(e).Shown) }},
+		{Title: "USERS", Right: true, Cell: func(e row) string { return widget.Count(e.Users) }},
+		{Title: "WHICH", Max: area.W / 3, Cell: func(e row) string { return widget.Safe(sheet.WhichUsers(e).Shown) }},
 		{Title: "MADE", Spare: 1, Cell: func(e row) string { return t.Muted(s.clock(e.At)) }},
-		{Title: "BY", Max: 24, Spare: 2, Cell: func(e row) string { return t.Muted(look.Safe(e.Who)) }},
-		{Title: "NOTE", Min: 16, Fill: func(e row, _ int) string { return look.Safe(e.Note) }},
+		{Title: "BY", Max: 24, Spare: 2, Cell: func(e row) string { return t.Muted(widget.Safe(e.Who)) }},
+		{Title: "NOTE", Min: 16, Fill: func(e row, _ int) string { return widget.Safe(e.Note) }},
 	}}
-	return t.Stack(area, s.listed(t.Title("Exclusions")+"  "+t.Muted("of every pipeline"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+	return t.Stack(area, s.listed(t.Title("Exclusions")+"  "+t.Muted("of every pipeline"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
 		if !s.query.Ready() {
 			return s.pending(r, s.query.Err)
 		}

@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/look"
+	"rolltop/rollup/model"
+	"rolltop/tui/internal/widget"
 )
 
 // movement is why a sku's UV is what it is: before + entered − expired = after.
@@ -19,7 +18,7 @@ type story struct {
 	*Env
 	history  rollup.SkuHistory
 	restated []rollup.Restatement
-	cursor   civil.Day
+	cursor   model.Day
 }
 
 // subject is the sku and its name.
@@ -54,8 +53,8 @@ func (s story) equation() string {
 	if !ok {
 		return t.Muted(noMovement)
 	}
-	return look.Count(m.before) + t.Muted(" the day before  ") + t.Good("+ "+look.Count(m.entered)) + t.Muted(" entered  ") +
-		t.Bad("− "+look.Count(m.expired)) + t.Muted(" expired  = ") + t.Strong(look.Count(m.after)+" UV")
+	return widget.Count(m.before) + t.Muted(" the day before  ") + t.Good("+ "+widget.Count(m.entered)) + t.Muted(" entered  ") +
+		t.Bad("− "+widget.Count(m.expired)) + t.Muted(" expired  = ") + t.Strong(widget.Count(m.after)+" UV")
 }
 
 // ledger writes it as a sum.
@@ -63,34 +62,34 @@ func (s story) ledger(width int) []string {
 	t := s.Theme
 	m, ok := s.movement()
 	if !ok {
-		return look.Wrap(noMovement, width, t.Muted)
+		return widget.Wrap(noMovement, width, t.Muted)
 	}
-	digits := len(look.Count(max(m.before, m.after)))
-	line := func(sign string, n int64, ink look.Ink, meaning string) string {
-		return ink(sign+" "+look.Right(look.Count(n), digits)) + "  " + t.Muted(meaning)
+	digits := len(widget.Count(max(m.before, m.after)))
+	line := func(sign string, n int64, ink widget.Ink, meaning string) string {
+		return ink(sign+" "+widget.Right(widget.Count(n), digits)) + "  " + t.Muted(meaning)
 	}
 	return []string{
-		line(" ", m.before, t.Plain, "UV on "+look.Date(s.cursor-1)),
+		line(" ", m.before, t.Plain, "UV on "+widget.Date(s.cursor-1)),
 		line("+", m.entered, t.Good, "entered the window"),
 		line("−", m.expired, t.Bad, "expired from it"),
-		line("=", m.after, t.Strong, "UV on "+look.Date(s.cursor)),
+		line("=", m.after, t.Strong, "UV on "+widget.Date(s.cursor)),
 	}
 }
 
-func (s story) uvChart() look.Section {
+func (s story) uvChart() widget.Section {
 	t, plot := s.Theme, s.plot(s.Theme.Rolling, func(d rollup.SkuDay) *int64 { return d.UV })
 	for i, day := range s.history.Days {
 		plot.Points[i].Restated = slices.ContainsFunc(s.restated, func(r rollup.Restatement) bool { return r.Day == day.Day })
 	}
-	return look.Section{
-		Title: t.Title("UV over the window"), Note: t.Accent(look.Date(s.cursor) + ": " + look.Optional(s.today().UV)),
-		Draw: func(area look.Rect) []string { return plot.Line(t, area) },
+	return widget.Section{
+		Title: t.Title("UV over the window"), Note: t.Accent(widget.Date(s.cursor) + ": " + widget.Optional(s.today().UV)),
+		Draw: func(area widget.Rect) []string { return plot.Line(t, area) },
 	}
 }
 
 // restatements says how and why the figure under the cursor moved, the latest move first. It keeps its height as the
 // cursor moves, and is absent only if no day of the chart was restated.
-func (s story) restatements(width, height int) []look.Section {
+func (s story) restatements(width, height int) []widget.Section {
 	if len(s.restated) == 0 {
 		return nil
 	}
@@ -98,28 +97,28 @@ func (s story) restatements(width, height int) []look.Section {
 	var lines []string
 	for _, r := range slices.Backward(s.restated) {
 		if r.Day == s.cursor {
-			move := look.Count(r.Before) + " → " + t.Strong(look.Count(r.After)) + "  "
-			lines = append(lines, look.Hang(move, fmt.Sprintf("run %d: %s", r.Run, strings.Join(r.Causes, "; ")), width, t.Plain)...)
+			move := widget.Count(r.Before) + " → " + t.Strong(widget.Count(r.After)) + "  "
+			lines = append(lines, widget.Hang(move, fmt.Sprintf("run %d: %s", r.Run, strings.Join(r.Causes, "; ")), width, t.Plain)...)
 		}
 	}
 	if len(lines) == 0 {
-		lines = look.Wrap(fmt.Sprintf("Not this day. Step to one with a %s on the axis for before, after and cause.", mark.Shape), width, t.Muted)
+		lines = widget.Wrap(fmt.Sprintf("Not this day. Step to one with a %s on the axis for before, after and cause.", mark.Shape), width, t.Muted)
 	}
-	section := look.Text(mark.Glyph()+" "+t.Title("Restated"), look.AtMost(lines, height, width)...)
+	section := widget.Text(mark.Glyph()+" "+t.Title("Restated"), widget.AtMost(lines, height, width)...)
 	section.Height = height
-	return []look.Section{section}
+	return []widget.Section{section}
 }
 
-func (s story) dailyChart() look.Section {
+func (s story) dailyChart() widget.Section {
 	t, plot, day := s.Theme, s.plot(s.Theme.Daily, func(d rollup.SkuDay) *int64 { return d.DailyUV }), s.today()
-	return look.Section{
-		Title: t.Title("UV of each day"), Note: t.Dotted(t.Accent(look.Date(s.cursor)+": "+look.Optional(day.DailyUV)), t.Muted("PV "+look.Optional(day.PV))),
-		Draw: func(area look.Rect) []string { return plot.Columns(t, area) },
+	return widget.Section{
+		Title: t.Title("UV of each day"), Note: t.Dotted(t.Accent(widget.Date(s.cursor)+": "+widget.Optional(day.DailyUV)), t.Muted("PV "+widget.Optional(day.PV))),
+		Draw: func(area widget.Rect) []string { return plot.Columns(t, area) },
 	}
 }
 
-func (s story) plot(ink look.Ink, figure func(rollup.SkuDay) *int64) chart.Plot {
-	plot := chart.Plot{Cursor: s.cursorIndex(), Ink: ink, Period: 7}
+func (s story) plot(ink widget.Ink, figure func(rollup.SkuDay) *int64) widget.Plot {
+	plot := widget.Plot{Cursor: s.cursorIndex(), Ink: ink, Period: 7}
 	for _, day := range s.history.Days {
 		point := s.point(day.Day, measure(figure(day)))
 		status, _ := s.day(day.Day)
@@ -151,12 +150,12 @@ func (s *skuScreen) reachLine(recency []int64, width int) string {
 	t := s.Theme
 	var parts []string
 	for _, r := range reaches(recency) {
-		parts = append(parts, t.Muted(look.Count(r.days)+"-day ")+look.Count(r.uv))
+		parts = append(parts, t.Muted(widget.Count(r.days)+"-day ")+widget.Count(r.uv))
 	}
 	line := t.Dotted(parts...)
 	const label = "last seen "
-	if room := width - look.Width(line) - len(label) - 3; room >= 7 && len(recency) > 1 {
-		return look.Spread(line, t.Muted(label)+t.Daily(string(chart.Blocks(reversed(recency[:min(room, len(recency))])))), width)
+	if room := width - widget.Width(line) - len(label) - 3; room >= 7 && len(recency) > 1 {
+		return widget.Spread(line, t.Muted(label)+t.Daily(string(widget.Blocks(reversed(recency[:min(room, len(recency))])))), width)
 	}
 	return line
 }
@@ -166,8 +165,8 @@ func (s *skuScreen) reachBars(recency []int64, width int) []string {
 	var lines []string
 	for _, r := range all {
 		total := all[len(all)-1].uv
-		line := t.Muted(look.Right(look.Count(r.days)+"-day", 7)) + "  " + look.Right(look.Count(r.uv), len(look.Count(total))) + "  "
-		lines = append(lines, line+t.Rolling(chart.Bar(r.uv, total, width-look.Width(line))))
+		line := t.Muted(widget.Right(widget.Count(r.days)+"-day", 7)) + "  " + widget.Right(widget.Count(r.uv), len(widget.Count(total))) + "  "
+		lines = append(lines, line+t.Rolling(widget.Bar(r.uv, total, width-widget.Width(line))))
 	}
 	return lines
 }

@@ -3,16 +3,16 @@ package screens
 import (
 	"slices"
 
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // twoLists moves whichever of two lists has the focus, and lets a click move the focus.
 type twoLists struct {
-	first, second *table.Cursor
+	first, second *widget.Cursor
 	onSecond      *bool
 }
 
-func (l twoLists) focused() *table.Cursor {
+func (l twoLists) focused() *widget.Cursor {
 	if *l.onSecond {
 		return l.second
 	}

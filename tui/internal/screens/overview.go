@@ -7,11 +7,10 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // Summary is what the overview knows of one pipeline.
@@ -42,18 +41,18 @@ type Overview struct {
 	// Env is that of the pipeline that [Overview.Selected] names. The dashboard keeps it so.
 	*Env
 	// open leaves the overview for the selected pipeline, and for one of its days if that is not zero.
-	open       func(civil.Day)
-	pipelines  *table.List[Summary, string]
-	problems   *table.List[pipelineProblem, string]
+	open       func(model.Day)
+	pipelines  *widget.List[Summary, string]
+	problems   *widget.List[pipelineProblem, string]
 	onProblems bool
-	top        fetch.Query[*rollup.Pipeline, rollup.Ranking]
+	top        widget.Query[*rollup.Pipeline, rollup.Ranking]
 }
 
 // NewOverview returns the overview.
-func NewOverview(open func(civil.Day)) *Overview {
+func NewOverview(open func(model.Day)) *Overview {
 	name := func(s Summary) string { return s.Name }
 	id := func(p pipelineProblem) string { return fmt.Sprint(p.pipeline, p.Kind, p.Days, p.Brief) }
-	return &Overview{open: open, pipelines: table.NewList(name, name), problems: table.NewList(id, id)}
+	return &Overview{open: open, pipelines: widget.NewList(name, name), problems: widget.NewList(id, id)}
 }
 
 // Show replaces the pipelines.
@@ -137,7 +136,7 @@ func (s *Overview) nextProblem() {
 }
 
 // Mover implements [Screen].
-func (s *Overview) Mover() table.Mover {
+func (s *Overview) Mover() widget.Mover {
 	return chainedLists{twoLists{&s.pipelines.Cursor, &s.problems.Cursor, &s.onProblems}}
 }
 

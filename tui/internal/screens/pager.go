@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // A pager holds the cursor's stretch of rows and one on each side.
@@ -29,8 +27,8 @@ type pageQuestion[Key comparable] struct {
 
 // pager is a cursor over a list that is too long to hold. Where reading is expensive, it reads only on [pager.fetchHere].
 type pager[Key comparable, Row, Whole any] struct {
-	table.Cursor
-	fetch.Query[pageQuestion[Key], page[Row, Whole]]
+	widget.Cursor
+	widget.Query[pageQuestion[Key], page[Row, Whole]]
 	read   func(context.Context, pageQuestion[Key]) (page[Row, Whole], error)
 	key    Key
 	filter string
@@ -70,7 +68,7 @@ func (p *pager[Key, Row, Whole]) fetchHere() {
 }
 
 // sync follows the cursor and the store's revision if the list is cheap to read.
-func (p *pager[Key, Row, Whole]) sync(reads *fetch.Runner, cheap bool, revision fetch.Revision) {
+func (p *pager[Key, Row, Whole]) sync(reads *widget.Runner, cheap bool, revision widget.Revision) {
 	if cheap {
 		p.fetchHere()
 	} else {
@@ -132,12 +130,12 @@ func (p *pager[Key, Row, Whole]) SetFilter(filter string) {
 }
 
 // section draws the list. The rows of the one before stay until the next come, rather than blink.
-func (p *pager[Key, Row, Whole]) section(e *Env, title string, layout table.Layout[Row]) look.Section {
+func (p *pager[Key, Row, Whole]) section(e *Env, title string, layout widget.Table[Row]) widget.Section {
 	position := p.Position()
 	if p.Loading() && !p.current() {
 		position = "loading…"
 	}
-	return e.listed(title, p.filter, position, func(r look.Rect) []string {
+	return e.listed(title, p.filter, position, func(r widget.Rect) []string {
 		switch {
 		case p.unasked():
 			return e.unasked(r, "this list")

@@ -6,27 +6,25 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/fetch"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // Partitions shows the problems, the calendar, and every day's states, newest first.
 type Partitions struct {
 	base
-	days    *table.List[rollup.DayStatus, civil.Day]
-	shown   fetch.Revision
-	anchor  civil.Day // the other end of the selected range, if there is one
+	days    *widget.List[rollup.DayStatus, model.Day]
+	shown   widget.Revision
+	anchor  model.Day // the other end of the selected range, if there is one
 	strip   calendar
-	preview fetch.Query[civil.Day, rollup.DayDetail]
+	preview widget.Query[model.Day, rollup.DayDetail]
 }
 
 // NewPartitions returns the first screen.
 func NewPartitions(env *Env) *Partitions {
 	s := &Partitions{base: newBase(env), shown: -1}
-	s.days = table.NewList(func(d rollup.DayStatus) civil.Day { return d.Day }, s.words)
+	s.days = widget.NewList(func(d rollup.DayStatus) model.Day { return d.Day }, s.words)
 	return s
 }
 
@@ -60,7 +58,7 @@ func (s *Partitions) Sync() {
 // NextProblem puts the cursor on the first day of each problem in turn. Warnings lead, as only they need a look.
 // It reports whether any problem has a day in the calendar.
 func (s *Partitions) NextProblem() bool {
-	var days []civil.Day
+	var days []model.Day
 	for _, warnings := range []bool{true, false} {
 		for _, problem := range s.Status.Problems {
 			if (problem.Kind == rollup.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) && !slices.Contains(days, problem.Days.First) {
@@ -81,7 +79,7 @@ func (s *Partitions) NextProblem() bool {
 	return true
 }
 
-func (s *Partitions) selectDay(day civil.Day) {
+func (s *Partitions) selectDay(day model.Day) {
 	s.Sync()
 	s.days.SetFilter("")
 	s.anchor = 0
@@ -89,19 +87,19 @@ func (s *Partitions) selectDay(day civil.Day) {
 }
 
 // OpenDay shows all about a day, if the calendar has it.
-func (s *Partitions) OpenDay(day civil.Day) {
+func (s *Partitions) OpenDay(day model.Day) {
 	if s.calendar().Contains(day) {
 		s.selectDay(day)
 		s.Open(newDay(s.Env, day))
 	}
 }
 
-func (s *Partitions) selection() civil.Range {
+func (s *Partitions) selection() model.Range {
 	day, _ := s.days.Selected()
 	if s.anchor == 0 {
-		return civil.Only(day.Day)
+		return model.Only(day.Day)
 	}
-	return civil.Only(s.anchor).Extend(day.Day)
+	return model.Only(s.anchor).Extend(day.Day)
 }
 
 // Actions implements [Screen].
@@ -118,18 +116,18 @@ func (s *Partitions) Actions() []keys.Action {
 	}
 	return slices.Concat(actions, s.dayActions(s.selection()), s.filterActions(s.days, true), []keys.Action{
 		span, s.copying(s.selection().String()),
-		s.askDay(func(day civil.Day) { s.selectDay(cmp.Or(day, s.calendar().Last)) }),
+		s.askDay(func(day model.Day) { s.selectDay(cmp.Or(day, s.calendar().Last)) }),
 		keys.On(keys.Earlier, "", func() { s.days.Move(1) }),
 		keys.On(keys.Later, "", func() { s.days.Move(-1) }),
 	})
 }
 
 // Mover implements [Screen].
-func (s *Partitions) Mover() table.Mover { return partitionsMover{s.days, s} }
+func (s *Partitions) Mover() widget.Mover { return partitionsMover{s.days, s} }
 
 // partitionsMover adds clicks on the calendar to the table's.
 type partitionsMover struct {
-	table.Mover
+	widget.Mover
 	screen *Partitions
 }
 
@@ -142,24 +140,24 @@ func (m partitionsMover) Click(x, y int) bool {
 }
 
 // View implements [Screen].
-func (s *Partitions) View(area look.Rect) []string {
+func (s *Partitions) View(area widget.Rect) []string {
 	t := s.Theme
 	day, ok := s.days.Selected()
-	var overview []look.Section
+	var overview []widget.Section
 	if len(s.Status.Problems) > 0 {
 		overview = append(overview, s.problemSection(area.Inner(), max(area.H/7, 1)))
 	}
 	// The calendar shrinks to a line before the table has fewer than ten days.
 	const tenDaysAndWhy, calendarHeight = 15, 5
-	whole := area.H-look.StackHeight(overview...) >= tenDaysAndWhy+calendarHeight
+	whole := area.H-widget.StackHeight(overview...) >= tenDaysAndWhy+calendarHeight
 	if s.strip = (calendar{}); whole {
 		overview = append(overview, s.strip.section(s.Env, s.selection(), area.H >= 30))
 	}
-	title := t.Title("Days") + "  " + t.Muted("UV over "+look.Window(s.Status.Window))
+	title := t.Title("Days") + "  " + t.Muted("UV over "+widget.Window(s.Status.Window))
 	if s.anchor != 0 && ok {
 		title += "  " + t.Accent(s.selection().String()+" selected")
 	}
-	days := s.listed(title, s.days.Filter(), s.days.Position(), func(r look.Rect) []string {
+	days := s.listed(title, s.days.Filter(), s.days.Position(), func(r widget.Rect) []string {
 		var lines []string
 		if !whole && area.H >= 19 {
 			lines = append(lines, s.strip.brief(s.Env, r, s.selection()))
@@ -172,20 +170,20 @@ func (s *Partitions) View(area look.Rect) []string {
 	}
 	if !area.Wide() || area.H < 19 {
 		height := max(2, area.H/9)
-		why := look.Text(dayTitle(t, day.Day), look.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
+		why := widget.Text(dayTitle(t, day.Day), widget.AtMost(s.explain(day, area.Inner()), height, area.Inner())...)
 		why.Height = height
 		return t.Stack(area, append(overview, days, why)...)
 	}
-	top, bottom := area.SplitY(look.StackHeight(overview...))
+	top, bottom := area.SplitY(widget.StackHeight(overview...))
 	left, right := bottom.SplitX(bottom.W - max(48, bottom.W*3/10))
-	return append(t.Stack(top, overview...), look.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
+	return append(t.Stack(top, overview...), widget.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
 }
 
-func (s *Partitions) aside(day rollup.DayStatus, area look.Rect) []look.Section {
+func (s *Partitions) aside(day rollup.DayStatus, area widget.Rect) []widget.Section {
 	t, width := s.Theme, area.Inner()
-	why := look.Text(dayTitle(t, day.Day), look.AtMost(s.explain(day, width), area.H/3, width)...)
+	why := widget.Text(dayTitle(t, day.Day), widget.AtMost(s.explain(day, width), area.H/3, width)...)
 	if s.Remote() || day.Raw.Rows == 0 || area.H < 20 {
-		return []look.Section{why.Filling()}
+		return []widget.Section{why.Filling()}
 	}
 	// The last day's detail stays for the moment that the next takes, rather than blink.
 	detail := s.preview.Answer
@@ -193,47 +191,47 @@ func (s *Partitions) aside(day rollup.DayStatus, area look.Rect) []look.Section 
 		detail = rollup.DayDetail{}
 	}
 	why.Height = max(why.Height, 4)
-	sections := []look.Section{why}
+	sections := []widget.Section{why}
 	if area.H >= 28 {
 		files := s.briefDeliveries().Plain(t, width, detail.Deliveries)
-		sections = append(sections, look.Text(t.Title("Deliveries"), look.AtMost(files, 4, width)...))
+		sections = append(sections, widget.Text(t.Title("Deliveries"), widget.AtMost(files, 4, width)...))
 	}
 	users := heaviestLayout(t, detail).Plain(t, width, detail.Heaviest[:min(5, len(detail.Heaviest))])
-	return append(sections, s.hours(detail), look.Text(t.Title("Heaviest users"), users...))
+	return append(sections, s.hours(detail), widget.Text(t.Title("Heaviest users"), users...))
 }
 
-func (s *Partitions) layout() table.Layout[rollup.DayStatus] {
+func (s *Partitions) layout() widget.Table[rollup.DayStatus] {
 	t := s.Theme
-	type column = table.Column[rollup.DayStatus]
+	type column = widget.Column[rollup.DayStatus]
 	// Sized for the whole calendar, so that the marks stand in a line and do not move.
 	var digits [3]int
 	for _, day := range s.Status.Days {
 		for i, rows := range [3]int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
-			digits[i] = max(digits[i], len(look.Count(rows)))
+			digits[i] = max(digits[i], len(widget.Count(rows)))
 		}
 	}
 	rows := func(title string, i int) column {
 		return column{Title: title, Right: true, Cell: func(d rollup.DayStatus) string {
 			layer := layersOf(s.Theme, d)[i]
-			return layer.mark.Glyph() + " " + look.Right(layer.rows(t), digits[i])
+			return layer.mark.Glyph() + " " + widget.Right(layer.rows(t), digits[i])
 		}}
 	}
 	ratio := func(of ratioKind, layer, spare int) column {
 		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d rollup.DayStatus) string {
 			if of.value(d) == nil || layersOf(s.Theme, d)[layer].State != rollup.OK {
-				return t.Muted(look.Ratio(of.value(d)))
+				return t.Muted(widget.Ratio(of.value(d)))
 			}
-			return look.Ratio(of.value(d))
+			return widget.Ratio(of.value(d))
 		}}
 	}
 	ratios, selection := ratioKinds(t), s.selection()
-	return table.Layout[rollup.DayStatus]{
+	return widget.Table[rollup.DayStatus]{
 		Empty:  orNoMatch(s.days.Filter(), ""),
 		Ranged: func(d rollup.DayStatus) bool { return selection.Contains(d.Day) },
 		Columns: []column{
 			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() }},
 			{Spare: 2, Cell: func(d rollup.DayStatus) string { return t.Muted(d.Day.Format("Mon")) }},
-			{Title: "SHOP UV", Right: true, Cell: func(d rollup.DayStatus) string { return t.Strong(look.Optional(shopFigure(s.Status, d.Day).UV)) }},
+			{Title: "SHOP UV", Right: true, Cell: func(d rollup.DayStatus) string { return t.Strong(widget.Optional(shopFigure(s.Status, d.Day).UV)) }},
 			{Title: "TRUST", Cell: func(d rollup.DayStatus) string { return s.trustOf(d).String() }},
 			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
 			ratio(ratios[0], 1, 1), ratio(ratios[1], 2, 3), ratio(ratios[2], 2, 5),

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 // problemKinds has each kind of problem, the worst first.
@@ -17,7 +17,7 @@ var problemKinds = []rollup.ProblemKind{
 	rollup.ProblemUnaudited, rollup.ProblemNoData,
 }
 
-func problemMark(t *look.Theme, kind rollup.ProblemKind) look.Mark {
+func problemMark(t *widget.Theme, kind rollup.ProblemKind) widget.Mark {
 	word := strings.ReplaceAll(string(kind), "_", " ")
 	switch kind {
 	case rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemPruned, rollup.ProblemMissing:
@@ -25,23 +25,23 @@ func problemMark(t *look.Theme, kind rollup.ProblemKind) look.Mark {
 	case rollup.ProblemWarning:
 		return t.Warning().Named("looks odd")
 	case rollup.ProblemUnbuilt:
-		return look.Mark{Shape: "·", Word: word, Ink: t.Warn}
+		return widget.Mark{Shape: "·", Word: word, Ink: t.Warn}
 	case rollup.ProblemRefused, rollup.ProblemDiffers:
 		return t.State(rollup.Failed).Named(word)
 	case rollup.ProblemUnfinished, rollup.ProblemReadEarly:
 		return t.Trust(rollup.TrustPartial).Named(word)
 	case rollup.ProblemNoData:
-		return look.Mark{Shape: "○", Word: word, Ink: t.Muted}
+		return widget.Mark{Shape: "○", Word: word, Ink: t.Muted}
 	}
 	return t.Warning().Named(word)
 }
 
 // gist is the longest form of a problem that fits.
 func gist(problem rollup.Problem, width int) string {
-	if message := look.Safe(look.WithoutFolders(problem.Message)); look.Width(message) <= width {
+	if message := widget.Safe(widget.WithoutFolders(problem.Message)); widget.Width(message) <= width {
 		return message
 	}
-	return look.Safe(problem.Brief)
+	return widget.Safe(problem.Brief)
 }
 
 // Verdict says in a few words whether the numbers can be trusted and, if not, which key helps.
@@ -54,34 +54,34 @@ func (e *Env) Verdict(width, modest int) string {
 			return t.State(rollup.OK).Named("healthy").String()
 		}
 		trust := t.Trust(latest.Rolling.Trust)
-		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+look.Date(status.Latest)), freshness(t, status, look.DaysAgo(status.AgeDays)))
+		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+widget.Date(status.Latest)), freshness(t, status, widget.DaysAgo(status.AgeDays)))
 	}
 	first := status.Problems[0]
 	mark := problemMark(t, first.Kind)
 	headline := mark.Word
 	if missing := e.missingIn(first.Days); first.Kind == rollup.ProblemMissing && missing < first.Days.Len() {
-		headline = look.Plural(missing, "day") + " " + headline
+		headline = widget.Plural(missing, "day") + " " + headline
 	} else if first.Days.Len() > 0 {
-		headline = look.Dates(first.Days) + " " + headline
+		headline = widget.Dates(first.Days) + " " + headline
 	}
 	headline = t.Strong(mark.Named(headline).String())
 	count := ""
 	if len(status.Problems) > 1 {
-		count = t.Muted(look.Plural(len(status.Problems), "problem"))
+		count = t.Muted(widget.Plural(len(status.Problems), "problem"))
 	}
-	fix := t.DottedWithin(max(12, modest-look.Width(t.Dotted(headline, count))-len(" - ")), e.keysFor(first, nil)...)
+	fix := t.DottedWithin(max(12, modest-widget.Width(t.Dotted(headline, count))-len(" - ")), e.keysFor(first, nil)...)
 	return t.DottedWithin(width, headline, fix, count)
 }
 
 // freshness colours the words by the latest day's age, since a dead feed has no problems, only old news.
-func freshness(t *look.Theme, status rollup.Status, words string) string {
+func freshness(t *widget.Theme, status rollup.Status, words string) string {
 	if status.AgeDays > 2 {
 		return t.Warn(words)
 	}
 	return t.Muted(words)
 }
 
-func (e *Env) missingIn(days civil.Range) (missing int) {
+func (e *Env) missingIn(days model.Range) (missing int) {
 	for day := range days.All() {
 		if status, _ := e.day(day); status.Raw.State == rollup.Missing {
 			missing++
@@ -107,21 +107,21 @@ func (e *Env) keysFor(problem rollup.Problem, ahead []rollup.Problem) (hints []s
 }
 
 // problemLine is a problem with the keys that settle it.
-func problemLine(t *look.Theme, problem rollup.Problem, hints []string, width int) string {
+func problemLine(t *widget.Theme, problem rollup.Problem, hints []string, width int) string {
 	fix := t.DottedWithin(width/2, hints...)
-	return look.Spread(problemMark(t, problem.Kind).Glyph()+" "+gist(problem, width-look.Width(fix)-4), fix, width)
+	return widget.Spread(problemMark(t, problem.Kind).Glyph()+" "+gist(problem, width-widget.Width(fix)-4), fix, width)
 }
 
 // problemSection lists the most urgent problems.
-func (s *Partitions) problemSection(width, most int) look.Section {
+func (s *Partitions) problemSection(width, most int) widget.Section {
 	t, problems := s.Theme, s.Status.Problems
 	var lines []string
 	for i, problem := range problems[:min(most, len(problems))] {
 		lines = append(lines, problemLine(t, problem, s.keysFor(problem, problems[:i]), width))
 	}
-	section := look.Text(t.Title(look.Plural(len(problems), "problem")), lines...)
+	section := widget.Text(t.Title(widget.Plural(len(problems), "problem")), lines...)
 	if len(problems) > most {
-		section.Note = t.Dotted(t.Muted(look.Count(len(problems)-most)+" not shown"), t.Hint(keys.Overview.Label(), "lists all"))
+		section.Note = t.Dotted(t.Muted(widget.Count(len(problems)-most)+" not shown"), t.Hint(keys.Overview.Label(), "lists all"))
 	}
 	return section
 }

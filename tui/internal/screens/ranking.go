@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/look"
+	"rolltop/tui/internal/widget"
 )
 
 // rankingKey names a ranking of skus or, if by is set, of that column's groups.
@@ -63,7 +63,7 @@ func after[T comparable](current T, choices ...T) T {
 
 func skuAndName(sku, name string) string {
 	if name == "" {
-		return look.Safe(sku)
+		return widget.Safe(sku)
 	}
-	return look.Safe(sku + " " + name)
+	return widget.Safe(sku + " " + name)
 }

@@ -6,17 +6,15 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // Reduction shows how much smaller each layer is than the one before, and races the three ways to a UV.
 type Reduction struct {
 	base
-	picked civil.Day // zero follows the latest day
+	picked model.Day // zero follows the latest day
 	race   race
 }
 
@@ -25,11 +23,11 @@ func NewReduction(env *Env) *Reduction { return &Reduction{base: newBase(env)} }
 
 type ratioKind struct {
 	name, meaning string
-	ink           look.Ink
+	ink           widget.Ink
 	value         func(rollup.DayStatus) *float64
 }
 
-func ratioKinds(t *look.Theme) [3]ratioKind {
+func ratioKinds(t *widget.Theme) [3]ratioKind {
 	return [3]ratioKind{
 		{"raw→1d", "visits per sku and user on the day", t.Daily, func(d rollup.DayStatus) *float64 { return d.Ratios.RawToDaily }},
 		{"1d→nd", "active days per pair in the window", t.Rolling, func(d rollup.DayStatus) *float64 { return d.Ratios.DailyToRolling }},
@@ -43,7 +41,7 @@ func (s *Reduction) Title() string { return "Reduction" }
 // Sync implements [Screen]. The status has all that the screen needs.
 func (s *Reduction) Sync() {}
 
-func (s *Reduction) selected() civil.Day {
+func (s *Reduction) selected() model.Day {
 	calendar := s.calendar()
 	return max(calendar.First, min(cmp.Or(s.picked, s.Status.Latest, calendar.Last), calendar.Last))
 }
@@ -58,18 +56,18 @@ func (s *Reduction) Actions() []keys.Action {
 	return []keys.Action{
 		verify,
 		keys.On(keys.Earlier, "day", func() { s.Move(1) }), keys.On(keys.Later, "day", func() { s.Move(-1) }),
-		s.askDay(func(day civil.Day) { s.picked = day }),
+		s.askDay(func(day model.Day) { s.picked = day }),
 		keys.On(keys.Open, "details", func() { s.Open(newDay(s.Env, day)) }),
 	}
 }
 
 // Mover implements [Screen].
-func (s *Reduction) Mover() table.Mover { return s }
+func (s *Reduction) Mover() widget.Mover { return s }
 
 // Move implements [table.Mover]. Down is back in time, as in the table of days.
 func (s *Reduction) Move(by int) {
 	calendar := s.calendar()
-	s.picked = civil.Day(max(int(calendar.First), min(int(s.selected())-by, int(calendar.Last))))
+	s.picked = model.Day(max(int(calendar.First), min(int(s.selected())-by, int(calendar.Last))))
 }
 
 // PageSize implements [table.Mover].
@@ -79,14 +77,14 @@ func (s *Reduction) PageSize() int { return 7 }
 func (s *Reduction) Click(int, int) bool { return false }
 
 // View implements [Screen].
-func (s *Reduction) View(area look.Rect) []string {
+func (s *Reduction) View(area widget.Rect) []string {
 	t := s.Theme
 	day, _ := s.day(s.selected())
 	if !area.Wide() || area.H < 19 {
 		// A chart needs two rows, to label both ends of its axis.
 		const leastForOne, leastForAll = 5, 11
-		sections := []look.Section{s.sizes(day, area.Inner()), s.race.section(s.Env, day.Day, area.Inner())}
-		switch charts, room := s.charts(day, false), area.H-look.StackHeight(sections...); {
+		sections := []widget.Section{s.sizes(day, area.Inner()), s.race.section(s.Env, day.Day, area.Inner())}
+		switch charts, room := s.charts(day, false), area.H-widget.StackHeight(sections...); {
 		case room >= leastForAll:
 			sections = slices.Insert(sections, 1, charts...)
 		case room >= leastForOne:
@@ -96,20 +94,20 @@ func (s *Reduction) View(area look.Rect) []string {
 	}
 	left, right := area.SplitX(area.W / 2)
 	sizes, race := s.sizes(day, left.Inner()), s.race.section(s.Env, day.Day, right.Inner())
-	top, bottom := area.SplitY(max(look.StackHeight(race), look.StackHeight(sizes)))
+	top, bottom := area.SplitY(max(widget.StackHeight(race), widget.StackHeight(sizes)))
 	left, right = top.SplitX(left.W)
-	return append(look.Beside(t.Stack(left, sizes), t.Stack(right, race)), t.Stack(bottom, s.charts(day, bottom.H >= 24)...)...)
+	return append(widget.Beside(t.Stack(left, sizes), t.Stack(right, race)), t.Stack(bottom, s.charts(day, bottom.H >= 24)...)...)
 }
 
 // layerSize is what one way has to read for a window's UV.
 type layerSize struct {
 	layer       rollup.Layer
-	ink         look.Ink
+	ink         widget.Ink
 	partitions  int
 	rows, bytes int64
 }
 
-func (s *Reduction) sizes(last rollup.DayStatus, width int) look.Section {
+func (s *Reduction) sizes(last rollup.DayStatus, width int) widget.Section {
 	t := s.Theme
 	window := cmp.Or(last.Rolling.Window, s.Status.Window).Ending(last.Day).Intersect(s.calendar())
 	sizes := []layerSize{{layer: rollup.Raw, ink: t.Raw}, {layer: rollup.Daily, ink: t.Daily}, {layer: rollup.Rolling, ink: t.Rolling}}
@@ -124,19 +122,19 @@ func (s *Reduction) sizes(last rollup.DayStatus, width int) look.Section {
 		}
 	}
 	mostRows, mostBytes := max(sizes[0].rows, sizes[1].rows, sizes[2].rows), max(sizes[0].bytes, sizes[1].bytes, sizes[2].bytes)
-	lines := table.Layout[layerSize]{Columns: []table.Column[layerSize]{
+	lines := widget.Table[layerSize]{Columns: []widget.Column[layerSize]{
 		{Cell: func(l layerSize) string { return t.Strong(string(l.layer)) }},
-		{Title: "PARTS", Right: true, Cell: func(l layerSize) string { return look.Count(l.partitions) }},
-		{Title: "ROWS", Right: true, Cell: func(l layerSize) string { return look.Count(l.rows) }},
-		{Min: 4, Fill: func(l layerSize, w int) string { return l.ink(chart.Bar(l.rows, mostRows, w)) }},
-		{Title: "OF RAW", Right: true, Cell: func(l layerSize) string { return look.Share(l.rows, sizes[0].rows) }},
-		{Title: "BYTES", Right: true, Cell: func(l layerSize) string { return look.Bytes(l.bytes) }},
-		{Min: 4, Fill: func(l layerSize, w int) string { return l.ink(chart.Bar(l.bytes, mostBytes, w)) }},
+		{Title: "PARTS", Right: true, Cell: func(l layerSize) string { return widget.Count(l.partitions) }},
+		{Title: "ROWS", Right: true, Cell: func(l layerSize) string { return widget.Count(l.rows) }},
+		{Min: 4, Fill: func(l layerSize, w int) string { return l.ink(widget.Bar(l.rows, mostRows, w)) }},
+		{Title: "OF RAW", Right: true, Cell: func(l layerSize) string { return widget.Share(l.rows, sizes[0].rows) }},
+		{Title: "BYTES", Right: true, Cell: func(l layerSize) string { return widget.Bytes(l.bytes) }},
+		{Min: 4, Fill: func(l layerSize, w int) string { return l.ink(widget.Bar(l.bytes, mostBytes, w)) }},
 	}}.Plain(t, width, sizes)
 	if s.Body.H >= 16 { // below that the race needs the room
-		lines = append(look.AtMost(look.Wrap(saving(last, sizes), width, t.Strong), 2, width), lines...)
+		lines = append(widget.AtMost(widget.Wrap(saving(last, sizes), width, t.Strong), 2, width), lines...)
 	}
-	section := look.Text(t.Title("What each way reads")+"  "+t.Dotted(t.Muted(look.Dates(window)), t.Muted(look.Plural(window.Len(), "day"))), lines...)
+	section := widget.Text(t.Title("What each way reads")+"  "+t.Dotted(t.Muted(widget.Dates(window)), t.Muted(widget.Plural(window.Len(), "day"))), lines...)
 	if last.Rolling.State != rollup.OK {
 		section.Note = t.Muted("nd ") + t.State(last.Rolling.State).String()
 	}
@@ -149,24 +147,24 @@ func saving(last rollup.DayStatus, sizes []layerSize) string {
 	switch {
 	case last.Rolling.State != rollup.OK && last.Rolling.State != rollup.Stale || rolling == 0:
 		return "What the rollups save is known once the day has an nd."
-	case look.Ratio(last.Ratios.RawToRolling) == look.Ratio(new(1.0)):
-		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.", look.Plural(rolling, "row"))
-	case look.Ratio(new(float64(raw)/float64(rolling))) == look.Ratio(last.Ratios.RawToRolling): // raw may have grown or been pruned since
-		return fmt.Sprintf("A count reads %s of nd, not %s of raw: %s fewer.", look.Plural(rolling, "row"), look.Count(raw), look.Ratio(last.Ratios.RawToRolling))
+	case widget.Ratio(last.Ratios.RawToRolling) == widget.Ratio(new(1.0)):
+		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.", widget.Plural(rolling, "row"))
+	case widget.Ratio(new(float64(raw)/float64(rolling))) == widget.Ratio(last.Ratios.RawToRolling): // raw may have grown or been pruned since
+		return fmt.Sprintf("A count reads %s of nd, not %s of raw: %s fewer.", widget.Plural(rolling, "row"), widget.Count(raw), widget.Ratio(last.Ratios.RawToRolling))
 	}
-	return fmt.Sprintf("A count reads %s of nd: %s fewer than raw had when it was built.", look.Plural(rolling, "row"), look.Ratio(last.Ratios.RawToRolling))
+	return fmt.Sprintf("A count reads %s of nd: %s fewer than raw had when it was built.", widget.Plural(rolling, "row"), widget.Ratio(last.Ratios.RawToRolling))
 }
 
 // charts share the last one's axis of days unless there is room for one each.
-func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []look.Section {
+func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []widget.Section {
 	t := s.Theme
-	var sections []look.Section
+	var sections []widget.Section
 	for i, kind := range ratioKinds(t) {
 		plot := s.calendarPlot(kind.ink, selected.Day, kind.value)
 		plot.Unit, plot.Floor, plot.Period = "×", 1, 0
-		section := look.Section{
+		section := widget.Section{
 			Title: t.Title(kind.name) + " " + t.Accent(preciseRatio(kind.value(selected))) + "  " + t.Muted(kind.meaning),
-			Draw:  func(area look.Rect) []string { return plot.Line(t, area) },
+			Draw:  func(area widget.Rect) []string { return plot.Line(t, area) },
 		}
 		if axisEach || i == 2 {
 			plot.Period, section.Extra = 7, 2
@@ -175,7 +173,7 @@ func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []look.Sect
 			section.Note = t.Muted("none while nd is " + t.State(state).Word)
 		}
 		if i == 0 {
-			section.Note = t.Dotted(append([]string{t.Accent(look.Date(selected.Day))}, s.warningBriefs(selected)...)...)
+			section.Note = t.Dotted(append([]string{t.Accent(widget.Date(selected.Day))}, s.warningBriefs(selected)...)...)
 		}
 		sections = append(sections, section)
 	}
@@ -184,14 +182,14 @@ func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []look.Sect
 
 func preciseRatio(ratio *float64) string {
 	if ratio == nil {
-		return look.Absent
+		return widget.Absent
 	}
 	return fmt.Sprintf("%.2f×", *ratio)
 }
 
 func (s *Reduction) warningBriefs(day rollup.DayStatus) []string {
 	if warnings := openWarnings(day); len(warnings) > 0 {
-		return []string{s.Theme.Warn(look.Safe(warnings[0].Brief))}
+		return []string{s.Theme.Warn(widget.Safe(warnings[0].Brief))}
 	}
 	return nil
 }

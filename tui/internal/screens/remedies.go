@@ -5,8 +5,7 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/dialog"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 )
 
@@ -60,7 +59,7 @@ func (e *Env) remedy(remedy *rollup.Remedy) keys.Action {
 }
 
 // supply brings in the rows of a day, or of any day if it is zero.
-func (e *Env) supply(day civil.Day) keys.Action {
+func (e *Env) supply(day model.Day) keys.Action {
 	if e.Remote() {
 		return keys.On(keys.Refresh, "look again", e.Refresh)
 	}
@@ -87,7 +86,7 @@ func (e *Env) ProblemActions() []keys.Action {
 }
 
 // dayActions are the keys that change the given days, led by those that their state calls for.
-func (e *Env) dayActions(days civil.Range) (actions []keys.Action) {
+func (e *Env) dayActions(days model.Range) (actions []keys.Action) {
 	var warnings []rollup.Warning
 	for day := range days.All() {
 		status, _ := e.day(day)
@@ -114,11 +113,11 @@ func (e *Env) dayActions(days civil.Range) (actions []keys.Action) {
 		keys.On(keys.Merge, "merge", func() { e.Propose(rollup.Job{Op: rollup.OpMerge, Days: days}) }))
 }
 
-func (e *Env) markEmpty(days civil.Range) {
+func (e *Env) markEmpty(days model.Range) {
 	e.proposeWithNote(rollup.Job{Op: rollup.OpMarkEmpty, Days: days})
 }
 
-func (e *Env) accept(days civil.Range) { e.proposeWithNote(rollup.Job{Op: rollup.OpAck, Days: days}) }
+func (e *Env) accept(days model.Range) { e.proposeWithNote(rollup.Job{Op: rollup.OpAck, Days: days}) }
 
 // proposeWithNote asks why first, for a job that overrules the logs.
 func (e *Env) proposeWithNote(job rollup.Job) {
@@ -129,7 +128,7 @@ func (e *Env) proposeWithNote(job rollup.Job) {
 	if job.Op == rollup.OpExclude && job.Exclusion == 0 {
 		advice = "This applies to every pipeline, past and future, and " + keys.Exclusions.Label() + " can undo it. " + advice
 	}
-	e.Ask(dialog.Question{Title: dialog.JobTitle(job), Advice: advice, Submit: func(note string) error {
+	e.Ask(Question{Title: JobTitle(job), Advice: advice, Submit: func(note string) error {
 		if job.Note = strings.TrimSpace(note); job.Note == "" && !optional {
 			return errors.New("write a few words for whoever is on call next")
 		}

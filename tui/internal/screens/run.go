@@ -8,12 +8,8 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // runScreen is one entry of the log in full, and every published figure that it changed.
@@ -21,11 +17,11 @@ type runScreen struct {
 	base
 	run     rollup.Run
 	limit   int
-	query   fetch.Query[int, []rollup.Run]
+	query   widget.Query[int, []rollup.Run]
 	changes *pager[whole, rollup.MovedFigure, rollup.Changes]
 	// onEntry shows the entry in place of its changes.
 	onEntry bool
-	scroll  table.Scroll
+	scroll  widget.Scroll
 }
 
 // newRun is told how many of the latest runs reach back to this one.
@@ -52,7 +48,7 @@ func (s *runScreen) Sync() {
 		s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
 	}
 	if s.showsChanges() {
-		s.changes.sync(s.reads, true, fetch.Revision(s.run.FiguresChanged))
+		s.changes.sync(s.reads, true, widget.Revision(s.run.FiguresChanged))
 	}
 }
 
@@ -73,21 +69,21 @@ func (s *runScreen) Actions() (actions []keys.Action) {
 	return append(actions, s.copying(s.run.Command))
 }
 
-func (s *runScreen) Mover() table.Mover {
+func (s *runScreen) Mover() widget.Mover {
 	if s.showsChanges() {
 		return s.changes
 	}
 	return &s.scroll
 }
 
-func (s *runScreen) View(area look.Rect) []string {
+func (s *runScreen) View(area widget.Rect) []string {
 	t, width := s.Theme, area.Inner()
 	if s.showsChanges() {
-		head := look.Text(s.runTitle(s.run), look.AtMost(s.totals(width), area.H/3, width)...)
+		head := widget.Text(s.runTitle(s.run), widget.AtMost(s.totals(width), area.H/3, width)...)
 		return t.Stack(area, head, s.changes.section(s.Env, t.Title("Figures that it changed"), s.layout()))
 	}
 	lines := s.runDetail(s.run, width, math.MaxInt)
-	section := look.Section{Title: s.runTitle(s.run), Draw: func(r look.Rect) []string { return s.scroll.Draw(r, lines) }}
+	section := widget.Section{Title: s.runTitle(s.run), Draw: func(r widget.Rect) []string { return s.scroll.Draw(r, lines) }}
 	if len(lines) > area.H-2 {
 		section.Note = t.Muted("↑ ↓ scroll")
 	}
@@ -97,36 +93,36 @@ func (s *runScreen) View(area look.Rect) []string {
 // totals says how much moved, and why.
 func (s *runScreen) totals(width int) []string {
 	t, all := s.Theme, s.changes.Answer.whole
-	lines := report.Command(t, math.MaxInt, s.run.Command)
+	lines := commandLines(t, math.MaxInt, s.run.Command)
 	if !s.changes.Ready() {
 		return lines
 	}
-	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", look.Plural(all.Values, "figure"), look.Plural(all.Skus, "sku"), look.Plural(all.Days, "day"))))
+	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", widget.Plural(all.Values, "figure"), widget.Plural(all.Skus, "sku"), widget.Plural(all.Days, "day"))))
 	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m rollup.Move) bool { return m.Window != s.Status.Window }); len(shop) > 0 {
 		move := slices.MaxFunc(shop, func(a, b rollup.Move) int { return cmp.Compare(a.Day, b.Day) })
-		lines = append(lines, t.Muted("The whole shop over "+look.Window(move.Window)+" to "+look.Date(move.Day)+": ")+
-			look.Count(move.Before)+" → "+look.Count(move.After)+"  "+t.Change(move.After-move.Before))
+		lines = append(lines, t.Muted("The whole shop over "+widget.Window(move.Window)+" to "+widget.Date(move.Day)+": ")+
+			widget.Count(move.Before)+" → "+widget.Count(move.After)+"  "+t.Change(move.After-move.Before))
 	}
 	for _, run := range all.Runs {
 		for _, cause := range run.Causes {
-			lines = append(lines, look.Hang(t.Restated().Glyph()+" ", cause, width, t.Plain)...)
+			lines = append(lines, widget.Hang(t.Restated().Glyph()+" ", cause, width, t.Plain)...)
 		}
 	}
 	return lines
 }
 
-func (s *runScreen) layout() table.Layout[rollup.MovedFigure] {
+func (s *runScreen) layout() widget.Table[rollup.MovedFigure] {
 	t := s.Theme
 	type row = rollup.MovedFigure
 	moved := func(r row) int64 { return max(r.After-r.Before, r.Before-r.After) }
 	largest, _ := s.changes.at(s.changes.Question().Offset)
-	return table.Layout[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.", Columns: []table.Column[row]{
+	return widget.Table[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.", Columns: []widget.Column[row]{
 		{Title: "DAY", Cell: func(r row) string { return r.Day.String() }},
 		{Title: "WINDOW", Right: true, Cell: func(r row) string { return t.Muted(r.Window.String()) }},
 		{Title: "SKU", Min: 12, Max: 40, Fill: func(r row, _ int) string { return skuAndName(r.Sku, r.Name) }},
-		{Title: "BEFORE", Right: true, Cell: func(r row) string { return t.Muted(look.Count(r.Before)) }},
-		{Title: "AFTER", Right: true, Cell: func(r row) string { return look.Count(r.After) }},
+		{Title: "BEFORE", Right: true, Cell: func(r row) string { return t.Muted(widget.Count(r.Before)) }},
+		{Title: "AFTER", Right: true, Cell: func(r row) string { return widget.Count(r.After) }},
 		{Title: "CHANGE", Right: true, Cell: func(r row) string { return t.Change(r.After - r.Before) }},
-		{Min: 30, Spare: 1, Fill: func(r row, width int) string { return t.Rolling(chart.Bar(moved(r), moved(largest), width)) }},
+		{Min: 30, Spare: 1, Fill: func(r row, width int) string { return t.Rolling(widget.Bar(moved(r), moved(largest), width)) }},
 	}}
 }

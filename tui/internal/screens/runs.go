@@ -9,11 +9,8 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/report"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // The log is read again on every change, so only its newest entries are, until the cursor nears their end.
@@ -23,14 +20,14 @@ const runsAtOnce = 200
 type Runs struct {
 	base
 	limit int
-	query fetch.Query[int, []rollup.Run]
-	rows  *table.List[rollup.Run, rollup.RunID]
+	query widget.Query[int, []rollup.Run]
+	rows  *widget.List[rollup.Run, rollup.RunID]
 }
 
 // NewRuns returns the fifth screen.
 func NewRuns(env *Env) *Runs {
 	s := &Runs{base: newBase(env), limit: runsAtOnce}
-	s.rows = table.NewList(func(r rollup.Run) rollup.RunID { return r.ID }, func(r rollup.Run) string {
+	s.rows = widget.NewList(func(r rollup.Run) rollup.RunID { return r.ID }, func(r rollup.Run) string {
 		return fmt.Sprint(r.Command, " ", r.Outcome, " ", r.User, "@", r.Host, " ", r.Days, " ", r.Summary, " ", r.Error)
 	})
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
@@ -59,12 +56,12 @@ func (s *Runs) Actions() []keys.Action {
 }
 
 // Mover implements [Screen].
-func (s *Runs) Mover() table.Mover { return s.rows }
+func (s *Runs) Mover() widget.Mover { return s.rows }
 
 // View implements [Screen].
-func (s *Runs) View(area look.Rect) []string {
+func (s *Runs) View(area widget.Rect) []string {
 	t := s.Theme
-	list := s.listed(t.Title("Runs"), s.rows.Filter(), s.rows.Position(), func(r look.Rect) []string {
+	list := s.listed(t.Title("Runs"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
 		if !s.query.Ready() {
 			return s.pending(r, s.query.Err)
 		}
@@ -76,29 +73,29 @@ func (s *Runs) View(area look.Rect) []string {
 		return t.Stack(area, list)
 	case area.Wide():
 		left, right := area.SplitX(area.W - max(50, area.W/3))
-		about := look.Text(s.runTitle(run), look.AtMost(s.runDetail(run, right.Inner(), right.H/4), right.H-2, right.Inner())...)
-		return look.Beside(t.Stack(left, list), t.Stack(right, about))
+		about := widget.Text(s.runTitle(run), widget.AtMost(s.runDetail(run, right.Inner(), right.H/4), right.H-2, right.Inner())...)
+		return widget.Beside(t.Stack(left, list), t.Stack(right, about))
 	}
 	lines := s.runHead(run, area.Inner(), 1)
 	if run.Error != "" {
-		lines = slices.Insert(lines, 1, look.Wrap(look.WithoutFolders(run.Error), area.Inner(), t.Bad)...)
+		lines = slices.Insert(lines, 1, widget.Wrap(widget.WithoutFolders(run.Error), area.Inner(), t.Bad)...)
 	}
-	about := look.Text(s.runTitle(run), look.AtMost(lines, 4, area.Inner())...)
+	about := widget.Text(s.runTitle(run), widget.AtMost(lines, 4, area.Inner())...)
 	about.Height = 4
 	return t.Stack(area, list, about)
 }
 
-func (s *Runs) layout() table.Layout[rollup.Run] {
+func (s *Runs) layout() widget.Table[rollup.Run] {
 	t := s.Theme
 	type row = rollup.Run
-	return table.Layout[row]{Empty: orNoMatch(s.rows.Filter(), "Nothing has run yet. Every job, from any process, will show here."), Columns: []table.Column[row]{
+	return widget.Table[row]{Empty: orNoMatch(s.rows.Filter(), "Nothing has run yet. Every job, from any process, will show here."), Columns: []widget.Column[row]{
 		{Title: "ID", Right: true, Spare: 2, Cell: func(r row) string { return t.Muted(fmt.Sprint(r.ID)) }},
 		{Title: "STARTED", Cell: func(r row) string { return s.clock(r.Started) }},
 		{Title: "OUTCOME", Cell: func(r row) string { return t.Outcome(r.Outcome).String() }},
 		{Title: "JOB", Cell: func(r row) string { return string(r.Op) }},
 		{Title: "TOOK", Right: true, Min: 6, Spare: 1, Cell: s.took},
 		{Title: "MOVED", Right: true, Cell: func(r row) string { return t.Quiet(r.FiguresChanged, t.Accent) }},
-		{Title: "WHO", Min: 8, Max: 8, Spare: 3, Cell: func(r row) string { return t.Muted(look.Safe(r.User)) }},
+		{Title: "WHO", Min: 8, Max: 8, Spare: 3, Cell: func(r row) string { return t.Muted(widget.Safe(r.User)) }},
 		{Title: "WHAT", Min: 36, Fill: func(r row, _ int) string { return runGist(t, r) }},
 	}}
 }
@@ -106,19 +103,19 @@ func (s *Runs) layout() table.Layout[rollup.Run] {
 func (e *Env) took(run rollup.Run) string {
 	switch run.Outcome {
 	case rollup.RunRunning:
-		return look.Age(e.Now().Sub(run.Started))
+		return widget.Age(e.Now().Sub(run.Started))
 	case rollup.RunDied:
-		return look.Absent
+		return widget.Absent
 	default:
-		return look.Took(run.Took)
+		return widget.Took(run.Took)
 	}
 }
 
-func runGist(t *look.Theme, run rollup.Run) string {
+func runGist(t *widget.Theme, run rollup.Run) string {
 	if cause, _, _ := strings.Cut(run.Error, "\n"); run.Outcome == rollup.RunFailed {
-		return t.Bad(look.Safe(look.WithoutFolders(cause)))
+		return t.Bad(widget.Safe(widget.WithoutFolders(cause)))
 	}
-	return look.Safe(cmp.Or(run.Summary, run.Command))
+	return widget.Safe(cmp.Or(run.Summary, run.Command))
 }
 
 func (e *Env) runTitle(run rollup.Run) string {
@@ -126,38 +123,38 @@ func (e *Env) runTitle(run rollup.Run) string {
 	return t.Title(fmt.Sprintf("Run %d", run.ID)) + "  " + t.Dotted(t.Outcome(run.Outcome).String(), t.Muted(run.Started.In(e.Zone).Format(time.DateTime)))
 }
 
-func (e *Env) runHead(run rollup.Run, width, commandLines int) []string {
+func (e *Env) runHead(run rollup.Run, width, mostLines int) []string {
 	t := e.Theme
-	lines := look.AtMost(report.Command(t, width, run.Command), commandLines, width)
-	if commandLines == 1 {
-		lines = report.Command(t, math.MaxInt, run.Command)
+	lines := widget.AtMost(commandLines(t, width, run.Command), mostLines, width)
+	if mostLines == 1 {
+		lines = commandLines(t, math.MaxInt, run.Command)
 	}
 	if run.Summary != "" {
-		lines = append(lines, look.Wrap(run.Summary, width, t.Plain)...)
+		lines = append(lines, widget.Wrap(run.Summary, width, t.Plain)...)
 	}
 	if run.RowsIn > 0 || run.RowsOut > 0 {
-		lines = append(lines, t.Dotted(look.Plural(run.RowsIn, "row")+t.Muted(" in"), look.Count(run.RowsOut)+t.Muted(" out"), e.took(run)))
+		lines = append(lines, t.Dotted(widget.Plural(run.RowsIn, "row")+t.Muted(" in"), widget.Count(run.RowsOut)+t.Muted(" out"), e.took(run)))
 	}
-	return append(lines, t.Muted(look.Safe(fmt.Sprintf("by %s@%s, pid %d", run.User, run.Host, run.PID))))
+	return append(lines, t.Muted(widget.Safe(fmt.Sprintf("by %s@%s, pid %d", run.User, run.Host, run.PID))))
 }
 
 func (e *Env) runDetail(run rollup.Run, width, commandLines int) []string {
 	t := e.Theme
 	var failure, moved, steps []string
 	if run.Error != "" {
-		failure = look.Wrap(run.Error, width, t.Bad)
+		failure = widget.Wrap(run.Error, width, t.Bad)
 	}
 	if len(run.Changes) > 0 {
-		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())}, report.Changes(t, width, run.Changes)...)
+		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())}, changeLines(t, width, run.Changes)...)
 	}
 	if len(run.Steps) > 0 {
-		steps = append([]string{t.Title(report.Tally(run.Steps))}, table.Layout[rollup.Step]{Columns: []table.Column[rollup.Step]{
+		steps = append([]string{t.Title(TallySteps(run.Steps))}, widget.Table[rollup.Step]{Columns: []widget.Column[rollup.Step]{
 			{Title: "STEP", Cell: func(s rollup.Step) string { return string(s.Op) }},
 			{Title: "DAY", Cell: func(s rollup.Step) string { return s.Day.String() }},
-			{Title: "ROWS IN", Right: true, Cell: func(s rollup.Step) string { return look.Count(s.RowsIn) }},
-			{Title: "ROWS OUT", Right: true, Cell: func(s rollup.Step) string { return look.Count(s.RowsOut) }},
+			{Title: "ROWS IN", Right: true, Cell: func(s rollup.Step) string { return widget.Count(s.RowsIn) }},
+			{Title: "ROWS OUT", Right: true, Cell: func(s rollup.Step) string { return widget.Count(s.RowsOut) }},
 		}}.Plain(t, width, run.Steps)...)
 	}
 	notes := slices.DeleteFunc(slices.Clone(run.Notes), func(note string) bool { return note == run.Summary })
-	return report.Paragraphs(e.runHead(run, width, commandLines), failure, report.Sentences(t, width, notes), moved, steps)
+	return Paragraphs(e.runHead(run, width, commandLines), failure, bullets(t, width, notes), moved, steps)
 }

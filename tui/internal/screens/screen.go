@@ -13,13 +13,10 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
-	"rolltop/tui/internal/dialog"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // Screen fills the body of the dashboard.
@@ -30,8 +27,8 @@ type Screen interface {
 	Sync()
 	// Actions are its keys at this moment, the most useful first.
 	Actions() []keys.Action
-	Mover() table.Mover
-	View(look.Rect) []string
+	Mover() widget.Mover
+	View(widget.Rect) []string
 	Export() Export
 	// Close cancels its reads.
 	Close()
@@ -43,13 +40,13 @@ type Host interface {
 	Open(Screen)
 	// Propose shows a job's plan, and runs the job if the user agrees.
 	Propose(rollup.Job)
-	Ask(dialog.Question)
+	Ask(Question)
 	// Tell shows a line until the next key.
 	Tell(string)
 	// Copy puts text on the clipboard.
 	Copy(string)
 	// Ingest asks for a path, and suggests the log of a day that is not zero.
-	Ingest(civil.Day)
+	Ingest(model.Day)
 	// Refresh lists a warehouse's partitions again.
 	Refresh()
 }
@@ -57,22 +54,22 @@ type Host interface {
 // Env is what the screens of one pipeline share. The dashboard keeps it current.
 type Env struct {
 	Host
-	Theme    *look.Theme
-	Runner   *fetch.Runner
+	Theme    *widget.Theme
+	Runner   *widget.Runner
 	Store    *rollup.Store
 	Pipeline *rollup.Pipeline
 	ReadOnly bool
 	Now      func() time.Time
 	// Body is the area that screens are drawn in.
-	Body look.Rect
+	Body widget.Rect
 
 	Status rollup.Status
 	// Others are the store's other pipelines.
 	Others []Summary
 	Zone   *time.Location
 	// Anything moves with every change to the store, and Figures only when a partition or setting has changed.
-	Anything, Figures fetch.Revision
-	othersFigures     fetch.Revision
+	Anything, Figures widget.Revision
+	othersFigures     widget.Revision
 }
 
 // Adopt takes a new reading of the store.
@@ -105,10 +102,10 @@ func (e *Env) Adopt(pipelines []Summary) {
 func (e *Env) Remote() bool { return e.Status.Settings.Warehouse != nil }
 
 // never is a revision that does not move.
-const never fetch.Revision = -1
+const never widget.Revision = -1
 
 // expensive is the revision for reads that must not be repeated unasked in a warehouse.
-func (e *Env) expensive() fetch.Revision {
+func (e *Env) expensive() widget.Revision {
 	if e.Remote() {
 		return never
 	}
@@ -116,29 +113,29 @@ func (e *Env) expensive() fetch.Revision {
 }
 
 // cached reports whether a window's figures can be had without querying a warehouse.
-func (e *Env) cached(window civil.Window) bool {
+func (e *Env) cached(window model.Window) bool {
 	return !e.Remote() || window == 0 || slices.Contains(e.Status.Settings.Windows, window)
 }
 
-func (e *Env) revisionFor(window civil.Window) fetch.Revision {
+func (e *Env) revisionFor(window model.Window) widget.Revision {
 	if e.cached(window) {
 		return e.Figures
 	}
 	return e.expensive()
 }
 
-func (e *Env) calendar() civil.Range { return calendarOf(e.Status) }
+func (e *Env) calendar() model.Range { return calendarOf(e.Status) }
 
-func calendarOf(status rollup.Status) civil.Range {
+func calendarOf(status rollup.Status) model.Range {
 	if len(status.Days) == 0 {
-		return civil.Range{}
+		return model.Range{}
 	}
-	return civil.Range{First: status.Days[0].Day, Last: status.Days[len(status.Days)-1].Day}
+	return model.Range{First: status.Days[0].Day, Last: status.Days[len(status.Days)-1].Day}
 }
 
-func (e *Env) day(day civil.Day) (rollup.DayStatus, bool) { return dayOf(e.Status, day) }
+func (e *Env) day(day model.Day) (rollup.DayStatus, bool) { return dayOf(e.Status, day) }
 
-func dayOf(status rollup.Status, day civil.Day) (rollup.DayStatus, bool) {
+func dayOf(status rollup.Status, day model.Day) (rollup.DayStatus, bool) {
 	if calendar := calendarOf(status); calendar.Contains(day) {
 		return status.Days[day-calendar.First], true
 	}
@@ -146,12 +143,12 @@ func dayOf(status rollup.Status, day civil.Day) (rollup.DayStatus, bool) {
 }
 
 // askDay asks for a day of the calendar. Nothing typed gives zero, which stands for the latest.
-func (e *Env) askDay(choose func(civil.Day)) keys.Action {
-	question := dialog.Question{Title: "Go to a day", Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", e.calendar())}
+func (e *Env) askDay(choose func(model.Day)) keys.Action {
+	question := Question{Title: "Go to a day", Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", e.calendar())}
 	question.Submit = func(text string) (err error) {
-		var day civil.Day
+		var day model.Day
 		if text = strings.TrimSpace(text); text != "" && text != "latest" {
-			if day, err = civil.ParseDay(text); err != nil {
+			if day, err = model.ParseDay(text); err != nil {
 				return err
 			}
 			if !e.calendar().Contains(day) {
@@ -169,7 +166,7 @@ func (e *Env) clock(at time.Time) string { return at.In(e.Zone).Format("Jan _2 1
 // base gives a screen its environment and reads that end with it.
 type base struct {
 	*Env
-	reads *fetch.Runner
+	reads *widget.Runner
 }
 
 func newBase(env *Env) base { return base{env, env.Runner.Child()} }
@@ -181,21 +178,21 @@ func (b base) Close() { b.reads.Close() }
 type whole struct{}
 
 // pending stands in for an answer that has failed or has yet to come.
-func (e *Env) pending(area look.Rect, err error) []string {
+func (e *Env) pending(area widget.Rect, err error) []string {
 	t := e.Theme
 	if err == nil {
-		return look.Centered(area, []string{t.Muted("Loading…")})
+		return widget.Centered(area, []string{t.Muted("Loading…")})
 	}
-	lines := look.Wrap(err.Error(), min(area.W, 72), t.Plain)
+	lines := widget.Wrap(err.Error(), min(area.W, 72), t.Plain)
 	if errors.Is(err, rollup.ErrNotBuilt) && !e.ReadOnly {
 		lines = append(lines, "", t.Hint(keys.Repair.Label(), "builds all that is not current"))
 	}
-	return look.Centered(area, lines)
+	return widget.Centered(area, lines)
 }
 
-func (e *Env) unasked(area look.Rect, what string) []string {
+func (e *Env) unasked(area widget.Rect, what string) []string {
 	t := e.Theme
-	return look.Centered(area, []string{t.Hint(keys.Open.Label(), "queries the warehouse for "+what)})
+	return widget.Centered(area, []string{t.Hint(keys.Open.Label(), "queries the warehouse for "+what)})
 }
 
 type filterable interface {
@@ -206,7 +203,7 @@ type filterable interface {
 // filterActions are / and, while there is a filter, esc. A live filter applies as it is typed.
 func (e *Env) filterActions(list filterable, live bool) []keys.Action {
 	actions := []keys.Action{keys.On(keys.Filter, "filter", func() {
-		question := dialog.Question{Inline: true, Initial: list.Filter(), Submit: func(text string) error {
+		question := Question{Inline: true, Initial: list.Filter(), Submit: func(text string) error {
 			list.SetFilter(text)
 			return nil
 		}}
@@ -222,12 +219,12 @@ func (e *Env) filterActions(list filterable, live bool) []keys.Action {
 }
 
 // listed is a filling section for a list, with its filter and position in the rule above.
-func (e *Env) listed(title, filter, position string, draw func(look.Rect) []string) look.Section {
+func (e *Env) listed(title, filter, position string, draw func(widget.Rect) []string) widget.Section {
 	t := e.Theme
 	if filter != "" {
-		title += "  " + t.Accent("/"+look.Clip(look.Safe(filter), 24))
+		title += "  " + t.Accent("/"+widget.Clip(widget.Safe(filter), 24))
 	}
-	return look.Section{Title: title, Note: t.Muted(position), Draw: draw}
+	return widget.Section{Title: title, Note: t.Muted(position), Draw: draw}
 }
 
 func orNoMatch(filter, empty string) string {

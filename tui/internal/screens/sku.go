@@ -6,12 +6,9 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/fetch"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // skuScreen shows a sku's UV, why it moved, and its visitors, on the day under its cursor.
@@ -19,9 +16,9 @@ type skuScreen struct {
 	base
 	sku string
 	// until is the last day of the charts.
-	until    civil.Day
-	history  fetch.Query[rollup.SkuQuery, rollup.SkuHistory]
-	restated fetch.Query[rollup.SkuQuery, []rollup.Restatement]
+	until    model.Day
+	history  widget.Query[rollup.SkuQuery, rollup.SkuHistory]
+	restated widget.Query[rollup.SkuQuery, []rollup.Restatement]
 	visitors *pager[visitorsKey, rollup.Visitor, rollup.Visitors]
 }
 
@@ -40,7 +37,7 @@ func newSku(env *Env, scope rollup.Scope, sku string) *skuScreen {
 		})}
 }
 
-func (s *skuScreen) Title() string { return look.Safe(s.sku) }
+func (s *skuScreen) Title() string { return widget.Safe(s.sku) }
 
 func (s *skuScreen) scope() rollup.Scope { return s.visitors.key.Scope }
 
@@ -48,7 +45,7 @@ func (s *skuScreen) scope() rollup.Scope { return s.visitors.key.Scope }
 func (s *skuScreen) charted() rollup.SkuQuery {
 	question := rollup.SkuQuery{Scope: rollup.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays}
 	if s.Body.Wide() && s.cached(question.Window) { // resizing must not ask a warehouse again
-		question.Days = chart.ColumnsWithin(s.Body.W*3/5 - 4) // so that the two charts line up
+		question.Days = widget.ColumnsWithin(s.Body.W*3/5 - 4) // so that the two charts line up
 	}
 	return question
 }
@@ -60,11 +57,11 @@ func (s *skuScreen) Sync() {
 }
 
 // goTo moves the cursor, and the charts only when it would leave them and that takes no query on a warehouse.
-func (s *skuScreen) goTo(day civil.Day) {
+func (s *skuScreen) goTo(day model.Day) {
 	if !s.calendar().Contains(day) {
 		return
 	}
-	if days := civil.Day(s.charted().Days); s.cached(s.scope().Window) && (day > s.until || day <= s.until-days) {
+	if days := model.Day(s.charted().Days); s.cached(s.scope().Window) && (day > s.until || day <= s.until-days) {
 		s.until = min(day+days/2, max(day, s.Status.Latest))
 	}
 	s.visitors.key.Day = day
@@ -99,21 +96,21 @@ func (s *skuScreen) Actions() []keys.Action {
 			s.visitors.restart()
 		}),
 	}, s.filterActions(s.visitors, !s.Remote()), []keys.Action{
-		s.askDay(func(day civil.Day) { s.goTo(cmp.Or(day, s.Status.Latest)) }), s.copying(copied),
+		s.askDay(func(day model.Day) { s.goTo(cmp.Or(day, s.Status.Latest)) }), s.copying(copied),
 	})
 }
 
-func (s *skuScreen) Mover() table.Mover { return s.visitors }
+func (s *skuScreen) Mover() widget.Mover { return s.visitors }
 
 // subjectTitle names a drill-down's subject and the window that it is counted over.
-func subjectTitle(t *look.Theme, subject string, scope rollup.Scope, c rollup.Coverage, width int) string {
-	span := t.Dotted(t.Accent(scope.Day.String()), t.Muted(look.Window(scope.Window)))
+func subjectTitle(t *widget.Theme, subject string, scope rollup.Scope, c rollup.Coverage, width int) string {
+	span := t.Dotted(t.Accent(scope.Day.String()), t.Muted(widget.Window(scope.Window)))
 	if c.Day == scope.Day {
 		span = coverageTitle(t, c)
 	} else if c.Trust != "" {
 		span = t.Dotted(span, t.Trust(c.Trust).String())
 	}
-	return t.Title(look.Clip(look.Safe(subject), max(12, width-look.Width(span)-4))) + "  " + span
+	return t.Title(widget.Clip(widget.Safe(subject), max(12, width-widget.Width(span)-4))) + "  " + span
 }
 
 func (s *skuScreen) coverageShown() rollup.Coverage {
@@ -127,7 +124,7 @@ func (s *skuScreen) story() story {
 	return story{s.Env, s.history.Answer, s.restated.Answer, s.scope().Day}
 }
 
-func (s *skuScreen) View(area look.Rect) []string {
+func (s *skuScreen) View(area widget.Rect) []string {
 	t, story, recency := s.Theme, s.story(), s.visitors.Answer.whole.Recency
 	if s.visitors.unasked() || !s.visitors.Ready() {
 		recency = nil
@@ -136,13 +133,13 @@ func (s *skuScreen) View(area look.Rect) []string {
 	if area.Wide() {
 		left, right = area.SplitX(area.W * 3 / 5)
 	}
-	figures := look.Section{Title: subjectTitle(t, cmp.Or(story.subject(), s.sku), s.scope(), s.coverageShown(), left.Inner())}
+	figures := widget.Section{Title: subjectTitle(t, cmp.Or(story.subject(), s.sku), s.scope(), s.coverageShown(), left.Inner())}
 	uv := story.uvChart()
 	if !s.history.Ready() {
-		uv.Draw = func(r look.Rect) []string { return s.pending(r, s.history.Err) }
+		uv.Draw = func(r widget.Rect) []string { return s.pending(r, s.history.Err) }
 	}
 	if !area.Wide() {
-		figures.Height, figures.Draw = 2, func(r look.Rect) []string {
+		figures.Height, figures.Draw = 2, func(r widget.Rect) []string {
 			if !s.history.Ready() {
 				return nil
 			}
@@ -153,42 +150,42 @@ func (s *skuScreen) View(area look.Rect) []string {
 		}
 		restated := story.restatements(area.Inner(), 2)
 		uv.Height -= len(restated)
-		return t.Stack(area, slices.Concat([]look.Section{figures, uv}, restated, []look.Section{s.visitorList()})...)
+		return t.Stack(area, slices.Concat([]widget.Section{figures, uv}, restated, []widget.Section{s.visitorList()})...)
 	}
-	figures.Height, figures.Draw = 4, func(r look.Rect) []string {
+	figures.Height, figures.Draw = 4, func(r widget.Rect) []string {
 		if !s.history.Ready() {
 			return nil
 		}
 		sum, bars := r.SplitX(r.W * 2 / 5)
-		return look.Beside(look.Fill(story.ledger(sum.W), sum.W, r.H), look.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
+		return widget.Beside(widget.Fill(story.ledger(sum.W), sum.W, r.H), widget.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
 	}
-	charts := append([]look.Section{figures, uv}, story.restatements(left.Inner(), 3)...)
+	charts := append([]widget.Section{figures, uv}, story.restatements(left.Inner(), 3)...)
 	if area.H >= 30 {
 		charts = append(charts, story.dailyChart())
 	}
-	people := []look.Section{s.visitorList()}
+	people := []widget.Section{s.visitorList()}
 	if len(recency) > 1 {
 		people = append(people, s.recencyChart(recency, max(5, area.H/5)))
 	}
-	return look.Beside(t.Stack(left, append(charts, caveat(t, s.coverageShown(), left.Inner())...)...), t.Stack(right, people...))
+	return widget.Beside(t.Stack(left, append(charts, caveat(t, s.coverageShown(), left.Inner())...)...), t.Stack(right, people...))
 }
 
-func (s *skuScreen) recencyChart(recency []int64, height int) look.Section {
+func (s *skuScreen) recencyChart(recency []int64, height int) widget.Section {
 	t := s.Theme
-	plot := chart.Plot{Cursor: chart.NoCursor, Ink: t.Daily, Period: 7}
+	plot := widget.Plot{Cursor: widget.NoCursor, Ink: t.Daily, Period: 7}
 	for ago, visitors := range slices.Backward(recency) {
-		plot.Points = append(plot.Points, chart.Point{Value: float64(visitors), Label: look.Date(s.visitors.Answer.whole.Day - civil.Day(ago))})
+		plot.Points = append(plot.Points, widget.Point{Value: float64(visitors), Label: widget.Date(s.visitors.Answer.whole.Day - model.Day(ago))})
 	}
-	return look.Section{Title: t.Title("Visitors by the day last seen"), Height: height, Draw: func(r look.Rect) []string { return plot.Columns(t, r) }}
+	return widget.Section{Title: t.Title("Visitors by the day last seen"), Height: height, Draw: func(r widget.Rect) []string { return plot.Columns(t, r) }}
 }
 
-func (s *skuScreen) visitorList() look.Section {
+func (s *skuScreen) visitorList() widget.Section {
 	t := s.Theme
 	title, empty := t.Title("Visitors"), "Nobody visited it in this window."
 	if only := s.visitors.Question().key.only; only != "" {
 		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+" on this day. Press f for the others."
 	}
-	return s.visitors.section(s.Env, title, table.Layout[rollup.Visitor]{
+	return s.visitors.section(s.Env, title, widget.Table[rollup.Visitor]{
 		Empty: orNoMatch(s.visitors.filter, empty),
 		Columns: activityColumns(t, s.visitors.Answer.rows, "USER",
 			func(v rollup.Visitor) (string, rollup.Activity) { return v.User, v.Activity }),
@@ -196,19 +193,19 @@ func (s *skuScreen) visitorList() look.Section {
 }
 
 // activityColumns serve both a sku's visitors and a user's skus.
-func activityColumns[Row any](t *look.Theme, near []Row, title string, split func(Row) (string, rollup.Activity)) []table.Column[Row] {
+func activityColumns[Row any](t *widget.Theme, near []Row, title string, split func(Row) (string, rollup.Activity)) []widget.Column[Row] {
 	activity := func(r Row) rollup.Activity { _, a := split(r); return a }
 	var most int64
 	for _, row := range near {
 		most = max(most, activity(row).PV)
 	}
-	return []table.Column[Row]{
-		{Title: title, Max: 32, Cell: func(r Row) string { id, _ := split(r); return look.Safe(id) }},
+	return []widget.Column[Row]{
+		{Title: title, Max: 32, Cell: func(r Row) string { id, _ := split(r); return widget.Safe(id) }},
 		{Title: "LAST SEEN", Cell: func(r Row) string {
 			return activity(r).LastSeen.String() + t.Muted(activity(r).LastSeen.Format(" Mon"))
 		}},
-		{Title: "DAYS", Right: true, Cell: func(r Row) string { return look.Count(activity(r).ActiveDays) }},
-		{Title: "PV", Right: true, Min: 4, Cell: func(r Row) string { return look.Count(activity(r).PV) }},
-		{Min: 4, Spare: 2, Fill: func(r Row, width int) string { return t.Raw(chart.Bar(activity(r).PV, most, width)) }},
+		{Title: "DAYS", Right: true, Cell: func(r Row) string { return widget.Count(activity(r).ActiveDays) }},
+		{Title: "PV", Right: true, Min: 4, Cell: func(r Row) string { return widget.Count(activity(r).PV) }},
+		{Min: 4, Spare: 2, Fill: func(r Row, width int) string { return t.Raw(widget.Bar(activity(r).PV, most, width)) }},
 	}
 }

@@ -10,14 +10,10 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/dialog"
-	"rolltop/tui/internal/fetch"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // trendDays is how far back a sparkline goes, given the room.
@@ -30,14 +26,14 @@ const week = 7
 type Skus struct {
 	base
 	rows     *rankingPager
-	products fetch.Query[whole, rollup.ProductList]
+	products widget.Query[whole, rollup.ProductList]
 	// productLists counts the lists that have taken the place of the first one seen.
-	productLists fetch.Revision
-	trends       fetch.Query[skusQuestion, map[string][]int64]
-	preview      fetch.Query[rollup.SkuQuery, rollup.SkuHistory]
+	productLists widget.Revision
+	trends       widget.Query[skusQuestion, map[string][]int64]
+	preview      widget.Query[rollup.SkuQuery, rollup.SkuHistory]
 	marked       map[string]bool
 	// together counts the marked skus or, with none, the group that is listed.
-	together fetch.Query[skusQuestion, rollup.Union]
+	together widget.Query[skusQuestion, rollup.Union]
 }
 
 // skusQuestion is about some skus, which are joined so that it can be compared.
@@ -66,12 +62,12 @@ func newSkus(env *Env, key rankingKey) *Skus {
 }
 
 // revision moves only with what the ranking shows, since that of a million skus is too dear to read on every poll.
-func (s *Skus) revision() fetch.Revision { return s.Figures + s.othersFigures + s.productLists }
+func (s *Skus) revision() widget.Revision { return s.Figures + s.othersFigures + s.productLists }
 
 // Title implements [Screen].
 func (s *Skus) Title() string {
 	if in := s.rows.key.in; in.Column != "" {
-		return look.Safe(sheet.GroupName(in.Value).Shown)
+		return widget.Safe(sheet.GroupName(in.Value).Shown)
 	}
 	return "SKUs"
 }
@@ -100,7 +96,7 @@ func (s *Skus) Sync() {
 		s.countTogether()
 	}
 	if row, ok := s.rows.selected(); ok && s.hasPreview() {
-		s.preview.Want(s.reads, rollup.SkuQuery{Scope: s.shown().scope(), Sku: row.Sku, Days: chart.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
+		s.preview.Want(s.reads, rollup.SkuQuery{Scope: s.shown().scope(), Sku: row.Sku, Days: widget.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
 	}
 }
 
@@ -117,8 +113,8 @@ func (s *Skus) syncTrends() {
 			near = append(near, row.Sku)
 		}
 	}
-	days := civil.Window(trendDays + week - 1).Ending(s.shown().Day).Intersect(s.calendar())
-	var unknown []civil.Day
+	days := model.Window(trendDays + week - 1).Ending(s.shown().Day).Intersect(s.calendar())
+	var unknown []model.Day
 	for day := range days.All() {
 		if status, _ := s.day(day); status.Daily.Rows == 0 && status.Raw.State != rollup.Empty {
 			unknown = append(unknown, day)
@@ -130,7 +126,7 @@ func (s *Skus) syncTrends() {
 			for _, day := range unknown { // a gap, where a zero would look like a fall
 				trend[day-days.First] = -1
 			}
-			trends[sku] = chart.Smooth(trend, week)
+			trends[sku] = widget.Smooth(trend, week)
 		}
 		return trends, err
 	})
@@ -172,7 +168,7 @@ func (s *Skus) Actions() []keys.Action {
 		keys.On(keys.Sort, "sort", s.nextOrder),
 		keys.On(keys.Earlier, "day", func() { s.step(-1) }), keys.On(keys.Later, "day", func() { s.step(1) }),
 		keys.On(keys.Window, "window", s.askWindow),
-		s.askDay(func(day civil.Day) {
+		s.askDay(func(day model.Day) {
 			s.choose(day)
 			s.rows.fetchHere()
 		}))
@@ -211,7 +207,7 @@ func (s *Skus) rowActions() []keys.Action {
 type spikesBySku map[string]rollup.Warning
 
 // flag marks the label of a sku that has a spike.
-func (s spikesBySku) flag(t *look.Theme, sku, label string) string {
+func (s spikesBySku) flag(t *widget.Theme, sku, label string) string {
 	if _, spiking := s[sku]; spiking {
 		return t.Warning().Named(label).String()
 	}
@@ -272,32 +268,32 @@ func (s *Skus) nextOrder() {
 	s.rows.restart()
 }
 
-func (s *Skus) chosenDay() civil.Day {
+func (s *Skus) chosenDay() model.Day {
 	return cmp.Or(s.rows.key.Day, s.Status.Latest, s.calendar().Last)
 }
 
-func (s *Skus) step(by civil.Day) {
+func (s *Skus) step(by model.Day) {
 	if day := s.chosenDay() + by; s.calendar().Contains(day) {
 		s.choose(day)
 	}
 }
 
 // choose goes back to following the latest day once it is reached.
-func (s *Skus) choose(day civil.Day) {
+func (s *Skus) choose(day model.Day) {
 	if s.rows.key.Day = day; day == s.Status.Latest {
 		s.rows.key.Day = 0
 	}
 }
 
 func (s *Skus) askWindow() {
-	advice := fmt.Sprintf("1 to %d days, all, or nothing for the pipeline's %s. No setting changes.", civil.MaxWindow, s.Status.Window)
+	advice := fmt.Sprintf("1 to %d days, all, or nothing for the pipeline's %s. No setting changes.", model.MaxWindow, s.Status.Window)
 	if s.Remote() {
 		advice += " One that is not a standing window is a query on the warehouse."
 	}
-	s.Ask(dialog.Question{Title: "Rank over another window", Advice: advice, Submit: func(text string) (err error) {
-		var window civil.Window
+	s.Ask(Question{Title: "Rank over another window", Advice: advice, Submit: func(text string) (err error) {
+		var window model.Window
 		if text = strings.TrimSpace(text); text != "" {
-			if window, err = civil.ParseWindow(text); err != nil {
+			if window, err = model.ParseWindow(text); err != nil {
 				return err
 			}
 		}
@@ -308,4 +304,4 @@ func (s *Skus) askWindow() {
 }
 
 // Mover implements [Screen].
-func (s *Skus) Mover() table.Mover { return s.rows }
+func (s *Skus) Mover() widget.Mover { return s.rows }

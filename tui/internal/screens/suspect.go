@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // dayFindings are a day's detail, its refused files and, after a flood by one user, deliveries that have that user's rows.
@@ -15,7 +15,7 @@ type dayFindings struct {
 	suspects []rollup.DeliveryID
 }
 
-func investigate(ctx context.Context, pipeline *rollup.Pipeline, day civil.Day) (dayFindings, error) {
+func investigate(ctx context.Context, pipeline *rollup.Pipeline, day model.Day) (dayFindings, error) {
 	detail, err := pipeline.Day(ctx, day)
 	found := dayFindings{DayDetail: detail}
 	if err == nil {

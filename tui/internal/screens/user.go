@@ -8,12 +8,9 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
-	"rolltop/tui/internal/chart"
-	"rolltop/tui/internal/fetch"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
-	"rolltop/tui/internal/look"
-	"rolltop/tui/internal/table"
+	"rolltop/tui/internal/widget"
 )
 
 // userScreen shows a user's days on the sku that led here, if one did, and all their skus.
@@ -21,8 +18,8 @@ type userScreen struct {
 	base
 	scope     rollup.Scope
 	sku, user string
-	sightings fetch.Query[whole, []rollup.Sighting]
-	days      *table.List[rollup.Sighting, civil.Day]
+	sightings widget.Query[whole, []rollup.Sighting]
+	days      *widget.List[rollup.Sighting, model.Day]
 	skus      *pager[whole, rollup.UserSku, rollup.UserSkus]
 	onSkus    bool
 }
@@ -30,7 +27,7 @@ type userScreen struct {
 func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
 	pipeline := env.Pipeline
 	s := &userScreen{base: newBase(env), scope: scope, sku: sku, user: user, onSkus: true}
-	s.days = table.NewList(func(d rollup.Sighting) civil.Day { return d.Day }, func(d rollup.Sighting) string { return d.Day.String() })
+	s.days = widget.NewList(func(d rollup.Sighting) model.Day { return d.Day }, func(d rollup.Sighting) string { return d.Day.String() })
 	s.sightings.Then = func() { s.days.SetRows(reversed(s.sightings.Answer)) }
 	s.skus = newPager(whole{}, func(r rollup.UserSku) string { return r.Sku },
 		func(ctx context.Context, q pageQuestion[whole]) (page[rollup.UserSku, rollup.UserSkus], error) {
@@ -41,7 +38,7 @@ func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
 	return s
 }
 
-func (s *userScreen) Title() string { return look.Safe(s.user) }
+func (s *userScreen) Title() string { return widget.Safe(s.user) }
 
 func (s *userScreen) Sync() {
 	s.skus.sync(s.reads, !s.Remote(), s.Figures)
@@ -68,24 +65,24 @@ func (s *userScreen) Actions() []keys.Action {
 	return slices.Concat(actions, s.filterActions(s.skus, !s.Remote()), []keys.Action{s.copying(s.user)})
 }
 
-func (s *userScreen) Mover() table.Mover { return twoLists{&s.days.Cursor, &s.skus.Cursor, &s.onSkus} }
+func (s *userScreen) Mover() widget.Mover { return twoLists{&s.days.Cursor, &s.skus.Cursor, &s.onSkus} }
 
-func (s *userScreen) View(area look.Rect) []string {
+func (s *userScreen) View(area widget.Rect) []string {
 	t := s.Theme
 	heading := subjectTitle(t, s.user, s.scope, s.skus.Answer.whole.Coverage, area.Inner())
 	columns := activityColumns(t, s.skus.Answer.rows, "SKU", func(r rollup.UserSku) (string, rollup.Activity) { return r.Sku, r.Activity })
 	if slices.ContainsFunc(s.skus.Answer.rows, func(r rollup.UserSku) bool { return r.Name != "" }) {
-		columns = slices.Insert(columns, 1, table.Column[rollup.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r rollup.UserSku) string { return look.Safe(r.Name) }})
+		columns = slices.Insert(columns, 1, widget.Column[rollup.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r rollup.UserSku) string { return widget.Safe(r.Name) }})
 	}
-	skus := s.skus.section(s.Env, t.Title("All their skus"), table.Layout[rollup.UserSku]{
+	skus := s.skus.section(s.Env, t.Title("All their skus"), widget.Table[rollup.UserSku]{
 		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
 		Columns: columns,
 	})
-	summary := look.Text(heading, s.summary())
+	summary := widget.Text(heading, s.summary())
 	if s.sku == "" {
 		return t.Stack(area, summary, skus)
 	}
-	days := s.listed(t.Title("Their days on "+look.Clip(look.Safe(s.sku), 32)), "", s.days.Position(), func(r look.Rect) []string {
+	days := s.listed(t.Title("Their days on "+widget.Clip(widget.Safe(s.sku), 32)), "", s.days.Position(), func(r widget.Rect) []string {
 		if !s.sightings.Ready() {
 			return s.pending(r, s.sightings.Err)
 		}
@@ -95,23 +92,23 @@ func (s *userScreen) View(area look.Rect) []string {
 	if !area.Wide() {
 		return t.Stack(area, summary, days, skus)
 	}
-	top, bottom := area.SplitY(look.StackHeight(summary))
+	top, bottom := area.SplitY(widget.StackHeight(summary))
 	left, right := bottom.SplitX(bottom.W / 2)
-	return append(t.Stack(top, summary), look.Beside(t.Stack(left, days, s.visitChart()), t.Stack(right, skus))...)
+	return append(t.Stack(top, summary), widget.Beside(t.Stack(left, days, s.visitChart()), t.Stack(right, skus))...)
 }
 
-func (s *userScreen) visitChart() look.Section {
+func (s *userScreen) visitChart() widget.Section {
 	t, window := s.Theme, s.scope.Window.Ending(s.scope.Day).Intersect(s.calendar())
-	plot := chart.Plot{Cursor: chart.NoCursor, Ink: t.Raw, Period: 7}
+	plot := widget.Plot{Cursor: widget.NoCursor, Ink: t.Raw, Period: 7}
 	for day := range window.All() {
-		plot.Points = append(plot.Points, chart.Point{Label: look.Date(day)})
+		plot.Points = append(plot.Points, widget.Point{Label: widget.Date(day)})
 	}
 	for _, sighting := range s.sightings.Answer {
 		if window.Contains(sighting.Day) {
 			plot.Points[sighting.Day-window.First].Value = float64(sighting.PV)
 		}
 	}
-	return look.Section{Title: t.Title("Their visits to it by day"), Draw: func(r look.Rect) []string { return plot.Columns(t, r) }}
+	return widget.Section{Title: t.Title("Their visits to it by day"), Draw: func(r widget.Rect) []string { return plot.Columns(t, r) }}
 }
 
 func (s *userScreen) summary() string {
@@ -122,19 +119,19 @@ func (s *userScreen) summary() string {
 		for _, day := range s.sightings.Answer {
 			visits += day.PV
 		}
-		parts = append(parts, look.Plural(visits, "visit")+t.Muted(" to this sku on ")+look.Plural(s.days.Len(), "day"))
+		parts = append(parts, widget.Plural(visits, "visit")+t.Muted(" to this sku on ")+widget.Plural(s.days.Len(), "day"))
 	}
 	if s.skus.Ready() && s.skus.Question().Match == "" {
-		parts = append(parts, look.Plural(s.skus.Answer.total, "sku")+t.Muted(" in the window"))
+		parts = append(parts, widget.Plural(s.skus.Answer.total, "sku")+t.Muted(" in the window"))
 	}
 	return t.Dotted(parts...)
 }
 
-func (s *userScreen) dayLayout() table.Layout[rollup.Sighting] {
+func (s *userScreen) dayLayout() widget.Table[rollup.Sighting] {
 	t := s.Theme
-	layout := table.Layout[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []table.Column[rollup.Sighting]{
+	layout := widget.Table[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []widget.Column[rollup.Sighting]{
 		{Title: "DAY", Cell: func(d rollup.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
-		{Title: "PV", Right: true, Min: 4, Cell: func(d rollup.Sighting) string { return look.Count(d.PV) }},
+		{Title: "PV", Right: true, Min: 4, Cell: func(d rollup.Sighting) string { return widget.Count(d.PV) }},
 		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d rollup.Sighting) string {
 			var hours strings.Builder
 			for hour := range 24 {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"rolltop/rollup"
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // Incident is something that went wrong in the shop's visits pipeline. Its value is how many days before the last.
@@ -35,16 +35,16 @@ const nightlyDays = 14
 // It returns the store's path.
 func Build(ctx context.Context, folder string, now time.Time, days int, incidents ...Incident) (string, error) {
 	path := filepath.Join(folder, "demo.db")
-	b := &builder{logs: filepath.Join(folder, "logs"), shop: newShop(), now: now, last: civil.DayOf(now.UTC()) - 1, incidents: incidents}
+	b := &builder{logs: filepath.Join(folder, "logs"), shop: newShop(), now: now, last: model.DayOf(now.UTC()) - 1, incidents: incidents}
 	b.store = rollup.Open(path, rollup.Options{Now: func() time.Time { return b.clock }})
 	products := filepath.Join(folder, "products.csv")
 	b.err = errors.Join(os.MkdirAll(b.logs, 0o700), os.WriteFile(products, b.shop.productList(), 0o600))
 	b.setClockAfter(b.last - nightlyDays)
 	for _, pipeline := range [][2]string{{rollup.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"}} {
-		b.do(ctx, pipeline[0], rollup.Job{Op: rollup.OpConfig, Settings: func(s *rollup.Settings) { s.Where, s.Windows = pipeline[1], []civil.Window{7, 30, 60, 90} }})
+		b.do(ctx, pipeline[0], rollup.Job{Op: rollup.OpConfig, Settings: func(s *rollup.Settings) { s.Where, s.Windows = pipeline[1], []model.Window{7, 30, 60, 90} }})
 	}
 	b.do(ctx, "", rollup.Job{Op: rollup.OpProducts, Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"}})
-	for day := b.last - civil.Day(days) + 1; day <= b.last-nightlyDays; day++ {
+	for day := b.last - model.Day(days) + 1; day <= b.last-nightlyDays; day++ {
 		b.write("web", day, b.shop.day(day, b.last))
 	}
 	b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: []string{b.logs}})
@@ -61,7 +61,7 @@ type builder struct {
 	shop       *shop
 	store      *rollup.Store
 	incidents  []Incident
-	last       civil.Day
+	last       model.Day
 	now, clock time.Time
 	err        error
 }
@@ -84,27 +84,27 @@ func (b *builder) nights(ctx context.Context) {
 		case b.befalls(RefusedFile, day):
 			exportedAgain, traffic = traffic, slices.Concat(traffic[len(traffic)/12:], b.shop.testOrders())
 		case day == b.last && exportedAgain != nil:
-			paths = append(paths, b.write("web", b.last-civil.Day(RefusedFile), exportedAgain))
+			paths = append(paths, b.write("web", b.last-model.Day(RefusedFile), exportedAgain))
 		}
 		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: append(paths, b.write("web", day, traffic))})
 	}
 	if late != nil {
-		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpIngest, Paths: []string{b.write("app", b.last-civil.Day(LateFile), late)}})
+		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpIngest, Paths: []string{b.write("app", b.last-model.Day(LateFile), late)}})
 	}
 }
 
-func (b *builder) befalls(incident Incident, day civil.Day) bool {
-	return day == b.last-civil.Day(incident) && slices.Contains(b.incidents, incident)
+func (b *builder) befalls(incident Incident, day model.Day) bool {
+	return day == b.last-model.Day(incident) && slices.Contains(b.incidents, incident)
 }
 
-func (b *builder) setClockAfter(day civil.Day) {
+func (b *builder) setClockAfter(day model.Day) {
 	b.clock = b.now.UTC().Truncate(24*time.Hour).AddDate(0, 0, int(day-b.last)).Add(2*time.Hour + 10*time.Minute)
 	if b.clock.After(b.now) {
 		b.clock = b.now
 	}
 }
 
-func (b *builder) write(feed string, day civil.Day, visits []visit) string {
+func (b *builder) write(feed string, day model.Day, visits []visit) string {
 	path := filepath.Join(b.logs, feed+"-"+day.String()+".csv")
 	if b.err == nil {
 		b.err = os.WriteFile(path, asCSV(day, visits), 0o600)

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -54,7 +54,7 @@ type visit struct {
 }
 
 // day returns a day's traffic, which grows towards the last day.
-func (s *shop) day(day, last civil.Day) (visits []visit) {
+func (s *shop) day(day, last model.Day) (visits []visit) {
 	age := float64(last - day)
 	weekly, rise := [...]float64{1.3, 0.95, 0.9, 0.92, 0.97, 1.05, 1.25}, max(0, 1-age/14)
 	season := 1 - age/400 + 0.06*math.Cos(age/9)
@@ -117,7 +117,7 @@ func (s *shop) testOrders() (visits []visit) {
 	return visits
 }
 
-func asCSV(day civil.Day, visits []visit) []byte {
+func asCSV(day model.Day, visits []visit) []byte {
 	out, date := append(make([]byte, 0, 48*len(visits)), "event_time,sku_code,user_id,action\n"...), day.String()
 	for _, v := range visits {
 		out = append(out, date...)

@@ -1,7 +1,5 @@
 package packed
 
-import "rolltop/rollup/internal/codec/vector"
-
 // RunningSum turns differences back into values.
 func RunningSum(values []uint32) {
 	var sum uint32
@@ -14,7 +12,7 @@ func RunningSum(values []uint32) {
 // RunningSums is [RunningSum] for runs that lie end to end. restarts is -1 where one starts, and 0 elsewhere.
 func RunningSums(values []uint32, restarts []int8) {
 	var sum uint32
-	done := vector.RunningSums(values, restarts)
+	done := vectorRunningSums(values, restarts)
 	if done > 0 {
 		sum = values[done-1]
 	}
@@ -27,7 +25,7 @@ func RunningSums(values []uint32, restarts []int8) {
 
 // CountBelow counts the values under a limit. Both must be under 1<<31.
 func CountBelow(values []uint32, limit uint32) int {
-	count, done := vector.CountBelow(values, limit)
+	count, done := vectorCountBelow(values, limit)
 	for _, value := range values[done:] {
 		count += int((value - limit) >> 31)
 	}
@@ -56,7 +54,7 @@ func Zeros[T uint32 | uint64](count int) []T {
 // Split looks up ascending ids among ascending members, each of which has a value. It returns the values of those that
 // it finds, and the other ids, in two buffers that must have room for all the ids. The second may be ids itself.
 func Split(ids, members, values, found, others []uint32) (foundValues, otherIDs []uint32) {
-	done, n := vector.Split(ids, members, values, found, others)
+	done, n := vectorSplit(ids, members, values, found, others)
 	found, others = found[:n], others[:done-n]
 	const stride = 16
 	at := 0

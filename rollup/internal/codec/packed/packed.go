@@ -11,11 +11,9 @@ import (
 	"slices"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/codec/vector"
 )
 
 const (
-	frameValues = vector.FrameValues
 	// frameRoom is the widest frame, and the slack that lets its last value be moved as a whole word.
 	frameRoom = frameValues*4 + 8
 	// Two values of up to this width fit in a word at any bit offset.
@@ -28,8 +26,8 @@ var ErrMalformed = fmt.Errorf("%w: a block is malformed", db.ErrDamaged)
 // Append adds a column to dst. Its length is not stored.
 func Append(dst []byte, values []uint32) []byte {
 	for len(values) > 0 {
-		dst = slices.Grow(dst, vector.FrameRoom)
-		bytes, done := vector.Pack(dst[len(dst):cap(dst)], values)
+		dst = slices.Grow(dst, vectorFrameRoom)
+		bytes, done := vectorPack(dst[len(dst):cap(dst)], values)
 		if dst = dst[:len(dst)+bytes]; done == 0 {
 			done = min(len(values), frameValues)
 			dst = appendFrame(dst, values[:done])
@@ -140,7 +138,7 @@ func (r *Reader) Column(buffer []uint32, count int) []uint32 {
 	buffer = Sized(buffer, count+frameValues)
 	in := r.Rest
 	for done := 0; done < count; done += frameValues {
-		bytes, unpacked := vector.Unpack(buffer[done:count], in)
+		bytes, unpacked := vectorUnpack(buffer[done:count], in)
 		if in, done = in[bytes:], done+unpacked; done == count {
 			break
 		}

@@ -9,14 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rolltop/rollup/internal/codec/vector"
 	"rolltop/rollup/internal/seeded"
 )
 
 // plainly does some work as a processor without vector instructions would.
 func plainly[T any](work func() T) T {
-	defer func(was bool) { vector.Enabled = was }(vector.Enabled)
-	vector.Enabled = false
+	defer func(was bool) { UseVectors = was }(UseVectors)
+	UseVectors = false
 	return work()
 }
 

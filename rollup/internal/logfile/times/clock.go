@@ -8,16 +8,16 @@ import (
 	"math"
 	"time"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 const (
 	secondsPerHour = 60 * 60
 	secondsPerDay  = 24 * secondsPerHour
 
-	firstDay civil.Day = 7305 // 1990-01-01
+	firstDay model.Day = 7305 // 1990-01-01
 )
 
 // These finish the sentence "the time X ...".
@@ -39,13 +39,13 @@ const NoHour Hour = 24
 
 // Moment is when a row happened, in the pipeline's zone.
 type Moment struct {
-	Day    civil.Day
+	Day    model.Day
 	Hour   Hour
 	Minute uint8
 }
 
 // WholeDay is a day without a time of day.
-func WholeDay(day civil.Day) Moment { return Moment{Day: day, Hour: NoHour} }
+func WholeDay(day model.Day) Moment { return Moment{Day: day, Hour: NoHour} }
 
 // Settings say how times are read.
 type Settings struct {
@@ -55,8 +55,8 @@ type Settings struct {
 	// Order lets one date settle day against month for the others. It may be nil.
 	Order *Order
 	// OnDay is the day of a bare time of day, which is otherwise unreadable.
-	OnDay  civil.Day
-	Today  civil.Day // days after the next one are refused
+	OnDay  model.Day
+	Today  model.Day // days after the next one are refused
 	Format string    // strftime, or empty for the usual spellings
 }
 
@@ -72,7 +72,7 @@ type Clock struct {
 
 	// The last ISO date read.
 	isoDate [len(time.DateOnly)]byte
-	isoDay  civil.Day
+	isoDay  model.Day
 
 	// The zone's offset between two of its changes.
 	offsetFrom, offsetUntil, offset int64
@@ -114,15 +114,15 @@ func (c *Clock) read(text []byte) {
 }
 
 // Explain makes a sentence of an error of [Clock.Read].
-func (c *Clock) Explain(text []byte, err error) error {
+func (c *Clock) Explain(cell []byte, err error) error {
 	if err == ErrNoTime {
 		return errors.New("the row has no time")
 	}
-	text = bytes.TrimSpace(text)
+	cell = bytes.TrimSpace(cell)
 	if err == errOrderOpen || err == errShortYear {
-		return fmt.Errorf("the time %s %w: %s", excerpt.Quoted(text), err, formatAdvice(string(text[:min(len(text), excerpt.ValueSize)]), c.settings.Today))
+		return fmt.Errorf("the time %s %w: %s", text.QuotedExcerpt(cell), err, formatAdvice(string(cell[:min(len(cell), text.ValueSize)]), c.settings.Today))
 	}
-	return fmt.Errorf("the time %s %w", excerpt.Quoted(text), err)
+	return fmt.Errorf("the time %s %w", text.QuotedExcerpt(cell), err)
 }
 
 // TimeOf reads a time, or a bare time of day, which has day 0. What is unreadable has day 0 and no hour.
@@ -140,7 +140,7 @@ func (c *Clock) TimeOf(text []byte) Moment {
 }
 
 // CheckDay refuses a day that no log has.
-func CheckDay(day, today civil.Day) error {
+func CheckDay(day, today model.Day) error {
 	switch {
 	case day < firstDay:
 		return errTooEarly
@@ -320,7 +320,7 @@ func (c *Clock) Wall(seconds int64) Moment {
 }
 
 // On places a bare time of day that was written beside a date.
-func (c *Clock) On(day civil.Day, at Moment) Moment {
+func (c *Clock) On(day model.Day, at Moment) Moment {
 	return c.Wall(int64(day)*secondsPerDay + int64(at.Hour)*secondsPerHour + int64(at.Minute)*60)
 }
 
@@ -360,5 +360,5 @@ func (c *Clock) findOffset(unix int64) {
 // wallMoment reads seconds since 1970-01-01 on a wall clock. Absurd values stay too early or too late.
 func wallMoment(seconds int64) Moment {
 	within := uint64(min(max(seconds, 0), math.MaxInt32*secondsPerDay))
-	return Moment{civil.Day(within / secondsPerDay), Hour(within % secondsPerDay / secondsPerHour), uint8(within % secondsPerHour / 60)}
+	return Moment{model.Day(within / secondsPerDay), Hour(within % secondsPerDay / secondsPerHour), uint8(within % secondsPerHour / 60)}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 const refused = "(refused)"
@@ -31,7 +31,7 @@ func (m Moment) String() string {
 }
 
 func clockIn(zone, format string) *Clock {
-	c := NewClock(Settings{Zone: zoneNamed(zone), Today: civil.Date(2026, time.December, 25), Format: format})
+	c := NewClock(Settings{Zone: zoneNamed(zone), Today: model.Date(2026, time.December, 25), Format: format})
 	return &c
 }
 
@@ -122,7 +122,7 @@ func TestEpochsFollowDaylightSaving(t *testing.T) {
 		c := clockIn(zone, "")
 		for unix := int64(1735689600); unix < 1767225600; unix += 1799 { // all of 2025
 			local := time.Unix(unix, 0).In(c.settings.Zone)
-			if c.read(strconv.AppendInt(nil, unix, 10)); c.moment != (Moment{Day: civil.DayOf(local), Hour: Hour(local.Hour()), Minute: uint8(local.Minute())}) {
+			if c.read(strconv.AppendInt(nil, unix, 10)); c.moment != (Moment{Day: model.DayOf(local), Hour: Hour(local.Hour()), Minute: uint8(local.Minute())}) {
 				t.Fatalf("%v gives %v", local, c.moment)
 			}
 		}
@@ -151,7 +151,7 @@ func FuzzClock(f *testing.F) {
 			t.Fatalf("alone %v, %v; after %q %v, %v", cold.moment, cold.err, before, warm.moment, warm.err)
 		}
 		if parsed, err := time.Parse(time.RFC3339, text); err == nil && cold.err == nil {
-			if local := parsed.In(fresh.settings.Zone); cold.moment != (Moment{Day: civil.DayOf(local), Hour: Hour(local.Hour()), Minute: uint8(local.Minute())}) {
+			if local := parsed.In(fresh.settings.Zone); cold.moment != (Moment{Day: model.DayOf(local), Hour: Hour(local.Hour()), Minute: uint8(local.Minute())}) {
 				t.Fatalf("got %v, want %v", cold.moment, local)
 			}
 		}
@@ -168,7 +168,7 @@ func TestTimesWithoutAZoneAreInTheInputZone(t *testing.T) {
 		}
 		for _, layout := range []string{time.DateTime, "2006/1/2 3:04 PM", "2006-01-02 15:04 MST", time.RFC3339} {
 			got, err := c.Read([]byte(there.Format(layout)))
-			if want := (Moment{civil.DayOf(here), Hour(here.Hour()), uint8(here.Minute())}); err != nil || got != want {
+			if want := (Moment{model.DayOf(here), Hour(here.Hour()), uint8(here.Minute())}); err != nil || got != want {
 				t.Fatalf("%s gives %v, %v; want %v", there.Format(layout), got, err, here)
 			}
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"rolltop/rollup/civil"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
 )
 
 const maxOffsetHours = 14
@@ -22,7 +22,7 @@ type dateTime struct {
 	hasClock, hasOffset  bool
 }
 
-func (s *dateTime) day() civil.Day { return civil.Date(s.year, time.Month(s.month), s.date) }
+func (s *dateTime) day() model.Day { return model.Date(s.year, time.Month(s.month), s.date) }
 
 func (s *dateTime) in(zone *time.Location) time.Time {
 	return time.Date(s.year, time.Month(s.month), s.date, s.hour, s.minute, min(s.second, 59), 0, zone)

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // DaysInName finds the different dates in a file name: 2026-01-31, 2026_01_31, 20260131 or 20260131235959.
-func DaysInName(name string) (days []civil.Day) {
+func DaysInName(name string) (days []model.Day) {
 	if strings.HasPrefix(name, "part-0") { // the rest is a job's random id
 		return nil
 	}

@@ -6,10 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/excerpt"
-	"rolltop/rollup/internal/fault"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // ErrOrder matches every doubt about the order of a date's parts. It fails the file, as the rows that it hits are good ones.
@@ -17,8 +16,8 @@ var ErrOrder = errors.New("the order of day, month and year is in doubt")
 
 var (
 	// errOrderOpen is for a date such as 03/04/2026, while no other date has shown the file's [Order].
-	errOrderOpen = fault.Errorf(ErrOrder, "could have the day or the month first, and no other date that was read shows which")
-	errShortYear = fault.Errorf(ErrOrder, "has a year of two digits, so its parts could come in more than one order")
+	errOrderOpen = model.Errorf(ErrOrder, "could have the day or the month first, and no other date that was read shows which")
+	errShortYear = model.Errorf(ErrOrder, "has a year of two digits, so its parts could come in more than one order")
 )
 
 // order is what a date shows of the order of its day and month.
@@ -66,13 +65,13 @@ type example struct {
 func (o *Order) Settled() bool { return o.shown.Load() != nil }
 
 // settle learns the order from a date, or applies it to one. A nil Order never learns.
-func (o *Order) settle(s *dateTime, text []byte) error {
+func (o *Order) settle(s *dateTime, cell []byte) error {
 	var shown *example
 	if o != nil {
 		switch {
 		case o.Settled():
 		case s.order != eitherFirst:
-			o.shown.CompareAndSwap(nil, &example{s.order, excerpt.Quoted(text)})
+			o.shown.CompareAndSwap(nil, &example{s.order, text.QuotedExcerpt(cell)})
 		case o.lookAhead == nil:
 			return nil
 		default:
@@ -86,13 +85,13 @@ func (o *Order) settle(s *dateTime, text []byte) error {
 	case s.order == eitherFirst && shown.order == monthFirst:
 		s.month, s.date = s.date, s.month
 	case s.order != eitherFirst && shown != nil && shown.order != s.order:
-		return fault.Errorf(ErrOrder, "has %s, but %s has %s: split the file, or write its dates in one way", s.order, shown.text, shown.order)
+		return model.Errorf(ErrOrder, "has %s, but %s has %s: split the file, or write its dates in one way", s.order, shown.text, shown.order)
 	}
 	return nil
 }
 
 // formatAdvice names the formats that read a time whose date has its parts in an unknown order.
-func formatAdvice(text string, today civil.Day) string {
+func formatAdvice(text string, today model.Day) string {
 	var fitting []string
 	for _, parts := range []string{"dmy", "mdy", "ymd"} {
 		format := formatOf(text, parts)

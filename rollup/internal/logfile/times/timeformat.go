@@ -7,7 +7,7 @@ import (
 
 	"github.com/itchyny/timefmt-go"
 
-	"rolltop/rollup/civil"
+	"rolltop/rollup/model"
 )
 
 // timeFormat is a --time-format.
@@ -46,7 +46,7 @@ func CheckFormat(format string) error {
 	f := newTimeFormat(format)
 	sample := time.Date(2013, time.November, 27, 10, 4, 5, 0, time.UTC)
 	parsed, err := timefmt.ParseInLocation(timefmt.Format(sample, f.pattern), f.pattern, time.UTC)
-	if err != nil || civil.DayOf(parsed) != civil.DayOf(sample) {
+	if err != nil || model.DayOf(parsed) != model.DayOf(sample) {
 		return fmt.Errorf("--time-format %q: give a strftime format with a year, a month and a day, such as '%%d/%%m/%%Y %%H:%%M'", f.given)
 	}
 	return nil

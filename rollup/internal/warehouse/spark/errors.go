@@ -10,8 +10,8 @@ import (
 
 	"github.com/beltran/gohive/hiveserver"
 
-	"rolltop/rollup/internal/excerpt"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/text"
 )
 
 // refusal is a statement that the server could not run. The session is still good.
@@ -57,7 +57,7 @@ func (s *session) newRefusal(said string) *refusal {
 	wrappers := wrapping().FindString(said)
 	line, _, _ := strings.Cut(said[len(wrappers):], "\n")
 	line = cmp.Or(line, "the statement failed")
-	r := &refusal{cause: excerpt.Start(line, longestCause), stack: excerpt.Start(said, longestStack)}
+	r := &refusal{cause: text.Shorten(line, longestCause), stack: text.Shorten(said, longestStack)}
 	if class := errorClass().FindStringSubmatch(wrappers); class != nil {
 		r.class = class[1]
 	}

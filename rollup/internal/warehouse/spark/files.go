@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup/civil"
-	"rolltop/rollup/internal/codec/fingerprint"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
 )
 
 // glob names some folders in one path, as /log/ds=20260131/hour={00,01}. It is empty if they cannot be named so.
@@ -64,12 +64,12 @@ type daySearch struct {
 // Asking where a partition lies takes a statement each. So a day is first sought where it was, or else in its usual
 // folders, and only a recent day has its last partition asked about. All are asked about if that leaves any doubt.
 func (s *session) Versions(
-	ctx context.Context, table warehouse.Table, listing warehouse.Listing, known map[civil.Day]warehouse.Files,
-) (map[civil.Day]warehouse.Files, error) {
+	ctx context.Context, table warehouse.Table, listing warehouse.Listing, known map[model.Day]warehouse.Files,
+) (map[model.Day]warehouse.Files, error) {
 	const recentDays = 31
 	described, err := s.describeTable(ctx, table)
 	days := slices.Sorted(maps.Keys(listing))
-	searches := lists.Map(days, func(day civil.Day) *daySearch {
+	searches := lists.Map(days, func(day model.Day) *daySearch {
 		usual := globOf(lists.Map(listing[day], func(name string) string { return described.folder + "/" + name }))
 		guess := cmp.Or(glob(known[day].Folders), usual)
 		return &daySearch{partitions: listing[day], known: known[day], usual: usual, glob: guess}
@@ -95,7 +95,7 @@ func (s *session) Versions(
 		return nil, err
 	}
 	err = s.listDays(ctx, moved)
-	found := map[civil.Day]warehouse.Files{}
+	found := map[model.Day]warehouse.Files{}
 	for i, d := range searches {
 		if d.glob != d.usual {
 			d.files.Folders = string(d.glob)
@@ -154,7 +154,7 @@ func (s *session) listTogether(ctx context.Context, days []*daySearch) error {
 	err := s.Query(ctx, query, func(row warehouse.Row) {
 		if i := row.Int(0); i >= 0 && i < int64(len(days)) {
 			d := days[i]
-			d.files.Sum, d.files.WrittenAt = fingerprint.Sum(row.Int(1))+d.namesSum(), row.Int(2)
+			d.files.Sum, d.files.WrittenAt = codec.Fingerprint(row.Int(1))+d.namesSum(), row.Int(2)
 			d.filled = int(row.Int(3))
 		}
 	})
@@ -168,10 +168,10 @@ func (s *session) listTogether(ctx context.Context, days []*daySearch) error {
 }
 
 // namesSum makes a day differ when it gains or loses a partition that lies elsewhere.
-func (d *daySearch) namesSum() (sum fingerprint.Sum) {
+func (d *daySearch) namesSum() (sum codec.Fingerprint) {
 	if len(d.partitions) > 1 {
 		for _, name := range d.partitions {
-			sum += fingerprint.Sum(crc32.ChecksumIEEE([]byte(name)))
+			sum += codec.Fingerprint(crc32.ChecksumIEEE([]byte(name)))
 		}
 	}
 	return sum

@@ -1,0 +1,260 @@
+package embedded
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/codec/packed"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/model"
+)
+
+// scanSku calls visit with a sku's groups, unless it has none.
+func (e *Engine) scanSku(ctx context.Context, sku string, objects []db.Object, columns codec.PairColumns, visit func([]codec.PairGroup) error) error {
+	ids, err := e.Skus.IDs(ctx, e.Source, sku)
+	if err != nil || ids[0] == codec.UnknownID {
+		return err
+	}
+	return e.scanSkus(ctx, ids, objects, columns, func(_ uint32, groups []codec.PairGroup) error { return visit(groups) })
+}
+
+// scanSkus reads only the blocks that hold some ascending skus.
+func (e *Engine) scanSkus(ctx context.Context, skus []uint32, objects []db.Object, columns codec.PairColumns, visit func(uint32, []codec.PairGroup) error) error {
+	reader, err := e.Source.Open(ctx, db.Keys{First: skus[0], Last: skus[len(skus)-1]}, objects...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reader.Close() }()
+	scanner := codec.NewPairScanner(reader, objects, columns)
+	for i := 0; i < len(skus) && err == nil; i++ {
+		err = scanner.Scan(ctx, db.Keys{First: skus[i], Last: skus[i]}, visit)
+	}
+	return err
+}
+
+// activity is an [engine.Seen] that has no name yet.
+type activity struct {
+	id       uint32
+	lastSeen model.Day
+	days     int32
+	pv       int64
+}
+
+func (a *activity) add(day model.Day, pv uint32) {
+	a.lastSeen, a.days, a.pv = max(a.lastSeen, day), a.days+1, a.pv+int64(pv)
+}
+
+// Visitors implements [engine.Reader].
+func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (engine.Listing, error) {
+	var visitors []activity
+	objects, dayOf := pairsOf(q.Dailies)
+	err := e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
+		// Sorted by user, each group's entries still come in the group's own order.
+		order, next := make([]uint64, 0, countPairs(groups)), make([]int, len(groups))
+		for i, group := range groups {
+			for _, user := range group.Users {
+				order = append(order, uint64(user)<<32|uint64(i))
+			}
+		}
+		visitors = make([]activity, 0, len(order))
+		for _, entry := range packed.RadixSort(order, nil, 32) {
+			user, i := uint32(entry>>32), uint32(entry)
+			if len(visitors) == 0 || visitors[len(visitors)-1].id != user {
+				visitors = append(visitors, activity{id: user})
+			}
+			visitors[len(visitors)-1].add(dayOf[groups[i].Source], groups[i].Values[next[i]])
+			next[i]++
+		}
+		return nil
+	})
+	if err != nil {
+		return engine.Listing{}, err
+	}
+	return list(ctx, visitors, q, e.userNames)
+}
+
+// UserSkus implements [engine.Reader]. Partitions are in order of sku, so it reads all of the window's 1d.
+func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) (engine.Listing, error) {
+	ids, err := e.Users.IDs(ctx, e.Source, user)
+	if err != nil || ids[0] == codec.UnknownID {
+		return engine.Listing{}, err
+	}
+	objects, dayOf := pairsOf(q.Dailies)
+	parts, err := codec.InParts(ctx, e.Source, objects, codec.WithValues, func(ctx context.Context, part codec.Part) (skus []activity, err error) {
+		err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+			seen := activity{id: sku}
+			for i := range groups {
+				if at, found := slices.BinarySearch(groups[i].Users, ids[0]); found {
+					seen.add(dayOf[groups[i].Source], groups[i].Values[at])
+				}
+			}
+			if seen.days > 0 {
+				skus = append(skus, seen)
+			}
+			return nil
+		})
+		return skus, err
+	})
+	if err != nil {
+		return engine.Listing{}, err
+	}
+	return list(ctx, slices.Concat(parts...), q, e.skuNames)
+}
+
+func list(ctx context.Context, all []activity, q engine.ListQuery, names engine.Namer) (engine.Listing, error) {
+	listing := engine.Listing{Recency: make([]int64, q.Days.Len())}
+	for _, a := range all {
+		listing.Recency[q.Days.Last-a.lastSeen]++
+	}
+	if q.OnlyOn != 0 {
+		all = slices.DeleteFunc(all, func(a activity) bool { return a.lastSeen != q.OnlyOn || a.days > 1 })
+	}
+	all, err := matching(ctx, all, q.Match, names)
+	if err != nil {
+		return listing, err
+	}
+	const pvBits = 44
+	page, err := engine.RankList{
+		Len:   len(all),
+		Score: func(i int) uint64 { return uint64(all[i].lastSeen)<<pvBits | uint64(all[i].pv) },
+		ID:    func(i int) uint32 { return all[i].id },
+		Names: names,
+	}.Page(ctx, q.Offset, q.Limit)
+	listing.Total, listing.Rows = len(all), make([]engine.Seen, len(page))
+	for i, item := range page {
+		a := all[item.Index]
+		listing.Rows[i] = engine.Seen{Name: item.Name, LastSeen: a.lastSeen, ActiveDays: int(a.days), PV: a.pv}
+	}
+	return listing, err
+}
+
+func matching(ctx context.Context, all []activity, match string, names engine.Namer) ([]activity, error) {
+	if match == "" {
+		return all, nil
+	}
+	named, err := names(ctx, lists.Map(all, func(a activity) uint32 { return a.id }))
+	kept, match := all[:0], strings.ToLower(match)
+	for i, name := range named {
+		if strings.Contains(strings.ToLower(name), match) {
+			kept = append(kept, all[i])
+		}
+	}
+	return kept, err
+}
+
+// Sightings implements [engine.Reader].
+func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw) (sightings []engine.Sighting, err error) {
+	ids, err := e.Users.IDs(ctx, e.Source, user)
+	if err != nil {
+		return nil, err
+	}
+	objects, dayOf := pairsOf(from)
+	err = e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
+		for _, group := range groups {
+			if at, found := slices.BinarySearch(group.Users, ids[0]); found {
+				sightings = append(sightings, engine.Sighting{Day: dayOf[group.Source], PV: int64(group.Values[at])})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return sightings, e.traceToRaw(ctx, sku, ids[0], raw, sightings)
+}
+
+// traceToRaw fills in the hours and the deliveries behind each sighting.
+func (e *Engine) traceToRaw(ctx context.Context, sku string, user uint32, raw []engine.Raw, sightings []engine.Sighting) error {
+	type origin struct {
+		sighting *engine.Sighting
+		delivery int
+	}
+	var objects []db.Object
+	var origins []origin
+	for _, day := range raw {
+		i := slices.IndexFunc(sightings, func(s engine.Sighting) bool { return s.Day == day.Day })
+		if i < 0 {
+			continue
+		}
+		for _, chunk := range day.Chunks {
+			objects, origins = append(objects, chunk.Object), append(origins, origin{&sightings[i], chunk.Delivery})
+		}
+	}
+	return e.scanSku(ctx, sku, objects, codec.WithHours, func(groups []codec.PairGroup) error {
+		for _, group := range groups {
+			at, found := slices.BinarySearch(group.Users, user)
+			if !found {
+				continue
+			}
+			s := origins[group.Source].sighting
+			s.Deliveries = slices.Compact(append(s.Deliveries, origins[group.Source].delivery))
+			for _, hour := range group.Hours[packed.Sum(group.Values[:at]):][:group.Values[at]] {
+				if logfile.Hour(hour) != logfile.NoHour && !slices.Contains(s.Hours, int(hour)) {
+					s.Hours = append(s.Hours, int(hour))
+				}
+			}
+			slices.Sort(s.Hours)
+		}
+		return nil
+	})
+}
+
+// OneOffs implements [engine.Reader].
+func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within []engine.Daily) ([]string, error) {
+	visitors, elsewhere, err := e.split(ctx, sku, day, engine.From{Dailies: within})
+	if err != nil {
+		return nil, err
+	}
+	return e.userNames(ctx, slices.DeleteFunc(visitors, elsewhere.Has))
+}
+
+// Unseen returns those of some users who have no pair in the partitions, other than with the sku on the day.
+func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day model.Day, within engine.From) ([]string, error) {
+	ids, err := e.Users.IDs(ctx, e.Source, users...)
+	if err != nil {
+		return nil, err
+	}
+	_, elsewhere, err := e.split(ctx, sku, day, within)
+	var unseen []string
+	for i, id := range ids {
+		if !elsewhere.Has(id) {
+			unseen = append(unseen, users[i])
+		}
+	}
+	return unseen, err
+}
+
+// split returns the visitors of a sku on a day, and the users of all the other pairs.
+func (e *Engine) split(ctx context.Context, sku string, day model.Day, from engine.From) (visitors []uint32, elsewhere *codec.IDSet, err error) {
+	objects, dayOf := pairsOf(from.Dailies)
+	for _, raw := range from.Raw {
+		objects, dayOf = append(objects, chunksOf(raw)...), append(dayOf, slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
+	}
+	elsewhere = &codec.IDSet{}
+	ids, err := e.Skus.IDs(ctx, e.Source, sku)
+	if err != nil {
+		return nil, elsewhere, err
+	}
+	parts, err := codec.InParts(ctx, e.Source, objects, codec.UsersOnly, func(ctx context.Context, part codec.Part) (*codec.IDSet, error) {
+		seen := &codec.IDSet{}
+		return seen, part.Scan(ctx, func(id uint32, groups []codec.PairGroup) error {
+			for _, group := range groups {
+				if id == ids[0] && dayOf[group.Source] == day {
+					visitors = append(visitors, group.Users...)
+				} else {
+					seen.Add(group.Users...)
+				}
+			}
+			return nil
+		})
+	})
+	for i := 0; i < len(parts) && err == nil; i++ {
+		elsewhere.AddSet(parts[i])
+	}
+	return visitors, elsewhere, err
+}

@@ -1,0 +1,67 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/engine"
+)
+
+// shopSku is what the shop's audience is stored under.
+const shopSku = 1
+
+// shopDays is the whole shop through the days of a merge.
+type shopDays struct {
+	uvs          []windowCounts
+	lastAudience db.Object
+}
+
+// followShop merges the whole shop as if it were one sku.
+func (m *merging) followShop(ctx context.Context) (shop shopDays, err error) {
+	objects, dayOf := pairsOf(m.spec.Dailies)
+	previous := cmp.Or(m.spec.Previous, &engine.Rolling{}).Shop
+	reader, err := m.w.Open(ctx, db.AllKeys, append(objects, previous)...)
+	if err != nil {
+		return shop, err
+	}
+	defer func() { _ = reader.Close() }()
+	seen := agedUsers{Elapsed: 1}
+	err = codec.EachPairGroup(ctx, reader, previous, codec.WithValues, func(_ uint32, group codec.PairGroup) { seen.Users, seen.Ages = group.Users, group.Values })
+	if err != nil {
+		return shop, err
+	}
+
+	days := m.spec.Days
+	if len(dayOf) > 0 {
+		days = days.Extend(dayOf[0])
+	}
+	stepper := newStepper(m.windows)
+	var set codec.IDSet
+	var visitors []uint32
+	for day := range days.All() {
+		visitors = visitors[:0]
+		if i, has := slices.BinarySearch(dayOf, day); has {
+			if err := codec.EachPairGroup(ctx, reader, objects[i], codec.UsersOnly, func(_ uint32, group codec.PairGroup) { set.Add(group.Users...) }); err != nil {
+				return shop, err
+			}
+			visitors = set.AppendTo(visitors)
+			set.Clear()
+		}
+		now := stepper.Step(&agedUsers{}, &seen, visitors)
+		seen.Users, seen.Ages = now.Users, now.Ages
+		if m.spec.Days.Contains(day) {
+			shop.uvs = append(shop.uvs, stepper.UV)
+		}
+	}
+	if !m.spec.KeepPairs {
+		return shop, nil
+	}
+	object := m.w.NewObject()
+	out := codec.NewPairWriter(object)
+	err = cmp.Or(out.Add(ctx, shopSku, codec.PairGroup{Users: seen.Users, Values: seen.Ages}), out.Flush(ctx))
+	shop.lastAudience = object.Finish()
+	return shop, err
+}

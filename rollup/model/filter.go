@@ -1,0 +1,52 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Filter keeps the rows that pass on all of its columns.
+type Filter []ColumnFilter
+
+// ColumnFilter is the conditions on one column. A value passes if it is none of Not and, unless Any is empty, one of Any.
+type ColumnFilter struct {
+	Name     string
+	Any, Not []string
+}
+
+// ParseFilter reads conditions such as action=buy and country!=FR, one on each line.
+func ParseFilter(text string) (f Filter, err error) {
+	for line := range strings.Lines(text) {
+		name, value, ok := strings.Cut(line, "=")
+		name, negated := strings.CutSuffix(name, "!")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || name == "" || strings.ContainsAny(name, "!<>") {
+			return nil, fmt.Errorf("%q is not a filter: write it as COLUMN=VALUE or COLUMN!=VALUE", strings.TrimSpace(line))
+		}
+		i := slices.IndexFunc(f, func(c ColumnFilter) bool { return strings.EqualFold(c.Name, name) })
+		if i < 0 {
+			i, f = len(f), append(f, ColumnFilter{Name: name})
+		}
+		if negated {
+			f[i].Not = append(f[i].Not, value)
+		} else {
+			f[i].Any = append(f[i].Any, value)
+		}
+	}
+	return f, nil
+}
+
+// Passes reports whether a cell passes. A cell may have two spellings, such as 1.0 and 1, and either may match.
+func (c *ColumnFilter) Passes(spelling, other []byte) bool {
+	return (len(c.Any) == 0 || hasSpelling(c.Any, spelling, other)) && !hasSpelling(c.Not, spelling, other)
+}
+
+func hasSpelling(values []string, spelling, other []byte) bool {
+	for _, value := range values {
+		if value == string(spelling) || value == string(other) {
+			return true
+		}
+	}
+	return false
+}

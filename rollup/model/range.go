@@ -1,0 +1,72 @@
+package model
+
+import "iter"
+
+// Range is the days from First to Last, both included. The zero Range is empty.
+type Range struct {
+	First Day `json:"first"`
+	Last  Day `json:"last"`
+}
+
+// Only returns the range of a single day.
+func Only(day Day) Range { return Range{day, day} }
+
+// Len returns the number of days.
+func (r Range) Len() int {
+	if r.Last == 0 || r.Last < r.First {
+		return 0
+	}
+	return int(r.Last-r.First) + 1
+}
+
+// Contains reports whether day lies in the range.
+func (r Range) Contains(day Day) bool { return r.Len() > 0 && r.First <= day && day <= r.Last }
+
+// Intersect returns the days that lie in both ranges.
+func (r Range) Intersect(other Range) Range {
+	shared := Range{max(r.First, other.First), min(r.Last, other.Last)}
+	if shared.Len() == 0 {
+		return Range{}
+	}
+	return shared
+}
+
+// Extend returns the smallest range that holds both r and day.
+func (r Range) Extend(day Day) Range {
+	if r.Len() == 0 {
+		return Only(day)
+	}
+	return Range{min(r.First, day), max(r.Last, day)}
+}
+
+// All yields the days in ascending order.
+func (r Range) All() iter.Seq[Day] {
+	return func(yield func(Day) bool) {
+		for i := range r.Len() {
+			if !yield(r.First + Day(i)) {
+				return
+			}
+		}
+	}
+}
+
+// String writes the range as the command line takes it: DAY or DAY..DAY.
+func (r Range) String() string {
+	if r.First == r.Last {
+		return r.First.String()
+	}
+	return r.First.String() + ".." + r.Last.String()
+}
+
+// Ranges groups ascending days into runs of consecutive ones.
+func Ranges(days []Day) []Range {
+	var runs []Range
+	for _, day := range days {
+		if n := len(runs); n > 0 && runs[n-1].Last+1 == day {
+			runs[n-1].Last = day
+		} else {
+			runs = append(runs, Only(day))
+		}
+	}
+	return runs
+}

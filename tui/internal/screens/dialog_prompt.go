@@ -1,0 +1,127 @@
+package screens
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/charmbracelet/bubbles/cursor"
+	"github.com/charmbracelet/bubbles/textinput"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/widget"
+)
+
+// Question asks for a line of text.
+type Question struct {
+	Title, Advice, Initial string
+	// Inline puts it in the footer, leaving the screen in view.
+	Inline bool
+	// Paths completes file names on tab.
+	Paths bool
+	// Suggest, if set, looks for a path off the update loop. Enter takes that one if nothing was typed.
+	Suggest func(context.Context) string
+	// Changed, if set, follows the typing, and is given Initial again on esc.
+	Changed func(string)
+	// Submit keeps the question open by returning an error.
+	Submit func(string) error
+}
+
+// Prompt takes every key until its question is answered or dropped.
+type Prompt struct {
+	box
+	Question
+	input      textinput.Model
+	refusal    error
+	reads      *widget.Runner
+	folder     widget.Query[string, []string]
+	suggestion widget.Query[struct{}, string]
+}
+
+// NewPrompt returns the prompt for a question.
+func NewPrompt(t *widget.Theme, runner *widget.Runner, question Question) *Prompt {
+	input := textinput.New()
+	input.Prompt, input.CharLimit = "", 4096
+	input.KeyMap.Paste.SetEnabled(false) // the terminal pastes; over SSH there is no clipboard to read
+	input.Cursor.Style = t.Renderer.NewStyle()
+	input.Cursor.SetMode(cursor.CursorStatic)
+	input.SetValue(question.Initial)
+	input.Focus()
+	return &Prompt{box: box{theme: t}, Question: question, input: input, reads: runner.Child()}
+}
+
+// Sync lists the folder that is being typed in.
+func (p *Prompt) Sync() {
+	if suggest := p.Suggest; suggest != nil {
+		p.suggestion.Want(p.reads, struct{}{}, 0, func(ctx context.Context, _ struct{}) (string, error) { return suggest(ctx), nil })
+	}
+	if p.Paths {
+		p.folder.Want(p.reads, folderOf(p.input.Value()), 0, func(_ context.Context, folder string) ([]string, error) {
+			return listFolder(folder), nil
+		})
+	}
+}
+
+// Close cancels its reads.
+func (p *Prompt) Close() { p.reads.Close() }
+
+// Press handles a key and reports whether the prompt is done.
+func (p *Prompt) Press(key tea.KeyMsg) (done bool) {
+	switch {
+	case keys.Open.Matches(key):
+		p.refusal = p.Submit(cmp.Or(p.input.Value(), p.suggestion.Answer))
+		return p.refusal == nil
+	case keys.Back.Matches(key), key.Type == tea.KeyCtrlC:
+		p.input.SetValue(p.Initial)
+		done = true
+	case key.Type == tea.KeyTab:
+		if matches := p.matches(); len(matches) > 0 {
+			p.input.SetValue(commonPrefix(matches))
+			p.input.CursorEnd()
+		}
+	default:
+		p.input, _ = p.input.Update(key)
+	}
+	if p.refusal = nil; p.Changed != nil {
+		p.Changed(p.input.Value())
+	}
+	return done
+}
+
+func (p *Prompt) matches() []string {
+	var matches []string
+	for _, path := range p.folder.Answer {
+		if strings.HasPrefix(path, p.input.Value()) {
+			matches = append(matches, path)
+		}
+	}
+	return matches
+}
+
+// Line shows the text being typed.
+func (p *Prompt) Line(mark string, width int) string {
+	if room := max(1, width-3); p.input.Width != room {
+		p.input.Width = room
+		p.input.SetCursor(p.input.Position()) // which scrolls it into view
+	}
+	return p.theme.Key(mark) + " " + p.input.View()
+}
+
+// View returns the prompt as a box.
+func (p *Prompt) View(area widget.Rect) []string {
+	t, width := p.theme, inner(area)
+	body := append(widget.Wrap(p.Advice, width, t.Muted), "", p.Line("›", width))
+	if p.refusal != nil {
+		body = append(body, widget.Wrap(p.refusal.Error(), width, t.Bad)...)
+	} else if found := p.suggestion.Answer; found != "" && p.input.Value() == "" {
+		body = append(body, "", "  "+t.Hint(keys.Open.Label(), "takes ")+widget.ClipPath(found, width-14))
+	} else if p.Paths {
+		var names []string
+		for _, path := range p.matches()[:min(len(p.matches()), 40)] {
+			names = append(names, strings.TrimPrefix(path, folderOf(p.input.Value())))
+		}
+		body = append(body, widget.Fill(widget.AtMost(widget.Hang("  ", strings.Join(names, "  "), width, t.Muted), 2, width), width, 2)...)
+	}
+	return p.draw(area, width, p.Title, body, nil)
+}

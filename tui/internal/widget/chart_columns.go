@@ -1,0 +1,60 @@
+package widget
+
+import "math"
+
+// A count of one should not fill the chart.
+const leastTop = 3
+
+// rising holds a cell filled from below by 0 to 8 eighths.
+var rising = []rune(" ▁▂▃▄▅▆▇█")
+
+// columnsIn leaves a gap after each column, unless that would show less than four weeks.
+func columnsIn(width int) int {
+	if width/2 >= 28 {
+		return width / 2
+	}
+	return width
+}
+
+// Columns draws the points as columns that start at zero, for amounts.
+func (p Plot) Columns(t *Theme, area Rect) []string {
+	f, ok := p.frame(t, area, columnsIn)
+	if !ok {
+		return nil
+	}
+	// Every column has the same width, or some days would look bigger than they are.
+	step := min(widestPoint, f.width/len(f.Points))
+	thickness := max(1, step-1)
+	f.unused = f.width - step*len(f.Points)
+	f.column = func(i int) int { return i*step + (thickness-1)/2 }
+	_, most := f.extent()
+	top := roundUp(max(most, leastTop), 1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8)
+	if !f.labels(top) {
+		top = math.Ceil(top)
+	}
+	for i, point := range f.Points {
+		eighths, ink := int(math.Round(point.Value/top*float64(8*f.height))), &f.Ink
+		if point.Value > 0 {
+			eighths = max(eighths, 1)
+		}
+		if point.Odd {
+			ink = &t.Warn
+		} else if i == f.Cursor {
+			ink = &t.Accent
+		}
+		for row := 0; row < f.height && 8*row < eighths; row++ {
+			for x := range thickness {
+				f.cells[f.height-1-row][i*step+x] = cell{rising[min(8, eighths-8*row)], ink}
+			}
+		}
+	}
+	f.labelOutliers(top)
+	ticks := map[int]float64{0: top}
+	if f.height >= 4 && f.height%2 == 0 && f.labels(top/2) {
+		ticks[f.height/2] = top / 2
+	}
+	return f.lines(ticks, f.tick(0, "└"))
+}
+
+// ColumnsWithin says how many columns a plot of this width shows.
+func ColumnsWithin(width int) int { return columnsIn(width - gutter) }

@@ -1,0 +1,111 @@
+package widget
+
+import "rolltop/rollup"
+
+// Mark tells a condition by shape and word, so that colour is never the only sign.
+type Mark struct {
+	Shape, Word string
+	Ink         Ink
+}
+
+// Glyph is the shape in its colour.
+func (m Mark) Glyph() string { return m.Ink(m.Shape) }
+
+// String is the shape and the word in their colour.
+func (m Mark) String() string { return m.Ink(m.Shape + " " + m.Word) }
+
+// Warning marks a day that is far from its own history.
+func (t *Theme) Warning() Mark { return Mark{"◆", "warning", t.Warn} }
+
+// State marks a partition.
+func (t *Theme) State(state rollup.State) Mark {
+	word := string(state)
+	switch state {
+	case rollup.OK:
+		return Mark{"●", word, t.Good}
+	case rollup.Missing:
+		return Mark{"○", word, t.Bad}
+	case rollup.Stale:
+		return Mark{"▲", word, t.Warn}
+	case rollup.Running:
+		return Mark{"◐", word, t.Accent}
+	case rollup.Failed, rollup.Damaged:
+		return Mark{"✕", word, t.Bad}
+	case rollup.Empty:
+		return Mark{"–", word, t.Muted}
+	case rollup.Pruned:
+		return Mark{"~", word, t.Muted}
+	default:
+		return Mark{"·", "unbuilt", t.Muted}
+	}
+}
+
+// Trust marks a UV.
+func (t *Theme) Trust(trust rollup.Trust) Mark {
+	switch trust {
+	case rollup.TrustExact:
+		return Mark{"●", string(trust), t.Good}
+	case rollup.TrustSuspect:
+		return Mark{t.Warning().Shape, string(trust), t.Warn}
+	case rollup.TrustPartial:
+		return Mark{"≥", string(trust), t.Warn}
+	default:
+		return t.State(rollup.Stale)
+	}
+}
+
+// Outcome marks a run.
+func (t *Theme) Outcome(outcome rollup.Outcome) Mark {
+	switch outcome {
+	case rollup.RunOK:
+		return t.State(rollup.OK)
+	case rollup.RunRunning:
+		return t.State(rollup.Running)
+	case rollup.RunCancelled:
+		return Mark{"○", string(outcome), t.Warn}
+	default:
+		return Mark{"✕", string(outcome), t.Bad}
+	}
+}
+
+// Change writes a signed difference, with a real minus sign.
+func (t *Theme) Change(by int64) string {
+	switch {
+	case by > 0:
+		return t.Good("+" + Count(by))
+	case by < 0:
+		return t.Bad("−" + Count(-by))
+	}
+	return t.Muted("0")
+}
+
+// Quiet writes a count that is only worth a look when it is not zero.
+func (t *Theme) Quiet(n int64, ink Ink) string {
+	if n == 0 {
+		return t.Muted("0")
+	}
+	return ink(Count(n))
+}
+
+// Restated marks a figure that a later job changed.
+func (t *Theme) Restated() Mark { return Mark{"*", "restated", t.Accent} }
+
+// Growth writes the change from one figure to the next as a percentage.
+func (t *Theme) Growth(before, after int64) string {
+	switch share := Share(max(after-before, before-after), before); {
+	case before == 0:
+		return t.Muted(share)
+	case after > before:
+		return t.Good("+" + share)
+	case after < before:
+		return t.Bad("−" + share)
+	default:
+		return t.Muted(share)
+	}
+}
+
+// Named returns the mark with another word.
+func (m Mark) Named(word string) Mark {
+	m.Word = word
+	return m
+}
