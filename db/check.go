@@ -1,24 +1,27 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
+
+	bolt "go.etcd.io/bbolt"
 
 	"rolltop/db/internal/pages"
 )
 
 // CheckObjects reads every block of the objects and returns, by id, why those that are damaged are.
 func (s *Store) CheckObjects(ctx context.Context, objects []Object) (map[uint64]error, error) {
-	ids, damaged := map[uint64]bool{}, map[uint64]error{}
+	ids, damaged := idSet{}, map[uint64]error{}
 	for _, object := range objects {
 		ids[object.ID] = true
 	}
 	var buffer []byte
-	err := s.eachObject(ctx, ids, func(id uint64, reader *Reader, failure error) error {
+	err := s.eachObject(ctx, ids, func(id uint64, reader *Reader) error {
+		failure := reader.failures[id]
 		for i := 0; i < len(reader.blocks[id]) && failure == nil && ctx.Err() == nil; i++ {
 			buffer, failure = reader.Read(reader.blocks[id][i], buffer)
 		}
@@ -34,67 +37,59 @@ func (s *Store) CheckObjects(ctx context.Context, objects []Object) (map[uint64]
 // own pages. It returns what is wrong, in words. [Writer.Salvage] mends all of it.
 func (s *Store) CheckFrame(ctx context.Context) (faults []string, err error) {
 	err = s.view(ctx, func(s *session) error {
-		r, err := s.root()
-		if err != nil {
-			return err
+		s.onBadCopy = func(name string, n int) {
+			if fault := fmt.Sprintf("copy %d of %s fails its checksum", n+1, name); !slices.Contains(faults, fault) {
+				faults = append(faults, fault)
+			}
 		}
-		faults = s.checkCopies(metaBucket, rootName, 0, "the root")
-		for _, name := range slices.Sorted(maps.Keys(r.Records)) {
-			faults = append(faults, s.checkCopies(recordsBucket, name, r.Records[name].Generation, fmt.Sprintf("record %q", name))...)
+		_, rootErr := s.layout.readRoot()
+		names, err := s.layout.names()
+		if err != nil || rootErr != nil {
+			return cmp.Or(rootErr, err)
 		}
-		for _, entry := range s.log(r, math.MaxUint64, math.MaxInt) {
+		for _, name := range slices.Sorted(slices.Values(names)) {
+			_, _ = s.layout.record(name) // whoever reads it next learns that both copies are lost
+		}
+		for _, entry := range s.log(0, math.MaxInt) {
 			if entry.Body == nil {
 				faults = append(faults, fmt.Sprintf("entry %d of the log fails its checksum", entry.Seq))
 			}
 		}
-		if err := survive(s.checkPages); errors.Is(err, ErrDamaged) {
-			faults = append(faults, "the file's pages are "+err.Error())
-		} else if err != nil {
-			return err
+		if err = survive(s.checkPages); errors.Is(err, ErrDamaged) {
+			faults, err = append(faults, "the file's pages are "+err.Error()), nil
 		}
-		return nil
+		return err
 	})
 	return faults, err
 }
 
-func (s *session) checkCopies(bucketName []byte, name string, generation uint64, what string) (faults []string) {
-	bucket, err := s.bucket(bucketName)
-	for n := 0; n < copies && err == nil; n++ {
-		if _, ok := s.getSealed(bucket, copyKey(name, n), generation); !ok {
-			faults = append(faults, fmt.Sprintf("copy %d of %s fails its checksum", n+1, what))
-		}
+// checkFreePages makes sure that bbolt will write over no page that is in use. That takes a walk through every tree
+// only if the list of free pages has changed since a commit sealed it.
+func (s *session) checkFreePages() (err error) {
+	if s.free, err = s.pages.Freelist(); err != nil || s.free.Sealed {
+		return err
 	}
-	return faults
+	return s.checkPages()
 }
 
 // checkPages makes sure that each page is either free or in one tree.
 func (s *session) checkPages() error {
-	roots := []uint64{uint64(s.tx.Cursor().Bucket().Root())}
-	for _, name := range allBuckets {
+	used := pages.Set{0: true, 1: true}
+	claim := func(bucket *bolt.Bucket) error { return s.pages.CheckTree(uint64(bucket.Root()), nil, used) }
+	if err := claim(s.tx.Cursor().Bucket()); err != nil {
+		return err
+	}
+	for _, name := range append(s.layout.buckets(), metaBucket, logBucket) {
 		bucket, err := s.bucket(name)
+		if err == nil {
+			err = claim(bucket)
+		}
+		if err == nil {
+			err = bucket.ForEachBucket(func(key []byte) error { return claim(bucket.Bucket(key)) })
+		}
 		if err != nil {
 			return err
 		}
-		roots = append(roots, uint64(bucket.Root()))
 	}
-	used := pages.Set{0: true, 1: true}
-	for _, root := range roots {
-		if err := s.pages.CheckTree(root, nil, used); err != nil {
-			return err
-		}
-	}
-	objects := s.tx.Bucket(objectsBucket)
-	err := objects.ForEachBucket(func(key []byte) error {
-		return s.pages.CheckTree(uint64(objects.Bucket(key).Root()), nil, used)
-	})
-	if err != nil {
-		return err
-	}
-	if err := s.pages.CheckFreelist(s.tx.ID(), used); err != nil {
-		return err
-	}
-	if lost := int(s.pages.Size/s.pages.PageSize) - len(used); lost != 0 {
-		return pages.Damagef("%d are neither free nor in use", lost)
-	}
-	return nil
+	return s.pages.CheckRest(used)
 }

@@ -3,16 +3,15 @@ package db
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
-
-	"rolltop/db/internal/pages"
 )
 
-// Record is a named document, with the objects that it keeps alive.
+// Record is a named document, with the objects that it keeps alive. No two records list the same object.
 type Record struct {
 	Name    string
 	Body    []byte
@@ -21,14 +20,14 @@ type Record struct {
 
 // Change is what one commit does, wholly or not at all.
 type Change struct {
-	// Records are of the current [Format], so storing any gives the file that format.
+	// Records are of the current [Format], so storing or dropping any gives the file that format.
 	Records []Record
+	// Drop names the records to delete.
+	Drop []string
 	// Entries are put in the log, over any that have the same Seq. A new one takes [Writer.NextEntry].
 	Entries []Entry
 	// TrimLog drops the log's entries before this one.
 	TrimLog uint64
-	// Drop names the records to delete.
-	Drop []string
 }
 
 // NextEntry returns the Seq that the log's next entry must have.
@@ -39,25 +38,33 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 	if w.draft {
 		return nil
 	}
-	next := w.root
-	next.Generation++
-	next.NextObject = w.nextObject
-	next.FirstEntry = min(max(next.FirstEntry, change.TrimLog), next.NextEntry)
-	next.Records = map[string]listed{}
-	maps.Copy(next.Records, w.root.Records)
+	records := map[string]*record{}
 	for _, record := range change.Records {
-		next.Records[record.Name] = listed{next.Generation, listObjects(record.Objects)}
+		records[record.Name] = record.stored()
 	}
 	for _, name := range change.Drop {
-		delete(next.Records, name)
+		records[name] = nil
 	}
-	if len(change.Records) > 0 {
-		next.format = Format
-	}
-	for _, entry := range change.Entries {
-		next.NextEntry = max(next.NextEntry, entry.Seq+1)
-	}
-	return w.commit(ctx, next, change)
+	return w.commit(ctx, records, len(records) > 0, func(s *session) error {
+		return s.putEntries(change.Entries, change.TrimLog)
+	})
+}
+
+// commit stores some records, of which a nil one is deleted, and the root as edit leaves it.
+func (w *Writer) commit(ctx context.Context, records map[string]*record, migrate bool, edit step) error {
+	live := objectsOf(records)
+	w.queue = slices.DeleteFunc(w.queue, func(b Block) bool { return !live[b.object] })
+	return w.write(ctx, 0, migrate, func(s *session) error {
+		replaced, err := s.records(slices.Collect(maps.Keys(records)))
+		if err != nil {
+			return err
+		}
+		if err := s.sweep(objectsOf(replaced), live); err != nil {
+			return err
+		}
+		s.root.Generation, s.root.NextObject = s.root.Generation+1, w.nextObject
+		return cmp.Or(edit(s), s.layout.put(records))
+	})
 }
 
 // Abandon forgets every object since the last commit. After a failed write, nothing else succeeds until it is called.
@@ -68,58 +75,18 @@ func (w *Writer) Abandon() {
 	}
 }
 
-func (w *Writer) commit(ctx context.Context, next root, change Change) error {
-	var live map[uint64]bool
-	var dropped []uint64
-	if len(change.Records)+len(change.Drop) > 0 {
-		live = next.liveObjects()
-		for id := range w.root.liveObjects() {
-			if !live[id] {
-				dropped = append(dropped, id)
-			}
-		}
-	}
-	w.queue = slices.DeleteFunc(w.queue, func(b Block) bool { return !live[b.object] })
-	err := w.write(ctx, 0, func(s *session) error {
-		if err := s.sweep(dropped, w.root.NextObject, live); err != nil {
-			return err
-		}
-		for _, record := range change.Records {
-			if err := s.putCopied(recordsBucket, record.Name, next.Records[record.Name].Generation, record.Body); err != nil {
-				return err
-			}
-		}
-		for _, name := range change.Drop {
-			if err := s.deleteCopied(recordsBucket, name); err != nil {
-				return err
-			}
-		}
-		if err := s.putEntries(change.Entries, w.root.FirstEntry, next.FirstEntry); err != nil {
-			return err
-		}
-		return s.putRoot(next)
-	})
-	if err != nil {
-		// The commit may have landed before the error, and the next one must build on what is there.
-		_ = w.store.view(ctx, func(s *session) error {
-			if stored, err := s.root(); err == nil && w.guard.check(s) == nil && stored.Generation == next.Generation {
-				w.root = stored
-			}
-			return nil
-		})
-		return err
-	}
-	w.root = next
-	return nil
-}
-
 func (w *Writer) startBatch() {
 	w.queue, w.queued, w.unwritten, w.straddling = nil, 0, nil, nil
 	w.batch++
 }
 
-// write puts the queue in the file, if it holds atLeast bytes, and does more in the same transaction.
-func (w *Writer) write(ctx context.Context, atLeast int, more func(*session) error) error {
+// flush puts the queue in the file, if it holds atLeast bytes.
+func (w *Writer) flush(ctx context.Context, atLeast int) error {
+	return w.write(ctx, atLeast, false, func(*session) error { return nil })
+}
+
+// write is a flush that does more in the same transaction. With migrate, it first gives the file the current format.
+func (w *Writer) write(ctx context.Context, atLeast int, migrate bool, more step) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	w.mu.Lock()
@@ -132,14 +99,20 @@ func (w *Writer) write(ctx context.Context, atLeast int, more func(*session) err
 	w.mu.Unlock()
 
 	// bbolt takes quadratic time over keys that are out of order.
-	slices.SortFunc(blocks, func(a, b Block) int { return cmp.Or(cmp.Compare(a.object, b.object), cmp.Compare(a.seq, b.seq)) })
-	w.broken = w.update(ctx, func(s *session) error {
-		if !w.swept { // a job that died may have left objects with the ids that come next
-			if err := s.sweep(nil, w.root.NextObject, nil); err != nil {
-				return err
-			}
+	slices.SortFunc(blocks, func(a, b Block) int {
+		return cmp.Or(cmp.Compare(a.object, b.object), cmp.Compare(a.seq, b.seq))
+	})
+	w.broken = w.update(ctx, func(s *session) (err error) {
+		if migrate && s.format < Format {
+			err = s.migrate()
 		}
-		if err := s.putBlocks(blocks); err != nil || more == nil {
+		if !w.swept && err == nil { // a job that died may have left objects with the ids that come next
+			err = s.sweep(idSet{}, nil)
+		}
+		if err == nil {
+			err = s.putBlocks(blocks)
+		}
+		if err != nil {
 			return err
 		}
 		return more(s)
@@ -149,13 +122,13 @@ func (w *Writer) write(ctx context.Context, atLeast int, more func(*session) err
 }
 
 func (s *session) putBlocks(blocks []Block) error {
-	parent, err := s.bucket(objectsBucket)
-	if err != nil {
-		return err
-	}
 	var bucket *bolt.Bucket
 	for i, block := range blocks {
 		if i == 0 || block.object != blocks[i-1].object {
+			parent, err := s.bucket(s.bucketOf(block.object))
+			if err != nil {
+				return err
+			}
 			if bucket, err = parent.CreateBucketIfNotExists(numberKey(block.object)); err != nil {
 				return err
 			}
@@ -168,42 +141,37 @@ func (s *session) putBlocks(blocks []Block) error {
 	return nil
 }
 
-// sweep deletes the dropped objects, and those from the id fresh on that are not live.
-func (s *session) sweep(dropped []uint64, fresh uint64, live map[uint64]bool) error {
-	parent, err := s.bucket(objectsBucket)
-	if err != nil {
-		return err
-	}
-	cursor := parent.Cursor()
-	for key, _ := cursor.Seek(numberKey(fresh)); key != nil; key, _ = cursor.Next() {
-		if id := keyNumber(key); id >= fresh && !live[id] {
-			dropped = append(dropped, id)
-		}
-	}
-	slices.Sort(dropped)
-	for _, id := range slices.Backward(dropped) {
-		bucket, err := s.object(parent, id)
-		if err == nil {
-			err = s.pages.CheckTree(uint64(bucket.Root()), nil, pages.Set{})
-		}
-		if err == nil {
-			err = parent.DeleteBucket(numberKey(id))
-		}
+// sweep deletes the objects that are not live, among the suspects and those that no commit has listed yet.
+func (s *session) sweep(suspects, live idSet) error {
+	for _, bucket := range s.layout.objectBuckets() {
+		fresh, err := s.objectsFrom(bucket, s.root.NextObject)
 		if err != nil {
+			return err
+		}
+		for _, id := range fresh {
+			suspects[id] = true
+		}
+	}
+	maps.DeleteFunc(suspects, func(id uint64, _ bool) bool { return live[id] })
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(suspects))) {
+		if err := s.deleteChild(s.bucketOf(id), numberKey(id)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *session) putEntries(entries []Entry, trimFrom, trimTo uint64) error {
-	bucket, err := s.bucket(logBucket)
-	for seq := trimFrom; seq < trimTo && err == nil; seq++ {
-		err = bucket.Delete(numberKey(seq))
+// objectsFrom lists a bucket's objects from an id on.
+func (s *session) objectsFrom(name string, first uint64) (ids []uint64, err error) {
+	bucket, err := s.bucket(name)
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		key := numberKey(entries[i].Seq)
-		err = bucket.Put(key, seal(key, 0, entries[i].Body))
+	cursor := bucket.Cursor()
+	for key, _ := cursor.Seek(numberKey(first)); key != nil; key, _ = cursor.Next() {
+		if len(key) == 8 && binary.BigEndian.Uint64(key) >= first {
+			ids = append(ids, binary.BigEndian.Uint64(key))
+		}
 	}
-	return err
+	return ids, nil
 }

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,13 +15,9 @@ import (
 )
 
 // create makes an empty store.
-func (s *Store) create(ctx context.Context) error {
+func (s *Store) create() error {
 	path := s.realPath()
-	fill := func(scratch string) error {
-		_, err := s.blank(ctx, scratch)
-		return err
-	}
-	return s.publish(path, fill, func() error {
+	return s.publish(path, func(scratch string) error { return blank(scratch, Format) }, func() error {
 		if _, err := os.Stat(path); err == nil {
 			return ErrReplaced
 		}
@@ -28,101 +25,89 @@ func (s *Store) create(ctx context.Context) error {
 	})
 }
 
-// blank makes an empty store that no other process knows of.
-func (s *Store) blank(ctx context.Context, path string) (*Writer, error) {
-	handle, err := bolt.Open(path, storeMode, nil)
+// blank turns an empty file into an empty store.
+func blank(path string, format int) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	opened := func(string, int, os.FileMode) (*os.File, error) { return file, nil }
+	handle, err := bolt.Open(path, storeMode, &bolt.Options{OpenFile: opened})
+	if err != nil {
+		return err
 	}
 	handle.AllocSize = 0
-	w := &Writer{store: &Store{Path: path, Failpoint: s.Failpoint, private: true}, root: root{format: Format, NextObject: 1, FirstEntry: 1, NextEntry: 1}}
 	err = handle.Update(func(tx *bolt.Tx) error {
-		for _, name := range allBuckets {
-			if _, err := tx.CreateBucket(name); err != nil {
-				return err
-			}
-		}
-		return nil
+		s, err := newSession(tx, file)
+		s.root = root{NextObject: 1, FirstEntry: 1, NextEntry: 1}
+		return cmp.Or(err, s.setFormat(format), s.layout.put(nil))
 	})
-	if err = errors.Join(err, handle.Close()); err != nil {
-		return nil, err
-	}
-	return w, w.commit(ctx, w.root, Change{})
+	return errors.Join(err, handle.Close())
 }
 
 // contents is everything but the objects, as of one commit.
 type contents struct {
+	format  int
 	root    root
-	records []Record
+	records map[string]*record
 	entries []Entry
 }
 
 func (s *Store) contents(ctx context.Context) (c contents, err error) {
 	err = s.view(ctx, func(s *session) (err error) {
-		if c.root, err = s.root(); err != nil {
-			return err
-		}
-		for name, record := range c.root.Records {
-			body, err := s.getCopied(recordsBucket, name, record.Generation)
-			if err != nil {
-				return err
-			}
-			c.records = append(c.records, Record{Name: name, Body: body})
-		}
-		c.entries = s.log(c.root, math.MaxUint64, math.MaxInt)
+		c = contents{format: s.format, root: s.root, entries: s.log(0, math.MaxInt)}
 		slices.Reverse(c.entries)
-		return nil
+		c.records, err = s.allRecords()
+		return err
 	})
 	return c, err
 }
 
-// patch is what a salvage puts in the copy in place of what is damaged.
-type patch struct {
-	records    []Record
-	blocks     []Block
-	nextObject uint64
-}
-
-// copyInto fills a blank store. Where a job replaces objects meanwhile, it goes on from the newer commit
-// and keeps what it has copied.
-func (s *Store) copyInto(ctx context.Context, target *Writer, mended patch) error {
-	copied, changed := map[uint64]bool{}, mended.records
-	for _, block := range mended.blocks {
+// copyTo fills an empty file. A salvage gives it mended records, and the draft that has their new objects.
+// Where a job replaces objects meanwhile, it goes on from the newer commit and keeps what it has copied.
+func (s *Store) copyTo(ctx context.Context, path string, mended []Record, draft *Writer) error {
+	c, err := s.contents(ctx)
+	if err != nil {
+		return err
+	}
+	if err := blank(path, c.format); err != nil {
+		return err
+	}
+	target, copied := &Writer{store: &Store{Path: path, Failpoint: s.Failpoint, private: true}}, idSet{}
+	for _, block := range draft.queue {
 		target.queue, target.queued = append(target.queue, block), target.queued+len(block.data)
 		copied[block.object] = true
 	}
 	for {
-		c, err := s.contents(ctx)
-		if err != nil {
-			return err
+		for _, record := range mended {
+			c.records[record.Name], c.format = record.stored(), Format
 		}
-		read := c.root.Generation
-		c.root.Generation++
-		c.root.NextObject = max(c.root.NextObject, mended.nextObject)
-		for _, record := range changed {
-			c.root.Records[record.Name], c.root.format = listed{c.root.Generation, listObjects(record.Objects)}, Format
+		failure := s.copyObjects(ctx, target, objectsOf(c.records), copied)
+		if failure == nil {
+			break
 		}
-		c.records = append(c.records, changed...)
-
-		if err = s.copyObjects(ctx, target, c.root.liveObjects(), copied); err == nil {
-			target.root.FirstEntry = c.root.FirstEntry
-			if err = target.commit(ctx, c.root, Change{Records: c.records, Entries: c.entries}); err != nil {
-				return err
-			}
-			// bbolt falls back on the commit before when the last one's header is damaged: make it the same.
-			return target.commit(ctx, c.root, Change{})
-		}
-		if now, readErr := s.Read(ctx, ""); !errors.Is(err, ErrDamaged) || readErr != nil || now.Generation == read {
-			return err
+		failedAt := c.root.Generation
+		if c, err = s.contents(ctx); err != nil || !errors.Is(failure, ErrDamaged) || c.root.Generation == failedAt {
+			return failure
 		}
 	}
+	target.nextObject = max(c.root.NextObject, draft.nextObject)
+	err = target.commit(ctx, c.records, c.format == Format, func(s *session) error {
+		s.root.Generation, s.root.FirstEntry, s.root.NextEntry = c.root.Generation+1, c.root.FirstEntry, c.root.NextEntry
+		return s.putEntries(c.entries, 0)
+	})
+	if err != nil {
+		return err
+	}
+	// bbolt falls back on the commit before when the last one's header is damaged: make it the same.
+	return target.Commit(ctx, Change{})
 }
 
-func (s *Store) copyObjects(ctx context.Context, target *Writer, wanted, copied map[uint64]bool) error {
+func (s *Store) copyObjects(ctx context.Context, target *Writer, wanted, copied idSet) error {
 	maps.DeleteFunc(wanted, func(id uint64, _ bool) bool { return copied[id] })
-	return s.eachObject(ctx, wanted, func(id uint64, reader *Reader, failure error) error {
-		if failure != nil {
-			return failure
+	return s.eachObject(ctx, wanted, func(id uint64, reader *Reader) error {
+		if err := reader.failures[id]; err != nil {
+			return err
 		}
 		builder := &Builder{w: target, id: id}
 		for _, block := range reader.blocks[id] {
@@ -141,20 +126,17 @@ func (s *Store) copyObjects(ctx context.Context, target *Writer, wanted, copied 
 }
 
 // eachObject opens objects a few at a time, so that the file is never locked for long.
-func (s *Store) eachObject(ctx context.Context, ids map[uint64]bool, visit func(id uint64, reader *Reader, failure error) error) error {
+func (s *Store) eachObject(ctx context.Context, ids idSet, visit func(id uint64, reader *Reader) error) error {
 	const atOnce = 64
 	for group := range slices.Chunk(slices.Sorted(maps.Keys(ids)), atOnce) {
 		objects := make([]Object, len(group))
 		for i, id := range group {
 			objects[i].ID = id
 		}
-		reader, failures, err := s.locate(ctx, nil, AllKeys, objects)
-		if err != nil {
-			return err
-		}
+		reader, err := s.locate(ctx, nil, AllKeys, objects)
 		for i := 0; i < len(group) && err == nil; i++ {
 			if err = ctx.Err(); err == nil {
-				err = visit(group[i], reader, failures[group[i]])
+				err = visit(group[i], reader)
 			}
 		}
 		if err = errors.Join(err, reader.Close()); err != nil {
@@ -183,19 +165,11 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
 	if err := refuse(); err != nil {
 		return err
 	}
-	return s.publish(path, func(scratch string) error { return s.copyTo(ctx, scratch, patch{}) }, refuse)
-}
-
-func (s *Store) copyTo(ctx context.Context, path string, mended patch) error {
-	target, err := s.blank(ctx, path)
-	if err != nil {
-		return err
-	}
-	return s.copyInto(ctx, target, mended)
+	return s.publish(path, func(scratch string) error { return s.copyTo(ctx, scratch, nil, &Writer{}) }, refuse)
 }
 
 // Compact replaces the file with a copy that has no free pages.
-func (w *Writer) Compact(ctx context.Context) error { return w.rewrite(ctx, patch{}) }
+func (w *Writer) Compact(ctx context.Context) error { return w.rewrite(ctx, nil, &Writer{}) }
 
 // Salvage replaces the file with a copy of what is whole, since writing among damaged pages could spread the
 // damage. mend returns the records that must change so that none lists a damaged object, and may build new
@@ -204,12 +178,12 @@ func (w *Writer) Salvage(ctx context.Context, mend func(draft *Writer) ([]Record
 	if err := w.checkUnchanged(ctx); err != nil {
 		return err
 	}
-	draft := &Writer{store: w.store, draft: true, nextObject: w.root.NextObject}
+	draft := &Writer{store: w.store, draft: true, nextObject: w.nextObject}
 	records, err := mend(draft)
 	if err != nil {
 		return err
 	}
-	if err := w.rewrite(ctx, patch{records, draft.queue, draft.nextObject}); err != nil {
+	if err := w.rewrite(ctx, records, draft); err != nil {
 		return err
 	}
 	w.ForgetDamage()
@@ -223,7 +197,7 @@ func (w *Writer) ForgetDamage() {
 	}
 }
 
-func (w *Writer) rewrite(ctx context.Context, mended patch) error {
+func (w *Writer) rewrite(ctx context.Context, mended []Record, draft *Writer) error {
 	path := w.store.realPath()
 	// Opening it for writing keeps a user who may only read the store from replacing it.
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
@@ -235,7 +209,7 @@ func (w *Writer) rewrite(ctx context.Context, mended patch) error {
 		return err
 	}
 	fill := func(scratch string) error {
-		if err := w.store.copyTo(ctx, scratch, mended); err != nil {
+		if err := w.store.copyTo(ctx, scratch, mended, draft); err != nil {
 			return err
 		}
 		return errors.Join(os.Chmod(scratch, info.Mode().Perm()), keepOwner(scratch, info))

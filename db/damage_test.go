@@ -3,7 +3,9 @@ package db
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -13,7 +15,7 @@ const (
 	branchPage, freelistPage        = 0x01, 0x10
 )
 
-var native = binary.NativeEndian
+var native, pageSize = binary.NativeEndian, os.Getpagesize()
 
 // smallStore has inline objects, one with a branch page, and free pages.
 func smallStore(t testing.TB) (s *Store, whole []byte, blocks int) {
@@ -44,7 +46,7 @@ func TestNoFlippedBitInAPageHeadIsMisread(t *testing.T) {
 	file, err := os.OpenFile(s.Path, os.O_WRONLY, 0)
 	check(t, err)
 	defer func() { _ = file.Close() }()
-	noticed, pageSize := 0, os.Getpagesize()
+	noticed := 0
 	for page := 0; page < len(whole); page += pageSize {
 		if native.Uint64(whole[page:]) != uint64(page/pageSize) {
 			continue
@@ -68,7 +70,6 @@ func TestNoFlippedBitInAPageHeadIsMisread(t *testing.T) {
 
 func TestABranchThatPointsAtItselfIsDamage(t *testing.T) {
 	s, whole, _ := smallStore(t)
-	pageSize := os.Getpagesize()
 	for page := 2 * pageSize; page < len(whole); page += pageSize {
 		if native.Uint16(whole[page+8:]) == branchPage {
 			copy(whole[page+pageHeaderSize+pageElementSize+8:], whole[page:page+8])
@@ -80,22 +81,69 @@ func TestABranchThatPointsAtItselfIsDamage(t *testing.T) {
 	}
 }
 
-func TestADamagedFreelistStopsWritesUntilASalvage(t *testing.T) {
+// A writer must either refuse a flipped bit in bbolt's own numbers, or do no harm with it.
+func TestNoFlippedBitMakesAWriterOverwriteWhatIsInUse(t *testing.T) {
+	t.Parallel()
 	s, whole, blocks := smallStore(t)
-	pageSize := os.Getpagesize()
+	var flips []int
 	for page := 2 * pageSize; page < len(whole); page += pageSize {
-		if native.Uint16(whole[page+8:]) == freelistPage {
-			whole[page+pageHeaderSize+3] ^= 0x40
+		switch kind, count := native.Uint16(whole[page+8:]), int(native.Uint16(whole[page+10:])); {
+		case native.Uint64(whole[page:]) != uint64(page/pageSize):
+		case kind == freelistPage:
+			for id := range count {
+				flips = append(flips, page+pageHeaderSize+8*id)
+			}
+			fallthrough
+		default:
+			flips = append(flips, page+10, page+12) // the count of elements, and of further pages
 		}
 	}
-	check(t, os.WriteFile(s.Path, whole, 0o600))
-	w := lock(t, s)
-	if err := w.Commit(t.Context(), Change{}); !errors.Is(err, ErrDamaged) {
-		t.Fatalf("got %v", err)
+	refused := 0
+	for _, at := range flips {
+		for _, bit := range []byte{1, 2} {
+			damaged := slices.Clone(whole)
+			damaged[at] ^= bit
+			check(t, os.WriteFile(s.Path, damaged, 0o600))
+			if _, err := readAll(t.Context(), s); err != nil {
+				continue
+			}
+			w, err := s.Lock(t.Context(), false, nil)
+			check(t, err)
+			for i := 0; i < 3 && err == nil; i++ {
+				other := Record{Name: fmt.Sprint(i), Objects: []Object{build(t, w, 1, 3000), build(t, w, 1, 9000)}}
+				err = w.Commit(t.Context(), Change{Records: []Record{other}})
+			}
+			if errors.Is(err, ErrDamaged) {
+				refused++
+				check(t, w.Salvage(t.Context(), func(*Writer) ([]Record, error) { return nil, nil }))
+				err = w.Commit(t.Context(), Change{})
+			}
+			check(t, err)
+			w.Close()
+			if got, err := readAll(t.Context(), s); got != blocks {
+				t.Fatalf("after bit %d of byte %d was flipped, %d blocks are left: %v", bit, at, got, err)
+			}
+		}
 	}
-	check(t, w.Salvage(t.Context(), func(*Writer) ([]Record, error) { return nil, nil }))
-	check(t, w.Commit(t.Context(), Change{}))
-	wantBlocks(t, s, blocks)
+	if refused < 10 {
+		t.Errorf("only %d flips were refused", refused)
+	}
+}
+
+// The seal is what spares a job the walk through every tree.
+func TestEachCommitSealsTheFreePages(t *testing.T) {
+	s := newStore(t)
+	w := lock(t, s)
+	for blocks := range 12 {
+		keep(t, w, build(t, w, 1+blocks*7%40, 200_000), build(t, w, 1, 10))
+		check(t, s.view(t.Context(), func(s *session) error {
+			list, err := s.pages.Freelist()
+			if !list.Sealed {
+				t.Errorf("commit %d left no seal", blocks)
+			}
+			return err
+		}))
+	}
 }
 
 func FuzzDamagedFile(f *testing.F) {

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"os"
+	"slices"
 )
 
 // A path need not stay the same file, and a lock file can be deleted. So a Writer remembers how it left the store,
@@ -13,17 +14,8 @@ type revision struct {
 	file os.FileInfo
 	// transaction is bbolt's own counter, which every write moves.
 	transaction int
-	// root is the root's checksum. It tells two stores apart when one is copied over the other.
-	root [sealSize]byte
-}
-
-// revision returns the state that the file has, or will have once this transaction is written.
-func (s *session) revision() revision {
-	r := revision{file: s.file, transaction: s.tx.ID()}
-	if meta, err := s.bucket(metaBucket); err == nil {
-		copy(r.root[:], meta.Get(copyKey(rootName, 0)))
-	}
-	return r
+	// root tells two stores apart when one is copied over the other.
+	root root
 }
 
 // guard holds the states in which a Writer may find the store. After a write that failed there are two,
@@ -32,37 +24,34 @@ type guard []revision
 
 // check must come before a transaction's changes.
 func (g guard) check(s *session) error {
-	if len(g) == 0 {
+	if len(g) == 0 || slices.ContainsFunc(g, func(left revision) bool {
+		return os.SameFile(left.file, s.file) && left.transaction == s.pages.Transaction && left.root == s.root
+	}) {
 		return nil
-	}
-	found := s.revision()
-	if s.tx.Writable() {
-		found.transaction--
-	}
-	for _, left := range g {
-		if os.SameFile(left.file, found.file) && left.transaction == found.transaction && left.root == found.root {
-			return nil
-		}
 	}
 	return ErrReplaced
 }
 
-// update is [Store.update] on the file as the writer left it.
-func (w *Writer) update(ctx context.Context, write func(*session) error) error {
-	err := w.store.update(ctx, func(s *session) error {
-		if err := w.guard.check(s); err != nil {
-			return err
+// update is a transaction that writes, on the file as the writer left it.
+func (w *Writer) update(ctx context.Context, write step) error {
+	if err := w.store.failpoint(); err != nil {
+		return err
+	}
+	err := w.store.transact(ctx, true, func(s *session) error {
+		for _, do := range []step{w.guard.check, (*session).checkFreePages, write} {
+			if err := do(s); err != nil {
+				return err
+			}
 		}
-		if err := write(s); err != nil {
-			return err
-		}
-		w.guard = append(w.guard, s.revision())
+		w.guard = append(w.guard, revision{s.file, s.tx.ID(), s.root})
 		return nil
 	})
-	if err == nil {
-		w.guard = w.guard[len(w.guard)-1:]
+	if err != nil {
+		return err
 	}
-	return err
+	w.guard = w.guard[len(w.guard)-1:]
+	w.root = w.guard[0].root
+	return w.store.failpoint()
 }
 
 func (w *Writer) checkUnchanged(ctx context.Context) error {

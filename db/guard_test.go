@@ -5,6 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -89,11 +92,43 @@ func TestNeighboursWithTheNamesOfSideFilesAreLeftAlone(t *testing.T) {
 
 func TestTheNextWriterRemovesAKilledOnesScratchFile(t *testing.T) {
 	s := newStore(t)
-	scratch, err := newScratch(s.Path)
-	check(t, err)
+	scratch := s.Path + scratchInfix + strings.Repeat("0", 24)
+	check(t, os.WriteFile(scratch, nil, storeMode))
 	lock(t, s)
 	if _, err := os.Stat(scratch); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the scratch file: %v", err)
+	}
+}
+
+func TestAKilledBackupLeavesNoCopyThatCannotBeFound(t *testing.T) {
+	// Beside a store with the longer name, no pointer can be written.
+	for name, named := range map[string]int{"s.db": 1, strings.Repeat("s", 220): 0} {
+		s, elsewhere := &Store{Path: filepath.Join(t.TempDir(), name)}, t.TempDir()
+		w := lock(t, s)
+		keep(t, w, build(t, w, 2, 100))
+		wantLeft := func(when string, want int) {
+			if left, _ := os.ReadDir(elsewhere); len(left) != want {
+				t.Fatalf("%s, the folder has %v", when, left)
+			}
+		}
+		killed := errors.New("killed")
+		s.Failpoint = func() error {
+			if named > 0 || runtime.GOOS == "linux" {
+				check(t, s.removeScratches(false))
+				wantLeft("after an ordinary job", named)
+				check(t, w.RemoveScratches())
+				wantLeft("once the scratch files are removed", 0)
+			}
+			return killed
+		}
+		backup := &Store{Path: filepath.Join(elsewhere, "copy.db")}
+		if err := s.Backup(t.Context(), backup.Path, false); !errors.Is(err, killed) {
+			t.Fatal(err)
+		}
+		s.Failpoint = nil
+		check(t, s.Backup(t.Context(), backup.Path, false))
+		wantBlocks(t, backup, 2)
+		wantLeft("after a whole backup", 1)
 	}
 }
 
@@ -110,8 +145,8 @@ func TestADroppedRecordTakesItsObjectsAlong(t *testing.T) {
 	w := lock(t, s)
 	keep(t, w, build(t, w, 2, 100))
 	check(t, w.Commit(t.Context(), Change{Drop: []string{"r"}}))
-	snapshot, err := s.Read(t.Context(), "r")
-	if err != nil || len(snapshot.Names) > 0 || storedObjects(t, s) > 0 {
-		t.Errorf("got %v, %v", snapshot, err)
+	names, err := s.Names(t.Context())
+	if err != nil || len(names) > 0 || storedObjects(t, s) > 0 {
+		t.Errorf("got %v, %v", names, err)
 	}
 }

@@ -2,17 +2,16 @@ package db
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
 	"slices"
 
 	"github.com/zeebo/xxh3"
-	bolt "go.etcd.io/bbolt"
 
 	"rolltop/db/internal/pages"
 )
@@ -75,7 +74,8 @@ func decodeIndex(object uint64, index []byte, wanted Keys) []Block {
 	for ; len(index) >= indexEntrySize; index = index[indexEntrySize:] {
 		field := func(n int) uint32 { return binary.LittleEndian.Uint32(index[4*n:]) }
 		if keys := (Keys{field(0), field(1)}); keys.Overlaps(wanted) {
-			blocks = append(blocks, Block{Keys: keys, Size: int(field(2)), object: object, seq: field(3), sum: binary.LittleEndian.Uint64(index[16:])})
+			sum := binary.LittleEndian.Uint64(index[16:])
+			blocks = append(blocks, Block{Keys: keys, Size: int(field(2)), object: object, seq: field(3), sum: sum})
 		}
 	}
 	return blocks
@@ -90,8 +90,9 @@ type Source interface {
 // Reader reads blocks straight from the file and holds no lock, so a slow query delays nobody.
 // If a later commit reuses a block's pages, its checksum tells. It is safe for concurrent use.
 type Reader struct {
-	file   *os.File
-	blocks map[uint64][]Block
+	file     *os.File
+	blocks   map[uint64][]Block
+	failures map[uint64]error
 }
 
 // Open implements [Source].
@@ -100,52 +101,51 @@ func (s *Store) Open(ctx context.Context, keys Keys, objects ...Object) (*Reader
 }
 
 func (s *Store) open(ctx context.Context, expected guard, keys Keys, objects []Object) (*Reader, error) {
-	reader, failures, err := s.locate(ctx, expected, keys, objects)
-	for _, failure := range failures {
-		return nil, errors.Join(failure, reader.Close())
+	reader, err := s.locate(ctx, expected, keys, objects)
+	for _, failure := range reader.failures {
+		err = cmp.Or(err, failure)
 	}
-	return reader, err
+	if err != nil {
+		return nil, errors.Join(err, reader.Close())
+	}
+	return reader, nil
 }
 
-func (s *Store) locate(ctx context.Context, expected guard, keys Keys, objects []Object) (*Reader, map[uint64]error, error) {
-	reader, failures := &Reader{blocks: make(map[uint64][]Block, len(objects))}, map[uint64]error{}
+// locate opens the objects that it can, and has the reader say why the others failed.
+func (s *Store) locate(ctx context.Context, expected guard, keys Keys, objects []Object) (*Reader, error) {
+	reader := &Reader{blocks: make(map[uint64][]Block, len(objects)), failures: map[uint64]error{}}
 	if !slices.ContainsFunc(objects, func(o Object) bool { return o.ID != 0 }) {
-		return reader, nil, nil
+		return reader, nil
 	}
-	err := s.view(ctx, func(session *session) error {
+	err := s.view(ctx, func(session *session) (err error) {
 		if err := expected.check(session); err != nil {
-			return err
-		}
-		parent, err := session.bucket(objectsBucket)
-		if err != nil {
 			return err
 		}
 		for _, object := range objects {
 			if err := survive(func() (err error) {
-				reader.blocks[object.ID], err = session.locate(parent, object.ID, keys)
+				reader.blocks[object.ID], err = session.locate(object.ID, keys)
 				return err
 			}); err != nil {
-				failures[object.ID] = err
+				reader.failures[object.ID] = err
 			}
 		}
 		reader.file, err = os.Open(s.Path)
 		return err
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return reader, failures, nil
+	return reader, err
 }
 
-func (s *session) object(parent *bolt.Bucket, id uint64) (*bolt.Bucket, error) {
-	return s.child(parent, numberKey(id), fmt.Sprint("object ", id))
+// bucketOf names the top-level bucket that holds an object.
+func (s *session) bucketOf(id uint64) string {
+	buckets := s.layout.objectBuckets()
+	return buckets[id%uint64(len(buckets))]
 }
 
-func (s *session) locate(parent *bolt.Bucket, id uint64, keys Keys) ([]Block, error) {
+func (s *session) locate(id uint64, keys Keys) ([]Block, error) {
 	if id == 0 {
 		return nil, nil
 	}
-	bucket, err := s.object(parent, id)
+	bucket, err := s.childOf(s.bucketOf(id), numberKey(id))
 	if err != nil {
 		return nil, err
 	}

@@ -28,21 +28,21 @@ type session struct {
 	tx    *bolt.Tx
 	file  os.FileInfo
 	pages pages.File
+	// checked holds the top-level buckets that are known to be safe to search.
+	checked map[string]*bolt.Bucket
+	// free is the list of free pages, once it is known to be sound.
+	free pages.Freelist
+
+	format int
+	layout layout
+	root   root
+	// onBadCopy, when set, has every copy of a value read, and hears of those that are damaged.
+	onBadCopy func(name string, n int)
 }
 
-func (s *Store) view(ctx context.Context, read func(*session) error) error {
-	return s.transact(ctx, false, read)
-}
+type step func(*session) error
 
-func (s *Store) update(ctx context.Context, write func(*session) error) error {
-	if err := s.failpoint(); err != nil {
-		return err
-	}
-	if err := s.transact(ctx, true, write); err != nil {
-		return err
-	}
-	return s.failpoint()
-}
+func (s *Store) view(ctx context.Context, read step) error { return s.transact(ctx, false, read) }
 
 func (s *Store) failpoint() error {
 	if s.Failpoint == nil {
@@ -51,7 +51,7 @@ func (s *Store) failpoint() error {
 	return s.Failpoint()
 }
 
-func (s *Store) transact(ctx context.Context, writable bool, work func(*session) error) error {
+func (s *Store) transact(ctx context.Context, writable bool, work step) error {
 	return survive(func() (err error) {
 		handle, file, err := s.openBolt(ctx, writable)
 		if err != nil {
@@ -61,21 +61,42 @@ func (s *Store) transact(ctx context.Context, writable bool, work func(*session)
 		if handle.AllocSize = growStep; s.private { // a copy should be no bigger than it must
 			handle.AllocSize = 0
 		}
-		run := func(tx *bolt.Tx) error {
-			info, err := file.Stat()
-			if err != nil {
+		var session *session
+		run := func(tx *bolt.Tx) (err error) {
+			if session, err = newSession(tx, file); err != nil {
 				return err
 			}
-			if info.Size() < tx.Size() {
-				return pages.Damagef("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
+			if err := session.readRoot(); err != nil {
+				return err
 			}
-			return work(&session{tx: tx, file: info, pages: pages.File{Bytes: file, PageSize: int64(handle.Info().PageSize), Size: tx.Size()}})
+			return work(session)
 		}
-		if writable {
-			return handle.Update(run)
+		if !writable {
+			return handle.View(run)
 		}
-		return handle.View(run)
+		if err := handle.Update(run); err != nil {
+			return err
+		}
+		// Without a seal, the next write only has more to check.
+		_ = handle.View(func(tx *bolt.Tx) error { return pagesOf(tx, file).Seal(file, session.free) })
+		return nil
 	})
+}
+
+func pagesOf(tx *bolt.Tx, file *os.File) pages.File {
+	f := pages.File{Bytes: file, PageSize: int64(tx.DB().Info().PageSize), Size: tx.Size(), Transaction: tx.ID()}
+	if tx.Writable() {
+		f.Transaction--
+	}
+	return f
+}
+
+func newSession(tx *bolt.Tx, file *os.File) (*session, error) {
+	info, err := file.Stat()
+	if err == nil && info.Size() < tx.Size() {
+		err = lostf("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
+	}
+	return &session{tx: tx, file: info, pages: pagesOf(tx, file), checked: map[string]*bolt.Bucket{}}, err
 }
 
 // survive turns the panics and memory faults that bbolt meets in a damaged file into errors.
@@ -97,7 +118,7 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 	case !info.Mode().IsRegular():
 		return nil, nil, fmt.Errorf("%s is not a file", s.Path)
 	case info.Size() == 0:
-		return nil, nil, pages.Damagef("the file is empty")
+		return nil, nil, lostf("the file is empty")
 	}
 	options := &bolt.Options{
 		ReadOnly:     !writable,
@@ -121,7 +142,7 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 		case errors.Is(err, bolterrors.ErrTimeout):
 			return false, nil
 		case err != nil && !errors.As(err, &system) && !errors.As(err, &path):
-			return false, pages.Damagef("the file is not a store, or its header is lost (%v)", err)
+			return false, lostf("the file is not a store, or its header is lost (%v)", err)
 		}
 		return err == nil, err
 	})
@@ -129,23 +150,49 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 }
 
 // bucket opens a top-level bucket once its pages are known to be safe to search.
-func (s *session) bucket(name []byte) (*bolt.Bucket, error) {
-	top := s.tx.Cursor().Bucket()
-	if err := s.pages.CheckBranches(uint64(top.Root())); err != nil {
-		return nil, err
+func (s *session) bucket(name string) (_ *bolt.Bucket, err error) {
+	if s.checked[name] == nil {
+		s.checked[name], err = s.child(s.tx.Cursor().Bucket(), []byte(name))
 	}
-	return s.child(top, name, "bucket "+string(name))
+	return s.checked[name], err
 }
 
-func (s *session) child(parent *bolt.Bucket, key []byte, what string) (*bolt.Bucket, error) {
-	bucket := parent.Bucket(key)
-	if bucket == nil {
-		return nil, pages.Damagef("%s is missing", what)
+// child opens a bucket within another.
+func (s *session) child(parent *bolt.Bucket, key []byte) (bucket *bolt.Bucket, err error) {
+	err = survive(func() error {
+		if bucket = parent.Bucket(key); bucket == nil {
+			return pages.Damagef("one of its buckets is missing")
+		}
+		// Keys mostly grow, so full pages are seldom split again.
+		bucket.FillPercent = 1
+		if bucket.Root() == 0 {
+			return s.pages.CheckInline(uint64(parent.Root()), key)
+		}
+		return s.pages.CheckBranches(uint64(bucket.Root()))
+	})
+	if err != nil {
+		return nil, err
 	}
-	// Keys only ever grow, so full pages are never split again.
-	bucket.FillPercent = 1
-	if bucket.Root() == 0 {
-		return bucket, s.pages.CheckInline(uint64(parent.Root()), key)
+	return bucket, nil
+}
+
+// childOf opens a bucket within a top-level one.
+func (s *session) childOf(parent string, key []byte) (*bolt.Bucket, error) {
+	bucket, err := s.bucket(parent)
+	if err != nil {
+		return nil, err
 	}
-	return bucket, s.pages.CheckBranches(uint64(bucket.Root()))
+	return s.child(bucket, key)
+}
+
+// deleteChild checks a bucket's pages first, since bbolt frees whatever they point at.
+func (s *session) deleteChild(parent string, key []byte) error {
+	bucket, err := s.childOf(parent, key)
+	if err == nil {
+		err = s.pages.CheckTree(uint64(bucket.Root()), nil, pages.Set{})
+	}
+	if err != nil {
+		return err
+	}
+	return s.checked[parent].DeleteBucket(key)
 }

@@ -1,94 +1,106 @@
 package db
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strconv"
 
-	"github.com/fxamacker/cbor/v2"
 	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
-
-	"rolltop/db/internal/pages"
-)
-
-var (
-	metaBucket    = []byte("meta")
-	recordsBucket = []byte("records")
-	objectsBucket = []byte("objects")
-	logBucket     = []byte("log")
-	allBuckets    = [][]byte{metaBucket, recordsBucket, objectsBucket, logBucket}
-
-	formatKey = []byte("format")
 )
 
 const (
-	rootName = "root"
+	metaBucket = "meta"
+	logBucket  = "log"
+	// formatKey is in the same place in every format, so that any release can read it.
+	formatKey = "format"
+	rootName  = "root"
 	// copies is how often the root and each record are stored, since all else is lost without them.
 	copies   = 2
 	sealSize = 8
 )
 
-// root lists all that the store holds, so that whatever bbolt fails to find is known to be missing.
+// root is what each commit rewrites. It leads to all that the store holds, so whatever bbolt fails to find is known to
+// be missing.
 type root struct {
-	Generation uint64            `cbor:"1,keyasint"`
-	NextObject uint64            `cbor:"2,keyasint"`
-	FirstEntry uint64            `cbor:"3,keyasint"`
-	NextEntry  uint64            `cbor:"4,keyasint"`
-	Records    map[string]listed `cbor:"5,keyasint"`
-	// format is stored beside the root and not in it, so that any release can read it.
-	format int
-}
-
-// listed is the root's line on one record.
-type listed struct {
 	Generation uint64 `cbor:"1,keyasint"`
-	// Objects holds the ascending ids as varint deltas. Only writers unpack it.
-	Objects []byte `cbor:"2,keyasint"`
+	NextObject uint64 `cbor:"2,keyasint"`
+	FirstEntry uint64 `cbor:"3,keyasint"`
+	NextEntry  uint64 `cbor:"4,keyasint"`
+	// Shelves has the generation of each shelf, or zero for one that was never written.
+	Shelves [shelfCount]uint64 `cbor:"6,keyasint"`
 }
 
-func listObjects(objects []Object) []byte {
-	ids := make([]uint64, len(objects))
-	for i, object := range objects {
+// layout is where one format keeps the root, the records and the objects.
+type layout interface {
+	// buckets lists the top-level buckets, apart from the two that every format has.
+	buckets() []string
+	// objectBuckets are dealt the objects in turn, by id.
+	objectBuckets() []string
+	readRoot() (root, error)
+	// names lists the records, in any order.
+	names() ([]string, error)
+	// record returns the zero record if there is none.
+	record(name string) (record, error)
+	// put stores the session's root, and some records of its generation. A nil record is deleted.
+	put(records map[string]*record) error
+}
+
+// record is a [Record] as it is stored.
+type record struct {
+	_ struct{} `cbor:",toarray"`
+	// Objects holds the ascending ids as varint differences. Only writers unpack it.
+	Objects []byte
+	Body    []byte
+}
+
+func (r Record) stored() *record {
+	ids := make([]uint64, len(r.Objects))
+	for i, object := range r.Objects {
 		ids[i] = object.ID
 	}
 	slices.Sort(ids)
-	var packed []byte
-	var previous uint64
-	for _, id := range slices.Compact(ids) {
-		if id != 0 {
-			packed, previous = binary.AppendUvarint(packed, id-previous), id
+	stored, previous := &record{Body: r.Body}, uint64(0)
+	for _, id := range ids {
+		if id != previous {
+			stored.Objects, previous = binary.AppendUvarint(stored.Objects, id-previous), id
 		}
 	}
-	return packed
+	return stored
 }
 
-// liveObjects returns the ids of the objects that any record lists.
-func (r root) liveObjects() map[uint64]bool {
-	live := map[uint64]bool{}
-	for _, record := range r.Records {
-		var id uint64
-		for rest := record.Objects; ; {
-			delta, n := binary.Uvarint(rest)
-			if n <= 0 {
+// idSet holds the ids of objects.
+type idSet map[uint64]bool
+
+func objectsOf(records map[string]*record) idSet {
+	ids := idSet{}
+	for _, r := range records {
+		for id, at := uint64(0), 0; r != nil; {
+			difference, size := binary.Uvarint(r.Objects[at:])
+			if size <= 0 {
 				break
 			}
-			id, rest = id+delta, rest[n:]
-			live[id] = true
+			id, at = id+difference, at+size
+			ids[id] = true
 		}
 	}
-	return live
+	return ids
 }
 
 // seal prefixes a value with a checksum that also covers its key and its generation.
 func seal(key []byte, generation uint64, body []byte) []byte {
 	sum := xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
 	return append(binary.LittleEndian.AppendUint64(make([]byte, 0, sealSize+len(body)), sum), body...)
+}
+
+func unseal(key []byte, generation uint64, value []byte) (body []byte, ok bool) {
+	if len(value) < sealSize {
+		return nil, false
+	}
+	body = value[sealSize:]
+	return body, binary.LittleEndian.Uint64(value) == xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
 }
 
 // getSealed reads a sealed value. The result is valid for as long as the session.
@@ -102,79 +114,97 @@ func (s *session) getSealed(bucket *bolt.Bucket, key []byte, generation uint64) 
 	return body, ok
 }
 
-func unseal(key []byte, generation uint64, value []byte) (body []byte, ok bool) {
-	if len(value) < sealSize {
-		return nil, false
-	}
-	body = value[sealSize:]
-	return body, binary.LittleEndian.Uint64(value) == xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
-}
+// home opens the bucket that holds copy n of a value.
+type home func(n int) (*bolt.Bucket, error)
 
 func copyKey(name string, n int) []byte { return fmt.Appendf(nil, "%d/%s", n, name) }
 
-func (s *session) getCopied(bucketName []byte, name string, generation uint64) ([]byte, error) {
-	bucket, err := s.bucket(bucketName)
+// getCopied returns the first whole copy of a value. The result is valid for as long as the session.
+func (s *session) getCopied(in home, name string, generation uint64) (whole []byte, err error) {
+	for n := 0; n < copies && (whole == nil || s.onBadCopy != nil); n++ {
+		var body []byte
+		var ok bool
+		if bucket, err := in(n); err == nil {
+			body, ok = s.getSealed(bucket, copyKey(name, n), generation)
+		}
+		if ok {
+			whole = body
+		} else if s.onBadCopy != nil {
+			s.onBadCopy(name, n)
+		}
+	}
+	if whole == nil {
+		return nil, lostf("no copy of %s is whole", name)
+	}
+	return whole, nil
+}
+
+func putCopied(in home, name string, generation uint64, body []byte) error {
+	for n := range copies {
+		bucket, err := in(n)
+		if key := copyKey(name, n); err == nil {
+			err = bucket.Put(key, seal(key, generation, body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readRoot finds the file's format, and with it the layout and the root.
+func (s *session) readRoot() error {
+	err := s.pages.CheckBranches(uint64(s.tx.Cursor().Bucket().Root()))
+	if err != nil {
+		return err
+	}
+	meta, err := s.bucket(metaBucket)
+	if err != nil {
+		return lostf("the file is not a store, or its top page is lost")
+	}
+	stated := meta.Get([]byte(formatKey))
+	format, _ := strconv.Atoi(string(stated[:min(len(stated), 9)]))
+	if format > Format {
+		return fmt.Errorf("%w: it has format %d, and this release reads up to format %d", ErrNewer, format, Format)
+	}
+	if format < 1 {
+		return lostf("the file states no format")
+	}
+	s.format, s.layout = format, layoutOf(s, format)
+	s.root, err = s.layout.readRoot()
+	return err
+}
+
+// setFormat states a format in the file, and makes its buckets.
+func (s *session) setFormat(format int) error {
+	s.format, s.layout = format, layoutOf(s, format)
+	for _, name := range append(s.layout.buckets(), metaBucket, logBucket) {
+		if _, err := s.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return err
+		}
+	}
+	return s.tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(format)))
+}
+
+// records reads some records. One that does not exist is empty.
+func (s *session) records(names []string) (map[string]*record, error) {
+	records := make(map[string]*record, len(names))
+	for _, name := range names {
+		r, err := s.layout.record(name)
+		if err != nil {
+			return nil, err
+		}
+		records[name] = &r
+	}
+	return records, nil
+}
+
+func (s *session) allRecords() (map[string]*record, error) {
+	names, err := s.layout.names()
 	if err != nil {
 		return nil, err
 	}
-	for n := range copies {
-		if body, ok := s.getSealed(bucket, copyKey(name, n), generation); ok {
-			return bytes.Clone(body), nil
-		}
-	}
-	return nil, pages.Damagef("no copy of record %q is whole", name)
-}
-
-func (s *session) putCopied(bucketName []byte, name string, generation uint64, body []byte) error {
-	bucket, err := s.bucket(bucketName)
-	for n := 0; n < copies && err == nil; n++ {
-		key := copyKey(name, n)
-		err = bucket.Put(key, seal(key, generation, body))
-	}
-	return err
-}
-
-func (s *session) deleteCopied(bucketName []byte, name string) error {
-	bucket, err := s.bucket(bucketName)
-	for n := 0; n < copies && err == nil; n++ {
-		err = bucket.Delete(copyKey(name, n))
-	}
-	return err
-}
-
-func (s *session) root() (root, error) {
-	meta, err := s.bucket(metaBucket)
-	if err != nil {
-		return root{}, pages.Damagef("the file is not a store, or its top pages are lost")
-	}
-	stated := meta.Get(formatKey)
-	format, _ := strconv.Atoi(string(stated[:min(len(stated), 9)]))
-	if format > Format {
-		return root{}, fmt.Errorf("%w: it has format %d, and this release reads up to format %d", ErrNewer, format, Format)
-	}
-	if format < 1 {
-		return root{}, pages.Damagef("the file states no format")
-	}
-	body, err := s.getCopied(metaBucket, rootName, 0)
-	if err != nil {
-		return root{}, err
-	}
-	r := root{format: format}
-	if err := cbor.Unmarshal(body, &r); err != nil {
-		return root{}, pages.Damagef("the root cannot be decoded (%v)", err)
-	}
-	return r, nil
-}
-
-func (s *session) putRoot(r root) error {
-	body, err := cbor.Marshal(r)
-	if err != nil {
-		return err
-	}
-	if err := s.putCopied(metaBucket, rootName, 0, body); err != nil {
-		return err
-	}
-	return s.tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(r.format)))
+	return s.records(names)
 }
 
 // Snapshot is the store as of one commit.
@@ -185,8 +215,6 @@ type Snapshot struct {
 	Format int
 	// LastEntry is the Seq of the log's latest entry, or zero.
 	LastEntry uint64
-	// Names lists all the records, in order.
-	Names []string
 	// Record is the one that was asked for, or nil if there is none.
 	Record []byte
 }
@@ -194,62 +222,19 @@ type Snapshot struct {
 // Read returns the named record.
 func (s *Store) Read(ctx context.Context, name string) (snapshot Snapshot, err error) {
 	err = s.view(ctx, func(s *session) error {
-		r, err := s.root()
-		if err != nil {
-			return err
-		}
-		snapshot = Snapshot{Generation: r.Generation, Format: r.format, LastEntry: r.NextEntry - 1, Names: slices.Sorted(maps.Keys(r.Records))}
-		if record, ok := r.Records[name]; ok {
-			snapshot.Record, err = s.getCopied(recordsBucket, name, record.Generation)
-		}
+		r, err := s.layout.record(name)
+		snapshot = Snapshot{s.root.Generation, s.format, s.root.NextEntry - 1, r.Body}
 		return err
 	})
 	return snapshot, err
 }
 
-// Entry is an entry of the log. One that was lost to damage has no Body.
-type Entry struct {
-	Seq  uint64
-	Body []byte
-}
-
-// Log returns up to limit entries that come before the given one, newest first. Zero stands for the end of the log.
-func (s *Store) Log(ctx context.Context, before uint64, limit int) (entries []Entry, err error) {
-	if before == 0 {
-		before = math.MaxUint64
-	}
+// Names lists all the records, in order.
+func (s *Store) Names(ctx context.Context) (names []string, err error) {
 	err = s.view(ctx, func(s *session) error {
-		r, err := s.root()
-		if err == nil {
-			entries = s.log(r, before, limit)
-		}
+		names, err = s.layout.names()
 		return err
 	})
-	return entries, err
-}
-
-// log gives a nil Body to an entry that is damaged now, and an empty one to an entry that a salvage gave up.
-func (s *session) log(r root, before uint64, limit int) []Entry {
-	var entries []Entry
-	bucket, err := s.bucket(logBucket)
-	for seq := min(before, r.NextEntry) - 1; seq >= r.FirstEntry && len(entries) < limit; seq-- {
-		entry := Entry{Seq: seq}
-		if err == nil {
-			if body, ok := s.getSealed(bucket, numberKey(seq), 0); ok {
-				entry.Body = append([]byte{}, body...)
-			}
-		}
-		entries = append(entries, entry)
-	}
-	return entries
-}
-
-func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-// keyNumber gives zero for a key that numberKey did not make.
-func keyNumber(key []byte) uint64 {
-	if len(key) != 8 {
-		return 0
-	}
-	return binary.BigEndian.Uint64(key)
+	slices.Sort(names)
+	return names, err
 }

@@ -6,7 +6,9 @@
 package db
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -23,6 +25,8 @@ var (
 	// ErrDamaged means that a checksum failed or that the file is not a store. What was read
 	// through an old [Snapshot] may instead have been replaced: compare generations to tell.
 	ErrDamaged = pages.ErrDamaged
+	// ErrLost is damage that no salvage can mend. It matches ErrDamaged too.
+	ErrLost = fmt.Errorf("%w", ErrDamaged)
 	// ErrNewer means that the file has a later Format.
 	ErrNewer = errors.New("newer format")
 	// ErrBusy means that a lock was not to be had within the wait.
@@ -30,6 +34,10 @@ var (
 	// ErrReplaced means that the file is not as the Writer left it: someone put another in its place, or wrote to it.
 	ErrReplaced = errors.New("replaced")
 )
+
+func lostf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrLost, fmt.Sprintf(format, args...))
+}
 
 // Store names a file. It is safe for concurrent use.
 type Store struct {
@@ -81,7 +89,11 @@ func (s *Store) Stamp() Stamp {
 
 // NoteDamage leaves word, if the folder allows, that the next job should check the whole store.
 func (s *Store) NoteDamage() {
-	if note, err := os.OpenFile(s.realPath()+damageSuffix, os.O_CREATE|os.O_EXCL|os.O_WRONLY, sideFileMode); err == nil {
+	if errors.Is(s.view(context.Background(), guard{}.check), ErrLost) { // no job can start, and it may be no store
+		return
+	}
+	note, err := os.OpenFile(s.realPath()+damageSuffix, os.O_CREATE|os.O_EXCL|os.O_WRONLY, sideFileMode)
+	if err == nil {
 		_ = note.Close()
 	}
 }

@@ -103,7 +103,12 @@ func wantBlocks(t *testing.T, s *Store, want int) {
 func storedObjects(t *testing.T, s *Store) (count int) {
 	t.Helper()
 	check(t, s.view(t.Context(), func(s *session) error {
-		return s.tx.Bucket(objectsBucket).ForEachBucket(func([]byte) error { count++; return nil })
+		for _, bucket := range s.layout.objectBuckets() {
+			ids, err := s.objectsFrom(bucket, 0)
+			check(t, err)
+			count += len(ids)
+		}
+		return nil
 	}))
 	return count
 }
@@ -148,6 +153,36 @@ func TestTheNextWriterReclaimsWhatADeadOneLeft(t *testing.T) {
 	keep(t, w, first)
 	if n := storedObjects(t, s); n != 1 {
 		t.Errorf("%d objects are left, want 1", n)
+	}
+}
+
+func TestACommitWritesAsMuchAmongManyRecordsAsAmongFew(t *testing.T) {
+	pagesWritten := func(records int) (count int) {
+		s := newStore(t)
+		w := lock(t, s)
+		var change Change
+		for i := range records {
+			record := Record{Name: strconv.Itoa(i), Body: content(uint32(i), 5000)}
+			for range 40 {
+				record.Objects = append(record.Objects, build(t, w, 1, 10))
+			}
+			change.Records = append(change.Records, record)
+		}
+		check(t, w.Commit(t.Context(), change))
+		before := readFile(t, s.Path)
+		check(t, w.Commit(t.Context(), Change{Records: change.Records[:1]}))
+		after := readFile(t, s.Path)
+		before = append(before, make([]byte, len(after))...)
+		for at := 0; at < len(after); at += pageSize {
+			if !bytes.Equal(before[at:at+pageSize], after[at:at+pageSize]) {
+				count++
+			}
+		}
+		return count
+	}
+	// Each of the two trees is a level deeper, and has three leaves to rewrite in place of one.
+	if few, many := pagesWritten(3), pagesWritten(600); many > few+6 {
+		t.Errorf("a commit wrote %d pages among 3 records, and %d among 600", few, many)
 	}
 }
 
@@ -317,7 +352,9 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 		"one page":      {whole[:4096], ErrDamaged},
 		"cut short":     {whole[:len(whole)/2], ErrDamaged},
 		"another bbolt": {edited(nil, func(tx *bolt.Tx) error { _, err := tx.CreateBucket([]byte("x")); return err }), ErrDamaged},
-		"newer":         {edited(whole, func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(Format+1))) }), ErrNewer},
+		"newer": {edited(whole, func(tx *bolt.Tx) error {
+			return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(Format+1)))
+		}), ErrNewer},
 	} {
 		s := newStore(t)
 		check(t, os.WriteFile(s.Path, c.content, 0o600))

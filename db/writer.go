@@ -38,7 +38,7 @@ type Writer struct {
 // With create, it makes the store if there is none.
 func (s *Store) Lock(ctx context.Context, create bool, waiting func()) (*Writer, error) {
 	// Looking first leaves no side file beside a file that is absent, foreign or newer.
-	if _, err := s.Read(ctx, ""); err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
+	if err := s.view(ctx, guard{}.check); err != nil && (!create || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
 	job, err := s.lockJob(ctx, waiting)
@@ -46,9 +46,9 @@ func (s *Store) Lock(ctx context.Context, create bool, waiting func()) (*Writer,
 		return nil, err
 	}
 	w := &Writer{store: s, job: job}
-	removeScratches(s.realPath())
+	_ = s.removeScratches(false)
 	if err = w.load(ctx); create && errors.Is(err, fs.ErrNotExist) {
-		if err = s.create(ctx); err == nil {
+		if err = s.create(); err == nil {
 			err = w.load(ctx)
 		}
 	}
@@ -66,13 +66,11 @@ func (s *Store) Draft() *Writer {
 }
 
 func (w *Writer) load(ctx context.Context) error {
-	return w.store.view(ctx, func(s *session) (err error) {
-		if w.root, err = s.root(); err != nil {
-			return err
-		}
-		w.nextObject, w.swept, w.guard = w.root.NextObject, false, guard{s.revision()}
-		// bbolt would hand out whatever this list says, or panic with the file locked.
-		w.broken = s.pages.CheckFreelist(s.tx.ID(), nil)
+	return w.store.view(ctx, func(s *session) error {
+		w.root, w.nextObject, w.swept = s.root, s.root.NextObject, false
+		w.guard = guard{{s.file, s.pages.Transaction, s.root}}
+		// bbolt reads this list as it opens the file for writing, and would panic with the file locked.
+		_, w.broken = s.pages.Freelist()
 		return nil
 	})
 }
@@ -110,6 +108,14 @@ func (w *Writer) NewObject() *Builder {
 	return &Builder{w: w, id: w.nextObject - 1}
 }
 
+// NewTwins starts two objects that will share no page, for two copies of the same blocks.
+func (w *Writer) NewTwins() [2]*Builder {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.nextObject += 2
+	return [2]*Builder{{w: w, id: w.nextObject - 2}, {w: w, id: w.nextObject - 1}}
+}
+
 // Add takes over data as a block, which must not be empty. Blocks may come in any order and from any goroutine;
 // those with the same first key keep the order that they came in.
 func (b *Builder) Add(ctx context.Context, keys Keys, data []byte) error {
@@ -126,7 +132,7 @@ func (b *Builder) Add(ctx context.Context, keys Keys, data []byte) error {
 	full := w.queued >= batchBytes && !w.draft
 	w.mu.Unlock()
 	if full {
-		return w.write(ctx, batchBytes, nil)
+		return w.flush(ctx, batchBytes)
 	}
 	return ctx.Err()
 }
@@ -183,7 +189,7 @@ func (w *Writer) Open(ctx context.Context, keys Keys, objects ...Object) (*Reade
 	}
 	w.mu.Unlock()
 	if anyUncommitted {
-		if err := w.write(ctx, worthWriting, nil); err != nil {
+		if err := w.flush(ctx, worthWriting); err != nil {
 			return nil, err
 		}
 	}

@@ -20,9 +20,6 @@ const (
 	branchPage   = 0x01
 	leafPage     = 0x02
 	freelistPage = 0x10
-
-	metaFreelistOffset = pageHeaderSize + 32
-	longFreelist       = 0xFFFF
 )
 
 var native = binary.NativeEndian
@@ -39,6 +36,8 @@ func Damagef(format string, args ...any) error {
 type File struct {
 	Bytes          io.ReaderAt
 	PageSize, Size int64
+	// Transaction is bbolt's number for the last commit.
+	Transaction int
 }
 
 type page struct {
@@ -126,32 +125,30 @@ func (p page) value(i int) []byte {
 	return p.head[start+keySize:][:valueSize]
 }
 
-// CheckBranches makes sure that a search of the tree ends. It reads one leaf only.
+// CheckBranches makes sure that a search of the tree ends. It reads one leaf only. It passes over a page that is no
+// node, since bbolt stops at that, and the keys under other pages can still be found.
 func (f File) CheckBranches(root uint64) error {
-	var branches []uint64
-	for level := []uint64{root}; ; {
+	branches := Set{}
+	for level := []uint64{root}; len(level) > 0; {
 		var below []uint64
-		for i, id := range level {
+		for _, id := range level {
 			p, err := f.read(id)
-			if err != nil || i == 0 && p.kind == leafPage {
+			switch {
+			case errors.Is(err, ErrDamaged) || err == nil && !p.isNode():
+				continue
+			case err != nil || p.kind == leafPage && len(below) == 0:
 				return err
 			}
-			if p.kind != branchPage || p.count == 0 || !p.holdsItsElements() {
-				return Damagef("page %d is not a branch", id)
-			}
-			for i := range p.count {
-				below = append(below, p.child(i))
+			for i := 0; i < p.count && p.kind == branchPage; i++ {
+				branches[id], below = true, append(below, p.child(i))
 			}
 		}
-		branches = append(branches, level...)
-		slices.Sort(branches)
-		for _, id := range below {
-			if _, found := slices.BinarySearch(branches, id); found {
-				return Damagef("page %d is below itself in its tree", id)
-			}
+		if i := slices.IndexFunc(below, func(id uint64) bool { return branches[id] }); i >= 0 {
+			return Damagef("page %d is below itself in its tree", below[i])
 		}
 		level = below
 	}
+	return nil
 }
 
 // Set is the pages that are accounted for.
@@ -188,43 +185,4 @@ func (f File) CheckTree(id uint64, firstKey []byte, used Set) error {
 		}
 	}
 	return nil
-}
-
-// CheckFreelist claims the free pages as of transaction txid.
-func (f File) CheckFreelist(txid int, used Set) error {
-	meta := make([]byte, 8)
-	if _, err := f.Bytes.ReadAt(meta, int64(txid%2)*f.PageSize+metaFreelistOffset); err != nil {
-		return err
-	}
-	list, err := f.read(native.Uint64(meta))
-	if err != nil {
-		return err
-	}
-	skip, count := int64(pageHeaderSize), uint64(list.count)
-	if count == longFreelist {
-		skip, count = skip+8, native.Uint64(list.head[pageHeaderSize:])
-	}
-	if list.kind != freelistPage || count > uint64(int64(list.overflow+1)*f.PageSize-skip)/8 {
-		return Damagef("the list of free pages has a broken header")
-	}
-	ids := make([]byte, 8*count)
-	if _, err := f.Bytes.ReadAt(ids, int64(list.id)*f.PageSize+skip); err != nil {
-		return err
-	}
-	for previous := uint64(1); len(ids) > 0; ids = ids[8:] {
-		id := native.Uint64(ids)
-		if id <= previous || id >= uint64(f.Size/f.PageSize) {
-			return Damagef("the list of free pages is out of order")
-		}
-		previous = id
-		if used != nil {
-			if err := used.claim(page{id: id}); err != nil {
-				return err
-			}
-		}
-	}
-	if used == nil {
-		return nil
-	}
-	return used.claim(list)
 }

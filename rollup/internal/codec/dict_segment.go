@@ -70,7 +70,8 @@ type segmentWriter struct {
 }
 
 func newSegmentWriter(w *db.Writer) *segmentWriter {
-	return &segmentWriter{tags: w.NewObject(), names: w.NewObject(), spare: w.NewObject()}
+	tags, twins := w.NewObject(), w.NewTwins()
+	return &segmentWriter{tags: tags, names: twins[0], spare: twins[1]}
 }
 
 func (w *segmentWriter) add(ctx context.Context, id uint32, name []byte) error {

@@ -84,8 +84,7 @@ func remember(ctx context.Context, tx *txn.Tx, users []string) error {
 		data = binary.LittleEndian.AppendUint64(append(data, h[:]...), uint64(at))
 	}
 	stored := catalog.Forgotten{Key: f.key}
-	for i := range stored.Hashes {
-		out := tx.Writer.NewObject()
+	for i, out := range tx.Writer.NewTwins() {
 		for block := range slices.Chunk(data, 4096*entrySize) {
 			if err := out.Add(ctx, db.Keys{}, block); err != nil {
 				return err

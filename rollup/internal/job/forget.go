@@ -37,6 +37,9 @@ func Forget(ctx context.Context, tx *txn.Tx, users []string) error {
 	if err := repair.DespiteDamage(ctx, tx, func() error { return tx.Writer.Compact(ctx) }); err != nil {
 		return err
 	}
+	if err := tx.Writer.RemoveScratches(); err != nil {
+		return err
+	}
 	if buildErr != nil {
 		return fmt.Errorf("they are erased, but the counts could not be rebuilt: %w", buildErr)
 	}

@@ -152,9 +152,12 @@ func (in *inspection) mendForgotten(ctx context.Context, draft *db.Writer, share
 	case 0:
 		in.hopeless("both copies of the hashes of forgotten people")
 	case 1:
-		out := draft.NewObject()
-		err := db.EachBlock(ctx, draft, db.AllKeys, whole, func(_ int, keys db.Keys, data []byte) error { return out.Add(ctx, keys, slices.Clone(data)) })
-		mended.Hashes = [2]db.Object{whole[0], out.Finish()}
+		twins := draft.NewTwins()
+		err := db.EachBlock(ctx, draft, db.AllKeys, whole, func(_ int, keys db.Keys, data []byte) error {
+			data = slices.Clone(data)
+			return cmp.Or(twins[0].Add(ctx, keys, data), twins[1].Add(ctx, keys, data))
+		})
+		mended.Hashes = [2]db.Object{twins[0].Finish(), twins[1].Finish()}
 		shared.Apply(catalog.SetForgotten{Forgotten: mended})
 		in.mendable("one copy of the hashes of forgotten people")
 		return err

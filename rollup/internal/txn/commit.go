@@ -118,7 +118,8 @@ func (s *Store) upgradedRecords(ctx context.Context) (records []db.Record, err e
 	if err != nil || snapshot.Format == db.Format {
 		return nil, err
 	}
-	for _, name := range pipelinesOf(snapshot) {
+	names, err := s.Pipelines(ctx)
+	for _, name := range names {
 		c, err := s.Catalog(ctx, name)
 		if err != nil {
 			return nil, err
@@ -129,7 +130,7 @@ func (s *Store) upgradedRecords(ctx context.Context) (records []db.Record, err e
 		}
 		records = append(records, record)
 	}
-	return records, nil
+	return records, err
 }
 
 // LogEnd records the job's outcome. It is a commit of its own, so that damage to the file's newest header loses no more than this.

@@ -3,6 +3,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,12 +29,8 @@ type Store struct {
 
 // Pipelines lists the pipelines in order of name.
 func (s *Store) Pipelines(ctx context.Context) ([]string, error) {
-	snapshot, err := s.DB.Read(ctx, "")
-	return pipelinesOf(snapshot), err
-}
-
-func pipelinesOf(snapshot db.Snapshot) []string {
-	return slices.DeleteFunc(slices.Clone(snapshot.Names), func(name string) bool { return name == catalog.SharedName })
+	names, err := s.DB.Names(ctx)
+	return slices.DeleteFunc(names, func(name string) bool { return name == catalog.SharedName }), err
 }
 
 // Shared returns the record that all pipelines share, as of the latest commit.
@@ -51,12 +48,13 @@ func (s *Store) Catalog(ctx context.Context, pipeline string) (*catalog.Catalog,
 	if err != nil {
 		return nil, err
 	}
-	return s.decode(snapshot, pipeline)
+	return s.decode(ctx, snapshot, pipeline)
 }
 
-func (s *Store) decode(snapshot db.Snapshot, pipeline string) (*catalog.Catalog, error) {
+func (s *Store) decode(ctx context.Context, snapshot db.Snapshot, pipeline string) (*catalog.Catalog, error) {
 	if snapshot.Record == nil || pipeline == catalog.SharedName {
-		return nil, wording.NoPipeline(s.Shell.For(pipeline), s.DB.Path, pipelinesOf(snapshot))
+		names, err := s.Pipelines(ctx)
+		return nil, cmp.Or(err, wording.NoPipeline(s.Shell.For(pipeline), s.DB.Path, names))
 	}
 	return catalog.Decode(snapshot.Record, catalog.RunID(snapshot.LastEntry))
 }
@@ -81,7 +79,7 @@ func (s *Store) Consistently(ctx context.Context, record string, work func(db.Sn
 // Read runs work on one consistent state of a pipeline.
 func (s *Store) Read(ctx context.Context, pipeline string, work func(*State) error) error {
 	return s.Consistently(ctx, pipeline, func(snapshot db.Snapshot) error {
-		c, err := s.decode(snapshot, pipeline)
+		c, err := s.decode(ctx, snapshot, pipeline)
 		if err != nil {
 			return err
 		}
@@ -90,12 +88,7 @@ func (s *Store) Read(ctx context.Context, pipeline string, work func(*State) err
 			return err
 		}
 		reread := func(ctx context.Context) (*catalog.Catalog, error) { return s.Catalog(ctx, pipeline) }
-		shared := sync.OnceValues(func() (*catalog.Shared, error) {
-			if !slices.Contains(snapshot.Names, catalog.SharedName) {
-				return &catalog.Shared{}, nil
-			}
-			return s.Shared(ctx)
-		})
+		shared := sync.OnceValues(func() (*catalog.Shared, error) { return s.Shared(ctx) })
 		return work(newState(c.View(s.Now().In(zone)), engines.Setup{Source: s.DB, Shell: s.Shell.For(pipeline), Shared: shared, Reread: reread}))
 	})
 }
@@ -105,13 +98,8 @@ func (s *Store) Explain(err error) error {
 	if err == nil || model.IsExplained(err) {
 		return err
 	}
-	readable := true
 	if errors.Is(err, db.ErrDamaged) {
-		_, readErr := s.DB.Read(context.Background(), "")
-		readable = !errors.Is(readErr, db.ErrDamaged)
-		if readable {
-			s.DB.NoteDamage()
-		}
+		s.DB.NoteDamage()
 	}
-	return wording.StoreError(s.Shell, s.DB.Path, err, readable)
+	return wording.StoreError(s.Shell, s.DB.Path, err)
 }

@@ -20,8 +20,7 @@ const RestoreAdvice = "restore the store from a backup, or move it away and inge
 const ProcessDied = "the process died before it finished; what it had committed is kept, and the next run does the rest"
 
 // StoreError says what to do about an error of the store's file, and returns any other error as it is.
-// readable tells whether the file can still be opened.
-func StoreError(sh Shell, path string, err error, readable bool) error {
+func StoreError(sh Shell, path string, err error) error {
 	gone := func(path string) bool {
 		_, statErr := os.Stat(path)
 		return errors.Is(err, fs.ErrNotExist) && errors.Is(statErr, fs.ErrNotExist)
@@ -31,7 +30,7 @@ func StoreError(sh Shell, path string, err error, readable bool) error {
 		return model.Errorf(model.ErrNewerFormat, "%s is of a %w; upgrade rolltop", path, err)
 	case errors.Is(err, db.ErrReplaced):
 		return model.Errorf(db.ErrReplaced, "%s was replaced, or another job wrote to it, while this job ran; the job stopped and left the file as it found it, so run it again", path)
-	case errors.Is(err, db.ErrDamaged) && !readable:
+	case errors.Is(err, db.ErrLost):
 		return model.Errorf(model.ErrDamaged, "%s is %w; restore it from a backup, or move it away and ingest the logs again", path, err)
 	case errors.Is(err, db.ErrDamaged):
 		return model.Errorf(model.ErrDamaged, "%s is %w; `%s` says what is affected, and `%s` rebuilds what it can", path, err, sh.Command("fsck"), sh.Command("run"))
