@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/zeebo/xxh3"
 
 	"rolltop/rollup/internal/logfile/times"
@@ -197,7 +198,7 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-// Any file gives an error or sound rows, and no text file makes a reader panic.
+// Any file gives an error or sound rows, and none makes a reader panic.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{sample, "sep=;\nsku;uid;\n\"a\n\";b;\r", "sku\tuid\n\"a\\\"\tb", `{"ds":20260101,"sku":"\u00e9","user":{"id":1}}`,
 		`[{"ds":20260101,"uid":1,"a":[{"sku":[1]},{}]},{"date":"1/2/2026"}]`} {
@@ -206,6 +207,15 @@ func FuzzRead(f *testing.F) {
 	}
 	for _, codec := range parquetCodecs {
 		f.Add([]byte(asParquet(makeVisits(5), parquet.Compression(codec))), false)
+	}
+	for _, encoding := range []encoding.Encoding{&parquet.RLEDictionary, &parquet.DeltaByteArray, &parquet.Plain} {
+		values := []parquet.Value{parquet.ValueOf("ann"), {}, parquet.ValueOf("anna")}
+		sound := oneColumn(parquet.Encoded(parquet.String(), encoding), values, parquet.DataPageVersion(1))
+		for i := range sound {
+			damaged := []byte(sound)
+			damaged[i] ^= 1 << (i % 8)
+			f.Add(damaged, true)
+		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte, headless bool) {
 		opts := Options{MaxBad: 3}
@@ -220,7 +230,7 @@ func FuzzRead(f *testing.F) {
 			}
 			return nil
 		})
-		if err != nil && !isParquet(content) && strings.Contains(err.Error(), "stopped unexpectedly") {
+		if err != nil && strings.Contains(err.Error(), "stopped unexpectedly") {
 			t.Error(err)
 		}
 	})
