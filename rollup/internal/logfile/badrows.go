@@ -99,10 +99,11 @@ func (f *faults) fail(err error) {
 	}
 }
 
-// verdict returns the failure that a single worker would have met first.
-func (f *faults) verdict() error {
+// firstError returns the failure that a single worker would have met first.
+func (f *faults) firstError() error {
 	bad := f.earliest()
-	if f.count <= f.maxBad || f.failure != nil && lineOf(f.failure) < bad[min(f.maxBad-f.earlierCount, len(bad)-1)].Line {
+	if f.count <= f.maxBad ||
+		f.failure != nil && lineOf(f.failure) < bad[min(f.maxBad-f.earlierCount, len(bad)-1)].Line {
 		if at, ok := f.failure.(*lineError); ok {
 			return fmt.Errorf("%s %d: %w", f.unit, at.line, at.cause)
 		}

@@ -5,8 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
-	"sync"
+	"slices"
 
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/model"
@@ -17,8 +16,6 @@ const (
 	batchSize          = 256
 	keptFilteredValues = 8
 )
-
-var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // cells are the values of one record that matter, as text.
 type cells struct {
@@ -37,7 +34,7 @@ type batch struct {
 	days      times.Clock
 	hours     times.Clock
 	badInPart int
-	// These are yet to be counted against the file's limits. A row that is diverted is sound, but not for the sink.
+	// The next flush counts these against the file's limits. Diverted rows are good ones that the sink does not get.
 	diverted, skipped, expanded int64
 	hasRow                      bool
 	// whereCells is room for the parser to put a record's filtered cells in.
@@ -52,19 +49,11 @@ type batch struct {
 }
 
 func newBatch(r *reading, worker int) *batch {
-	b := batches.Get().(*batch)
-	b.reading, b.worker, b.size, b.badInPart = r, worker, 0, 0
-	b.diverted, b.skipped, b.expanded, b.hasRow = 0, 0, 0, false
-	b.whereCells, b.counts, b.filteredValues, b.anyPassed = make([][]byte, len(r.layout.where)), map[model.Day]*DayCounts{}, nil, false
-	b.pickedCells = make([][]byte, len(r.layout.picked))
-	b.ids = NewIDs(r.opts.Nulls)
-	b.days, b.hours = r.dayClock(), r.clock()
-	return b
-}
-
-func (b *batch) release() {
-	b.reading = nil
-	batches.Put(b)
+	return &batch{
+		reading: r, worker: worker, ids: NewIDs(r.opts.Nulls), days: r.dayClock(), hours: r.clock(),
+		whereCells: make([][]byte, len(r.layout.where)), pickedCells: make([][]byte, len(r.layout.picked)),
+		counts: map[model.Day]*DayCounts{},
+	}
 }
 
 // add counts a record, or says why it is bad and changes nothing. The batch must not be full.
@@ -114,7 +103,8 @@ func (b *batch) withTime(day model.Day, written times.Moment) times.Moment {
 	if written.Day != day && written.Day != 0 && b.layout.dayIsPartition {
 		b.countsOf(day).Misdated++
 	}
-	if written.Day == 0 && written.Hour != NoHour && b.inputZone != nil && !b.layout.dayIsPartition && b.layout.day != absent {
+	if written.Day == 0 && written.Hour != NoHour && b.inputZone != nil && !b.layout.dayIsPartition &&
+		b.layout.day != absent {
 		return b.hours.On(day, written) // the two columns are one time, which another zone may put on another day
 	}
 	written.Day = day
@@ -157,12 +147,9 @@ func (b *batch) filtersOut(cells [][]byte, day model.Day) bool {
 
 func (b *batch) noteFilteredValue(column string, value []byte) {
 	value = value[:min(len(value), text.ValueSize)]
-	for _, known := range b.filteredValues {
-		if rest, ok := strings.CutPrefix(known, column); ok && len(rest) > 0 && rest[1:] == string(value) {
-			return
-		}
+	if !slices.Contains(b.filteredValues, column+"="+string(value)) {
+		b.filteredValues = append(b.filteredValues, column+"="+string(value))
 	}
-	b.filteredValues = append(b.filteredValues, column+"="+string(value))
 }
 
 // dayOf returns a bad row's day, or 0 if that cannot be read either.

@@ -37,8 +37,8 @@ var usualNames = [...][]string{
 	timeRole: {
 		"eventtime eventtimestamp eventts eventdatetime visittime viewtime clicktime logtime actiontime behaviortime " +
 			"occurredat visitedat viewedat 事件时间 访问时间 浏览时间 行为时间 点击时间",
-		"timestamp timestamputc timestampms ts datetime invoicedate ordertime purchasetime transactiontime unixtime epoch " +
-			"时间戳 日期时间 下单时间 订单时间",
+		"timestamp timestamputc timestampms ts datetime invoicedate ordertime purchasetime transactiontime " +
+			"unixtime epoch 时间戳 日期时间 下单时间 订单时间",
 		"eventdate visitdate logdate orderdate purchasedate transactiondate 访问日期 订单日期 下单日期",
 		"date day 日期",
 		clockNames, // after the dates: beside one, it is only the time of day
@@ -103,3 +103,5 @@ func foldName(name string) string {
 		return -1
 	}, name)
 }
+
+func sameName(a, b string) bool { return foldName(a) == foldName(b) }

@@ -63,7 +63,8 @@ func (c Columns) plain(r role, given, noun, flag string) (int, error) {
 func (c Columns) Like(foldedNames ...string) int {
 	for _, part := range []func(string) string{strings.TrimSpace, lastPart} {
 		for _, wanted := range foldedNames {
-			if i := slices.IndexFunc(c.names, func(name string) bool { return foldName(part(name)) == wanted }); i >= 0 {
+			i := slices.IndexFunc(c.names, func(name string) bool { return foldName(part(name)) == wanted })
+			if i >= 0 {
 				return i
 			}
 		}
@@ -101,7 +102,8 @@ func (c Columns) find(r role, given, noun, flag string) (int, error) {
 		}
 	}
 	if rival != absent {
-		return absent, fmt.Errorf("both %q and %q could be the %s column, among %s: choose with %s", c.names[best], c.names[rival], noun, c, flag)
+		return absent, fmt.Errorf("both %q and %q could be the %s column, among %s: choose with %s",
+			c.names[best], c.names[rival], noun, c, flag)
 	}
 	return best, nil
 }
@@ -115,7 +117,8 @@ func (c Columns) Named(given, flag string) (int, error) {
 	} {
 		i := slices.IndexFunc(c.names, matches)
 		if i >= 0 && slices.ContainsFunc(c.names[i+1:], matches) {
-			return absent, fmt.Errorf("%s %q fits more than one of the columns %s: rename one, or give positions with --no-header", flag, given, c)
+			return absent, fmt.Errorf("%s %q fits more than one of the columns %s: rename one, "+
+				"or give positions with --no-header", flag, given, c)
 		}
 		if i >= 0 {
 			return i, nil
@@ -137,7 +140,8 @@ func (c Columns) reach(given, flag string) (int, error) {
 	if !isMissing(err) {
 		return column, err
 	}
-	if holder := slices.IndexFunc(c.names, func(name string) bool { return pathInside(name, given) != "" }); holder >= 0 {
+	holder := slices.IndexFunc(c.names, func(name string) bool { return pathInside(name, given) != "" })
+	if holder >= 0 {
 		return holder, nil
 	}
 	return absent, err
@@ -174,7 +178,7 @@ func (c Columns) listedTwin(sku int) int {
 	return twins[0]
 }
 
-func sameLastPart(a, b string) bool { return foldName(lastPart(a)) == foldName(lastPart(b)) }
+func sameLastPart(a, b string) bool { return sameName(lastPart(a), lastPart(b)) }
 
 // anonymousID finds a column, other than the user's, that trackers fill in for visitors who are not signed in.
 func (c Columns) anonymousID(user int) int {

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"compress/bzip2"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -16,31 +14,23 @@ import (
 
 const maxZstdWindow = 128 << 20 // the zstd command's own default limit
 
-var errWindow = fmt.Errorf("the zstd window is over the limit of %d MiB: compress the file without --long", maxZstdWindow>>20)
+// decompressor opens what a stream holds. release is called when that has been read.
+type decompressor func(from io.Reader) (inner io.Reader, release func(), err error)
 
-// packing is a compression or an archive.
-type packing struct {
-	name string
-	open func(from io.Reader) (inner io.Reader, release func(), err error)
-}
-
-var (
-	gzipPacking  = packing{"gzip", openGzip}
-	zstdPacking  = packing{"zstd", openZstd}
-	bzip2Packing = packing{"bzip2", func(from io.Reader) (io.Reader, func(), error) { return bzip2.NewReader(from), func() {}, nil }}
-	zipPacking   = packing{name: "zip"}
-)
-
-func compressionOf(magic []byte) *packing {
+// compressionOf returns no name for bytes that are not compressed.
+func compressionOf(magic []byte) (name string, open decompressor) {
+	const zstdSkippable = "\x50\x2a\x4d\x18" // the frame that pzstd starts with
+	const bzip2Block, bzip2End = "1AY&SY", "\x17rE8P\x90"
 	switch start := string(magic[:min(len(magic), 10)]); {
 	case strings.HasPrefix(start, "\x1f\x8b"):
-		return &gzipPacking
-	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"), strings.HasPrefix(start, "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
-		return &zstdPacking
-	case strings.HasPrefix(start, "BZh") && (strings.HasSuffix(start, "1AY&SY") || strings.HasSuffix(start, "\x17rE8P\x90")): // a block, or the end
-		return &bzip2Packing
+		return "gzip", openGzip
+	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"), strings.HasPrefix(start, zstdSkippable):
+		return "zstd", openZstd
+	case strings.HasPrefix(start, "BZh") &&
+		(strings.HasSuffix(start, bzip2Block) || strings.HasSuffix(start, bzip2End)):
+		return "bzip2", func(from io.Reader) (io.Reader, func(), error) { return bzip2.NewReader(from), func() {}, nil }
 	}
-	return nil
+	return "", nil
 }
 
 var gzipReaders, zstdReaders sync.Pool
@@ -90,8 +80,4 @@ func openZstd(from io.Reader) (_ io.Reader, _ func(), err error) {
 		}
 	}
 	return r, func() { zstdReaders.Put(r) }, r.Reset(from)
-}
-
-func isWindowError(err error) bool {
-	return errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
 }

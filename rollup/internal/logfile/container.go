@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 
 	"rolltop/rollup/internal/source"
@@ -36,13 +38,11 @@ type filePart struct {
 	name string
 	// magic is its first bytes, and is valid until the first Read.
 	magic []byte
-	// packedIn names what it was taken out of, from the inside out, such as "gzip, zip".
-	packedIn string
+	// packedIn names what it was taken out of, from the inside out, such as gzip and then zip.
+	packedIn []string
 
 	container *container
 	reader    *bufio.Reader
-	// layer is the innermost packing, or nil.
-	layer *packing
 }
 
 // openContainer opens a file. progress, if it is not nil, hears how many of the file's own bytes have been read.
@@ -72,8 +72,8 @@ func (c *container) cleanUpFrom(first int) {
 	c.cleanups = c.cleanups[:first]
 }
 
-// sum returns the hash and the length of all that has been read of the parts.
-func (c *container) sum() (hash [16]byte, length int64) { return c.hash.Sum128().Bytes(), c.length }
+// sum returns the hash of all that has been read of the parts.
+func (c *container) sum() [16]byte { return c.hash.Sum128().Bytes() }
 
 // eachPart calls read for each part, until it fails. It refuses a part that is of a kind which no log is.
 func (c *container) eachPart(read func(*filePart) error) error {
@@ -95,20 +95,13 @@ func (p *filePart) startWith(from io.Reader) (err error) {
 	return nil
 }
 
-func (p *filePart) enter(layer *packing) {
-	if p.layer != nil {
-		p.packedIn = ", " + p.packedIn
-	}
-	p.layer, p.packedIn = layer, layer.name+p.packedIn
-}
-
 // unpack takes off any compression, and has the part read.
 func (p *filePart) unpack(read func(*filePart) error) error {
-	if layer := compressionOf(p.magic); layer != nil {
-		if p.enter(layer); layer == &zstdPacking {
+	if name, open := compressionOf(p.magic); open != nil {
+		if p.packedIn = slices.Insert(p.packedIn, 0, name); name == "zstd" {
 			p.container.limits.bytes.allow(zstdRatio)
 		}
-		inner, release, err := layer.open(p.reader)
+		inner, release, err := open(p.reader)
 		if err != nil {
 			return p.explain(err)
 		}
@@ -117,7 +110,7 @@ func (p *filePart) unpack(read func(*filePart) error) error {
 			return err
 		}
 	}
-	if err := refuseForeign(p.magic); err != nil {
+	if err := refuseOtherFormat(p.magic); err != nil {
 		return err
 	}
 	return read(p)
@@ -136,14 +129,14 @@ func (p *filePart) Read(into []byte) (int, error) {
 
 func (p *filePart) explain(err error) error {
 	switch {
-	case p.layer == nil || p.container.stored.failed:
+	case p.packedIn == nil || p.container.stored.failed:
 		return source.WithoutPath(err)
-	case isWindowError(err):
-		return errWindow
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return errors.New("the zstd window is over the limit of 128 MiB: compress the file without --long")
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return fmt.Errorf("the %s data is cut off: fetch the file again", p.layer.name)
+		return fmt.Errorf("the %s data is cut off: fetch the file again", p.packedIn[0])
 	}
-	return fmt.Errorf("the %s data is damaged: %w", p.layer.name, err)
+	return fmt.Errorf("the %s data is damaged: %w", p.packedIn[0], err)
 }
 
 // meter counts the bytes read, and stops reading when its context ends.
@@ -170,7 +163,7 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// HashStarts returns what [container.sum] would give if the content ended at each of some ascending lengths.
+// HashStarts returns what [Report.Content] would be if the file's content ended at each of some ascending lengths.
 // It stops at the first length that the content does not reach.
 func HashStarts(ctx context.Context, file source.File, lengths []int64) (hashes [][16]byte, err error) {
 	c, err := openContainer(ctx, file, nil)
@@ -185,7 +178,7 @@ func HashStarts(ctx context.Context, file source.File, lengths []int64) (hashes 
 			} else if err != nil {
 				return err
 			}
-			hashes = append(hashes, c.hash.Sum128().Bytes())
+			hashes = append(hashes, c.sum())
 		}
 		return nil
 	})

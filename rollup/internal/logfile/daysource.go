@@ -21,7 +21,8 @@ func (r *reading) chooseDay(c Columns) error {
 	}
 	// Where something else gives the day, a doubtful time column only costs the hours.
 	l.hour = timeColumn
-	if clock := c.clockColumn(); clock != absent && r.opts.TimeColumn == "" && timeColumn != absent && isDateName(c.names[timeColumn]) {
+	clock := c.clockColumn()
+	if clock != absent && r.opts.TimeColumn == "" && timeColumn != absent && isDateName(c.names[timeColumn]) {
 		l.hour = clock
 	}
 	hasTime := timeColumn != absent || timeErr != nil
@@ -91,7 +92,8 @@ func (r *reading) useTimeFolder(folder string) error {
 
 func (r *reading) useDateInName(c Columns) error {
 	if partition := source.PartitionOf(source.Parent(r.path)); partition != "" && source.DayOfFolder(partition) == 0 {
-		return fmt.Errorf("the folder %q names no day, and there is no time column among %s: use --time-col or --day", source.Base(partition), c)
+		return fmt.Errorf("the folder %q names no day, and there is no time column among %s: use --time-col or --day",
+			source.Base(partition), c)
 	}
 	days := times.DaysInName(source.Base(r.path))
 	if len(days) == 0 { // an archive's name serves its parts too
@@ -103,7 +105,8 @@ func (r *reading) useDateInName(c Columns) error {
 	case 1:
 		return r.fixDay(days[0], "the file's name")
 	}
-	return fmt.Errorf("the file's name has more than one date, and there is no time column among %s: use --time-col or --day", c)
+	return fmt.Errorf("the file's name has more than one date, and there is no time column among %s: "+
+		"use --time-col or --day", c)
 }
 
 func isDateName(name string) bool {
@@ -143,7 +146,7 @@ func (r *reading) datedFolder() (day model.Day, from string) {
 func (r *reading) folderNamed(keys ...string) string {
 	for folder := source.Parent(r.path); strings.Contains(folder, "="); folder = source.Parent(folder) {
 		key, _, ok := source.KeyValue(folder)
-		if ok && slices.ContainsFunc(keys, func(wanted string) bool { return foldName(wanted) == foldName(key) }) {
+		if ok && slices.ContainsFunc(keys, func(wanted string) bool { return sameName(wanted, key) }) {
 			return folder
 		}
 	}

@@ -34,7 +34,7 @@ func (r *reading) readDelimited(text *textStream) error {
 	selected := r.selectionOf(t.columns)
 	return r.parseSelected(selected, func() parser {
 		p := &delimitedParser{
-			reading: r, stream: text, shape: &t, headerNames: headerNames,
+			reading: r, chunkReader: chunkReader{stream: text}, shape: &t, headerNames: headerNames,
 			quick:    scan.QuickSplitter{Delimiter: t.delimiter, Needed: needed, Fields: make([]scan.Span, t.width)},
 			splitter: scan.Splitter{Delimiter: t.delimiter},
 		}
@@ -59,22 +59,14 @@ func headerSieve(header []string) *sieve {
 // delimitedParser is one worker's parser of CSV and its kin.
 type delimitedParser struct {
 	*reading
-	stream      *textStream
+	chunkReader
 	shape       *shape
 	headerNames *sieve
 
-	chunk    chunk
 	quick    scan.QuickSplitter
 	splitter scan.Splitter
 	nested   *unnester // nil unless a row needs more than its cells' text
 }
-
-func (p *delimitedParser) take() (bool, error) {
-	err := p.stream.next(&p.chunk)
-	return p.chunk.last, err
-}
-
-func (p *delimitedParser) release() { p.chunk.release() }
 
 func (p *delimitedParser) parse(out *batch) error {
 	text := p.chunk.text
@@ -174,7 +166,8 @@ func (p *delimitedParser) mayBeNoRow(sku, user []byte) bool {
 	if len(sku) == 0 || p.headerNames.mayHold(sku) {
 		return true
 	}
-	return len(user) > 0 && (p.headerNames.mayHold(user) || usualNameSieve().mayHold(sku) && usualNameSieve().mayHold(user))
+	return len(user) > 0 &&
+		(p.headerNames.mayHold(user) || usualNameSieve().mayHold(sku) && usualNameSieve().mayHold(user))
 }
 
 // parseRecord handles whatever record starts at pos, and returns its size.
@@ -302,7 +295,8 @@ func (p *delimitedParser) checkShape(record []byte) error {
 	}
 	if cause != nil && s.Delimiter < ' ' { // Hive and most TSV writers never quote
 		s.Split(record, scan.NoQuotes)
-		if p.shapeFault() == nil && !slices.ContainsFunc(p.layout.used(), func(i int) bool { return bytes.HasPrefix(s.Fields[i], []byte(`"`)) }) {
+		isQuoted := func(column int) bool { return bytes.HasPrefix(s.Fields[column], []byte(`"`)) }
+		if p.shapeFault() == nil && !slices.ContainsFunc(p.layout.used(), isQuoted) {
 			return nil
 		}
 	}
@@ -319,9 +313,11 @@ func (p *delimitedParser) shapeFault() error {
 	case len(s.Fields) < width:
 		return fmt.Errorf("too few fields: %d in place of %d", len(s.Fields), width)
 	case len(s.Fields) > width:
-		return fmt.Errorf("too many fields: %d in place of %d; a value with the delimiter in it needs quotes", len(s.Fields), width)
+		return fmt.Errorf("too many fields: %d in place of %d; a value with the delimiter in it needs quotes",
+			len(s.Fields), width)
 	case !scan.AllBlank(s.Fields[min(width, p.namedWidth()):]):
-		return fmt.Errorf("more fields than the header's %d; a value with the delimiter in it needs quotes", p.namedWidth())
+		return fmt.Errorf("more fields than the header's %d; a value with the delimiter in it needs quotes",
+			p.namedWidth())
 	}
 	return nil
 }
@@ -342,7 +338,8 @@ func (p *delimitedParser) field(column int) []byte {
 
 func (p *delimitedParser) cells() cells {
 	l := &p.layout
-	return cells{p.field(l.sku), p.field(l.user), p.field(l.otherUser), p.field(l.day), p.field(l.hour), lists.Map(l.where, p.field)}
+	where := lists.Map(l.where, p.field)
+	return cells{p.field(l.sku), p.field(l.user), p.field(l.otherUser), p.field(l.day), p.field(l.hour), where}
 }
 
 // skipHeader reports whether the record is a title or a header from a joined file, and fails for a different header.
@@ -367,7 +364,8 @@ func (p *delimitedParser) skipHeader(out *batch, pos int, record []byte) (bool, 
 // warnIfCut doubts a last value that nothing closes: u123 cut to u12 would pass for another user.
 func (p *delimitedParser) warnIfCut(record []byte) {
 	if p.stream.unterminated && p.layout.uses(p.shape.width-1) && !bytes.HasSuffix(record, []byte("\"\n")) {
-		p.report.Warnings = append(p.report.Warnings, "the last line has no line end: if the file was cut off or is still being written, its last row is wrong")
+		p.report.Warnings = append(p.report.Warnings,
+			"the last line has no line end: if the file was cut off or is still being written, its last row is wrong")
 	}
 }
 

@@ -34,11 +34,13 @@ type shape struct {
 func (r *reading) readShape(text *textStream) (t shape, err error) {
 	head := text.head()
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 {
-		return t, model.Errorf(errNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s", whatIsRead)
+		return t, model.Errorf(errNotALog, "this is not text, or it is UTF-16 that needs --encoding utf-16le; %s",
+			whatIsRead)
 	}
 	delimiters := usualDelimiters
-	if line := bytes.Trim(firstLine(head), "\"\r\n"); len(line) == len("sep=,") && bytes.EqualFold(line[:4], []byte("sep=")) && canDelimit(rune(line[4])) {
-		delimiters, t.titles = string(line[4:]), [][]byte{bytes.Clone(firstLine(head))}
+	sep := bytes.Trim(firstLine(head), "\"\r\n")
+	if len(sep) == len("sep=,") && bytes.EqualFold(sep[:4], []byte("sep=")) && canDelimit(rune(sep[4])) {
+		delimiters, t.titles = string(sep[4:]), [][]byte{bytes.Clone(firstLine(head))}
 		text.skip(len(firstLine(head)))
 	}
 	if given, _ := r.opts.delimiter(); given != 0 {
@@ -66,7 +68,7 @@ func (r *reading) readShape(text *textStream) (t shape, err error) {
 		line++
 	}
 	text.skip(found.end)
-	t.width = r.rowWidth(t, firstRecord(text.head(), t.delimiter))
+	t.width = rowWidth(t, firstRecord(text.head(), t.delimiter))
 	return t, nil
 }
 
@@ -124,7 +126,7 @@ func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, e
 // splitHeader splits the line at start by each delimiter that it has, the likeliest first.
 func (r *reading) splitHeader(head []byte, start int, delimiters string) (ways []headerLine) {
 	line := firstLine(head[start:])
-	present := lists.Filter([]byte(delimiters), func(delimiter byte) bool { return bytes.IndexByte(line, delimiter) >= 0 })
+	present := lists.Filter([]byte(delimiters), func(c byte) bool { return bytes.IndexByte(line, c) >= 0 })
 	if len(present) == 0 {
 		present = []byte{singleColumnDelimiter(delimiters)}
 	}
@@ -135,7 +137,7 @@ func (r *reading) splitHeader(head []byte, start int, delimiters string) (ways [
 			size = s.Split(line, scan.NoQuotes)
 		}
 		names := namesOf(s.Fields)
-		ways = append(ways, headerLine{delimiter: delimiter, names: names, start: start, end: start + size, known: r.countKnown(names)})
+		ways = append(ways, headerLine{delimiter, names, start, start + size, r.countKnown(names)})
 	}
 	slices.SortStableFunc(ways, func(a, b headerLine) int { return cmp.Or(b.known-a.known, len(b.names)-len(a.names)) })
 	return ways
@@ -223,7 +225,8 @@ func (r *reading) readHeadless(text *textStream, delimiters string, t *shape) er
 			continue
 		}
 		if first != nil {
-			return fmt.Errorf("the first row has both %s and %s: say which is the delimiter with --delimiter", delimiterName(t.delimiter), delimiterName(delimiter))
+			return fmt.Errorf("the first row has both %s and %s: say which is the delimiter with --delimiter",
+				delimiterName(t.delimiter), delimiterName(delimiter))
 		}
 		if t.delimiter, t.width, first = delimiter, len(fields), fields; delimiter < ' ' { // values seldom hold these
 			break
@@ -245,7 +248,8 @@ func (r *reading) readHeadless(text *textStream, delimiters string, t *shape) er
 	if err := r.chooseLayout(t.columns); err != nil {
 		return err
 	}
-	if names := namesOf(first); r.table == nil && meaningOf(names[r.layout.sku]).role != 0 && meaningOf(names[r.layout.user]).role != 0 {
+	names := namesOf(first)
+	if r.table == nil && meaningOf(names[r.layout.sku]).role != 0 && meaningOf(names[r.layout.user]).role != 0 {
 		t.header = names // there is one after all, and it must not count as a visit
 	}
 	return nil
@@ -294,13 +298,10 @@ func usualRecord(text []byte, delimiter byte) (usual [][]byte) {
 
 // rowWidth is the header's, unless only the header or only the rows end with a delimiter.
 // It is one number for the file, since a field more in just some rows is an unquoted delimiter.
-func (r *reading) rowWidth(t shape, firstRow [][]byte) int {
-	named := len(t.header)
-	for named > 0 && t.header[named-1] == "" {
-		named--
-	}
-	if len(firstRow) >= named && len(firstRow) <= len(t.header)+1 && scan.AllBlank(firstRow[min(len(t.header), len(firstRow)):]) {
-		return len(firstRow)
+func rowWidth(t shape, firstRow [][]byte) int {
+	width, spare := len(firstRow), firstRow[min(len(t.header), len(firstRow)):]
+	if width >= len(withoutEmptyTail(t.header)) && len(spare) <= 1 && scan.AllBlank(spare) {
+		return width
 	}
 	return len(t.header)
 }
@@ -346,7 +347,7 @@ func (r *reading) classifyHeader(t *shape, fields [][]byte) headerKind {
 		return notHeader
 	}
 	names := namesOf(fields)
-	if slices.EqualFunc(withoutEmptyTail(names), withoutEmptyTail(t.header), func(a, b string) bool { return foldName(a) == foldName(b) }) {
+	if slices.EqualFunc(withoutEmptyTail(names), withoutEmptyTail(t.header), sameName) {
 		return sameHeader
 	}
 	if r.table != nil { // any row might do for its header

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -70,16 +71,18 @@ func ReadIDList(ctx context.Context, r io.Reader, kind IDKind) ([]string, error)
 func eachLine(data []byte, kind IDKind, visit func(line int64, cells [][]byte) error) error {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return errors.New("it is neither UTF-8 text with one id on each line, nor a table with a usual column for the ids")
+		return errors.New("it is neither UTF-8 text with one id on each line, " +
+			"nor a table with a usual column for the ids")
 	}
 	var number int64
-	for line := range bytes.Lines(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))) {
+	for line := range bytes.Lines([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))) {
 		number++
 		id := bytes.TrimSpace(line)
 		if len(id) > 1 && id[0] == '"' && id[len(id)-1] == '"' {
 			id = bytes.ReplaceAll(id[1:len(id)-1], []byte(`""`), []byte(`"`))
 		} else if number == 1 && bytes.ContainsAny(id, ",;\t") {
-			return fmt.Errorf("it has several columns, and none with a usual name for the ids; call that column %s, or keep only that one",
+			return fmt.Errorf("it has several columns, and none with a usual name for the ids; call that column %s, "+
+				"or keep only that one",
 				[]string{SkuIDs: "sku", UserIDs: "user_id"}[kind])
 		}
 		if err := visit(number, [][]byte{id}); err != nil {

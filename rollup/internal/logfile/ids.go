@@ -52,7 +52,8 @@ func AsID(text string) string {
 	return text
 }
 
-// Tidy returns the part of a cell that is its id, which is empty if it has none. An error finishes the sentence "the id ...".
+// Tidy returns the part of a cell that is its id, which is empty if it has none.
+// An error finishes the sentence "the id ...".
 func (r *IDs) Tidy(cell []byte) ([]byte, error) {
 	if r.isPlain(cell) {
 		return cell, nil
@@ -60,15 +61,10 @@ func (r *IDs) Tidy(cell []byte) ([]byte, error) {
 	return r.tidy(cell)
 }
 
-// trimCell takes off outer spaces, and the byte order mark that joining files leaves.
-func trimCell(cell []byte) []byte {
-	return bytes.TrimSpace(bytes.TrimPrefix(cell, []byte(byteOrderMark)))
-}
-
 func (r *IDs) tidy(cell []byte) ([]byte, error) {
 	id := trimCell(cell)
 	switch {
-	case len(id) == 0 || r.isNull(id):
+	case len(id) == 0 || slices.Contains(r.nulls, string(id)):
 		return nil, nil
 	case len(id) > maxIDLength:
 		return nil, fmt.Errorf("%s is longer than the limit of 1,024 bytes", text.QuotedExcerpt(id))
@@ -79,19 +75,21 @@ func (r *IDs) tidy(cell []byte) ([]byte, error) {
 	if isScientific(id) || len(whole) == len(id)-len(".0") && !isExactFloat(whole) {
 		return nil, errLostDigits(id)
 	}
-	if len(whole) < len(id) && r.isNull(whole) {
+	if len(whole) < len(id) && slices.Contains(r.nulls, string(whole)) {
 		return nil, nil
 	}
 	return whole, nil
 }
 
-func (r *IDs) isNull(id []byte) bool {
-	return r.doubts.mayBeWord(id) && slices.ContainsFunc(r.nulls, func(word string) bool { return word == string(id) })
+// trimCell takes off outer spaces, and the byte order mark that joining files leaves.
+func trimCell(cell []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(cell, []byte(byteOrderMark)))
 }
 
 // errLostDigits is the error for an id that went through a floating-point number.
 func errLostDigits(id []byte) error {
-	return fmt.Errorf("%s was written as a floating-point number and has lost its digits: export the column as text", text.QuotedExcerpt(id))
+	return fmt.Errorf("%s was written as a floating-point number and has lost its digits: export the column as text",
+		text.QuotedExcerpt(id))
 }
 
 // withoutZeroFraction turns 17850.0 into 17850. It leaves 007.0, which no number is written as,

@@ -3,11 +3,10 @@ package logfile
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"rolltop/rollup/internal/lists"
@@ -35,6 +34,15 @@ func needsRelining(start []byte) bool {
 	return !isOneRecord(first) && !isOneRecord(second)
 }
 
+// opensWith reports whether text starts with the byte first and then, after any spaces, one of second.
+func opensWith(text []byte, first byte, second string) bool {
+	if len(text) == 0 || text[0] != first {
+		return false
+	}
+	rest := bytes.TrimSpace(text[1:])
+	return len(rest) > 0 && strings.IndexByte(second, rest[0]) >= 0
+}
+
 // isOneRecord is false of an indented line, which is a part of some larger value.
 func isOneRecord(line []byte) bool {
 	if !bytes.HasPrefix(line, []byte("{")) {
@@ -44,15 +52,6 @@ func isOneRecord(line []byte) bool {
 	s := scan.JSON{Want: func(string) scan.Want { return scan.Want{} }}
 	size, _ := s.Scan(line)
 	return size == len(line)
-}
-
-// refuseFramedJSON names JSON that a comment or a title has made pass for delimited text.
-func refuseFramedJSON(head []byte) error {
-	const enough = 1024
-	if regexp.MustCompile(`(?m)^[\[{]\s*\n\s*["{/]`).Match(head[:min(len(head), enough)]) {
-		return errors.New("this looks like JSON with other text at its start, such as a comment: take that text out")
-	}
-	return nil
 }
 
 func (r *reading) readJSON(text *textStream) error {
@@ -79,7 +78,9 @@ func (r *reading) readJSON(text *textStream) error {
 		}
 	}
 	s.among = sampled
-	return r.parseSelected(s, func() parser { return &jsonParser{unnester: newUnnester(r, s), stream: text} })
+	return r.parseSelected(s, func() parser {
+		return &jsonParser{unnester: newUnnester(r, s), chunkReader: chunkReader{stream: text}}
+	})
 }
 
 // unsampled lists the columns that flags name, and that neither some records nor a folder has.
@@ -100,7 +101,8 @@ func (r *reading) givenPaths(c Columns) []givenColumn {
 	given := r.opts.givenColumns()
 	first, second := c.skuNames(given[0].name)
 	given[0].name = first
-	return lists.Filter(append(given, givenColumn{given[0].flag, second}), func(g givenColumn) bool { return g.name != "" })
+	given = append(given, givenColumn{given[0].flag, second})
+	return lists.Filter(given, func(g givenColumn) bool { return g.name != "" })
 }
 
 // sampleJSON lists the fields of the records at the start of the text, as writers leave out null ones.
@@ -108,7 +110,8 @@ func (r *reading) givenPaths(c Columns) []givenColumn {
 func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 	given, listed := r.givenPaths(c), map[string]bool{}
 	s := scan.JSON{Want: func(path string) scan.Want {
-		return scan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, func(g givenColumn) bool { return pathInside(path, g.name) != "" })}
+		leadsInside := func(g givenColumn) bool { return pathInside(path, g.name) != "" }
+		return scan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, leadsInside)}
 	}}
 	var firstFault error
 	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: model.Date(2100, 1, 1)}), false
@@ -122,7 +125,8 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			}
 			records++
 			for _, f := range s.Fields {
-				if f.Key.Tag != 0 && f.Kind != scan.Object && f.Kind != scan.EmptyList && (r.table == nil || f.Element == 0) {
+				if f.Key.Tag != 0 && f.Kind != scan.Object && f.Kind != scan.EmptyList &&
+					(r.table == nil || f.Element == 0) {
 					f.Key.Tag = 0 // once is enough
 					if _, err := clock.Read(f.Text); err == nil {
 						hasTime = true
@@ -157,16 +161,8 @@ func (c *Columns) addField(path string, list *scan.Key, listed map[string]bool) 
 // jsonParser is one worker's parser of JSON that has its records on lines.
 type jsonParser struct {
 	*unnester
-	stream *textStream
-	chunk  chunk
+	chunkReader
 }
-
-func (p *jsonParser) take() (bool, error) {
-	err := p.stream.next(&p.chunk)
-	return p.chunk.last, err
-}
-
-func (p *jsonParser) release() { p.chunk.release() }
 
 func (p *jsonParser) parse(out *batch) error {
 	text, pos := p.chunk.text, 0

@@ -67,7 +67,8 @@ func (r *reading) checkHeader(names []string) (err error) {
 // chooseLayout settles the reading's columns and where its days come from.
 func (r *reading) chooseLayout(c Columns) (err error) {
 	if r.table != nil {
-		r.layout, err = r.table.layout(c)
+		r.layout = emptyLayout()
+		r.layout.picked, err = r.table.choose(c)
 		return err
 	}
 	l := &r.layout
@@ -83,7 +84,8 @@ func (r *reading) chooseLayout(c Columns) (err error) {
 			_, text, _ := source.KeyValue(folder)
 			value, err = []byte(text), nil
 		}
-		l.where, l.whereFolders, failures = append(l.where, column), append(l.whereFolders, value), append(failures, err)
+		l.where, l.whereFolders = append(l.where, column), append(l.whereFolders, value)
+		failures = append(failures, err)
 	}
 	if err := allAtOnce(append(failures, r.chooseDay(c))...); err != nil {
 		return err
@@ -127,7 +129,8 @@ func (c Columns) findIDs(opts Options) (l layout, err error) {
 		return l, err
 	}
 	if l.sku == l.user && (opts.SkuColumn == "" || opts.UserColumn == "") {
-		return l, fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col", c.names[l.sku])
+		return l, fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col",
+			c.names[l.sku])
 	}
 	return l, nil
 }

@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -37,7 +38,8 @@ func (o Options) Check() error {
 		first, second, _ := strings.Cut(column.name, ",")
 		if o.NoHeader && column.name != "" && !isPosition(column.name) &&
 			(column.flag != "--sku-col" || !isPosition(first) || !isPosition(second)) {
-			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1", column.flag, column.name)
+			return fmt.Errorf("%s %q: with --no-header a column is given by its position, from 1",
+				column.flag, column.name)
 		}
 	}
 	return nil
@@ -68,27 +70,23 @@ func (o Options) inputZone() (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(o.InputZone)
 	if err != nil || o.InputZone == "Local" {
-		return nil, fmt.Errorf("--input-tz %q is not a time zone: give a name such as UTC, Europe/London or Asia/Shanghai", o.InputZone)
+		return nil, fmt.Errorf("--input-tz %q is not a time zone: give a name such as UTC, "+
+			"Europe/London or Asia/Shanghai", o.InputZone)
 	}
 	return zone, nil
 }
 
 // encoding returns nil for UTF-8, which needs no decoding.
 func (o Options) encoding() (encoding.Encoding, error) {
-	name := strings.ToLower(o.Encoding)
-	switch name { // Python's and Windows' names for what the WHATWG list calls otherwise
-	case "", "utf-8-sig":
+	if o.Encoding == "" {
 		return nil, nil
-	case "latin-1":
-		name = "latin1"
-	case "cp936":
-		name = "gbk"
-	case "cp932":
-		name = "shift_jis"
 	}
-	found, err := htmlindex.Get(name)
+	// These are Python's and Windows' names for what the WHATWG list calls otherwise.
+	aliases := map[string]string{"utf-8-sig": "utf-8", "latin-1": "latin1", "cp936": "gbk", "cp932": "shift_jis"}
+	found, err := htmlindex.Get(cmp.Or(aliases[strings.ToLower(o.Encoding)], o.Encoding))
 	if err != nil || found == encoding.Replacement {
-		return nil, fmt.Errorf("--encoding %q is not known: use a name such as utf-8, utf-16le, gbk, big5, shift_jis or windows-1252", o.Encoding)
+		return nil, fmt.Errorf("--encoding %q is not known: use a name such as utf-8, utf-16le, gbk, big5, "+
+			"shift_jis or windows-1252", o.Encoding)
 	}
 	if found == unicode.UTF8 {
 		return nil, nil
@@ -98,25 +96,14 @@ func (o Options) encoding() (encoding.Encoding, error) {
 
 // delimiter returns 0 when the file is to show it.
 func (o Options) delimiter() (byte, error) {
-	switch strings.ToLower(o.Delimiter) {
-	case "":
-		return 0, nil
-	case "comma":
-		return ',', nil
-	case "tab":
-		return '\t', nil
-	case "semicolon":
-		return ';', nil
-	case "pipe":
-		return '|', nil
-	case "space":
-		return ' ', nil
-	case "^a":
-		return 1, nil
+	named := map[string]byte{"": 0, "comma": ',', "tab": '\t', "semicolon": ';', "pipe": '|', "space": ' ', "^a": 1}
+	if delimiter, ok := named[strings.ToLower(o.Delimiter)]; ok {
+		return delimiter, nil
 	}
 	char, _, rest, err := strconv.UnquoteChar(o.Delimiter, 0)
 	if err != nil || rest != "" || !canDelimit(char) {
-		return 0, fmt.Errorf(`--delimiter %q: give one ASCII character other than a quote or a line end, such as ";", tab or \x01`, o.Delimiter)
+		return 0, fmt.Errorf(`--delimiter %q: give one ASCII character other than a quote or a line end, `+
+			`such as ";", tab or \x01`, o.Delimiter)
 	}
 	return byte(char), nil
 }

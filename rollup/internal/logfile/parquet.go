@@ -27,7 +27,7 @@ func (r *reading) readParquet(part *filePart) error {
 	if err != nil {
 		return err
 	}
-	file, err := parquetfile.Open(whole, whole.Size(), part.storedSize())
+	file, err := parquetfile.Open(whole, whole.Size(), part.container.stored.size())
 	if err != nil {
 		return source.WithoutPath(err)
 	}
@@ -127,7 +127,8 @@ func (r *reading) checkParquetColumns(all []parquetfile.Column, driver int) erro
 		case inOtherList(use.column):
 			return fmt.Errorf("%w with %s", errOtherList(column.Name), use.flag)
 		case column.Kind == parquetfile.Other, column.Kind == parquetfile.TimeOfDay:
-			return fmt.Errorf("column %q holds neither text, numbers nor dates: choose another with %s", column.Name, use.flag)
+			return fmt.Errorf("column %q holds neither text, numbers nor dates: choose another with %s",
+				column.Name, use.flag)
 		}
 	}
 	return nil

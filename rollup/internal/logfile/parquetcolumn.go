@@ -192,7 +192,8 @@ func (c *textColumn) convert(rules *IDs, value []byte) ([]byte, error) {
 	case rules == nil:
 		return trimCell(cell), nil
 	case c.Kind == parquetfile.Text && !utf8.Valid(cell):
-		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text", cell[:min(len(cell), text.ValueSize)])
+		return nil, fmt.Errorf("%q is binary, not UTF-8 text: export the column as text",
+			cell[:min(len(cell), text.ValueSize)])
 	case c.Kind == parquetfile.Float:
 		if number, exactBelow := parquetfile.Real(value); math.Abs(number) >= exactBelow {
 			return nil, errLostDigits(cell)

@@ -144,7 +144,8 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 	p.hour.prepare(&out.hours)
 	// Looking a whole batch up first lets the processor wait for many cache misses at once.
 	skus, users := p.sku.gather(size), p.user.gather(size)
-	if p.secondSku == nil && p.hour == nil && p.otherUser == nil && len(p.where) == 0 && p.addPlainRows(out, skus, users) {
+	if p.secondSku == nil && p.hour == nil && p.otherUser == nil && len(p.where) == 0 &&
+		p.addPlainRows(out, skus, users) {
 		return nil
 	}
 	for i := range size {
@@ -206,7 +207,8 @@ func (p *parquetParser) addPlainRows(out *batch, skus, users []span) bool {
 		if at.Day == 0 || sku.start|user.start < 0 {
 			return false
 		}
-		row.Sku, row.User, row.Day, row.Hour, row.Minute = sku.of(skuData), user.of(userData), at.Day, at.Hour, at.Minute
+		row.Sku, row.User = sku.of(skuData), user.of(userData)
+		row.Day, row.Hour, row.Minute = at.Day, at.Hour, at.Minute
 	}
 	out.size = len(rows)
 	return true

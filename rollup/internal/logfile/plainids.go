@@ -9,12 +9,12 @@ import (
 // It runs twice for each row, so it is small enough to be inlined and has one branch to guess.
 func (r *IDs) isPlain(id []byte) bool {
 	n, d := len(id), &r.doubts
-	return uint(n-3) <= maxIDLength-3 &&
-		d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&(shapeBits|1<<(n&31)) == 0
+	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&(shapeBits|1<<(n&31)) == 0
 }
 
-// doubts has a bit for each reason to look closely at a cell. A reason holds if its bit is set for the byte at every place.
-// The low bits stand for the null words of each length, and the high ones for shapes.
+// doubts has a bit for each reason to look closely at a cell. A reason holds if its bit is set for the byte at every
+// place. The low bits stand for the null words of each length, and the high ones for shapes.
 type doubts [bytesChecked][256]uint64
 
 const shapeBits = 0xffff_ffff << 32
@@ -40,7 +40,8 @@ var shapeDoubts = sync.OnceValue(func() *doubts {
 	for i, s := range []idShape{
 		{firstByte: mayBeSpace}, {lastByte: mayBeSpace},
 		{firstByte: is('-')}, {secondByte: is('.')}, {secondByte: is(',')}, {thirdByte: is('+')}, // 1.2E+18 and its kin
-		{firstByte: mayStartNumber, nextToLastByte: is('.')}, {firstByte: mayStartNumber, nextToLastByte: is('0'), lastByte: is('0')}, // 17850.0
+		{firstByte: mayStartNumber, nextToLastByte: is('.')},                    // 17850.0
+		{firstByte: mayStartNumber, nextToLastByte: is('0'), lastByte: is('0')}, // 17850.00
 	} {
 		for place, fits := range s {
 			for c := range 256 {
@@ -64,10 +65,4 @@ func (d *doubts) addWord(word string) {
 		d[firstByte][word[0]] |= 1 << (n & 31)
 		d[lastByte][word[n-1]] |= 1 << (n & 31)
 	}
-}
-
-// mayBeWord is true of every word that was added. The text must not be empty.
-func (d *doubts) mayBeWord(text []byte) bool {
-	n := len(text)
-	return d[firstByte][text[0]]&d[lastByte][text[n-1]]>>(n&31)&1 != 0
 }

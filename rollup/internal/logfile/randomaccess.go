@@ -12,8 +12,6 @@ import (
 	"rolltop/rollup/internal/source"
 )
 
-// This file serves formats that are not read from start to end.
-
 // byteRange is some of a part's bytes.
 type byteRange struct{ start, end int64 }
 
@@ -28,7 +26,7 @@ func (p *filePart) randomAccess() (*randomAccess, error) {
 	c := p.container
 	c.stored.progress = nil // the reader knows better how far it is
 	whole, ok := c.opened.(source.Seekable)
-	if ok && p.layer == nil {
+	if ok && p.packedIn == nil {
 		c.stored.listed = whole.Size()
 		c.stored.count.Store(whole.Size())
 		return &randomAccess{whole, p}, nil
@@ -37,11 +35,9 @@ func (p *filePart) randomAccess() (*randomAccess, error) {
 	return &randomAccess{Seekable: whole}, err
 }
 
-// storedSize is that of the file that the part came from.
-func (p *filePart) storedSize() int64 { return p.container.stored.size() }
-
 // need says which ranges are still to be read, and completes the hash. An object that is mostly of no use is fetched
-// by range, and only those ranges are hashed. Any other is hashed whole, so that its copies are known wherever they lie.
+// by range, and only those ranges are hashed.
+// Any other is hashed whole, so that its copies are known wherever they lie.
 func (r *randomAccess) need(ranges []byteRange) (err error) {
 	const worthLeaving = 1 << 20
 	p := r.part
@@ -68,7 +64,8 @@ func (r *randomAccess) need(ranges []byteRange) (err error) {
 // joined sorts ranges, keeps them within a size, and joins those whose gap costs less than another request.
 func joined(ranges []byteRange, size int64) (joined []byteRange) {
 	const gap = 16 << 10
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b byteRange) int { return cmp.Compare(a.start, b.start) }) {
+	slices.SortFunc(ranges, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
+	for _, r := range ranges {
 		r = byteRange{max(r.start, 0), min(r.end, size)}
 		switch last := len(joined) - 1; {
 		case r.start >= r.end:
@@ -128,7 +125,8 @@ func (c *container) spool(from io.Reader) (source.Seekable, error) {
 func (c *container) tempFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "rolltop-*")
 	if err != nil {
-		return nil, fmt.Errorf("no temporary file can be made in %s (%v): name another folder with TMPDIR", os.TempDir(), source.WithoutPath(err))
+		return nil, fmt.Errorf("no temporary file can be made in %s (%v): name another folder with TMPDIR",
+			os.TempDir(), source.WithoutPath(err))
 	}
 	_ = os.Remove(file.Name()) // where an open file may be removed, not even a kill leaves it behind
 	c.cleanups = append(c.cleanups, func() { _, _ = file.Close(), os.Remove(file.Name()) })

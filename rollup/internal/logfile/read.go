@@ -26,10 +26,12 @@ func Read(ctx context.Context, file source.File, opts Options, sink Sink) (Repor
 	return r.run(ctx)
 }
 
-// CheckIsLog reads only the start of a file. It fails if that shows another kind of file, is not text, or has neither a sku nor a user.
+// CheckIsLog reads only the start of a file.
+// It fails if that shows another kind of file, is not text, or has neither a sku nor a user.
 func CheckIsLog(ctx context.Context, file source.File, opts Options) error {
 	opts.Progress = nil
-	if _, err := (&reading{file: file, opts: opts, headOnly: true}).run(ctx); errors.Is(err, errNotALog) || errors.Is(err, errNotUTF8) {
+	_, err := (&reading{file: file, opts: opts, headOnly: true}).run(ctx)
+	if errors.Is(err, errNotALog) || errors.Is(err, errNotUTF8) {
 		return err
 	}
 	return nil
@@ -41,17 +43,17 @@ var errEnough = errors.New("enough was read")
 // lookForOrder reads the file once more, until a date shows whether the day or the month comes first.
 // A pipe cannot be read again, so only its start is looked at.
 func (r *reading) lookForOrder(order *times.Order) {
-	scout := reading{file: r.file, opts: r.opts, order: order, sink: func(int, []Row) error {
+	second := reading{file: r.file, opts: r.opts, order: order, sink: func(int, []Row) error {
 		if order.Settled() {
 			return errEnough
 		}
 		return nil
 	}}
-	scout.opts.Workers, scout.opts.MaxBad, scout.opts.Progress = 1, math.MaxInt, nil
+	second.opts.Workers, second.opts.MaxBad, second.opts.Progress = 1, math.MaxInt, nil
 	if r.file.Stream {
-		scout.file, scout.opts.Encoding = source.Stdin(bytes.NewReader(r.streamHead)), ""
+		second.file, second.opts.Encoding = source.Stdin(bytes.NewReader(r.streamHead)), ""
 	}
-	_, _ = scout.run(r.ctx) // the reading itself meets whatever stops this one
+	_, _ = second.run(r.ctx) // the reading itself meets whatever stops this one
 }
 
 func (r *reading) run(ctx context.Context) (Report, error) {
@@ -123,7 +125,7 @@ func (r *reading) read() error {
 	defer content.close()
 	r.faults.maxBad, r.limits = r.opts.MaxBad, content.limits
 	err = content.eachPart(r.readPart)
-	r.report.Content, r.report.Length = content.sum()
+	r.report.Content, r.report.Length = content.sum(), content.length
 	r.report.Bad, r.report.BadCount = r.faults.sample(), int64(r.faults.count)
 	return err
 }
@@ -139,7 +141,7 @@ func (r *reading) readPart(part *filePart) (err error) {
 	} else {
 		err = r.readText(part)
 	}
-	r.describeFormat(part.packedIn)
+	r.describeFormat(strings.Join(part.packedIn, ", "))
 	if day := r.report.Declared; day != 0 && part.name != "" { // the next part may declare another
 		r.report.Days[day] = r.report.Days[day].plus(DayCounts{})
 	}
@@ -192,15 +194,6 @@ func (r *reading) describeFormat(detail string) {
 	if detail != "" {
 		r.report.Format += ", " + detail
 	}
-}
-
-// opensWith reports whether text starts with the byte first and then, after any spaces, one of second.
-func opensWith(text []byte, first byte, second string) bool {
-	if len(text) == 0 || text[0] != first {
-		return false
-	}
-	rest := bytes.TrimSpace(text[1:])
-	return len(rest) > 0 && strings.IndexByte(second, rest[0]) >= 0
 }
 
 // guarded turns a panic into an error: decoders panic on some damaged files.

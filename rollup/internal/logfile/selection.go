@@ -87,5 +87,5 @@ func (r *reading) parseSelected(s *selection, newParser func() parser) error {
 	if len(missing.lacks) > 0 {
 		return &missing
 	}
-	return r.faults.verdict()
+	return r.faults.firstError()
 }

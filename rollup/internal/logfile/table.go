@@ -11,7 +11,10 @@ import (
 // choose returns the columns to read, among which -1 stands for one that the file lacks. It is asked about each line
 // that might be the header, and its last answer counts. row gets their text, which is empty for null and valid only
 // during the call. Rows come in file order, from one goroutine, and the first bad one fails the file.
-func ReadTable(ctx context.Context, file source.File, opts Options, choose func(Columns) ([]int, error), row func(line int64, cells [][]byte) error) error {
+func ReadTable(
+	ctx context.Context, file source.File, opts Options,
+	choose func(Columns) ([]int, error), row func(line int64, cells [][]byte) error,
+) error {
 	opts = Options{
 		SkuColumn: opts.SkuColumn, UserColumn: opts.UserColumn,
 		NoHeader: opts.NoHeader, Delimiter: opts.Delimiter, Encoding: opts.Encoding,
@@ -24,13 +27,6 @@ func ReadTable(ctx context.Context, file source.File, opts Options, choose func(
 type tableRequest struct {
 	choose func(Columns) ([]int, error)
 	row    func(line int64, cells [][]byte) error
-}
-
-func (t *tableRequest) layout(c Columns) (layout, error) {
-	picked, err := t.choose(c)
-	l := emptyLayout()
-	l.picked = picked
-	return l, err
 }
 
 func (t *tableRequest) pass(line int64, cells [][]byte) error {

@@ -25,8 +25,10 @@ const (
 )
 
 var (
-	errLongRecord = errors.New("the record is longer than the limit of 16 MiB; is a line end or a closing quote missing?")
-	errNotUTF8    = errors.New("the text is not UTF-8: name its encoding with --encoding, such as --encoding gbk or --encoding windows-1252")
+	errLongRecord = errors.New("the record is longer than the limit of 16 MiB; " +
+		"is a line end or a closing quote missing?")
+	errNotUTF8 = errors.New("the text is not UTF-8: name its encoding with --encoding, " +
+		"such as --encoding gbk or --encoding windows-1252")
 )
 
 var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -38,12 +40,12 @@ type textStream struct {
 	unterminated bool                  // the last line had no line end
 	relined      bool                  // it is JSON whose records were put on a line each
 
-	from     io.Reader
-	bareCR   bool
-	ended    bool
-	pending  []byte // read, and not yet part of a chunk
-	line     int64  // of pending's first byte
-	headRoom *[chunkSize]byte
+	from       io.Reader
+	bareCR     bool
+	ended      bool
+	pending    []byte // read, and not yet part of a chunk
+	line       int64  // of pending's first byte
+	headBuffer *[chunkSize]byte
 }
 
 // chunk is some whole records. Its text ends with a line end.
@@ -53,7 +55,7 @@ type chunk struct {
 	last bool
 
 	counted int
-	room    *[chunkSize]byte
+	buffer  *[chunkSize]byte
 }
 
 func openText(src *filePart, opts Options) (*textStream, error) {
@@ -71,7 +73,7 @@ func openText(src *filePart, opts Options) (*textStream, error) {
 	if charset != nil {
 		t.from = transform.NewReader(src, charset.NewDecoder())
 	}
-	t.headRoom = chunkBuffers.Get().(*[chunkSize]byte)
+	t.headBuffer = chunkBuffers.Get().(*[chunkSize]byte)
 	if err := t.readHead(); err != nil {
 		t.close()
 		return nil, err
@@ -81,14 +83,14 @@ func openText(src *filePart, opts Options) (*textStream, error) {
 
 // readHead reads enough of the text to tell its format and columns from.
 func (t *textStream) readHead() (err error) {
-	t.pending, err = t.fill(t.headRoom[:0])
+	t.pending, err = t.fill(t.headBuffer[:0])
 	if start := bytes.TrimPrefix(t.pending, []byte(byteOrderMark)); err == nil && needsRelining(start) {
 		var whole io.Reader = bytes.NewReader(bytes.Clone(start))
 		if !t.ended {
 			whole = io.MultiReader(whole, t.from)
 		}
 		t.from, t.relined, t.ended = scan.NewJSONLines(whole), true, false
-		t.pending, err = t.fill(t.headRoom[:0])
+		t.pending, err = t.fill(t.headBuffer[:0])
 	}
 	for err == nil && !t.ended && !t.hasLineEnd() {
 		if len(t.pending) > maxRecord {
@@ -129,7 +131,8 @@ func (t *textStream) growHead() (grew bool, err error) {
 
 func (t *textStream) tooLong() error {
 	if t.relined {
-		return errors.New("one JSON value is longer than the limit of 16 MiB; if it wraps the records, take them out with jq -c '.KEY[]'")
+		return errors.New("one JSON value is longer than the limit of 16 MiB; if it wraps the records, " +
+			"take them out with jq -c '.KEY[]'")
 	}
 	return errLongRecord
 }
@@ -142,10 +145,10 @@ func (t *textStream) skip(size int) {
 
 // next moves the next records into c. It returns io.EOF when there are none.
 func (t *textStream) next(c *chunk) (err error) {
-	if c.room == nil {
-		c.room = chunkBuffers.Get().(*[chunkSize]byte)
+	if c.buffer == nil {
+		c.buffer = chunkBuffers.Get().(*[chunkSize]byte)
 	}
-	text := append(c.room[:0], t.pending...)
+	text := append(c.buffer[:0], t.pending...)
 	end := 0
 	for {
 		if text, err = t.fill(text); err != nil {
@@ -169,7 +172,7 @@ func (t *textStream) next(c *chunk) (err error) {
 	}
 	c.text, c.line, c.counted, c.last = text[:end], t.line, 0, t.ended
 	t.line += countLines(c.text)
-	t.pending = append(t.headRoom[:0], text[end:]...)
+	t.pending = append(t.headBuffer[:0], text[end:]...)
 	return nil
 }
 
@@ -217,7 +220,7 @@ func (t *textStream) checkEncoding(text []byte) error {
 	return nil
 }
 
-func (t *textStream) close() { chunkBuffers.Put(t.headRoom) }
+func (t *textStream) close() { chunkBuffers.Put(t.headBuffer) }
 
 // lineAt returns the line of the byte at pos. Calls must come in ascending order.
 func (c *chunk) lineAt(pos int) int64 {
@@ -226,9 +229,20 @@ func (c *chunk) lineAt(pos int) int64 {
 	return c.line
 }
 
-func (c *chunk) release() {
-	if c.room != nil {
-		chunkBuffers.Put(c.room)
+// chunkReader is the part of a [parser] that takes its chunks from a text.
+type chunkReader struct {
+	stream *textStream
+	chunk  chunk
+}
+
+func (r *chunkReader) take() (last bool, err error) {
+	err = r.stream.next(&r.chunk)
+	return r.chunk.last, err
+}
+
+func (r *chunkReader) release() {
+	if r.chunk.buffer != nil {
+		chunkBuffers.Put(r.chunk.buffer)
 	}
 }
 

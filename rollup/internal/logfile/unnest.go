@@ -90,7 +90,8 @@ func (u *unnester) want(path string) (want scan.Want) {
 		}
 	}
 	use.proves = lists.Filter(u.selection.unproven, func(p *unprovenPath) bool { return isWithin(p.path, path) })
-	if m := meaningOf(path); len(use.slots) == 0 && m.role != 0 && (m.role == u.guessed[skuSlot].role || m.role == u.guessed[userSlot].role) {
+	m := meaningOf(path)
+	if len(use.slots) == 0 && m.role != 0 && (m.role == u.guessed[skuSlot].role || m.role == u.guessed[userSlot].role) {
 		use.meaning, use.twinsSku = m, m.role == skuRole && sameLastPart(path, u.selection.sku)
 	}
 	if len(use.slots) == 1 && len(use.proves) == 0 && use.slots[0] < 64 {
@@ -116,7 +117,7 @@ func (u *unnester) cellOf(slot int) *[]byte {
 	if slot >= firstExtraSlot {
 		return &c.where[slot-firstExtraSlot]
 	}
-	return [firstExtraSlot]*[]byte{skuSlot: &c.sku, userSlot: &c.user, otherUserSlot: &c.otherUser, daySlot: &c.day, hourSlot: &c.hour}[slot]
+	return [firstExtraSlot]*[]byte{&c.sku, nil, &c.user, &c.otherUser, &c.day, &c.hour}[slot]
 }
 
 // takeFlat is the quick way to fill the cells from a record that has both ids, no list and nothing to doubt.
@@ -133,7 +134,8 @@ func (u *unnester) takeFlat() bool {
 		if use.meaning.role != 0 && len(use.proves) == 0 {
 			continue
 		}
-		if use.cell == nil || taken&use.bit != 0 || f.Kind != scan.String && f.Kind != scan.Null && !scan.AllDigits(f.Text) {
+		if use.cell == nil || taken&use.bit != 0 ||
+			f.Kind != scan.String && f.Kind != scan.Null && !scan.AllDigits(f.Text) {
 			return false
 		}
 		*use.cell, taken = f.Text, taken|use.bit
@@ -211,7 +213,8 @@ func (u *unnester) sortFields() (fault error) {
 			}
 		}
 		for _, slot := range use.slots {
-			if place := &found[int(f.Element)*width+slot]; *place == nil && f.Kind == scan.String && !u.scanner.LostCharacter {
+			place := &found[int(f.Element)*width+slot]
+			if *place == nil && f.Kind == scan.String && !u.scanner.LostCharacter {
 				*place = f // nothing can be wrong with it
 			} else if err := u.file(f, slot); err != nil {
 				fault = err
@@ -275,7 +278,8 @@ func (u *unnester) useSecondSku() (path string, err error) {
 	for i := range u.scanner.Fields {
 		f := &u.scanner.Fields[i]
 		use := &u.uses[f.Key.Tag]
-		isSecond := slices.Contains(use.slots, secondSkuSlot) || use.twinsSku && (f.Element != 0) != (u.selection.among.listOf(u.layout.sku) != "")
+		isSecond := slices.Contains(use.slots, secondSkuSlot) ||
+			use.twinsSku && (f.Element != 0) != (u.selection.among.listOf(u.layout.sku) != "")
 		if !isSecond || len(f.Text) == 0 {
 			continue
 		}
@@ -311,7 +315,8 @@ func (u *unnester) placeElements(skuPath string) (fault error) {
 }
 
 func errOtherList(path string) error {
-	return fmt.Errorf("%q is in a list that the sku is not in, so it has no one value for a row: choose another column", path)
+	return fmt.Errorf("%q is in a list that the sku is not in, so it has no one value for a row: choose another column",
+		path)
 }
 
 // checkRenamed keeps records that spell a key another way, such as userId for user_id, from passing for null.
@@ -322,10 +327,12 @@ func (u *unnester) checkRenamed(slot int) error {
 		switch m := u.uses[f.Key.Tag].meaning; {
 		case len(f.Text) == 0 || m.role == 0 || m.role != wanted.role:
 		case slot == skuSlot && f.Element != 0:
-			return fmt.Errorf("the record has %s in place of %q: give --sku-col %s to count only that, or --sku-col %s,%s to count both",
+			return fmt.Errorf("the record has %s in place of %q: give --sku-col %s to count only that, "+
+				"or --sku-col %s,%s to count both",
 				text.QuotedExcerpt([]byte(f.Key.Path)), path, path, path, f.Key.Path)
 		case m.rank <= wanted.rank && u.places[f.Element] != besideSku:
-			return fmt.Errorf("the record has %s in place of %q: say which is meant with --sku-col or --user-col", text.QuotedExcerpt([]byte(f.Key.Path)), path)
+			return fmt.Errorf("the record has %s in place of %q: say which is meant with --sku-col or --user-col",
+				text.QuotedExcerpt([]byte(f.Key.Path)), path)
 		}
 	}
 	return nil
@@ -343,7 +350,8 @@ func (u *unnester) cellsOf(element int) *cells {
 			}
 		}
 	}
-	c.sku, c.user, c.otherUser, c.day, c.hour = textOf(own[skuSlot]), textOf(own[userSlot]), textOf(own[otherUserSlot]), textOf(own[daySlot]), textOf(own[hourSlot])
+	c.sku, c.user, c.otherUser = textOf(own[skuSlot]), textOf(own[userSlot]), textOf(own[otherUserSlot])
+	c.day, c.hour = textOf(own[daySlot]), textOf(own[hourSlot])
 	for i, f := range own[firstExtraSlot:] {
 		c.where[i] = textOf(f)
 	}

@@ -18,18 +18,19 @@ type parser interface {
 	release()
 }
 
-// crew shares a file out among workers. Each reads the part that it goes on to parse, so the bytes stay in its cache.
-type crew struct {
+// workerPool shares a file out among workers.
+// Each reads the part that it goes on to parse, so the bytes stay in its cache.
+type workerPool struct {
 	*reading
 	newParser func() parser
 	running   sync.WaitGroup
 
-	turn     sync.Mutex
+	taking   sync.Mutex
 	started  int
 	finished bool
 
-	tally  sync.Mutex
-	hasRow bool // some row was not bad
+	counting sync.Mutex
+	hasRow   bool // some row was not bad
 }
 
 // parseAll runs parsers over the whole file and returns its earliest failure.
@@ -37,26 +38,25 @@ func (r *reading) parseAll(newParser func() parser) error {
 	if r.headOnly {
 		return errEnough
 	}
-	c := crew{reading: r, newParser: newParser, started: 1}
-	c.work(0)
-	c.running.Wait()
-	if r.opts.NoHeader && !c.hasRow { // positions fit any file, so only a good row shows that it is a log
+	w := workerPool{reading: r, newParser: newParser, started: 1}
+	w.work(0)
+	w.running.Wait()
+	if r.opts.NoHeader && !w.hasRow { // positions fit any file, so only a good row shows that it is a log
 		r.faults.withholdText()
 	}
-	if err := r.faults.verdict(); err != nil {
+	if err := r.faults.firstError(); err != nil {
 		return err
 	}
 	return r.ctx.Err()
 }
 
-func (c *crew) work(worker int) {
+func (w *workerPool) work(worker int) {
 	err := guarded(func() error {
-		p, out := c.newParser(), newBatch(c.reading, worker)
+		p, out := w.newParser(), newBatch(w.reading, worker)
 		defer p.release()
-		defer out.release()
-		defer c.addCounts(out)
+		defer w.addCounts(out)
 		for {
-			if err := c.take(p); err == io.EOF {
+			if err := w.take(p); err == io.EOF {
 				return nil
 			} else if err != nil {
 				return err
@@ -67,45 +67,45 @@ func (c *crew) work(worker int) {
 			if err := out.endPart(); err != nil {
 				return err
 			}
-			if c.faults.tooMany() {
+			if w.faults.tooMany() {
 				return ErrTooManyBad
 			}
 		}
 	})
 	// Parts that were already taken are still parsed, so the earliest failure is always found.
-	if stopped := c.ctx.Err() != nil && errors.Is(err, context.Canceled); err != nil && !stopped {
-		c.faults.fail(err)
-		c.stop()
+	if stopped := w.ctx.Err() != nil && errors.Is(err, context.Canceled); err != nil && !stopped {
+		w.faults.fail(err)
+		w.stop()
 	}
 }
 
 // take gives p the next part, and starts another worker if there is more for it to do.
-func (c *crew) take(p parser) error {
-	c.turn.Lock()
-	defer c.turn.Unlock()
-	if c.finished {
+func (w *workerPool) take(p parser) error {
+	w.taking.Lock()
+	defer w.taking.Unlock()
+	if w.finished {
 		return io.EOF
 	}
-	if err := c.ctx.Err(); err != nil {
+	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	c.finished = true // stays so if p panics
+	w.finished = true // stays so if p panics
 	last, err := p.take()
-	c.finished = last || err != nil
-	if worker := c.started; !c.finished && worker < c.opts.Workers {
-		c.started++
-		c.running.Go(func() { c.work(worker) })
+	w.finished = last || err != nil
+	if worker := w.started; !w.finished && worker < w.opts.Workers {
+		w.started++
+		w.running.Go(func() { w.work(worker) })
 	}
 	return err
 }
 
-func (c *crew) addCounts(from *batch) {
-	c.tally.Lock()
-	defer c.tally.Unlock()
-	c.hasRow = c.hasRow || from.hasRow || from.size > 0 || from.diverted > 0
+func (w *workerPool) addCounts(from *batch) {
+	w.counting.Lock()
+	defer w.counting.Unlock()
+	w.hasRow = w.hasRow || from.hasRow || from.size > 0 || from.diverted > 0
 	for day, counts := range from.counts {
-		c.report.Days[day] = c.report.Days[day].plus(*counts)
+		w.report.Days[day] = w.report.Days[day].plus(*counts)
 	}
-	values := lists.SortedSet(append(c.report.FilteredValues, from.filteredValues...))
-	c.report.FilteredValues = values[:min(len(values), keptFilteredValues)]
+	values := lists.SortedSet(append(w.report.FilteredValues, from.filteredValues...))
+	w.report.FilteredValues = values[:min(len(values), keptFilteredValues)]
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -49,7 +48,8 @@ func (c *container) listZip(whole *filePart) (members []*zip.File, err error) {
 	c.stored.count.Store(stored.Size())
 	archive, err := zip.NewReader(stored, stored.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written under a member's name
-		return nil, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again", source.WithoutPath(err))
+		return nil, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again",
+			source.WithoutPath(err))
 	}
 	var total int64 // the library holds each member to its stated size
 	for _, member := range archive.File {
@@ -85,14 +85,14 @@ func (c *container) readMember(member *zip.File, read func(*filePart) error) err
 	}
 	opened, err := member.Open()
 	if errors.Is(err, zip.ErrAlgorithm) {
-		return fmt.Errorf("zip's compression method %d is unsupported: unpack the archive, and name the folder", member.Method)
+		return fmt.Errorf("zip's compression method %d is unsupported: unpack the archive, and name the folder",
+			member.Method)
 	}
-	p := &filePart{name: member.Name, container: c}
-	p.enter(&zipPacking)
+	p := &filePart{name: member.Name, container: c, packedIn: []string{"zip"}}
 	if err != nil {
 		return p.explain(err)
 	}
-	defer func(member io.Closer) { _ = member.Close() }(opened)
+	defer func() { _ = opened.Close() }()
 	if err := p.startWith(&meter{ctx: c.ctx, from: opened}); err != nil {
 		return err
 	}

@@ -45,7 +45,8 @@ func (f Failure) Error() string { return f.Path + ": " + WithoutPath(f.Err).Erro
 type identity struct{ realPath, partitionName string }
 
 // List finds the files that paths name: files, "-" for stdin, and everything below folders.
-// Below a folder it passes over names that start with _ or a dot, side files such as manifests, and files that are still being written.
+// Below a folder it passes over names that start with _ or a dot, side files such as manifests, and files that are
+// still being written.
 func List(ctx context.Context, paths []string, stdin io.Reader, skip Patterns) *Listing {
 	l := &Listing{skip: skip, listed: map[identity]int{}, byPath: map[string]int{}, tables: map[string]*table{}}
 	for _, path := range paths {
@@ -99,7 +100,8 @@ func (l *Listing) addFolder(ctx context.Context, place storage, name, path strin
 	if len(w.files)+len(w.unfinished)+len(w.failures)+w.skipped == 0 {
 		w.failures = []Failure{{Path: name, Err: ErrEmptyFolder}}
 	}
-	l.Folders, l.Unfinished, l.Failures = append(l.Folders, path), append(l.Unfinished, w.unfinished...), append(l.Failures, w.failures...)
+	l.Folders, l.Unfinished = append(l.Folders, path), append(l.Unfinished, w.unfinished...)
+	l.Failures = append(l.Failures, w.failures...)
 }
 
 func (l *Listing) add(file File) {
@@ -123,7 +125,8 @@ func (l *Listing) Refuse(folder string, cause error) {
 	for _, file := range files {
 		l.add(file)
 	}
-	l.Unfinished, l.Failures = slices.DeleteFunc(l.Unfinished, inside), append(l.Failures, Failure{Path: folder, Err: cause, Exists: true})
+	l.Unfinished = slices.DeleteFunc(l.Unfinished, inside)
+	l.Failures = append(l.Failures, Failure{Path: folder, Err: cause, Exists: true})
 }
 
 // Has reports whether a path is among the files, under either of its names.

@@ -32,9 +32,11 @@ func CheckURL(path string) error {
 	case !isURL:
 		return nil
 	case !strings.EqualFold(scheme+"://", objectScheme):
-		return model.Invalidf("%s:// is not read: give a local path, or s3://BUCKET/PREFIX with AWS_ENDPOINT_URL for a store other than Amazon's", scheme)
+		return model.Invalidf("%s:// is not read: give a local path, "+
+			"or s3://BUCKET/PREFIX with AWS_ENDPOINT_URL for a store other than Amazon's", scheme)
 	case bucketName == "" || strings.ContainsAny(bucketName, ":@"):
-		return model.Invalidf("write s3://BUCKET/PREFIX, and give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and the server in AWS_ENDPOINT_URL")
+		return model.Invalidf("write s3://BUCKET/PREFIX, " +
+			"and give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and the server in AWS_ENDPOINT_URL")
 	}
 	return nil
 }
@@ -100,7 +102,8 @@ func DayOfFolder(folder string) model.Day {
 		value = year + "-" + twoDigits(month) + "-" + twoDigits(value)
 	}
 	for _, length := range []int{len("2026-01-31"), len("20260131")} {
-		if day, err := model.ParseDay(value[:min(len(value), length)]); err == nil && day >= model.Date(1990, 1, 1) && day < model.Date(2100, 1, 1) {
+		day, err := model.ParseDay(value[:min(len(value), length)])
+		if err == nil && day >= model.Date(1990, 1, 1) && day < model.Date(2100, 1, 1) {
 			return day
 		}
 	}

@@ -136,7 +136,8 @@ func (o *objects) walk(ctx context.Context, folder string, w *walk) {
 		return entered[inner]
 	}
 	for i, file := range files {
-		marksFolder := Base(file.Path) == "" || file.Size == 0 && i+1 < len(files) && strings.HasPrefix(files[i+1].Path, file.Path+"/")
+		marksFolder := Base(file.Path) == "" ||
+			file.Size == 0 && i+1 < len(files) && strings.HasPrefix(files[i+1].Path, file.Path+"/")
 		if enter(Parent(file.Path)) && !marksFolder {
 			w.found(file)
 		}

@@ -22,19 +22,22 @@ func addressingStyle() (string, error) {
 			profile = strings.Trim(strings.TrimPrefix(strings.TrimSpace(section), "profile "), ` "'`)
 		}
 		key, value, _ := strings.Cut(line, "=")
-		if words := strings.Fields(value); profile == wanted && strings.TrimSpace(key) == "addressing_style" && len(words) > 0 {
+		words := strings.Fields(value)
+		if profile == wanted && strings.TrimSpace(key) == "addressing_style" && len(words) > 0 {
 			style = words[0]
 		}
 	}
 	if style != "path" && style != "virtual" && style != "auto" {
-		return "", fmt.Errorf("addressing_style is %q in the AWS profile %s: write path, virtual or auto", style, wanted)
+		return "", fmt.Errorf("addressing_style is %q in the AWS profile %s: write path, virtual or auto",
+			style, wanted)
 	}
 	return style, nil
 }
 
 // wantsPathStyle is true of a server that may have no host name for each bucket. The large clouds insist on one.
 func wantsPathStyle(endpoint string) bool {
-	clouds := []string{".amazonaws.com", ".aliyuncs.com", ".myqcloud.com", ".volces.com", ".ivolces.com", ".myhuaweicloud.com"}
+	clouds := []string{".amazonaws.com", ".aliyuncs.com", ".myqcloud.com", ".volces.com", ".ivolces.com",
+		".myhuaweicloud.com"}
 	address, err := url.Parse(endpoint)
 	return err == nil && endpoint != "" && !slices.ContainsFunc(clouds, func(cloud string) bool {
 		return strings.HasSuffix(address.Hostname(), cloud)

@@ -40,7 +40,8 @@ func connectS3(ctx context.Context) (*s3Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the AWS settings cannot be read: %v", err)
 	}
-	if _, err := settings.Credentials.Retrieve(ctx); err != nil { // its text may quote what a credential_process printed
+	// The error is dropped, as it may quote what a credential_process printed.
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
 		return nil, cmp.Or(ctx.Err(), errNoKeys)
 	}
 	style, err := addressingStyle()

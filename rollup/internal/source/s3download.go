@@ -130,7 +130,8 @@ func (d *download) Read(into []byte) (n int, err error) {
 
 // cut does not wrap its cause, which could pass for the end of the object.
 func (d *download) cut(cause error) error {
-	return cmp.Or(d.ctx.Err(), fmt.Errorf("the connection was cut while the object was being read (%v): run again", cause))
+	return cmp.Or(d.ctx.Err(), fmt.Errorf("the connection was cut while the object was being read (%v): run again",
+		cause))
 }
 
 // Close ends the response that is being read.

@@ -21,14 +21,17 @@ const checkKeys = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PRO
 // allowedSkew is how old or new a signature may be.
 const allowedSkew = 15 * time.Minute
 
-var regionCodes = []string{"AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion", "InvalidRegionName"}
+var regionCodes = []string{"AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion",
+	"InvalidRegionName"}
 
 var (
 	errNoKeys       = errors.New("no AWS keys were found, or they have expired: " + checkKeys)
 	errUnreachable  = errors.New("the object storage cannot be reached")
-	errShortListing = errors.New("the server's listing stops before its end: run again, and check that AWS_ENDPOINT_URL names an S3 server")
-	errBadRange     = errors.New("the server does not send the part of an object that it is asked for: copy the object to a local folder")
-	errReplaced     = errors.New("the object was replaced while it was being read: run again")
+	errShortListing = errors.New("the server's listing stops before its end: run again, " +
+		"and check that AWS_ENDPOINT_URL names an S3 server")
+	errBadRange = errors.New("the server does not send the part of an object that it is asked for: " +
+		"copy the object to a local folder")
+	errReplaced = errors.New("the object was replaced while it was being read: run again")
 )
 
 // explainS3 words a failed request. It leaves out the server's own message, which may quote a key.
@@ -47,7 +50,8 @@ func explainS3(err error, usedRegion string) error {
 	}
 	code, status, header := refusal.ErrorCode(), response.HTTPStatusCode(), response.Response.Header
 	region := header.Get("X-Amz-Bucket-Region")
-	if expected := regexp.MustCompile(`expecting '([\w-]+)'`).FindStringSubmatch(refusal.ErrorMessage()); expected != nil {
+	expected := regexp.MustCompile(`expecting '([\w-]+)'`).FindStringSubmatch(refusal.ErrorMessage())
+	if expected != nil {
 		region = expected[1]
 	}
 	serverTime, noTime := http.ParseTime(header.Get("Date"))
@@ -68,7 +72,8 @@ func explainS3(err error, usedRegion string) error {
 	case status == http.StatusMovedPermanently, slices.Contains(regionCodes, code):
 		return fmt.Errorf("the server refuses the region %s (%s): set AWS_REGION to the bucket's", usedRegion, code)
 	case status == http.StatusForbidden, status == http.StatusUnauthorized, code == "ExpiredToken":
-		return model.Errorf(fs.ErrPermission, "access was refused (%s): %s, and that they allow s3:ListBucket and s3:GetObject", code, checkKeys)
+		return model.Errorf(fs.ErrPermission,
+			"access was refused (%s): %s, and that they allow s3:ListBucket and s3:GetObject", code, checkKeys)
 	}
 	return fmt.Errorf("the object storage answered %d (%s)", status, code)
 }

@@ -42,9 +42,10 @@ type Seekable interface {
 
 // Stdin describes standard input.
 func Stdin(r io.Reader) File {
-	return File{Path: StdinPath, RealPath: StdinPath, Named: true, Stream: true, Open: func(ctx context.Context) (io.ReadCloser, error) {
+	open := func(ctx context.Context) (io.ReadCloser, error) {
 		return interruptible(ctx, func() (io.ReadCloser, error) { return io.NopCloser(r), nil }), nil
-	}}
+	}
+	return File{Path: StdinPath, RealPath: StdinPath, Named: true, Stream: true, Open: open}
 }
 
 // SizeAndTime changes whenever the file does, as far as can be told without reading it. It covers an object's ETag too.

@@ -26,13 +26,15 @@ func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings
 // isSideFile is true of what Athena, Redshift and EMR leave beside their output.
 func isSideFile(name string) bool {
 	const athenaManifest = "00000000-0000-0000-0000-000000000000-manifest.csv"
-	return strings.HasSuffix(name, ".metadata") || strings.HasSuffix(name, "manifest") || strings.HasSuffix(name, "_$folder$") ||
-		name == "manifest.json" || strings.HasSuffix(name, "-manifest.csv") && len(name) == len(athenaManifest)
+	return strings.HasSuffix(name, ".metadata") || strings.HasSuffix(name, "manifest") ||
+		strings.HasSuffix(name, "_$folder$") || name == "manifest.json" ||
+		strings.HasSuffix(name, "-manifest.csv") && len(name) == len(athenaManifest)
 }
 
 // IsPassedOver reports whether a walk would leave out a relative path, as hidden or as a side file.
 func IsPassedOver(relative string) bool {
-	return isSideFile(Base(relative)) || slices.ContainsFunc(strings.Split(strings.TrimPrefix(relative, "./"), "/"), isHidden)
+	return isSideFile(Base(relative)) ||
+		slices.ContainsFunc(strings.Split(strings.TrimPrefix(relative, "./"), "/"), isHidden)
 }
 
 // enter says whether to look inside a folder.
@@ -42,7 +44,8 @@ func (w *walk) enter(folder string) bool {
 	case w.skip.matchExactly(folder):
 		w.skipped++
 		return false
-	case slices.ContainsFunc(stagingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && PartitionOf(parent) != "":
+	case slices.ContainsFunc(stagingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
+		PartitionOf(parent) != "":
 		w.unfinished = append(w.unfinished, File{Path: folder})
 	}
 	return !isHidden(name)

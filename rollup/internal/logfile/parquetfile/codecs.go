@@ -17,11 +17,9 @@ import (
 
 var errWrongSize = errors.New("a page does not have its stated size")
 
-var sharedZstd struct {
-	once    sync.Once
-	decoder *zstd.Decoder
-	err     error
-}
+var sharedZstd = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
 
 // inflate decompresses a page into exactly the size that its header states.
 func (p *Pages) inflate(stored []byte, size int) (page []byte, err error) {
@@ -63,13 +61,11 @@ func inflateSnappy(page, stored []byte) error {
 }
 
 func inflateZstd(page, stored []byte) error {
-	sharedZstd.once.Do(func() {
-		sharedZstd.decoder, sharedZstd.err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-	})
-	if sharedZstd.err != nil {
-		return sharedZstd.err
+	decoder, err := sharedZstd()
+	if err != nil {
+		return err
 	}
-	out, err := sharedZstd.decoder.DecodeAll(stored, page[:0])
+	out, err := decoder.DecodeAll(stored, page[:0])
 	if err == nil && len(out) != len(page) {
 		return errWrongSize
 	}
@@ -96,7 +92,7 @@ func inflateLZ4(page, stored []byte) error {
 	return err
 }
 
-// inflateHadoopLZ4 reads blocks that each give their size, and then one or more chunks that each give their stored size.
+// inflateHadoopLZ4 reads blocks. Each has its size, and then one or more chunks with their stored sizes.
 func inflateHadoopLZ4(page, stored []byte) error {
 	const sizeSize = 4
 	for blockLeft := 0; len(page) > 0; {

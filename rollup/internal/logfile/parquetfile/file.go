@@ -129,8 +129,10 @@ const (
 	elementWrapper           // its child is the element
 )
 
-// addColumns adds the leaves under a group's children, which the schema lists depth first, and returns what follows them.
-func (f *File) addColumns(schema []format.SchemaElement, children int32, parent Column, kind groupKind, depth int) (rest []format.SchemaElement, err error) {
+// addColumns adds the leaves under a group's children, and returns the rest of the depth-first schema.
+func (f *File) addColumns(
+	schema []format.SchemaElement, children int32, parent Column, kind groupKind, depth int,
+) (rest []format.SchemaElement, err error) {
 	for range children {
 		if len(schema) == 0 {
 			return nil, errShort
@@ -151,7 +153,10 @@ func (f *File) addColumns(schema []format.SchemaElement, children int32, parent 
 		if element.NumChildren.V == 0 && element.Type.Valid {
 			column.setType(element)
 			f.Columns = append(f.Columns, column)
-		} else if schema, err = f.addColumns(schema, element.NumChildren.V, column, kindOf(element, kind), depth+1); err != nil {
+			continue
+		}
+		schema, err = f.addColumns(schema, element.NumChildren.V, column, kindOf(element, kind), depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -164,7 +169,8 @@ func kindOf(group *format.SchemaElement, parent groupKind) groupKind {
 	switch {
 	case isList || group.ConvertedType.Valid && group.ConvertedType.V == deprecated.List:
 		return listGroup
-	case parent == listGroup && group.NumChildren.V == 1 && group.Name != "array" && !strings.HasSuffix(group.Name, "_tuple"):
+	case parent == listGroup && group.NumChildren.V == 1 && group.Name != "array" &&
+		!strings.HasSuffix(group.Name, "_tuple"):
 		return elementWrapper
 	}
 	return ordinaryGroup

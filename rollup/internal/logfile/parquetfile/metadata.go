@@ -34,7 +34,8 @@ type chunkMetadata struct {
 
 // decodeThrift decodes the start of data, and returns how much of it that took.
 func decodeThrift[T metadata | format.PageHeader](data []byte, into *T) (size int, err error) {
-	reader := &boundedReader{bytesReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(bytesReader), size: len(data)}
+	compact := new(thrift.CompactProtocol).NewReaderFromBytes(data).(bytesReader)
+	reader := &boundedReader{bytesReader: compact, size: len(data)}
 	err = thrift.NewDecoder(reader).Decode(into)
 	return reader.BytesRead(), err
 }
@@ -64,7 +65,8 @@ func (r *boundedReader) ReadField() (thrift.Field, error) {
 	const deepestStack, checkEvery = 1000, 256
 	field, err := r.bytesReader.ReadField()
 	r.fields++
-	if field.Type != thrift.LIST && isCollection(field.Type) || r.fields%checkEvery == 0 && runtime.Callers(deepestStack, make([]uintptr, 1)) > 0 {
+	if field.Type != thrift.LIST && isCollection(field.Type) ||
+		r.fields%checkEvery == 0 && runtime.Callers(deepestStack, make([]uintptr, 1)) > 0 {
 		err = errors.New("its fields are not nested as Parquet's are")
 	}
 	return field, err

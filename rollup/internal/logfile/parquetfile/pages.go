@@ -27,7 +27,8 @@ var errHugePage = overLimit("a page is over the limit of 256 MiB, 64 million val
 type Page struct {
 	First int64   // within the row group
 	Slots []int32 // each entry's index in Values, or Values.Len() for null
-	// Repeats is for a column in a list. It gives the depth of the list that each entry goes on with, or 0 for a new row.
+	// Repeats is for a column in a list.
+	// It gives the depth of the list that each entry goes on with, or 0 for a new row.
 	Repeats []uint8
 	Values  *Values
 	Fresh   bool // Values differ from the previous page's; pages share their dictionary
@@ -36,7 +37,8 @@ type Page struct {
 // Pages reads one column.
 type Pages struct {
 	file   *File
-	column int
+	column *Column
+	index  int // of the column
 
 	group  int
 	chunk  *chunkMetadata
@@ -53,19 +55,20 @@ type Pages struct {
 
 // Pages returns a reader of a column. Readers of one file may be used at the same time.
 func (f *File) Pages(column int) *Pages {
-	return &Pages{file: f, column: column, group: -1, plain: Values{memory: f.pageMemory}}
+	return &Pages{file: f, column: &f.Columns[column], index: column, group: -1, plain: Values{memory: f.pageMemory}}
 }
 
-// Load returns the page that holds an entry, which is valid until the next call. Within a row group, entries must not go back.
+// Load returns the page that holds an entry, which is valid until the next call.
+// Within a row group, entries must not go back.
 func (p *Pages) Load(group int, entry int64) (*Page, error) {
 	if group != p.group {
-		p.group, p.chunk, p.next = group, &p.file.groups[group].Columns[p.column].MetaData, 0
-		p.offset, _ = p.file.Chunk(group, p.column)
+		p.group, p.chunk, p.next = group, &p.file.groups[group].Columns[p.index].MetaData, 0
+		p.offset, _ = p.file.Chunk(group, p.index)
 		p.hasDictionary, p.page.Values = false, nil
 	}
 	for p.page.Fresh = false; p.next <= entry; {
 		if err := p.readPage(entry); err != nil {
-			return nil, damaged(fmt.Sprintf("column %q", p.file.Columns[p.column].Name), err)
+			return nil, damaged(fmt.Sprintf("column %q", p.column.Name), err)
 		}
 	}
 	return &p.page, nil
@@ -95,12 +98,13 @@ func (p *Pages) readPage(entry int64) error {
 	if usesDictionary(encoding) {
 		perValue = 6
 	}
-	if count < 0 || count > maxPageValues || int64(header.UncompressedPageSize)+perValue*int64(count) > p.file.pageMemory {
+	if count < 0 || count > maxPageValues ||
+		int64(header.UncompressedPageSize)+perValue*int64(count) > p.file.pageMemory {
 		return errHugePage
 	}
 	if header.Type != format.DictionaryPage {
 		p.page.First = p.next
-		if p.next += int64(count); p.next > p.file.Entries(p.group, p.column) {
+		if p.next += int64(count); p.next > p.file.Entries(p.group, p.index) {
 			return errors.New("it has more rows than its row group")
 		}
 		if p.next <= entry {
@@ -142,7 +146,8 @@ func (p *Pages) readHeader() (*format.PageHeader, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case header.CompressedPageSize < 0 || header.UncompressedPageSize < 0 || p.offset+int64(header.CompressedPageSize) > p.file.size:
+		case header.CompressedPageSize < 0 || header.UncompressedPageSize < 0 ||
+			p.offset+int64(header.CompressedPageSize) > p.file.size:
 			return nil, errShort
 		case max(header.CompressedPageSize, header.UncompressedPageSize) > maxPageBytes:
 			return nil, errHugePage
@@ -157,31 +162,23 @@ func (p *Pages) decodeDictionary(count, size int) error {
 		return err
 	}
 	p.dictionaryBytes, p.hasDictionary, p.page.Values = append(p.dictionaryBytes[:0], data...), true, nil
-	return p.dictionary.decode(&p.file.Columns[p.column], format.Plain, p.dictionaryBytes, count)
+	return p.dictionary.decode(p.column, format.Plain, p.dictionaryBytes, count)
 }
 
 func (p *Pages) decodeV1(header *format.DataPageHeader, size int) error {
 	data, err := p.inflate(p.stored, size)
+	cutLevels := func(highest uint8, encoding format.Encoding) (levels []byte) {
+		if highest > 0 && err == nil {
+			if levels, data, err = cutSized(data); encoding != format.RLE {
+				err = unsupported("the level encoding " + encoding.String())
+			}
+		}
+		return levels
+	}
+	repeats := cutLevels(p.column.Depth, header.RepetitionLevelEncoding)
+	levels := cutLevels(p.column.presentLevel, header.DefinitionLevelEncoding)
 	if err != nil {
 		return err
-	}
-	var repeats, levels []byte
-	column := &p.file.Columns[p.column]
-	if column.Depth > 0 {
-		if header.RepetitionLevelEncoding != format.RLE {
-			return unsupported("the level encoding " + header.RepetitionLevelEncoding.String())
-		}
-		if repeats, data, err = cutSized(data); err != nil {
-			return err
-		}
-	}
-	if column.presentLevel > 0 {
-		if header.DefinitionLevelEncoding != format.RLE {
-			return unsupported("the level encoding " + header.DefinitionLevelEncoding.String())
-		}
-		if levels, data, err = cutSized(data); err != nil {
-			return err
-		}
 	}
 	return p.decodeEntries(int(header.NumValues), repeats, levels, header.Encoding, data)
 }
@@ -203,7 +200,7 @@ func (p *Pages) decodeV2(header *format.DataPageHeaderV2, size int) (err error) 
 
 // decodeEntries gives each of a page's entries its slot. The data holds values only for those that are not null.
 func (p *Pages) decodeEntries(count int, repeats, levels []byte, encoding format.Encoding, data []byte) (err error) {
-	column, present := &p.file.Columns[p.column], count
+	column, present := p.column, count
 	if column.Depth > 0 {
 		if p.page.Repeats, err = decodeLevels(p.page.Repeats, repeats, column.Depth, count); err != nil {
 			return err
@@ -234,7 +231,7 @@ func (p *Pages) decodeEntries(count int, repeats, levels []byte, encoding format
 // decodeValues leaves the page with a slot for each value that is not null.
 func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (err error) {
 	if !usesDictionary(encoding) {
-		if err := p.plain.decode(&p.file.Columns[p.column], encoding, data, count); err != nil {
+		if err := p.plain.decode(p.column, encoding, data, count); err != nil {
 			return err
 		}
 		p.page.Slots, p.page.Values, p.page.Fresh = resized(p.page.Slots, count), &p.plain, true
@@ -243,7 +240,8 @@ func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (
 		}
 		return nil
 	}
-	p.page.Slots, p.page.Values, p.page.Fresh = p.page.Slots[:0], &p.dictionary, p.page.Fresh || p.page.Values != &p.dictionary
+	p.page.Fresh = p.page.Fresh || p.page.Values != &p.dictionary
+	p.page.Slots, p.page.Values = p.page.Slots[:0], &p.dictionary
 	if count == 0 {
 		return nil
 	}
@@ -261,7 +259,8 @@ func (p *Pages) decodeValues(count int, encoding format.Encoding, data []byte) (
 }
 
 func usesDictionary(encoding format.Encoding) bool {
-	return encoding == format.PlainDictionary || encoding == format.RLEDictionary //nolint:staticcheck // Spark writes the old name
+	//nolint:staticcheck // Spark still writes the old name
+	return encoding == format.PlainDictionary || encoding == format.RLEDictionary
 }
 
 // cutSized splits off a part that starts with its length.

@@ -166,7 +166,8 @@ func (v *Values) decodePacked(stored format.Type, encoding format.Encoding, data
 
 // deltaSize adds up the prefixes that values share with their neighbours, which let a small page expand without limit.
 func (v *Values) deltaSize(data []byte) (size int64) {
-	v.int32s, _ = new(delta.BinaryPackedEncoding).DecodeInt32(v.int32s, data) // decoding the values meets any error again
+	// Decoding the values meets any error again.
+	v.int32s, _ = new(delta.BinaryPackedEncoding).DecodeInt32(v.int32s, data)
 	for _, prefix := range v.int32s {
 		size += int64(max(prefix, 0))
 	}
@@ -221,11 +222,12 @@ func runsOf(data []byte, width, count int) ([]byte, error) {
 		if left -= values; size <= 0 || left < -mostPadding {
 			return nil, errShort
 		}
-		if end += size; stored <= int64(len(data)-end) {
-			end += int(stored)
-		} else if used := ((values+left)*int64(width) + 7) / 8; left < 0 && header&1 == 1 && used <= int64(len(data)-end) {
-			return append(slices.Clip(data), make([]byte, int(stored)-len(data)+end)...), nil // some writers leave out the padding
-		} else {
+		switch rest := int64(len(data) - end - size); {
+		case stored <= rest:
+			end += size + int(stored)
+		case left < 0 && header&1 == 1 && (values+left)*int64(width) <= 8*rest: // some writers leave out the padding
+			return append(slices.Clip(data), make([]byte, stored-rest)...), nil
+		default:
 			return nil, errShort
 		}
 	}

@@ -28,7 +28,8 @@ var (
 	errTooEarly    = errors.New("is before 1990")
 	errTooLate     = errors.New("is after tomorrow")
 	errExcelSerial = errors.New("looks like a spreadsheet's day number: format the column as dates and export it again")
-	errZoneName    = errors.New("has a zone abbreviation, which can mean several zones: name the zone with --input-tz, such as --input-tz America/New_York")
+	errZoneName    = errors.New("has a zone abbreviation, which can mean several zones: " +
+		"name the zone with --input-tz, such as --input-tz America/New_York")
 )
 
 // Hour is the hour of a row's day, 0 to 23, or NoHour.
@@ -92,7 +93,8 @@ func NewClock(s Settings) Clock {
 	return c
 }
 
-// Read reads a time. One that is only too early or too late is returned with its error. Pass an error through [Clock.Explain].
+// Read reads a time. One that is only too early or too late is returned with its error.
+// Pass an error through [Clock.Explain].
 func (c *Clock) Read(text []byte) (Moment, error) {
 	if string(text) != string(c.text) {
 		c.read(text)
@@ -120,7 +122,8 @@ func (c *Clock) Explain(cell []byte, err error) error {
 	}
 	cell = bytes.TrimSpace(cell)
 	if err == errOrderOpen || err == errShortYear {
-		return fmt.Errorf("the time %s %w: %s", text.QuotedExcerpt(cell), err, formatAdvice(string(cell[:min(len(cell), text.ValueSize)]), c.settings.Today))
+		advice := formatAdvice(string(cell[:min(len(cell), text.ValueSize)]), c.settings.Today)
+		return fmt.Errorf("the time %s %w: %s", text.QuotedExcerpt(cell), err, advice)
 	}
 	return fmt.Errorf("the time %s %w", text.QuotedExcerpt(cell), err)
 }
@@ -314,7 +317,8 @@ func (c *Clock) Wall(seconds int64) Moment {
 	}
 	if minute := seconds / 60; minute != c.inputMinute {
 		t := time.Unix(minute*60, 0).UTC()
-		c.inputMinute, c.inputOffset = minute, minute*60-time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), 0, 0, zone).Unix()
+		local := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), 0, 0, zone)
+		c.inputMinute, c.inputOffset = minute, minute*60-local.Unix()
 	}
 	return c.Instant(seconds - c.inputOffset)
 }
@@ -360,5 +364,6 @@ func (c *Clock) findOffset(unix int64) {
 // wallMoment reads seconds since 1970-01-01 on a wall clock. Absurd values stay too early or too late.
 func wallMoment(seconds int64) Moment {
 	within := uint64(min(max(seconds, 0), math.MaxInt32*secondsPerDay))
-	return Moment{model.Day(within / secondsPerDay), Hour(within % secondsPerDay / secondsPerHour), uint8(within % secondsPerHour / 60)}
+	day, hour := within/secondsPerDay, within%secondsPerDay/secondsPerHour
+	return Moment{model.Day(day), Hour(hour), uint8(within % secondsPerHour / 60)}
 }

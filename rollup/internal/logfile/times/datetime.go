@@ -87,7 +87,9 @@ func scanDateTime(text []byte) (dateTime, error) {
 
 // clockOnly returns the time of day, alone or after a date whose order is in doubt. It has day 0.
 func clockOnly(text []byte) Moment {
-	if s, err := scanDateTime(text); (err == errShortYear || err == nil && s.order == eitherFirst) && s.hasClock && !s.hasOffset && s.zoneName == nil {
+	s, err := scanDateTime(text)
+	orderInDoubt := err == errShortYear || err == nil && s.order == eitherFirst
+	if orderInDoubt && s.hasClock && !s.hasOffset && s.zoneName == nil {
 		return Moment{Hour: Hour(s.hour), Minute: uint8(s.minute)}
 	}
 	return bareClock(text)
@@ -223,7 +225,8 @@ func (s *dateTimeScanner) clockPart(into *int, chineseUnit string) bool {
 	if s.skip(chineseUnit) {
 		return s.number(into, 1, 2)
 	}
-	if len(s.rest) < 2 || s.rest[0] != ':' && s.rest[0] != '.' || scan.CountDigits(s.rest[1:]) == 0 || scan.CountDigits(s.rest[1:]) > 2 {
+	if len(s.rest) < 2 || s.rest[0] != ':' && s.rest[0] != '.' || scan.CountDigits(s.rest[1:]) == 0 ||
+		scan.CountDigits(s.rest[1:]) > 2 {
 		return false
 	}
 	s.rest = s.rest[1:]
@@ -324,7 +327,8 @@ func (s *dateTimeScanner) skip(prefix string) (found bool) {
 
 // skipFolded skips a whole word in any case.
 func (s *dateTimeScanner) skipFolded(word string) (found bool) {
-	if found = len(s.rest) >= len(word) && s.letters() <= len(word) && bytes.EqualFold(s.rest[:len(word)], []byte(word)); found {
+	found = len(s.rest) >= len(word) && s.letters() <= len(word) && bytes.EqualFold(s.rest[:len(word)], []byte(word))
+	if found {
 		s.rest = s.rest[len(word):]
 	}
 	return found

@@ -11,12 +11,14 @@ import (
 	"rolltop/rollup/text"
 )
 
-// ErrOrder matches every doubt about the order of a date's parts. It fails the file, as the rows that it hits are good ones.
+// ErrOrder matches every doubt about the order of a date's parts.
+// It fails the file, as the rows that it hits are good ones.
 var ErrOrder = errors.New("the order of day, month and year is in doubt")
 
 var (
 	// errOrderOpen is for a date such as 03/04/2026, while no other date has shown the file's [Order].
-	errOrderOpen = model.Errorf(ErrOrder, "could have the day or the month first, and no other date that was read shows which")
+	errOrderOpen = model.Errorf(ErrOrder,
+		"could have the day or the month first, and no other date that was read shows which")
 	errShortYear = model.Errorf(ErrOrder, "has a year of two digits, so its parts could come in more than one order")
 )
 
@@ -85,7 +87,8 @@ func (o *Order) settle(s *dateTime, cell []byte) error {
 	case s.order == eitherFirst && shown.order == monthFirst:
 		s.month, s.date = s.date, s.month
 	case s.order != eitherFirst && shown != nil && shown.order != s.order:
-		return model.Errorf(ErrOrder, "has %s, but %s has %s: split the file, or write its dates in one way", s.order, shown.text, shown.order)
+		return model.Errorf(ErrOrder, "has %s, but %s has %s: split the file, or write its dates in one way",
+			s.order, shown.text, shown.order)
 	}
 	return nil
 }
@@ -95,7 +98,8 @@ func formatAdvice(text string, today model.Day) string {
 	var fitting []string
 	for _, parts := range []string{"dmy", "mdy", "ymd"} {
 		format := formatOf(text, parts)
-		if s, err := newTimeFormat(format).scan(text); err == nil && CheckFormat(format) == nil && CheckDay(s.day(), today+366) == nil {
+		s, err := newTimeFormat(format).scan(text)
+		if err == nil && CheckFormat(format) == nil && CheckDay(s.day(), today+366) == nil {
 			fitting = append(fitting, "--time-format '"+format+"'")
 		}
 	}

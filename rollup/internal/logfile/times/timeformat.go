@@ -24,7 +24,8 @@ type timeFormat struct {
 func newTimeFormat(given string) *timeFormat {
 	f := &timeFormat{given: given, mismatch: fmt.Errorf("does not fit --time-format %q", given)}
 	// Parsing takes unpadded numbers anyway, and knows no %-d.
-	f.pattern = strings.NewReplacer("%%", "%%", "%-", "%", "%F", "%Y-%m-%d", "%D", "%m/%d/%y", "%x", "%m/%d/%y").Replace(given)
+	spellOut := strings.NewReplacer("%%", "%%", "%-", "%", "%F", "%Y-%m-%d", "%D", "%m/%d/%y", "%x", "%m/%d/%y")
+	f.pattern = spellOut.Replace(given)
 	directives := strings.ReplaceAll(f.pattern, "%%", "")
 	has := func(letters string) bool {
 		for _, letter := range letters {
@@ -47,7 +48,8 @@ func CheckFormat(format string) error {
 	sample := time.Date(2013, time.November, 27, 10, 4, 5, 0, time.UTC)
 	parsed, err := timefmt.ParseInLocation(timefmt.Format(sample, f.pattern), f.pattern, time.UTC)
 	if err != nil || model.DayOf(parsed) != model.DayOf(sample) {
-		return fmt.Errorf("--time-format %q: give a strftime format with a year, a month and a day, such as '%%d/%%m/%%Y %%H:%%M'", f.given)
+		return fmt.Errorf("--time-format %q: give a strftime format with a year, a month and a day, "+
+			"such as '%%d/%%m/%%Y %%H:%%M'", f.given)
 	}
 	return nil
 }
@@ -59,7 +61,8 @@ func (f *timeFormat) scan(text string) (s dateTime, err error) {
 	}
 	// The library turns 31 February into 3 March, so a day that could be such an overflow is read again.
 	if t.Day() <= 3 && f.dayProbe != "" {
-		if probe, err := timefmt.ParseInLocation(text, f.dayProbe, time.UTC); err == nil && probe.Year()/100 != t.Day() {
+		probe, err := timefmt.ParseInLocation(text, f.dayProbe, time.UTC)
+		if err == nil && probe.Year()/100 != t.Day() {
 			return s, errNoSuchDate
 		}
 	}
@@ -82,7 +85,8 @@ func (c *Clock) parseFormatted(text []byte) (Moment, error) {
 	if err == c.format.mismatch {
 		usual, usualErr := scanDateTime(text)
 		isRFC3339 := len(text) > len(time.DateOnly) && text[len(time.DateOnly)] == 'T'
-		if usualErr == nil && usual.yearFirst && (!usual.hasClock || isRFC3339 || !strings.HasPrefix(c.format.pattern, "%Y")) {
+		if usualErr == nil && usual.yearFirst &&
+			(!usual.hasClock || isRFC3339 || !strings.HasPrefix(c.format.pattern, "%Y")) {
 			s, err = usual, nil
 		}
 	}
