@@ -50,7 +50,11 @@ func (s *Store) CheckFrame(ctx context.Context) (faults []string, err error) {
 		for _, name := range slices.Sorted(slices.Values(names)) {
 			_, _ = s.layout.record(name) // whoever reads it next learns that both copies are lost
 		}
-		for _, entry := range s.log(0, math.MaxInt) {
+		entries, err := s.log(0, math.MaxInt)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
 			if entry.Body == nil {
 				faults = append(faults, fmt.Sprintf("entry %d of the log fails its checksum", entry.Seq))
 			}
@@ -80,8 +84,10 @@ func (s *session) checkPages() error {
 		return err
 	}
 	for _, name := range append(s.layout.buckets(), metaBucket, logBucket) {
-		bucket, err := s.bucket(name)
+		_, err := s.find(place{bucket: name})
+		var bucket *bolt.Bucket
 		if err == nil {
+			bucket = s.tx.Bucket([]byte(name))
 			err = claim(bucket)
 		}
 		if err == nil {

@@ -54,16 +54,24 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 func (w *Writer) commit(ctx context.Context, records map[string]*record, migrate bool, edit step) error {
 	live := objectsOf(records)
 	w.queue = slices.DeleteFunc(w.queue, func(b Block) bool { return !live[b.object] })
-	return w.write(ctx, 0, migrate, func(s *session) error {
+	return w.write(ctx, 0, func(s *session, blocks []Block) error {
 		replaced, err := s.records(slices.Collect(maps.Keys(records)))
+		stored := map[string]*record{}
+		if migrate && s.format < Format && err == nil {
+			stored, err = s.migrate()
+		}
+		if err == nil {
+			err = s.putBlocks(blocks)
+		}
+		if err == nil {
+			err = s.sweep(objectsOf(replaced), live)
+		}
 		if err != nil {
 			return err
 		}
-		if err := s.sweep(objectsOf(replaced), live); err != nil {
-			return err
-		}
+		maps.Copy(stored, records)
 		s.root.Generation, s.root.NextObject = s.root.Generation+1, w.nextObject
-		return cmp.Or(edit(s), s.layout.put(records))
+		return cmp.Or(edit(s), s.layout.store(stored))
 	})
 }
 
@@ -80,13 +88,8 @@ func (w *Writer) startBatch() {
 	w.batch++
 }
 
-// flush puts the queue in the file, if it holds atLeast bytes.
-func (w *Writer) flush(ctx context.Context, atLeast int) error {
-	return w.write(ctx, atLeast, false, func(*session) error { return nil })
-}
-
-// write is a flush that does more in the same transaction. With migrate, it first gives the file the current format.
-func (w *Writer) write(ctx context.Context, atLeast int, migrate bool, more step) error {
+// write hands the queue to a transaction, if it holds atLeast bytes.
+func (w *Writer) write(ctx context.Context, atLeast int, put func(*session, []Block) error) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	w.mu.Lock()
@@ -102,43 +105,30 @@ func (w *Writer) write(ctx context.Context, atLeast int, migrate bool, more step
 	slices.SortFunc(blocks, func(a, b Block) int {
 		return cmp.Or(cmp.Compare(a.object, b.object), cmp.Compare(a.seq, b.seq))
 	})
-	w.broken = w.update(ctx, func(s *session) (err error) {
-		if migrate && s.format < Format {
-			err = s.migrate()
+	w.broken = w.update(ctx, func(s *session) error {
+		if !w.swept { // a job that died may have left objects with the ids that come next
+			if err := s.sweep(idSet{}, nil); err != nil {
+				return err
+			}
 		}
-		if !w.swept && err == nil { // a job that died may have left objects with the ids that come next
-			err = s.sweep(idSet{}, nil)
-		}
-		if err == nil {
-			err = s.putBlocks(blocks)
-		}
-		if err != nil {
-			return err
-		}
-		return more(s)
+		return put(s, blocks)
 	})
 	w.swept = w.swept || w.broken == nil
 	return w.broken
 }
 
-func (s *session) putBlocks(blocks []Block) error {
+func (s *session) putBlocks(blocks []Block) (err error) {
 	var bucket *bolt.Bucket
-	for i, block := range blocks {
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		block := blocks[i]
 		if i == 0 || block.object != blocks[i-1].object {
-			parent, err := s.bucket(s.bucketOf(block.object))
-			if err != nil {
-				return err
-			}
-			if bucket, err = parent.CreateBucketIfNotExists(numberKey(block.object)); err != nil {
-				return err
-			}
-			bucket.FillPercent = 1
+			bucket, err = s.edit(s.placeOf(block.object))
 		}
-		if err := bucket.Put(blockKey(block.object, block.seq), block.data); err != nil {
-			return err
+		if err == nil {
+			err = bucket.Put(blockKey(block.object, block.seq), block.data)
 		}
 	}
-	return nil
+	return err
 }
 
 // sweep deletes the objects that are not live, among the suspects and those that no commit has listed yet.
@@ -154,7 +144,7 @@ func (s *session) sweep(suspects, live idSet) error {
 	}
 	maps.DeleteFunc(suspects, func(id uint64, _ bool) bool { return live[id] })
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(suspects))) {
-		if err := s.deleteChild(s.bucketOf(id), numberKey(id)); err != nil {
+		if err := s.remove(s.placeOf(id)); err != nil {
 			return err
 		}
 	}
@@ -163,7 +153,7 @@ func (s *session) sweep(suspects, live idSet) error {
 
 // objectsFrom lists a bucket's objects from an id on.
 func (s *session) objectsFrom(name string, first uint64) (ids []uint64, err error) {
-	bucket, err := s.bucket(name)
+	bucket, err := s.edit(place{bucket: name})
 	if err != nil {
 		return nil, err
 	}

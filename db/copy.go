@@ -40,7 +40,7 @@ func blank(path string, format int) error {
 	err = handle.Update(func(tx *bolt.Tx) error {
 		s, err := newSession(tx, file)
 		s.root = root{NextObject: 1, FirstEntry: 1, NextEntry: 1}
-		return cmp.Or(err, s.setFormat(format), s.layout.put(nil))
+		return cmp.Or(err, s.setFormat(format), s.layout.store(nil))
 	})
 	return errors.Join(err, handle.Close())
 }
@@ -55,7 +55,10 @@ type contents struct {
 
 func (s *Store) contents(ctx context.Context) (c contents, err error) {
 	err = s.view(ctx, func(s *session) (err error) {
-		c = contents{format: s.format, root: s.root, entries: s.log(0, math.MaxInt)}
+		c.format, c.root = s.format, s.root
+		if c.entries, err = s.log(0, math.MaxInt); err != nil {
+			return err
+		}
 		slices.Reverse(c.entries)
 		c.records, err = s.allRecords()
 		return err

@@ -1,13 +1,9 @@
 package db
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/fxamacker/cbor/v2"
-	bolt "go.etcd.io/bbolt"
 )
 
 func layoutOf(s *session, format int) layout {
@@ -42,62 +38,54 @@ const format2Records, format2Objects = "records", "objects"
 func (*format2) buckets() []string       { return []string{format2Records, format2Objects} }
 func (*format2) objectBuckets() []string { return []string{format2Objects} }
 
-func (f *format2) home(bucket string) home {
-	return func(int) (*bolt.Bucket, error) { return f.bucket(bucket) }
-}
+// together puts both copies in one bucket.
+func together(bucket string) [copies]place { return [copies]place{{bucket: bucket}, {bucket: bucket}} }
 
 func (f *format2) readRoot() (root, error) {
 	var r format2Root
-	body, err := f.getCopied(f.home(metaBucket), rootName, 0)
-	if err == nil && cbor.Unmarshal(body, &r) != nil {
-		err = lostf("the root cannot be decoded")
-	}
+	err := f.getCBOR(together(metaBucket), rootName, 0, &r)
 	maps.Copy(f.listed, r.Records)
 	return root{r.Generation, r.NextObject, r.FirstEntry, r.NextEntry, [shelfCount]uint64{}}, err
 }
 
 func (f *format2) names() ([]string, error) { return slices.Collect(maps.Keys(f.listed)), nil }
 
-func (f *format2) record(name string) (record, error) {
-	listing, ok := f.listed[name]
-	if !ok {
-		return record{}, nil
+func (f *format2) record(name string) (r record, err error) {
+	if listing, ok := f.listed[name]; ok {
+		r.Objects = listing.Objects
+		r.Body, err = f.getCopied(together(format2Records), name, listing.Generation)
 	}
-	body, err := f.getCopied(f.home(format2Records), name, listing.Generation)
-	return record{Objects: listing.Objects, Body: bytes.Clone(body)}, err
+	return r, err
 }
 
-func (f *format2) put(records map[string]*record) error {
+func (f *format2) store(records map[string]*record) (err error) {
 	r := f.root
 	for name, stored := range records {
 		f.listed[name] = format2Listing{r.Generation, stored.Objects}
-		if err := putCopied(f.home(format2Records), name, r.Generation, stored.Body); err != nil {
-			return err
-		}
+		err = cmp.Or(err, f.putCopied(together(format2Records), name, r.Generation, stored.Body))
 	}
-	body, err := cbor.Marshal(format2Root{r.Generation, r.NextObject, r.FirstEntry, r.NextEntry, f.listed})
-	return cmp.Or(err, putCopied(f.home(metaBucket), rootName, 0, body))
+	next := format2Root{r.Generation, r.NextObject, r.FirstEntry, r.NextEntry, f.listed}
+	return cmp.Or(err, f.putCBOR(together(metaBucket), rootName, 0, next))
 }
 
-// migrate gives a store the current layout. It must come before the transaction's other changes, since bbolt loses
-// the changes to a bucket that is then moved. No block is copied.
-func (s *session) migrate() error {
+// migrate gives a store the current layout, and returns the records that must now be stored in it. No block is copied.
+// It must come before the transaction puts any block, since bbolt loses the changes to a bucket that is then moved.
+func (s *session) migrate() (map[string]*record, error) {
 	records, err := s.allRecords()
+	if err == nil {
+		err = s.setFormat(Format)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := cmp.Or(s.setFormat(Format), s.tx.DeleteBucket([]byte(format2Records))); err != nil {
-		return err
-	}
-	for n := range copies {
-		err = cmp.Or(err, s.tx.Bucket([]byte(metaBucket)).Delete(copyKey(rootName, n)))
-	}
-	ids, listErr := s.objectsFrom(format2Objects, 0)
+	ids, err := s.objectsFrom(format2Objects, 0)
 	for _, id := range ids {
-		if to := s.bucketOf(id); to != format2Objects && err == nil {
-			err = s.tx.Bucket([]byte(format2Objects)).MoveBucket(numberKey(id), s.tx.Bucket([]byte(to)))
+		if to := s.placeOf(id).bucket; to != format2Objects && err == nil {
+			err = s.edited[format2Objects].MoveBucket(numberKey(id), s.edited[to])
 		}
 	}
-	s.root.Generation++
-	return cmp.Or(err, listErr, s.layout.put(records))
+	for n := range copies {
+		err = cmp.Or(err, s.edited[metaBucket].Delete(copyKey(rootName, n)))
+	}
+	return records, cmp.Or(err, s.tx.DeleteBucket([]byte(format2Records)))
 }

@@ -15,31 +15,26 @@ type Entry struct {
 
 // Log returns up to limit entries that come before the given one, newest first. Zero stands for the end of the log.
 func (s *Store) Log(ctx context.Context, before uint64, limit int) (entries []Entry, err error) {
-	err = s.view(ctx, func(s *session) error {
-		entries = s.log(before, limit)
-		return nil
+	err = s.view(ctx, func(s *session) (err error) {
+		entries, err = s.log(before, limit)
+		return err
 	})
 	return entries, err
 }
 
-func (s *session) log(before uint64, limit int) (entries []Entry) {
-	bucket, err := s.bucket(logBucket)
+func (s *session) log(before uint64, limit int) (entries []Entry, err error) {
 	last := min(cmp.Or(before, math.MaxUint64), s.root.NextEntry) - 1
-	for seq := last; seq >= s.root.FirstEntry && len(entries) < limit; seq-- {
-		entry := Entry{Seq: seq}
-		if err == nil {
-			if body, ok := s.getSealed(bucket, numberKey(seq), 0); ok {
-				entry.Body = append([]byte{}, body...)
-			}
-		}
-		entries = append(entries, entry)
+	for seq := last; seq >= s.root.FirstEntry && len(entries) < limit && err == nil; seq-- {
+		var value []byte
+		value, err = s.get(place{bucket: logBucket}, numberKey(seq))
+		entries = append(entries, Entry{seq, unseal(numberKey(seq), 0, value)})
 	}
-	return entries
+	return entries, err
 }
 
 // putEntries drops the entries before trimTo, stores some, and moves the root's bounds to match.
 func (s *session) putEntries(entries []Entry, trimTo uint64) error {
-	bucket, err := s.bucket(logBucket)
+	bucket, err := s.edit(place{bucket: logBucket})
 	for r := &s.root; r.FirstEntry < min(trimTo, r.NextEntry) && err == nil; r.FirstEntry++ {
 		err = bucket.Delete(numberKey(r.FirstEntry))
 	}

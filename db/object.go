@@ -1,7 +1,6 @@
 package db
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -122,10 +121,7 @@ func (s *Store) locate(ctx context.Context, expected guard, keys Keys, objects [
 			return err
 		}
 		for _, object := range objects {
-			if err := survive(func() (err error) {
-				reader.blocks[object.ID], err = session.locate(object.ID, keys)
-				return err
-			}); err != nil {
+			if reader.blocks[object.ID], err = session.locate(object.ID, keys); err != nil {
 				reader.failures[object.ID] = err
 			}
 		}
@@ -135,43 +131,36 @@ func (s *Store) locate(ctx context.Context, expected guard, keys Keys, objects [
 	return reader, err
 }
 
-// bucketOf names the top-level bucket that holds an object.
-func (s *session) bucketOf(id uint64) string {
+func (s *session) placeOf(object uint64) place {
 	buckets := s.layout.objectBuckets()
-	return buckets[id%uint64(len(buckets))]
+	return place{buckets[object%uint64(len(buckets))], numberKey(object)}
 }
 
 func (s *session) locate(id uint64, keys Keys) ([]Block, error) {
 	if id == 0 {
 		return nil, nil
 	}
-	bucket, err := s.childOf(s.bucketOf(id), numberKey(id))
+	bucket, err := s.find(s.placeOf(id))
 	if err != nil {
 		return nil, err
 	}
-	// An inline bucket shares its page with other objects and moves when they change, so its blocks are copied.
-	isInline, tree, indexKey := bucket.Root() == 0, s.pages.Tree(uint64(bucket.Root())), blockKey(id, indexSeq)
-	var sealed []byte
-	if isInline {
-		sealed = bucket.Get(indexKey)
-	} else if sealed, err = tree.Value(indexKey); err != nil {
-		return nil, err
-	}
-	index, ok := unseal(indexKey, 0, sealed)
-	if !ok {
-		return nil, pages.Damagef("the index of object %d fails its checksum", id)
+	sealed, err := bucket.Value(blockKey(id, indexSeq))
+	index := unseal(blockKey(id, indexSeq), 0, sealed)
+	if index == nil {
+		return nil, cmp.Or(err, pages.Damagef("the index of object %d fails its checksum", id))
 	}
 	blocks := decodeIndex(id, index, keys)
 	for i := range blocks {
 		block, size := &blocks[i], int64(0)
-		if key := blockKey(id, block.seq); isInline {
-			block.data = bytes.Clone(bucket.Get(key))
+		// An inline bucket shares its page with other objects and moves when they change, so its blocks are kept.
+		if key := blockKey(id, block.seq); bucket.IsInline() {
+			block.data, err = bucket.Value(key)
 			size = int64(len(block.data))
-		} else if block.offset, size, err = tree.Find(key); err != nil {
-			return nil, err
+		} else {
+			block.offset, size, err = bucket.Find(key)
 		}
 		if size != int64(block.Size) {
-			return nil, pages.Damagef("block %d of object %d is missing", block.seq, id)
+			return nil, cmp.Or(err, pages.Damagef("block %d of object %d is missing", block.seq, id))
 		}
 	}
 	return blocks, nil

@@ -28,8 +28,10 @@ type session struct {
 	tx    *bolt.Tx
 	file  os.FileInfo
 	pages pages.File
-	// checked holds the top-level buckets that are known to be safe to search.
-	checked map[string]*bolt.Bucket
+	top   *pages.Bucket
+	// found and edited hold the top-level buckets that are open.
+	found  map[string]*pages.Bucket
+	edited map[string]*bolt.Bucket
 	// free is the list of free pages, once it is known to be sound.
 	free pages.Freelist
 
@@ -96,7 +98,10 @@ func newSession(tx *bolt.Tx, file *os.File) (*session, error) {
 	if err == nil && info.Size() < tx.Size() {
 		err = lostf("the file is cut short: it has %d bytes of %d", info.Size(), tx.Size())
 	}
-	return &session{tx: tx, file: info, pages: pagesOf(tx, file), checked: map[string]*bolt.Bucket{}}, err
+	s := &session{tx: tx, file: info, pages: pagesOf(tx, file)}
+	s.top = s.pages.Bucket(uint64(tx.Cursor().Bucket().Root()))
+	s.found, s.edited = map[string]*pages.Bucket{}, map[string]*bolt.Bucket{}
+	return s, err
 }
 
 // survive turns the panics and memory faults that bbolt meets in a damaged file into errors.
@@ -149,50 +154,58 @@ func (s *Store) openBolt(ctx context.Context, writable bool) (handle *bolt.DB, f
 	return handle, file, err
 }
 
-// bucket opens a top-level bucket once its pages are known to be safe to search.
-func (s *session) bucket(name string) (_ *bolt.Bucket, err error) {
-	if s.checked[name] == nil {
-		s.checked[name], err = s.child(s.tx.Cursor().Bucket(), []byte(name))
-	}
-	return s.checked[name], err
+// place is the path to a bucket: a top-level one and, unless key is nil, one within that.
+type place struct {
+	bucket string
+	key    []byte
 }
 
-// child opens a bucket within another.
-func (s *session) child(parent *bolt.Bucket, key []byte) (bucket *bolt.Bucket, err error) {
-	err = survive(func() error {
-		if bucket = parent.Bucket(key); bucket == nil {
-			return pages.Damagef("one of its buckets is missing")
+// find opens a bucket for reading, as of the last commit.
+func (s *session) find(at place) (_ *pages.Bucket, err error) {
+	if s.found[at.bucket] == nil {
+		s.found[at.bucket], err = s.top.Child([]byte(at.bucket))
+	}
+	if err != nil || at.key == nil {
+		return s.found[at.bucket], err
+	}
+	return s.found[at.bucket].Child(at.key)
+}
+
+// edit opens or makes a bucket for writing, once it has checked the pages that bbolt would trust.
+func (s *session) edit(at place) (bucket *bolt.Bucket, err error) {
+	parent, key := s.tx.Cursor().Bucket(), []byte(at.bucket)
+	if at.key != nil {
+		if parent, err = s.edit(place{bucket: at.bucket}); err != nil {
+			return nil, err
 		}
-		// Keys mostly grow, so full pages are seldom split again.
-		bucket.FillPercent = 1
-		if bucket.Root() == 0 {
-			return s.pages.CheckInline(uint64(parent.Root()), key)
-		}
-		return s.pages.CheckBranches(uint64(bucket.Root()))
-	})
-	if err != nil {
+		key = at.key
+	} else if bucket := s.edited[at.bucket]; bucket != nil {
+		return bucket, nil
+	}
+	if _, err := s.find(at); err != nil && !errors.Is(err, pages.ErrNoBucket) {
 		return nil, err
 	}
-	return bucket, nil
-}
-
-// childOf opens a bucket within a top-level one.
-func (s *session) childOf(parent string, key []byte) (*bolt.Bucket, error) {
-	bucket, err := s.bucket(parent)
-	if err != nil {
-		return nil, err
+	if bucket, err = parent.CreateBucketIfNotExists(key); err != nil {
+		return nil, pages.Damagef("a bucket cannot be opened (%v)", err)
 	}
-	return s.child(bucket, key)
+	// Keys mostly grow, so full pages are seldom split again.
+	if bucket.FillPercent = 1; bucket.Root() != 0 {
+		err = s.pages.CheckBranches(uint64(bucket.Root()))
+	}
+	if at.key == nil && err == nil {
+		s.edited[at.bucket] = bucket
+	}
+	return bucket, err
 }
 
-// deleteChild checks a bucket's pages first, since bbolt frees whatever they point at.
-func (s *session) deleteChild(parent string, key []byte) error {
-	bucket, err := s.childOf(parent, key)
+// remove deletes a bucket within a top-level one. It checks its pages first, as bbolt frees whatever they point at.
+func (s *session) remove(at place) error {
+	bucket, err := s.edit(at)
 	if err == nil {
 		err = s.pages.CheckTree(uint64(bucket.Root()), nil, pages.Set{})
 	}
 	if err != nil {
 		return err
 	}
-	return s.checked[parent].DeleteBucket(key)
+	return s.edited[at.bucket].DeleteBucket(at.key)
 }

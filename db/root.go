@@ -3,12 +3,13 @@ package db
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/fxamacker/cbor/v2"
 	"github.com/zeebo/xxh3"
-	bolt "go.etcd.io/bbolt"
 )
 
 const (
@@ -44,13 +45,12 @@ type layout interface {
 	names() ([]string, error)
 	// record returns the zero record if there is none.
 	record(name string) (record, error)
-	// put stores the session's root, and some records of its generation. A nil record is deleted.
-	put(records map[string]*record) error
+	// store writes the session's root, and some records of its generation. A nil record is deleted.
+	store(records map[string]*record) error
 }
 
 // record is a [Record] as it is stored.
 type record struct {
-	_ struct{} `cbor:",toarray"`
 	// Objects holds the ascending ids as varint differences. Only writers unpack it.
 	Objects []byte
 	Body    []byte
@@ -89,45 +89,54 @@ func objectsOf(records map[string]*record) idSet {
 	return ids
 }
 
+func checksum(key []byte, generation uint64, body []byte) uint64 {
+	return xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
+}
+
 // seal prefixes a value with a checksum that also covers its key and its generation.
 func seal(key []byte, generation uint64, body []byte) []byte {
-	sum := xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
-	return append(binary.LittleEndian.AppendUint64(make([]byte, 0, sealSize+len(body)), sum), body...)
+	return slices.Concat(binary.LittleEndian.AppendUint64(nil, checksum(key, generation, body)), body)
 }
 
-func unseal(key []byte, generation uint64, value []byte) (body []byte, ok bool) {
-	if len(value) < sealSize {
-		return nil, false
-	}
-	body = value[sealSize:]
-	return body, binary.LittleEndian.Uint64(value) == xxh3.HashSeed(body, xxh3.HashSeed(key, generation))
-}
-
-// getSealed reads a sealed value. The result is valid for as long as the session.
-func (s *session) getSealed(bucket *bolt.Bucket, key []byte, generation uint64) (body []byte, ok bool) {
-	_ = survive(func() error {
-		if value := bucket.Get(key); int64(len(value)) <= s.pages.Size {
-			body, ok = unseal(key, generation, value)
-		}
+// unseal returns nil unless the value is whole.
+func unseal(key []byte, generation uint64, value []byte) []byte {
+	if len(value) < sealSize || binary.LittleEndian.Uint64(value) != checksum(key, generation, value[sealSize:]) {
 		return nil
-	})
-	return body, ok
+	}
+	return value[sealSize:]
 }
 
-// home opens the bucket that holds copy n of a value.
-type home func(n int) (*bolt.Bucket, error)
+// get returns nil for a value that is missing or out of reach.
+func (s *session) get(at place, key []byte) (value []byte, err error) {
+	bucket, err := s.find(at)
+	if err == nil {
+		value, err = bucket.Value(key)
+	}
+	if errors.Is(err, ErrDamaged) {
+		return nil, nil
+	}
+	return value, err
+}
+
+func (s *session) put(at place, key, value []byte) error {
+	bucket, err := s.edit(at)
+	if err != nil {
+		return err
+	}
+	return bucket.Put(key, value)
+}
 
 func copyKey(name string, n int) []byte { return fmt.Appendf(nil, "%d/%s", n, name) }
 
-// getCopied returns the first whole copy of a value. The result is valid for as long as the session.
-func (s *session) getCopied(in home, name string, generation uint64) (whole []byte, err error) {
+// getCopied returns a whole copy of a value.
+func (s *session) getCopied(places [copies]place, name string, generation uint64) (whole []byte, err error) {
 	for n := 0; n < copies && (whole == nil || s.onBadCopy != nil); n++ {
-		var body []byte
-		var ok bool
-		if bucket, err := in(n); err == nil {
-			body, ok = s.getSealed(bucket, copyKey(name, n), generation)
+		key := copyKey(name, n)
+		value, err := s.get(places[n], key)
+		if err != nil {
+			return nil, err
 		}
-		if ok {
+		if body := unseal(key, generation, value); body != nil {
 			whole = body
 		} else if s.onBadCopy != nil {
 			s.onBadCopy(name, n)
@@ -139,36 +148,41 @@ func (s *session) getCopied(in home, name string, generation uint64) (whole []by
 	return whole, nil
 }
 
-func putCopied(in home, name string, generation uint64, body []byte) error {
-	for n := range copies {
-		bucket, err := in(n)
-		if key := copyKey(name, n); err == nil {
-			err = bucket.Put(key, seal(key, generation, body))
-		}
-		if err != nil {
-			return err
-		}
+func (s *session) putCopied(places [copies]place, name string, generation uint64, body []byte) (err error) {
+	for n := 0; n < copies && err == nil; n++ {
+		key := copyKey(name, n)
+		err = s.put(places[n], key, seal(key, generation, body))
 	}
-	return nil
+	return err
+}
+
+func (s *session) getCBOR(places [copies]place, name string, generation uint64, value any) error {
+	body, err := s.getCopied(places, name, generation)
+	if err == nil && cbor.Unmarshal(body, value) != nil {
+		return lostf("%s cannot be decoded", name)
+	}
+	return err
+}
+
+func (s *session) putCBOR(places [copies]place, name string, generation uint64, value any) error {
+	body, err := cbor.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.putCopied(places, name, generation, body)
 }
 
 // readRoot finds the file's format, and with it the layout and the root.
 func (s *session) readRoot() error {
-	err := s.pages.CheckBranches(uint64(s.tx.Cursor().Bucket().Root()))
-	if err != nil {
-		return err
-	}
-	meta, err := s.bucket(metaBucket)
-	if err != nil {
-		return lostf("the file is not a store, or its top page is lost")
-	}
-	stated := meta.Get([]byte(formatKey))
+	stated, err := s.get(place{bucket: metaBucket}, []byte(formatKey))
 	format, _ := strconv.Atoi(string(stated[:min(len(stated), 9)]))
-	if format > Format {
+	switch {
+	case err != nil:
+		return err
+	case format > Format:
 		return fmt.Errorf("%w: it has format %d, and this release reads up to format %d", ErrNewer, format, Format)
-	}
-	if format < 1 {
-		return lostf("the file states no format")
+	case format < 1:
+		return lostf("the file is not a store, or its top page is lost")
 	}
 	s.format, s.layout = format, layoutOf(s, format)
 	s.root, err = s.layout.readRoot()
@@ -178,12 +192,12 @@ func (s *session) readRoot() error {
 // setFormat states a format in the file, and makes its buckets.
 func (s *session) setFormat(format int) error {
 	s.format, s.layout = format, layoutOf(s, format)
-	for _, name := range append(s.layout.buckets(), metaBucket, logBucket) {
-		if _, err := s.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+	for _, name := range append(s.layout.buckets(), logBucket) {
+		if _, err := s.edit(place{bucket: name}); err != nil {
 			return err
 		}
 	}
-	return s.tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(format)))
+	return s.put(place{bucket: metaBucket}, []byte(formatKey), []byte(strconv.Itoa(format)))
 }
 
 // records reads some records. One that does not exist is empty.

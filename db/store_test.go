@@ -104,9 +104,7 @@ func storedObjects(t *testing.T, s *Store) (count int) {
 	t.Helper()
 	check(t, s.view(t.Context(), func(s *session) error {
 		for _, bucket := range s.layout.objectBuckets() {
-			ids, err := s.objectsFrom(bucket, 0)
-			check(t, err)
-			count += len(ids)
+			check(t, s.tx.Bucket([]byte(bucket)).ForEachBucket(func([]byte) error { count++; return nil }))
 		}
 		return nil
 	}))

@@ -132,7 +132,7 @@ func (b *Builder) Add(ctx context.Context, keys Keys, data []byte) error {
 	full := w.queued >= batchBytes && !w.draft
 	w.mu.Unlock()
 	if full {
-		return w.flush(ctx, batchBytes)
+		return w.write(ctx, batchBytes, (*session).putBlocks)
 	}
 	return ctx.Err()
 }
@@ -189,7 +189,7 @@ func (w *Writer) Open(ctx context.Context, keys Keys, objects ...Object) (*Reade
 	}
 	w.mu.Unlock()
 	if anyUncommitted {
-		if err := w.flush(ctx, worthWriting); err != nil {
+		if err := w.write(ctx, worthWriting, (*session).putBlocks); err != nil {
 			return nil, err
 		}
 	}

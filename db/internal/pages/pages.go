@@ -1,4 +1,4 @@
-// Package pages checks bbolt's pages before bbolt follows them. It is all that knows their layout.
+// Package pages reads bbolt's pages, and checks them before bbolt follows them. It is all that knows their layout.
 //
 // bbolt trusts its pages. One flipped bit can send its search round in a circle, which overflows the stack
 // beyond recovery, or make it free a page that is in use.
@@ -122,37 +122,34 @@ func (p page) value(i int) []byte {
 	if start+keySize+valueSize > int64(len(p.head)) {
 		return nil
 	}
-	return p.head[start+keySize:][:valueSize]
+	return p.head[start+keySize:][:valueSize:valueSize]
 }
 
-// CheckBranches makes sure that a search of the tree ends. It reads one leaf only. It passes over a page that is no
-// node, since bbolt stops at that, and the keys under other pages can still be found.
+// CheckBranches makes sure that bbolt's search of the tree ends. It reads one leaf only.
 func (f File) CheckBranches(root uint64) error {
 	branches := Set{}
-	for level := []uint64{root}; len(level) > 0; {
+	for level := []uint64{root}; ; {
 		var below []uint64
-		for _, id := range level {
+		for i, id := range level {
 			p, err := f.read(id)
-			switch {
-			case errors.Is(err, ErrDamaged) || err == nil && !p.isNode():
-				continue
-			case err != nil || p.kind == leafPage && len(below) == 0:
+			if err != nil || i == 0 && p.kind == leafPage && !slices.ContainsFunc(level, branches.has) {
 				return err
 			}
-			for i := 0; i < p.count && p.kind == branchPage; i++ {
+			if p.kind != branchPage || !p.isNode() || branches[id] {
+				return Damagef("page %d is not a branch, or is below itself", id)
+			}
+			for i := range p.count {
 				branches[id], below = true, append(below, p.child(i))
 			}
 		}
-		if i := slices.IndexFunc(below, func(id uint64) bool { return branches[id] }); i >= 0 {
-			return Damagef("page %d is below itself in its tree", below[i])
-		}
 		level = below
 	}
-	return nil
 }
 
 // Set is the pages that are accounted for.
 type Set map[uint64]bool
+
+func (used Set) has(id uint64) bool { return used[id] }
 
 func (used Set) claim(p page) error {
 	for id := p.id; id <= p.id+p.overflow; id++ {
