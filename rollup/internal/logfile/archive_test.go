@@ -99,3 +99,9 @@ func TestATableInAZipIsRefused(t *testing.T) {
 	}
 	wantRows(t, piped(zipped("metadata/a.csv", sample)), Options{}, sampleWant...)
 }
+
+func TestAnObjectThatItsServerUnpacksIsLimitedByItsListedSize(t *testing.T) {
+	file := followedBy(header, endless("\n"))
+	file.Remote, file.Size = true, 1000
+	wantRefusal(t, file, Options{}, "expands to over the limit")
+}

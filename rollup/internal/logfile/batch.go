@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/model"
@@ -16,6 +17,8 @@ const (
 	batchSize          = 256
 	keptFilteredValues = 8
 )
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // cells are the values of one record that matter, as text.
 type cells struct {
@@ -49,11 +52,13 @@ type batch struct {
 }
 
 func newBatch(r *reading, worker int) *batch {
-	return &batch{
+	b := batches.Get().(*batch)
+	*b = batch{
 		reading: r, worker: worker, ids: NewIDs(r.opts.Nulls), days: r.dayClock(), hours: r.clock(),
 		whereCells: make([][]byte, len(r.layout.where)), pickedCells: make([][]byte, len(r.layout.picked)),
 		counts: map[model.Day]*DayCounts{},
 	}
+	return b
 }
 
 // add counts a record, or says why it is bad and changes nothing. The batch must not be full.

@@ -54,6 +54,7 @@ func (w *workerPool) work(worker int) {
 	err := guarded(func() error {
 		p, out := w.newParser(), newBatch(w.reading, worker)
 		defer p.release()
+		defer batches.Put(out)
 		defer w.addCounts(out)
 		for {
 			if err := w.take(p); err == io.EOF {
