@@ -84,12 +84,11 @@ func (s *session) checkPages() error {
 		return err
 	}
 	for _, name := range append(s.layout.buckets(), metaBucket, logBucket) {
-		_, err := s.find(place{bucket: name})
-		var bucket *bolt.Bucket
-		if err == nil {
-			bucket = s.tx.Bucket([]byte(name))
-			err = claim(bucket)
+		if _, err := s.find(place{bucket: name}); err != nil {
+			return err
 		}
+		bucket := s.tx.Bucket([]byte(name))
+		err := claim(bucket)
 		if err == nil {
 			err = bucket.ForEachBucket(func(key []byte) error { return claim(bucket.Bucket(key)) })
 		}

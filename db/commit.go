@@ -51,10 +51,11 @@ func (w *Writer) Commit(ctx context.Context, change Change) error {
 }
 
 // commit stores some records, of which a nil one is deleted, and the root as edit leaves it.
+// With migrate, it also gives the file the current format.
 func (w *Writer) commit(ctx context.Context, records map[string]*record, migrate bool, edit step) error {
 	live := objectsOf(records)
 	w.queue = slices.DeleteFunc(w.queue, func(b Block) bool { return !live[b.object] })
-	return w.write(ctx, 0, func(s *session, blocks []Block) error {
+	err := w.write(ctx, 0, func(s *session, blocks []Block) error {
 		replaced, err := s.records(slices.Collect(maps.Keys(records)))
 		stored := map[string]*record{}
 		if migrate && s.format < Format && err == nil {
@@ -73,6 +74,10 @@ func (w *Writer) commit(ctx context.Context, records map[string]*record, migrate
 		s.root.Generation, s.root.NextObject = s.root.Generation+1, w.nextObject
 		return cmp.Or(edit(s), s.layout.store(stored))
 	})
+	if err == nil {
+		w.root = w.guard[0].root
+	}
+	return err
 }
 
 // Abandon forgets every object since the last commit. After a failed write, nothing else succeeds until it is called.

@@ -96,7 +96,8 @@ func (s *Store) copyTo(ctx context.Context, path string, mended []Record, draft 
 	}
 	target.nextObject = max(c.root.NextObject, draft.nextObject)
 	err = target.commit(ctx, c.records, c.format == Format, func(s *session) error {
-		s.root.Generation, s.root.FirstEntry, s.root.NextEntry = c.root.Generation+1, c.root.FirstEntry, c.root.NextEntry
+		s.root.Generation = c.root.Generation + 1
+		s.root.FirstEntry, s.root.NextEntry = c.root.FirstEntry, c.root.NextEntry
 		return s.putEntries(c.entries, 0)
 	})
 	if err != nil {

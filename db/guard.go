@@ -50,7 +50,6 @@ func (w *Writer) update(ctx context.Context, write step) error {
 		return err
 	}
 	w.guard = w.guard[len(w.guard)-1:]
-	w.root = w.guard[0].root
 	return w.store.failpoint()
 }
 

@@ -60,7 +60,8 @@ func TestOfTwoWritersWithoutALockFileOneStops(t *testing.T) {
 	second := lock(t, s)
 	keep(t, second, steady, build(t, second, 3, 100))
 	first.Abandon()
-	if err := first.Commit(t.Context(), Change{Records: []Record{{"r", nil, []Object{unfinished}}}}); !errors.Is(err, ErrReplaced) {
+	change := Change{Records: []Record{{"r", nil, []Object{unfinished}}}}
+	if err := first.Commit(t.Context(), change); !errors.Is(err, ErrReplaced) {
 		t.Errorf("the first writer got %v", err)
 	}
 	wantBlocks(t, s, 5)

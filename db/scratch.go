@@ -91,7 +91,7 @@ func removeThrough(pointer, suffix string) error {
 		err = os.Remove(string(scratch))
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("a killed backup left a copy of the store (%v); delete it, and %s, which names it", err, pointer)
+		return fmt.Errorf("a killed backup left a copy of the store (%v); delete the file named in %s", err, pointer)
 	}
 	_ = os.Remove(pointer)
 	return nil

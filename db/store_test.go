@@ -56,7 +56,8 @@ func keep(t testing.TB, w *Writer, objects ...Object) {
 	t.Helper()
 	body, err := cbor.Marshal(objects)
 	check(t, err)
-	check(t, w.Commit(t.Context(), Change{Records: []Record{{"r", body, objects}}, Entries: []Entry{{w.NextEntry(), []byte("entry")}}}))
+	entries := []Entry{{w.NextEntry(), []byte("entry")}}
+	check(t, w.Commit(t.Context(), Change{Records: []Record{{"r", body, objects}}, Entries: entries}))
 }
 
 var errWrongBytes = errors.New("wrong bytes passed their checksum")
@@ -197,7 +198,8 @@ func TestAFailedWriteCannotBeCommittedWithHoles(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	s.Failpoint = nil
-	if err := w.Commit(t.Context(), Change{Records: []Record{{"r", nil, []Object{b.Finish()}}}}); !errors.Is(err, failure) {
+	change := Change{Records: []Record{{"r", nil, []Object{b.Finish()}}}}
+	if err := w.Commit(t.Context(), change); !errors.Is(err, failure) {
 		t.Fatalf("an object with a hole was committed: %v", err)
 	}
 	w.Abandon()
@@ -212,7 +214,8 @@ func TestADraftStoresNothing(t *testing.T) {
 	keep(t, w, object)
 	reader, err := w.Open(t.Context(), AllKeys, object)
 	check(t, err)
-	if data, err := reader.Read(reader.Blocks(object)[69], nil); err != nil || !bytes.Equal(data, content(70, 100_000)) {
+	data, err := reader.Read(reader.Blocks(object)[69], nil)
+	if err != nil || !bytes.Equal(data, content(70, 100_000)) {
 		t.Errorf("the draft cannot read its own block: %v", err)
 	}
 	if files, _ := os.ReadDir(filepath.Dir(s.Path)); len(files) > 0 {
@@ -345,11 +348,14 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 		content []byte
 		want    error
 	}{
-		"empty":         {nil, ErrDamaged},
-		"text":          {bytes.Repeat([]byte("not a store"), 999), ErrDamaged},
-		"one page":      {whole[:4096], ErrDamaged},
-		"cut short":     {whole[:len(whole)/2], ErrDamaged},
-		"another bbolt": {edited(nil, func(tx *bolt.Tx) error { _, err := tx.CreateBucket([]byte("x")); return err }), ErrDamaged},
+		"empty":     {nil, ErrDamaged},
+		"text":      {bytes.Repeat([]byte("not a store"), 999), ErrDamaged},
+		"one page":  {whole[:4096], ErrDamaged},
+		"cut short": {whole[:len(whole)/2], ErrDamaged},
+		"another bbolt": {edited(nil, func(tx *bolt.Tx) error {
+			_, err := tx.CreateBucket([]byte("x"))
+			return err
+		}), ErrDamaged},
 		"newer": {edited(whole, func(tx *bolt.Tx) error {
 			return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(Format+1)))
 		}), ErrNewer},
@@ -360,7 +366,8 @@ func TestFilesThatAreNoStoreAreRefusedUntouched(t *testing.T) {
 		_, lockErr := s.Lock(t.Context(), true, nil)
 		after, _ := os.ReadFile(s.Path)
 		files, _ := os.ReadDir(filepath.Dir(s.Path))
-		if !errors.Is(readErr, c.want) || !errors.Is(lockErr, c.want) || !bytes.Equal(after, c.content) || len(files) != 1 {
+		untouched := bytes.Equal(after, c.content) && len(files) == 1
+		if !errors.Is(readErr, c.want) || !errors.Is(lockErr, c.want) || !untouched {
 			t.Errorf("%s: got %v and %v, and %d files", name, readErr, lockErr, len(files))
 		}
 	}

@@ -100,7 +100,8 @@ func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) 
 }
 
 func exportLines(path string, done rollup.Exported) []string {
-	lines := []string{fmt.Sprintf("%s: %s written, %d unchanged", path, english.Plural(len(done.Written), "day", ""), len(done.Unchanged))}
+	written := english.Plural(len(done.Written), "day", "")
+	lines := []string{fmt.Sprintf("%s: %s written, %d unchanged", path, written, len(done.Unchanged))}
 	if len(done.Removed) > 0 {
 		lines = append(lines, "removed, as they have left the calendar: "+sheet.DayList(done.Removed).Shown)
 	}

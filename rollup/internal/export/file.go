@@ -96,8 +96,7 @@ func checkReplaceable(path string, format Format) error {
 			return nil
 		}
 	}
-	return model.Errorf(fs.ErrExist, "%s is not an export, so it was left as it is; give another --out, or move it away",
-		path)
+	return model.Errorf(fs.ErrExist, "%s is not an export, so it stays; give another --out, or move it away", path)
 }
 
 func holds(path string, sum xxh3.Uint128) bool {

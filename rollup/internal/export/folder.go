@@ -147,7 +147,8 @@ func (e *exporter) updateDay(ctx context.Context, day model.Day, inputs string, 
 	if errors.Is(err, model.ErrPruned) && isOurs && now.Size > 0 {
 		rows, readErr := readBack(path, e.Format)
 		if readErr != nil {
-			return fmt.Errorf("%s cannot be counted again, nor read to bring its trust up to date (%w); move it away", path, readErr)
+			return fmt.Errorf("%s cannot be counted again, nor read to bring its trust up to date (%w); move it away",
+				path, readErr)
 		}
 		now.Sources = was.Sources
 		changed, err = e.folder.replace(path, func(to io.Writer) error { return e.relabel(to, day, rows, was.Sources) })

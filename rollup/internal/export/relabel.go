@@ -52,7 +52,8 @@ func (e *exporter) relabel(to io.Writer, day model.Day, rows []writtenRow, count
 		}}
 		for first := rows[0]; len(rows) > 0 && rows[0].Window == first.Window; rows = rows[1:] {
 			row := rows[0]
-			ranking.Rows = append(ranking.Rows, query.Ranked{Key: row.Sku + row.Group, Name: row.Name, UV: row.UV, Skus: row.Skus})
+			ranked := query.Ranked{Key: row.Sku + row.Group, Name: row.Name, UV: row.UV, Skus: row.Skus}
+			ranking.Rows = append(ranking.Rows, ranked)
 		}
 		if err := out.add(ranking); err != nil {
 			return err
@@ -104,7 +105,8 @@ func readBack(path string, format Format) (rows []writtenRow, err error) {
 		for column, name := range records[0] {
 			cells[name] = records[i][column]
 		}
-		row := writtenRow{Window: cells["window"], Sku: cells["sku"], Name: cells["name"], Group: cells["group"], Trust: health.Trust(cells["trust"])}
+		row := writtenRow{Window: cells["window"], Sku: cells["sku"], Name: cells["name"], Group: cells["group"]}
+		row.Trust = health.Trust(cells["trust"])
 		_, err = fmt.Sscan(cells["skus"]+" "+cells["uv"], &row.Skus, &row.UV)
 		rows = append(rows, row)
 	}
