@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -102,7 +103,10 @@ func (s *thriftServer) serve(t testing.TB, m mode) {
 		args = append(args, "--conf", "spark."+conf)
 	}
 	args = append(args, "spark-internal")
-	for _, conf := range append([]string{"thrift.bind.host=127.0.0.1", "thrift.port=" + portOf(s.address)}, m.conf...) {
+	// Hive reads its settings afresh for each new thread or impersonated user, which by default is most statements.
+	reuse := []string{"async.exec.threads=8", "async.exec.keepalive.time=1h", "enable.doAs=false"}
+	address := []string{"thrift.bind.host=127.0.0.1", "thrift.port=" + portOf(s.address)}
+	for _, conf := range slices.Concat(address, reuse, m.conf) {
 		args = append(args, "--hiveconf", "hive.server2."+conf)
 	}
 	log := must(os.OpenFile(filepath.Join(s.folder, "server.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))
