@@ -29,7 +29,11 @@ linters:
           deny:
             - {pkg: rolltop/db, desc: the fronts go through rollup}
             - {pkg: go.etcd.io/bbolt, desc: only db opens the file}
-            - {pkg: github.com/beltran/gohive, desc: the fronts know nothing of SQL}
+        drivers:
+          files: ["!**/warehouse/spark/*", "!$test"]
+          deny:
+            - {pkg: github.com/beltran/gohive, desc: only its dialect knows a server's driver}
+            - {pkg: github.com/apache/thrift, desc: only its dialect knows a server's driver}
         recount:
           files: ["**/rollup/internal/recount/*.go"]
           list-mode: strict
