@@ -106,7 +106,8 @@ func BenchmarkSparkMillionSkus(b *testing.B) {
 
 // BenchmarkSparkWatched has 16 days in tables that someone else built. Its screens ask the store alone.
 func BenchmarkSparkWatched(b *testing.B) {
-	server.serve(b, usual)
+	server.serve(b, cluster("driver."+quickStart, "executor."+quickStart,
+		"sql.codegen.wholeStage=false", "sql.adaptive.enabled=false"))
 	tm := newTeam(b)
 	tm.merge("dwd_log_vst_nd", "true")
 	watch := func() *rollup.Pipeline {

@@ -38,11 +38,11 @@ func TestLDAPOverTLS(t *testing.T) {
 	keystore, authority := newCertificate(s)
 	trusting := &tls.Config{ServerName: "127.0.0.1", RootCAs: x509.NewCertPool()}
 	trusting.RootCAs.AppendCertsFromPEM(must(os.ReadFile(authority)))
-	server.serve(t, mode{sparkConf: tiny(), login: warehouse.Login{Auth: "ldap", Password: password, TLS: trusting}, conf: []string{
+	server.serve(t, tiny(warehouse.Login{Auth: "ldap", Password: password, TLS: trusting}, []string{
 		"authentication=LDAP", "authentication.ldap.baseDN=dc=shop",
 		"authentication.ldap.url=ldap://" + newDirectory(t, "uid=etl,dc=shop", password),
 		"use.SSL=true", "keystore.path=" + keystore, "keystore.password=keystore",
-	}})
+	}))
 	d := newDatabase(t)
 	d.exec(createRaw)
 	s.feed = d

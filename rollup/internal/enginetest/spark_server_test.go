@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -45,20 +44,24 @@ type mode struct {
 
 // The tests need three servers. Those that use another than the usual one run first, and one at a time.
 var (
-	usual  = mode{sparkConf: tiny(), login: warehouse.Login{Auth: "none"}}
-	single = mode{
-		conf: []string{"authentication=NOSASL"}, login: warehouse.Login{Auth: "nosasl"},
-		sparkConf: tiny("sql.hive.thriftServer.singleSession=true"),
-	}
+	usual  = tiny(warehouse.Login{Auth: "none"}, nil)
+	single = tiny(warehouse.Login{Auth: "nosasl"}, []string{"authentication=NOSASL"},
+		"sql.hive.thriftServer.singleSession=true")
 )
+
+// quickStart leaves out Java's second compiler.
+const quickStart = "extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 
 // tiny has one process, and turns off the compiling and replanning that cost tiny tables more than they save.
 // It has spare workers for the tests whose statements hang.
-func tiny(more ...string) []string {
-	return append(more, "master=local[8]", "default.parallelism=1", "sql.shuffle.partitions=1",
+func tiny(login warehouse.Login, conf []string, sparkConf ...string) mode {
+	// Hive reads its settings afresh for each new thread or impersonated user, which by default is most statements.
+	conf = append(conf, "async.exec.threads=8", "async.exec.keepalive.time=1h", "enable.doAs=false")
+	sparkConf = append(sparkConf, "master=local[8]", "default.parallelism=1", "sql.shuffle.partitions=1",
 		"sql.adaptive.enabled=false", "sql.codegen.wholeStage=false", "sql.codegen.factoryMode=NO_CODEGEN",
-		"sql.autoBroadcastJoinThreshold=-1", "sql.ui.explainMode=simple", "driver.memory=2g",
-		"driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xms2g")
+		"sql.autoBroadcastJoinThreshold=-1", "sql.ui.explainMode=simple",
+		"driver.memory=2g", "driver."+quickStart+" -Xms2g")
+	return mode{conf, sparkConf, login}
 }
 
 // share runs a test beside the others that use the usual server.
@@ -103,10 +106,7 @@ func (s *thriftServer) serve(t testing.TB, m mode) {
 		args = append(args, "--conf", "spark."+conf)
 	}
 	args = append(args, "spark-internal")
-	// Hive reads its settings afresh for each new thread or impersonated user, which by default is most statements.
-	reuse := []string{"async.exec.threads=8", "async.exec.keepalive.time=1h", "enable.doAs=false"}
-	address := []string{"thrift.bind.host=127.0.0.1", "thrift.port=" + portOf(s.address)}
-	for _, conf := range slices.Concat(address, reuse, m.conf) {
+	for _, conf := range append([]string{"thrift.bind.host=127.0.0.1", "thrift.port=" + portOf(s.address)}, m.conf...) {
 		args = append(args, "--hiveconf", "hive.server2."+conf)
 	}
 	log := must(os.OpenFile(filepath.Join(s.folder, "server.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))

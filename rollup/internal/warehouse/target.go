@@ -132,7 +132,10 @@ func (t Target) Schema() (Schema, error) {
 	if _, err := s.NeedsPassword(t.Auth); err != nil {
 		return s, err
 	}
-	if t.Watch && !(s.dailyColumns.parse(s, t.DailyColumns, 3) && s.rollingColumns.parse(s, t.RollingColumns, 2)) {
+	var dailyFits, rollingFits bool
+	s.dailyColumns, dailyFits = s.parseColumns(t.DailyColumns, 3)
+	s.rollingColumns, rollingFits = s.parseColumns(t.RollingColumns, 2)
+	if t.Watch && (!dailyFits || !rollingFits) {
 		return s, errors.New("write --1d-cols as SKU,USER or SKU,USER,PV, and --nd-cols as SKU,USER")
 	}
 	return s, s.checkNames()

@@ -19,14 +19,13 @@ type PairColumns struct{ Sku, User, Visits string }
 // String writes SKU,USER or SKU,USER,PV.
 func (c PairColumns) String() string { return strings.Trim(c.Sku+","+c.User+","+c.Visits, ",") }
 
-// parse reads what String writes, up to so many names. An empty text gives no columns.
-func (c *PairColumns) parse(d Dialect, text string, most int) (ok bool) {
+// parseColumns reads what [PairColumns.String] writes, up to so many names. An empty text gives no columns.
+func (s Schema) parseColumns(text string, most int) (columns PairColumns, ok bool) {
 	names := lists.Map(strings.Split(text, ","), strings.TrimSpace)
-	if len(names) < 2 || len(names) > most || len(lists.Filter(names, d.CanQuote)) < len(names) {
-		return text == ""
+	if len(names) < 2 || len(names) > most || len(lists.Filter(names, s.CanQuote)) < len(names) {
+		return columns, text == ""
 	}
-	*c = PairColumns{names[0], names[1], append(names, "")[2]}
-	return true
+	return PairColumns{names[0], names[1], append(names, "")[2]}, true
 }
 
 // theirPairs gives sku_code, user_id, the day, pv and copies, once for each pair and day. The ids are read by the
