@@ -29,6 +29,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/parquet-go/parquet-go"
+
+	"rolltop/rollup/model"
 )
 
 // These tests run against rclone's S3 server on loopback. They need rclone on the path:
@@ -81,7 +83,7 @@ func newBucketFixture(tb testing.TB, cacheFor time.Duration) *bucketFixture {
 	} {
 		tb.Setenv(name, value)
 	}
-	f.configure(func(s *Settings) { s.Source = bucketLogs + "/" })
+	f.configure(func(s *model.Settings) { s.Source = bucketLogs + "/" })
 	return f
 }
 
@@ -186,12 +188,12 @@ func TestBucketFollowsTheRulesOfChangedFiles(t *testing.T) {
 	f.put("ds=20260101/a", visitsOf("v", 30))
 	later := info.ModTime().Truncate(time.Second).Add(time.Millisecond)
 	f.must(os.Chtimes(first, later, later))
-	f.refusedRun(Job{}, "rewrites delivery 2")
+	f.refusedRun(model.Job{}, "rewrites delivery 2")
 	f.replace()
 
 	f.must(os.Remove(first))
 	f.put("ds=20260101/b", visitsOf("w", 25))
-	f.refusedRun(Job{}, "rewrites delivery 3")
+	f.refusedRun(model.Job{}, "rewrites delivery 3")
 	f.replace()
 	f.wantVerdict("25 exact")
 
@@ -249,7 +251,7 @@ func TestBucketObjectIsReadAsOneVersion(t *testing.T) {
 			server.ServeHTTP(w, r)
 		})
 		if refused {
-			f.refusedRun(Job{}, "replaced while it was being read")
+			f.refusedRun(model.Job{}, "replaced while it was being read")
 		} else {
 			f.run()
 			f.wantVerdict("40000 exact")
@@ -274,7 +276,7 @@ func TestBucketConnectionIsCut(t *testing.T) {
 	}
 	f.put("a.csv", visitsOf("u", 1000))
 	cutAfter(len(visitsOf("u", 500)), 0)
-	f.refusedRun(Job{}, "the connection was cut")
+	f.refusedRun(model.Job{}, "the connection was cut")
 	cutAfter(5000, 5000)
 	f.run()
 	f.wantVerdict("1000 exact")
@@ -324,7 +326,7 @@ func TestBucketRangeThatIsTooLongIsRefused(t *testing.T) {
 			response.Body = bytes.NewBufferString(visitsOf("u", 90_000))
 		}
 	}))
-	f.refusedRun(Job{}, "does not send the part")
+	f.refusedRun(model.Job{}, "does not send the part")
 }
 
 func TestBucketRequestsSuitOtherServers(t *testing.T) {
@@ -346,10 +348,10 @@ func TestBucketTableIsRefused(t *testing.T) {
 		f.put(kind+"/"+marker, "{}")
 		f.put(kind+"/data/ds=20260101/a.csv", visitsOf("deleted", 2))
 		for _, below := range []string{"", "/data/ds=20260101", "/data/ds=20260101/a.csv"} {
-			f.refusedRun(Job{Paths: []string{bucketLogs + "/" + kind + below}}, kind+" table")
+			f.refusedRun(model.Job{Paths: []string{bucketLogs + "/" + kind + below}}, kind+" table")
 		}
 	}
-	f.refusedRun(Job{}, "Delta table")
+	f.refusedRun(model.Job{}, "Delta table")
 	f.wantVerdict("2 partial refused refused refused")
 }
 
@@ -385,7 +387,7 @@ func TestBucketNamesTheRegionOrTheClock(t *testing.T) {
 			w.Header().Set(c.header, c.value)
 			http.Error(w, "<Error><Code>"+c.code+"</Code><Message>"+c.message+"</Message></Error>", c.status)
 		})
-		f.refusedRun(Job{}, c.want)
+		f.refusedRun(model.Job{}, c.want)
 	}
 }
 
@@ -401,14 +403,14 @@ func TestBucketListingThatFailsChangesNothing(t *testing.T) {
 			response.Header().Del("Content-Length")
 			response.Body = bytes.NewBufferString(strings.Replace(response.Body.String(), "<IsTruncated>false</IsTruncated>", ending, 1))
 		}))
-		f.refusedRun(Job{}, "listing stops before its end")
+		f.refusedRun(model.Job{}, "listing stops before its end")
 		f.wantVerdict("40 partial refused")
 	}
 	f.when(func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) })
-	f.refusedRun(Job{}, "cannot be reached")
+	f.refusedRun(model.Job{}, "cannot be reached")
 
 	f.when(rewriting(func(*http.Request, *httptest.ResponseRecorder) {}))
-	f.refusedRun(Job{}, "rewrites delivery 2")
+	f.refusedRun(model.Job{}, "rewrites delivery 2")
 	f.replace()
 	f.wantVerdict("40 exact")
 }
@@ -416,13 +418,13 @@ func TestBucketListingThatFailsChangesNothing(t *testing.T) {
 func TestBucketSettingsAndTheirFaults(t *testing.T) {
 	f := newBucketFixture(t, time.Millisecond)
 	f.put("a.csv", visitsOf("u", 2))
-	f.refusedRun(Job{Paths: []string{"s3://other/logs"}}, "no such bucket")
-	f.refusedRun(Job{Paths: []string{"s3://shop/log"}}, "no object has this name")
+	f.refusedRun(model.Job{Paths: []string{"s3://other/logs"}}, "no such bucket")
+	f.refusedRun(model.Job{Paths: []string{"s3://shop/log"}}, "no object has this name")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	f.refusedRun(Job{}, "access was refused")
+	f.refusedRun(model.Job{}, "access was refused")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
-	f.refusedRun(Job{}, "no AWS keys")
+	f.refusedRun(model.Job{}, "no AWS keys")
 
 	f.write("credentials", "[logs]\naws_access_key_id = "+testKey+"\naws_secret_access_key = "+testSecret+"\n")
 	t.Setenv("AWS_PROFILE", "logs")

@@ -17,7 +17,7 @@ import (
 	"rolltop/rollup/model"
 )
 
-func (f *fixture) export(q ExportQuery) string {
+func (f *fixture) export(q model.ExportQuery) string {
 	f.t.Helper()
 	done, err := f.Export(f.t.Context(), q)
 	f.must(err)
@@ -27,20 +27,20 @@ func (f *fixture) export(q ExportQuery) string {
 
 func TestEveryFormatOfExportHasTheSameRows(t *testing.T) {
 	f := newFixture(t, 1)
-	f.configure(func(s *Settings) { s.Windows = []model.Window{1, model.AllTime} })
+	f.configure(func(s *model.Settings) { s.Windows = []model.Window{1, model.AllTime} })
 	f.sold("1 007 a", "3 007 b")
 	f.products("sku,name\n007,=cmd|x\n")
 	var out strings.Builder
-	f.export(ExportQuery{To: &out})
+	f.export(model.ExportQuery{To: &out})
 	f.want("CSV", out.String(), "day,window,sku,name,uv,trust,days_covered\n"+
 		"2026-01-03,1,007,'=cmd|x,1,exact,1\n2026-01-03,all,007,'=cmd|x,2,partial,3\n")
 	out.Reset()
-	f.export(ExportQuery{To: &out, Format: ExportJSONLines})
+	f.export(model.ExportQuery{To: &out, Format: model.ExportJSONLines})
 	f.want("JSON Lines", strings.Fields(out.String())[1],
 		`{"day":"2026-01-03","window":"all","sku":"007","name":"=cmd|x","uv":2,"trust":"partial","days_covered":3}`)
 
 	path := filepath.Join(f.folder, "uv.parquet")
-	f.export(ExportQuery{Path: path})
+	f.export(model.ExportQuery{Path: path})
 	rows, err := parquet.ReadFile[struct {
 		Day    int32  `parquet:"day,date"`
 		Window string `parquet:"window"`
@@ -61,12 +61,12 @@ func TestAFolderExportTouchesOnlyWhatChanged(t *testing.T) {
 	f := newFixture(t, 2)
 	f.sold("1 s a", "2 s a", "3 s a", "4 s a")
 	f.sold("6 s a")
-	q := ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
+	q := model.ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
 	f.want("at first", f.export(q), "written [1 2 3 4 5 6] removed []")
-	f.do(Job{Op: OpMerge, Days: daysFrom(1, 5)})
+	f.do(model.Merge{Days: daysFrom(1, 5)})
 	f.want("after a merge that changes nothing", f.export(q), "written [] removed []")
 	f.sold("2 s b")
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{2}})
 	f.must(os.WriteFile(filepath.Join(q.Path, "ds=20260101", "uv.parquet"), []byte("spoilt"), 0o600))
 	f.want("after late rows, a retraction and a spoilt file", f.export(q), "written [1 2 3] removed [5 6]")
 	f.products("sku,name,shelf\ns,Sock,wear\n", "shelf")
@@ -80,16 +80,16 @@ func TestAFailedExportLeavesTheEarlierFileWhole(t *testing.T) {
 	f := newFixture(t, 2)
 	f.sold("1 s a")
 	path := filepath.Join(f.folder, "out", "uv.csv")
-	f.export(ExportQuery{Path: path})
+	f.export(model.ExportQuery{Path: path})
 	earlier := f.contentOf(path)
 	f.write("out/.uv.csv.rolltop-draft", "half")
 	f.ingest(f.log(visitors{2: "b"}))
-	_, err := f.Export(t.Context(), ExportQuery{Path: path, Days: daysFrom(2, 2)})
-	f.wantError(err, ErrNotBuilt, "rolltop run")
+	_, err := f.Export(t.Context(), model.ExportQuery{Path: path, Days: daysFrom(2, 2)})
+	f.wantError(err, model.ErrNotBuilt, "rolltop run")
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	f.want("the file, and the folder's entries", fmt.Sprint(f.contentOf(path), len(entries)), earlier+"1")
-	_, err = f.Export(t.Context(), ExportQuery{Path: f.store.Path()})
-	f.wantError(err, ErrInvalid, ".csv, .jsonl or .parquet")
+	_, err = f.Export(t.Context(), model.ExportQuery{Path: f.store.Path()})
+	f.wantError(err, model.ErrInvalid, ".csv, .jsonl or .parquet")
 }
 
 func (f *fixture) contentOf(path string) string {
@@ -121,7 +121,7 @@ func TestAnExportReplacesNothingButAnExport(t *testing.T) {
 		f.write("days/ds=20260101/uv.parquet", "a log"),
 	} {
 		before, out := f.contentOf(path), strings.TrimSuffix(path, filepath.Join("ds=20260101", "uv.parquet"))
-		_, err := f.Export(t.Context(), ExportQuery{Path: out})
+		_, err := f.Export(t.Context(), model.ExportQuery{Path: out})
 		f.wantError(err, fs.ErrExist, "is not an export")
 		f.want(path, f.contentOf(path), before)
 	}
@@ -141,7 +141,7 @@ func TestAnExportReplacesNothingButAnExport(t *testing.T) {
 		"uv.jsonl":   `{"day":"2026-01-01","window":2,"sku":"s","name":"","uv":1,"trust":"exact"}` + "\n",
 		"uv.parquet": parquetOf(f, withoutDaysCovered{}),
 	} {
-		q := ExportQuery{Path: f.write(name, content)}
+		q := model.ExportQuery{Path: f.write(name, content)}
 		f.export(q)
 		f.export(q)
 		f.want(name+" was replaced", strings.Contains(f.contentOf(q.Path), "days_covered"), "true")
@@ -151,7 +151,7 @@ func TestAnExportReplacesNothingButAnExport(t *testing.T) {
 func TestAFolderBelongsToOneStore(t *testing.T) {
 	f, other := newFixture(t, 2), newFixture(t, 2)
 	f.sold("1 s a", "2 s a")
-	q := ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
+	q := model.ExportQuery{Path: filepath.Join(f.folder, "out") + "/"}
 	f.export(q)
 	other.clock = other.clock.Add(time.Second)
 	other.sold("2 s z")
@@ -177,9 +177,9 @@ func TestExportsToOnePlaceTakeTurns(t *testing.T) {
 	f.run(f.log(visitors{1: "a", 30: "b"}))
 	for out, want := range map[string]string{"out/": "30", "uv.csv": "4"} {
 		var exports sync.WaitGroup
-		done, failures := make([]Exported, 4), make([]error, 4)
+		done, failures := make([]model.Exported, 4), make([]error, 4)
 		for i := range done {
-			exports.Go(func() { done[i], failures[i] = f.Export(t.Context(), ExportQuery{Path: f.folder + "/" + out}) })
+			exports.Go(func() { done[i], failures[i] = f.Export(t.Context(), model.ExportQuery{Path: f.folder + "/" + out}) })
 		}
 		exports.Wait()
 		written := 0

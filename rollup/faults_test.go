@@ -16,10 +16,9 @@ import (
 	"rolltop/rollup/internal/build"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/job"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
 )
 
 // clone opens a copy of the store as it is at this instant, which is what a kill would leave.
@@ -39,19 +38,19 @@ func (f *fixture) wantWhole() {
 }
 
 // incident is a built store and a job that replaces a day, adds two, repairs and prunes.
-func incident(t *testing.T) (f *fixture, job Job, finish func(*fixture)) {
+func incident(t *testing.T) (f *fixture, job model.Job, finish func(*fixture)) {
 	f = newQuickFixture(t, 2)
 	f.run(f.log(visitors{1: "a", 2: "a", 3: "b"}), f.logNamed("4.csv", visitors{4: "c"}))
-	f.configure(func(s *Settings) { s.Keep = Retention{Raw: 1, Daily: 1} })
-	f.store.txn.CommitEveryStep = true
-	job = Job{Op: OpRun, OnRewrite: Replace, Paths: []string{f.logNamed("4.csv", visitors{4: "d e"}), f.log(visitors{5: "d", 6: "f g h"})}}
+	f.configure(func(s *model.Settings) { s.Keep = model.Retention{Raw: 1, Daily: 1} })
+	f.store.file.CommitEveryStep = true
+	job = model.Job{Op: model.OpRun, OnRewrite: model.Replace, Paths: []string{f.logNamed("4.csv", visitors{4: "d e"}), f.log(visitors{5: "d", 6: "f g h"})}}
 	return f, job, func(f *fixture) {
 		t.Helper()
 		f.wantWhole()
 		if rows := fmt.Sprint(f.rawRows()); !slices.Contains([]string{"[1 1 1 1]", "[1 1 1 2]", "[1 1 1 2 1 3]"}, rows) {
 			t.Fatalf("raw is half old and half new: %s", rows)
 		}
-		if slices.Contains(append(f.states(Daily), f.states(Rolling)...), Running) {
+		if slices.Contains(append(f.states(model.Daily), f.states(model.Rolling)...), model.Running) {
 			t.Fatal("something shows as running")
 		}
 		f.do(job)
@@ -64,7 +63,7 @@ func TestAKillAtAnyCommitStepLosesNothing(t *testing.T) {
 	t.Parallel()
 	f, job, finish := incident(t)
 	var killed []*fixture
-	f.store.txn.DB.Failpoint = func() error {
+	f.store.file.DB.Failpoint = func() error {
 		killed = append(killed, f.clone())
 		return nil
 	}
@@ -78,7 +77,7 @@ func TestAKillAtAnyCommitStepLosesNothing(t *testing.T) {
 		finish(clone)
 		after, err := clone.Runs(t.Context(), 2)
 		f.must(err)
-		if f.want("the outcome, once recorded", after[1].Outcome, string(runs[0].Outcome)); runs[0].Outcome == RunDied {
+		if f.want("the outcome, once recorded", after[1].Outcome, string(runs[0].Outcome)); runs[0].Outcome == model.RunDied {
 			died++
 		}
 	}
@@ -93,7 +92,7 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 		for failAt := 1; ; failAt++ {
 			f, job, finish := incident(t)
 			step := 0
-			f.store.txn.DB.Failpoint = func() error {
+			f.store.file.DB.Failpoint = func() error {
 				if step++; step == failAt || staysFull && step > failAt {
 					return syscall.ENOSPC
 				}
@@ -104,7 +103,7 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 				break
 			}
 			f.wantError(err, nil, "the disk has no room")
-			f.store.txn.DB.Failpoint = nil
+			f.store.file.DB.Failpoint = nil
 			finish(f)
 		}
 	}
@@ -113,15 +112,15 @@ func TestAFullDiskAtAnyCommitStepLosesNothing(t *testing.T) {
 func TestAFailedStepIsMarkedAndTheNextRunRecovers(t *testing.T) {
 	f := newFixture(t, 2)
 	f.ingest(f.log(visitors{1: "a", 2: "b"}))
-	_, err := job.Perform(t.Context(), f.store.txn, job.Task{
-		Intent: txn.Intent{Op: runlog.Run, Pipeline: f.name},
-		Work: func(ctx context.Context, _ *txn.Tx, p *txn.Pipeline) error {
+	_, err := f.store.perform(t.Context(), task{
+		Intent: store.Intent{Op: model.OpRun, Pipeline: f.name},
+		work: func(ctx context.Context, _ *store.Tx, p *store.Pipeline) error {
 			p.State().Engine = brokenEngine{p.State().Engine}
-			return build.Rollup(ctx, p, daysFrom(2, 2))
+			return build.Real.Rollup(ctx, p, model.Rollup{Days: daysFrom(2, 2)})
 		},
 	})
 	f.wantError(err, nil, "in detail")
-	f.want("1d", f.status().Days[1].Daily.Partition, "{failed 0 0 input/output error}")
+	f.want("1d", f.status().Days[1].Daily.PartitionStatus, "{failed 0 0 input/output error}")
 	f.run()
 	f.want("healthy", f.status().Healthy, "true")
 }
@@ -130,10 +129,10 @@ func TestARivalIsNamedAndACancelledJobStops(t *testing.T) {
 	f := newFixture(t, 2)
 	f.ingest(f.log(visitors{1: "a", 2: "b"}))
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := f.Do(ctx, Job{Op: OpRun}, func(Progress) {
-		f.want("1d", f.states(Daily), "[running none]")
-		var busy *BusyError
-		if _, err := f.try(Job{Op: OpRun}); !errors.As(err, &busy) || busy.Holder.PID != os.Getpid() || busy.Holder.Command != "rolltop run" {
+	_, err := f.Do(ctx, model.Job{Op: model.OpRun}, func(model.Progress) {
+		f.want("1d", f.states(model.Daily), "[running none]")
+		var busy *model.BusyError
+		if _, err := f.try(model.Job{Op: model.OpRun}); !errors.As(err, &busy) || busy.Holder.PID != os.Getpid() || busy.Holder.Command != "rolltop run" {
 			t.Errorf("a rival got %v", err)
 		}
 		cancel()
@@ -142,16 +141,16 @@ func TestARivalIsNamedAndACancelledJobStops(t *testing.T) {
 	runs, err := f.Runs(t.Context(), 1)
 	f.must(err)
 	f.want("the outcome", runs[0].Outcome, "cancelled")
-	f.want("1d", f.states(Daily), "[none none]")
+	f.want("1d", f.states(model.Daily), "[none none]")
 }
 
 func TestNoSideFileNamesAPerson(t *testing.T) {
 	f := newFixture(t, 2)
 	log := f.logNamed("jane.csv", visitors{1: "jane b"})
-	for _, job := range []Job{
-		{Op: OpRun, Paths: []string{log}},
-		{Op: OpExclude, Users: []string{"jane"}, Note: "jane is staff"},
-		{Op: OpRun, Paths: []string{log}},
+	for _, job := range []model.Operation{
+		model.Job{Op: model.OpRun, Paths: []string{log}},
+		model.Exclude{People: named("jane"), Note: "jane is staff"},
+		model.Job{Op: model.OpRun, Paths: []string{log}},
 	} {
 		look := func() error {
 			sideFiles, err := filepath.Glob(f.store.Path() + ".*")
@@ -160,8 +159,8 @@ func TestNoSideFileNamesAPerson(t *testing.T) {
 			}
 			return err
 		}
-		f.store.txn.DB.Failpoint = look
-		_, err := f.Do(t.Context(), job, func(Progress) { f.must(look()) })
+		f.store.file.DB.Failpoint = look
+		_, err := f.Do(t.Context(), job, func(model.Progress) { f.must(look()) })
 		f.must(err)
 	}
 }
@@ -169,7 +168,7 @@ func TestNoSideFileNamesAPerson(t *testing.T) {
 func TestReadersNeverMixGenerations(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 3)
-	f.store.txn.DB.Wait = -1 // on a loaded machine, a reader can be paused while it holds a lock
+	f.store.file.DB.Wait = -1 // on a loaded machine, a reader can be paused while it holds a lock
 	var many bytes.Buffer
 	for i := range 3000 {
 		fmt.Fprint(&many, " u", i*7919%100_003)
@@ -177,10 +176,10 @@ func TestReadersNeverMixGenerations(t *testing.T) {
 	f.run(f.log(visitors{1: "a", 2: "b"}), f.log(visitors{1: many.String()}))
 	ctx, stop := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
-	for _, from := range []Layer{"", Daily, Rolling} {
+	for _, from := range []model.Layer{"", model.Daily, model.Rolling} {
 		readers.Go(func() {
 			for ctx.Err() == nil {
-				ranking, err := f.Top(t.Context(), TopQuery{From: from})
+				ranking, err := f.Top(t.Context(), model.TopQuery{From: from})
 				if err != nil || ranking.Rows[0].UV != 2 && ranking.Rows[0].UV != 3002 {
 					t.Errorf("from %q: %v, %v", from, ranking.Rows, err)
 					return
@@ -189,7 +188,7 @@ func TestReadersNeverMixGenerations(t *testing.T) {
 		})
 	}
 	for i := range 12 {
-		f.do(Job{Op: []Op{OpRetract, OpRestore}[i%2], Deliveries: []DeliveryID{2}})
+		f.do(retractOrRestore(2, i%2 == 0))
 		f.run()
 		if i%4 == 0 {
 			_, err := f.store.Compact(t.Context())
@@ -198,7 +197,7 @@ func TestReadersNeverMixGenerations(t *testing.T) {
 	}
 	stop()
 	readers.Wait()
-	f.want("damage was noted", f.store.txn.DB.DamageNoted(), "false")
+	f.want("damage was noted", f.store.file.DB.DamageNoted(), "false")
 }
 
 // damage flips a bit in the first block of some objects.
@@ -209,7 +208,7 @@ func (f *fixture) damage(pick func(*catalog.Catalog) []db.Object) {
 	f.must(err)
 	file, err := os.ReadFile(f.store.Path())
 	f.must(err)
-	_, err = read(ctx, f.Pipeline, func(s *txn.State) (struct{}, error) {
+	_, err = read(ctx, f.Pipeline, func(s *store.State) (struct{}, error) {
 		for _, object := range pick(s.View.Catalog) {
 			// A block's bytes follow its key: the object's id, and a zero for the first block.
 			key := []byte{7: byte(object.ID), 11: 0}
@@ -229,7 +228,7 @@ func (f *fixture) damage(pick func(*catalog.Catalog) []db.Object) {
 func (f *fixture) faults() []string {
 	checkup, err := f.store.Check(f.t.Context())
 	f.must(err)
-	return lists.Map(checkup.Faults, func(fault Fault) string { return fault.What })
+	return lists.Map(checkup.Faults, func(fault model.Fault) string { return fault.What })
 }
 
 func TestRunRebuildsWhatIsDamaged(t *testing.T) {
@@ -268,16 +267,16 @@ func TestDamagedRawNamesItsDeliveryAndHealsWhenSentAgain(t *testing.T) {
 			return []db.Object{c.Deliveries[0].Pieces[1].Chunks[0], c.Days[day(2)].Daily.Pairs}
 		})
 		if noticed {
-			_, err := f.Top(t.Context(), TopQuery{From: Raw})
-			f.wantError(err, ErrDamaged, "rolltop fsck")
+			_, err := f.Top(t.Context(), model.TopQuery{From: model.Raw})
+			f.wantError(err, model.ErrDamaged, "rolltop fsck")
 			f.want("fault", f.faults()[0], "raw 2026-01-02 of delivery 1 ("+file+"), which must be sent again")
-			_, err = f.try(Job{Op: OpRun})
-			f.wantError(err, ErrDamaged, "send delivery 1 again")
-			f.want("raw", f.states(Raw), "[ok damaged]")
+			_, err = f.try(model.Job{Op: model.OpRun})
+			f.wantError(err, model.ErrDamaged, "send delivery 1 again")
+			f.want("raw", f.states(model.Raw), "[ok damaged]")
 		}
 		f.want("outcome", outcomes(f.run(file)), "[healed]")
 		f.wantWhole()
-		f.want("from raw", f.top(TopQuery{From: Raw}).Rows[0].UV, "3")
+		f.want("from raw", f.top(model.TopQuery{From: model.Raw}).Rows[0].UV, "3")
 		f.want("healthy", f.status().Healthy, "true")
 	}
 }
@@ -288,8 +287,8 @@ func TestLosingBothCopiesOfTheNamesStopsEveryJob(t *testing.T) {
 	f.damage(func(c *catalog.Catalog) []db.Object {
 		return []db.Object{c.Users.Segments[0].Names, c.Users.Segments[0].Spare}
 	})
-	_, err := f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{2: "a"})}})
-	f.wantError(err, ErrDamaged, "backup")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{2: "a"})}})
+	f.wantError(err, model.ErrDamaged, "backup")
 	f.want("UV", f.uvs(), "[1]")
 }
 
@@ -297,10 +296,10 @@ func TestReadingMakesNoFile(t *testing.T) {
 	folder := t.TempDir()
 	p := Open(filepath.Join(folder, "none.db"), Options{}).Pipeline("")
 	_, statusErr := p.Status(t.Context())
-	_, runErr := p.Do(t.Context(), Job{Op: OpRun}, nil)
-	_, configErr := p.Configure(t.Context(), func(s *Settings) { s.Zone = "Mars" })
+	_, runErr := p.Do(t.Context(), model.Job{Op: model.OpRun}, nil)
+	_, configErr := p.Configure(t.Context(), func(s *model.Settings) { s.Zone = "Mars" })
 	files, _ := os.ReadDir(folder)
-	if !errors.Is(statusErr, ErrNoStore) || !errors.Is(runErr, ErrNoStore) || !errors.Is(configErr, ErrInvalid) || len(files) > 0 {
+	if !errors.Is(statusErr, model.ErrNoStore) || !errors.Is(runErr, model.ErrNoStore) || !errors.Is(configErr, model.ErrInvalid) || len(files) > 0 {
 		t.Errorf("got %v, %v, %v and files %v", statusErr, runErr, configErr, files)
 	}
 }

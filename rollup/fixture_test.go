@@ -1,6 +1,7 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func newFixtureIn(t tester, parent string, window model.Window) *fixture {
 	f.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	f.open(filepath.Join(folder, "store.db"))
-	f.configure(func(s *Settings) { s.Window = window })
+	f.configure(func(s *model.Settings) { s.Window = window })
 	return f
 }
 
@@ -95,7 +96,7 @@ func (f *fixture) wantError(err, kind error, words string) {
 	}
 }
 
-func (f *fixture) configure(change func(*Settings)) {
+func (f *fixture) configure(change func(*model.Settings)) {
 	f.t.Helper()
 	_, err := f.Configure(f.t.Context(), change)
 	f.must(err)
@@ -128,40 +129,42 @@ func (f *fixture) log(log visitors) string {
 	return f.logNamed(fmt.Sprintf("log%d.csv", f.files+1), log)
 }
 
-func (f *fixture) try(job Job) (Result, error) { return f.Do(f.t.Context(), job, nil) }
+func (f *fixture) try(job model.Operation) (model.Result, error) {
+	return f.Do(f.t.Context(), job, nil)
+}
 
-func (f *fixture) do(job Job) Result {
+func (f *fixture) do(job model.Operation) model.Result {
 	f.t.Helper()
 	result, err := f.try(job)
 	f.must(err)
 	return result
 }
 
-func (f *fixture) run(paths ...string) Result {
+func (f *fixture) run(paths ...string) model.Result {
 	f.t.Helper()
-	return f.do(Job{Op: OpRun, Paths: paths})
+	return f.do(model.Job{Op: model.OpRun, Paths: paths})
 }
 
-func (f *fixture) ingest(paths ...string) Result {
+func (f *fixture) ingest(paths ...string) model.Result {
 	f.t.Helper()
-	return f.do(Job{Op: OpIngest, Paths: paths})
+	return f.do(model.Job{Op: model.OpIngest, Paths: paths})
 }
 
-func (f *fixture) status() Status {
+func (f *fixture) status() model.Status {
 	f.t.Helper()
 	status, err := f.Status(f.t.Context())
 	f.must(err)
 	return status
 }
 
-func (f *fixture) states(layer Layer) []State {
+func (f *fixture) states(layer model.Layer) []model.State {
 	f.t.Helper()
-	return lists.Map(f.status().Days, func(d DayStatus) State {
-		return map[Layer]State{Raw: d.Raw.State, Daily: d.Daily.State, Rolling: d.Rolling.State}[layer]
+	return lists.Map(f.status().Days, func(d model.DayStatus) model.State {
+		return map[model.Layer]model.State{model.Raw: d.Raw.State, model.Daily: d.Daily.State, model.Rolling: d.Rolling.State}[layer]
 	})
 }
 
-func (f *fixture) top(q TopQuery) Ranking {
+func (f *fixture) top(q model.TopQuery) model.Ranking {
 	f.t.Helper()
 	ranking, err := f.Top(f.t.Context(), q)
 	f.must(err)
@@ -171,11 +174,29 @@ func (f *fixture) top(q TopQuery) Ranking {
 // uvs gives the UV of sku "s" on every day.
 func (f *fixture) uvs() []int64 {
 	f.t.Helper()
-	history, err := f.Sku(f.t.Context(), SkuQuery{Sku: "s"})
+	history, err := f.Sku(f.t.Context(), model.SkuQuery{Sku: "s"})
 	f.must(err)
-	return lists.Map(history.Days, func(d SkuDay) int64 { return *d.UV })
+	return lists.Map(history.Days, func(d model.SkuDay) int64 { return *d.UV })
 }
 
-func stepNames(steps []Step) []string {
-	return lists.Map(steps, func(s Step) string { return fmt.Sprint(s.Op, " ", int(s.Day-day(0))) })
+func stepNames(steps []model.Step) []string {
+	return lists.Map(steps, func(s model.Step) string { return fmt.Sprint(s.Op, " ", int(s.Day-day(0))) })
+}
+
+func named(users ...string) model.People { return model.People{Users: users} }
+
+// verify recounts a day, or the latest if it is zero.
+func (f *fixture) verify(day model.Day) model.Verification {
+	f.t.Helper()
+	all, err := f.Verify(f.t.Context(), model.Only(cmp.Or(day, f.status().Latest)), nil)
+	f.must(err)
+	return all[0]
+}
+
+// retractOrRestore takes a delivery out, or puts it back.
+func retractOrRestore(id model.DeliveryID, retracts bool) model.Operation {
+	if retracts {
+		return model.Retract{Deliveries: []model.DeliveryID{id}}
+	}
+	return model.Restore{Deliveries: []model.DeliveryID{id}}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"rolltop/rollup/model"
 )
 
 func TestAFolderThatIsMostlyNotLogsGetsOneRefusal(t *testing.T) {
@@ -12,11 +14,11 @@ func TestAFolderThatIsMostlyNotLogsGetsOneRefusal(t *testing.T) {
 		f.write(fmt.Sprintf("home/photo%d.png", i), "\x89PNG\r\n\x1a\n\x00")
 	}
 	f.write("home/log.csv", "ds,sku,uid\n20260101,s,a\n")
-	result, err := f.try(Job{Op: OpRun, Paths: []string{f.in("home")}})
-	f.wantError(err, ErrFilesFailed, "most of its 61 files cannot be read as logs")
+	result, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.in("home")}})
+	f.wantError(err, model.ErrFilesFailed, "most of its 61 files cannot be read as logs")
 	f.want("the files that were reported", len(result.Files), "1")
 
-	f.do(Job{Op: OpSkip, Paths: []string{"*.png"}})
+	f.do(model.Skip{Patterns: []string{"*.png"}})
 	f.run(f.in("home"))
 	f.wantVerdict("1 exact")
 }
@@ -27,7 +29,7 @@ func TestLogsAreReadAmongAsManyOtherFiles(t *testing.T) {
 		f.write(fmt.Sprintf("logs/%d.csv", i), fmt.Sprintf("ds,sku,uid\n20260101,s,u%d\n", i))
 		f.write(fmt.Sprintf("logs/%d.csv.md5", i), "d41d8cd98f00b204e9800998ecf8427e\n")
 	}
-	f.refusedRun(Job{Paths: []string{f.in("logs")}}, "19.csv.md5")
+	f.refusedRun(model.Job{Paths: []string{f.in("logs")}}, "19.csv.md5")
 	f.want("the UV", f.uvs(), "[20]")
 }
 
@@ -35,17 +37,17 @@ func TestAnotherInputZoneMovesAFilesRows(t *testing.T) {
 	f := newFixture(t, 7)
 	path := f.write("a.csv", "ts,sku,uid\n2026-01-02 02:00:00,s,a\n")
 	f.run(path)
-	f.do(Job{Op: OpRun, Paths: []string{path}, OnRewrite: Replace, Input: func(in *Input) { in.Zone = "Asia/Tokyo" }})
-	f.want("raw's rows and the latest day", []any{f.rawRows(), f.top(TopQuery{}).Day}, "[[1] 2026-01-01]")
+	f.do(model.Job{Op: model.OpRun, Paths: []string{path}, OnRewrite: model.Replace, Input: model.Flags{"input-tz": {"Asia/Tokyo"}}})
+	f.want("raw's rows and the latest day", []any{f.rawRows(), f.top(model.TopQuery{}).Day}, "[[1] 2026-01-01]")
 }
 
 func TestURLsThatAreNotRead(t *testing.T) {
 	f := newFixture(t, 7)
 	for url, words := range map[string]string{"gs://shop/logs": "gs:// is not read", "s3://key:hunter2@shop/logs": "AWS_SECRET_ACCESS_KEY", "s3://": "BUCKET"} {
-		_, err := f.try(Job{Op: OpRun, Paths: []string{url}})
-		f.wantError(err, ErrInvalid, words)
-		_, err = f.Configure(t.Context(), func(s *Settings) { s.Source = url })
-		f.wantError(err, ErrInvalid, words)
+		_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{url}})
+		f.wantError(err, model.ErrInvalid, words)
+		_, err = f.Configure(t.Context(), func(s *model.Settings) { s.Source = url })
+		f.wantError(err, model.ErrInvalid, words)
 		f.want("a key in the error", strings.Contains(err.Error(), "hunter2"), "false")
 	}
 }

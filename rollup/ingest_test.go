@@ -12,23 +12,23 @@ import (
 	"rolltop/rollup/model"
 )
 
-func outcomes(result Result) []FileOutcome {
-	return lists.Map(result.Files, func(f FileResult) FileOutcome { return f.Outcome })
+func outcomes(result model.Result) []model.FileOutcome {
+	return lists.Map(result.Files, func(f model.FileResult) model.FileOutcome { return f.Outcome })
 }
 
 func (f *fixture) rawRows() []int64 {
-	return lists.Map(f.status().Days, func(d DayStatus) int64 { return d.Raw.Rows })
+	return lists.Map(f.status().Days, func(d model.DayStatus) int64 { return d.Raw.Rows })
 }
 
-func (f *fixture) replace(paths ...string) Result {
+func (f *fixture) replace(paths ...string) model.Result {
 	f.t.Helper()
-	return f.do(Job{Op: OpRun, Paths: paths, OnRewrite: Replace})
+	return f.do(model.Job{Op: model.OpRun, Paths: paths, OnRewrite: model.Replace})
 }
 
 func TestResendingChangesNothingEvenAfterARetraction(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(f.log(visitors{1: "a"}), f.log(visitors{1: "a x y"}))
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{2}})
 	f.want("outcome", outcomes(f.run(f.log(visitors{1: "a x y"}))), "[duplicate]")
 	f.want("UV", f.uvs(), "[1]")
 }
@@ -37,28 +37,28 @@ func TestARollingExportLosesNothing(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.logNamed("week.csv", visitors{1: "a", 2: "b c"}))
 	next := f.logNamed("week.csv", visitors{2: "b", 3: "d"})
-	_, err := f.try(Job{Op: OpRun, Paths: []string{next}})
-	f.wantError(err, ErrFilesFailed, "--replace")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{next}})
+	f.wantError(err, model.ErrFilesFailed, "--replace")
 	f.want("notes", f.replace(next).Notes, "[delivery 2 replaces delivery 1 on 2026-01-02; its rows on 2026-01-01 stay 1 figure changed: 1 sku on 1 day; see `rolltop changes`]")
 	f.want("UV", f.uvs(), "[1 1 1]")
 
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{1}})
-	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{1}})
+	f.do(model.Restore{Deliveries: []model.DeliveryID{1}})
 	f.want("rows once restored", f.rawRows(), "[1 1 1]")
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
-	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{2}})
+	f.do(model.Restore{Deliveries: []model.DeliveryID{1}})
 	f.want("rows once the replacement is undone", f.rawRows(), "[1 2]")
 }
 
 func TestAppendCountsBothAndReplaceCanGoBack(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.logNamed("x.csv", visitors{1: "a"}))
-	f.do(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "b c"})}, OnRewrite: Append})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "b c"})}, OnRewrite: model.Append})
 	f.want("appended", f.uvs(), "[3]")
 	f.replace(f.logNamed("x.csv", visitors{1: "d e f g"}))
 	f.want("replaced", f.uvs(), "[4]")
-	_, err := f.try(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}})
-	f.wantError(err, ErrFilesFailed, "--replace to supersede those rows, which leaves 1 row, or --append to count both, which leaves 5 rows")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}})
+	f.wantError(err, model.ErrFilesFailed, "--replace to supersede those rows, which leaves 1 row, or --append to count both, which leaves 5 rows")
 	f.want("old content alone", f.uvs(), "[4]")
 	f.replace(filepath.Join(f.folder, "x.csv"))
 	f.want("old content with --replace", f.uvs(), "[1]")
@@ -67,7 +67,7 @@ func TestAppendCountsBothAndReplaceCanGoBack(t *testing.T) {
 func TestTheSourceIsReadOnlyWhereItChanged(t *testing.T) {
 	f := newFixture(t, 3)
 	f.logNamed("in/1.csv", visitors{1: "a"})
-	f.configure(func(s *Settings) { s.Source = filepath.Join(f.folder, "in") })
+	f.configure(func(s *model.Settings) { s.Source = filepath.Join(f.folder, "in") })
 	f.run()
 	f.logNamed("in/2.csv", visitors{2: "b"})
 	f.want("files read", outcomes(f.run()), "[stored]")
@@ -79,8 +79,8 @@ func TestTheSourceIsReadOnlyWhereItChanged(t *testing.T) {
 func TestABadFileStopsNeitherTheOthersNorTheBuild(t *testing.T) {
 	f := newFixture(t, 3)
 	bad := f.write("bad.csv", "ds,sku_code,user_id\n20260101,s,secret\nsoon,s,b\n")
-	result, err := f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{1: "a"}), bad, f.log(visitors{2: "c"}), "nowhere.csv"}})
-	f.wantError(err, ErrFilesFailed, "bad.csv")
+	result, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{1: "a"}), bad, f.log(visitors{2: "c"}), "nowhere.csv"}})
+	f.wantError(err, model.ErrFilesFailed, "bad.csv")
 	f.want("outcomes", outcomes(result), "[stored failed stored failed]")
 	f.want("UV", f.uvs(), "[1 2]")
 	stored, err := os.ReadFile(f.store.Path())
@@ -90,37 +90,37 @@ func TestABadFileStopsNeitherTheOthersNorTheBuild(t *testing.T) {
 
 func TestBadRowsMakeALowerBoundUntilAcked(t *testing.T) {
 	f := newFixture(t, 3)
-	f.do(Job{Op: OpRun, Paths: []string{f.write("x.csv", "ds,sku_code,user_id\n20260101,s,a\nsoon,s,b\n")}, MaxBad: new(1)})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("x.csv", "ds,sku_code,user_id\n20260101,s,a\nsoon,s,b\n")}, MaxBad: new(1)})
 	rows, err := f.BadRows(t.Context(), 1)
 	f.must(err)
 	f.want("the kept row", []any{rows[0].Line, rows[0].Text}, "[3 soon,s,b]")
-	f.want("trust", f.top(TopQuery{}).Trust, "partial")
-	f.do(Job{Op: OpAck, Days: daysFrom(1, 1), Note: "a footer"})
-	f.want("trust once acked", f.top(TopQuery{}).Trust, "exact")
+	f.want("trust", f.top(model.TopQuery{}).Trust, "partial")
+	f.do(model.Ack{Days: daysFrom(1, 1), Note: "a footer"})
+	f.want("trust once acked", f.top(model.TopQuery{}).Trust, "exact")
 	f.run(f.log(visitors{1: "c"}))
-	f.want("trust once the day changes", f.top(TopQuery{}).Trust, "partial")
+	f.want("trust once the day changes", f.top(model.TopQuery{}).Trust, "partial")
 }
 
 func TestFlagsAreRememberedOnlyOnceTheyWork(t *testing.T) {
 	f := newFixture(t, 3)
 	file := f.write("1.csv", "ds,sku_code,who\n20260101,s,a\n")
-	_, err := f.try(Job{Op: OpRun, Paths: []string{file}, Input: func(in *Input) { in.UserColumn = "whom" }})
-	f.wantError(err, ErrFilesFailed, "whom")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{file}, Input: model.Flags{"user-col": {"whom"}}})
+	f.wantError(err, model.ErrFilesFailed, "whom")
 	f.want("remembered", f.status().Settings.Input.UserColumn, "")
-	f.do(Job{Op: OpRun, Paths: []string{file}, Input: func(in *Input) { in.UserColumn = "who" }})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{file}, Input: model.Flags{"user-col": {"who"}}})
 	f.run(f.write("2.csv", "ds,sku_code,who\n20260102,s,b\n"))
 	f.want("UV", f.uvs(), "[1 2]")
-	_, err = f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{3: "c"})}})
-	f.wantError(err, ErrFilesFailed, "remembers --user-col who")
+	_, err = f.try(model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{3: "c"})}})
+	f.wantError(err, model.ErrFilesFailed, "remembers --user-col who")
 }
 
 func TestADayWhoseRowsAreAllFilteredOutHasArrived(t *testing.T) {
 	f := newFixture(t, 3)
-	f.configure(func(s *Settings) { s.Where = "action=buy" })
+	f.configure(func(s *model.Settings) { s.Where = model.Conditions{"action=buy"} })
 	f.run(f.write("x.csv", "ds,sku_code,user_id,action\n20260101,s,a,buy\n20260102,s,b,view\n20260103,s,c,buy\n"))
 	f.want("UV", f.uvs(), "[1 1 2]")
-	f.want("trust", f.top(TopQuery{}).Trust, "exact")
-	_, err := f.Configure(t.Context(), func(s *Settings) { s.Where = "" })
+	f.want("trust", f.top(model.TopQuery{}).Trust, "exact")
+	_, err := f.Configure(t.Context(), func(s *model.Settings) { s.Where = nil })
 	f.wantError(err, nil, "--pipeline")
 }
 
@@ -129,7 +129,7 @@ func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {
 	f.run(f.log(visitors{1: "a"}))
 	before, err := os.ReadFile(f.store.Path())
 	f.must(err)
-	job := Job{Op: OpRun, Paths: []string{f.log(visitors{1: "b c"})}}
+	job := model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{1: "b c"})}}
 	plan, err := f.Plan(t.Context(), job)
 	f.must(err)
 	f.want("changes", plan.Changes, "[{s 2026-01-01 1 3}]")
@@ -138,9 +138,8 @@ func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {
 	f.want("the file is unchanged", string(after) == string(before), "true")
 
 	f.run(f.log(visitors{2: "d"}))
-	job.Basis = plan.Basis
-	_, err = f.try(job)
-	f.wantError(err, ErrPlanChanged, "")
+	_, err = f.try(model.Planned{Operation: job, Basis: plan.Basis})
+	f.wantError(err, model.ErrPlanChanged, "")
 }
 
 func TestARerunWithABadPartChangesNothing(t *testing.T) {
@@ -152,12 +151,12 @@ func TestARerunWithABadPartChangesNothing(t *testing.T) {
 	f.write("t/ds=20260101/p0.csv", header+"s,c\n")
 	f.write("t/ds=20260101/p1.csv", header+"s\n")
 	f.write("t/ds=20260102/p0.csv", header+"s,d\n")
-	_, err := f.try(Job{Op: OpRun, Paths: []string{table}, OnRewrite: Replace})
-	f.wantError(err, ErrFilesFailed, "keeps the rows that it had, as p1.csv failed")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{table}, OnRewrite: model.Replace})
+	f.wantError(err, model.ErrFilesFailed, "keeps the rows that it had, as p1.csv failed")
 	f.want("UV", f.uvs(), "[2 1]")
 
 	f.write("t/ds=20260101/p1.csv", header+"s,e\n")
-	f.do(Job{Op: OpRun, Paths: []string{table}, OnRewrite: Append})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{table}, OnRewrite: model.Append})
 	f.write("t/ds=20260101/late.csv", header+"s,f\n")
 	f.run(table)
 	f.want("UV after an append and a late file", f.uvs(), "[5 1]")
@@ -178,12 +177,12 @@ func TestRenamedPartsAreNoRewrite(t *testing.T) {
 func TestAFileThatNeededFlagsIsKnownWithoutThem(t *testing.T) {
 	f := newFixture(t, 3)
 	const content = "event_time,sku_code,user_id\n2026-01-02 00:10,s,a\n2026-01-02 00:11,s\n"
-	f.configure(func(s *Settings) { s.Source = filepath.Join(f.folder, "in") })
-	f.do(Job{Op: OpRun, Paths: []string{f.write("in/x.csv", content)}, Day: day(1), MaxBad: new(1)})
+	f.configure(func(s *model.Settings) { s.Source = filepath.Join(f.folder, "in") })
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("in/x.csv", content)}, Day: day(1), MaxBad: new(1)})
 	f.want("a bare run", outcomes(f.run()), "[]")
 	file := f.write("in/x.csv", content)
 	f.want("once touched", outcomes(f.run()), "[duplicate]")
-	f.want("under another name", outcomes(f.do(Job{Op: OpRun, Paths: []string{f.write("copy.csv", content)}, Day: day(1)})), "[duplicate]")
+	f.want("under another name", outcomes(f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("copy.csv", content)}, Day: day(1)})), "[duplicate]")
 
 	f.damage(func(c *catalog.Catalog) []db.Object { return c.Deliveries[0].Pieces[0].Chunks })
 	f.faults()
@@ -196,8 +195,8 @@ func TestARewriteIsSeenThroughALink(t *testing.T) {
 	f.run(f.logNamed("real/x.csv", visitors{1: "a"}))
 	f.logNamed("real/x.csv", visitors{1: "b"})
 	f.must(os.Symlink("real", filepath.Join(f.folder, "link")))
-	result, err := f.try(Job{Op: OpRun, Paths: []string{filepath.Join(f.folder, "link")}})
-	f.wantError(err, ErrFilesFailed, "--replace")
+	result, err := f.try(model.Job{Op: model.OpRun, Paths: []string{filepath.Join(f.folder, "link")}})
+	f.wantError(err, model.ErrFilesFailed, "--replace")
 	f.want("it is told as a rewrite", result.Files[0].Rewrite, "true")
 }
 
@@ -205,18 +204,18 @@ func TestRestoringAReplacedDeliverySaysThatBothCount(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.logNamed("x.csv", visitors{1: "a"}))
 	f.replace(f.logNamed("x.csv", visitors{1: "b"}))
-	f.want("note", f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}}).Notes[1], "it now counts beside delivery 2, another version of it; `rolltop retract 2` leaves one")
+	f.want("note", f.do(model.Restore{Deliveries: []model.DeliveryID{1}}).Notes[1], "it now counts beside delivery 2, another version of it; `rolltop retract 2` leaves one")
 }
 
 func TestARunReportsTheChangesOfItsPlan(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(f.log(visitors{1: "a", 2: "a"}))
-	job := Job{Op: OpRun, Paths: []string{f.log(visitors{2: "b", 3: "17850.0"})}}
+	job := model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{2: "b", 3: "17850.0"})}}
 	plan, err := f.Plan(t.Context(), job)
 	f.must(err)
 	f.want("planned", plan.Changes, "[{s 2026-01-03 0 3}]")
 	f.want("done", f.do(job).Changes, "[{s 2026-01-03 0 3} {s 2026-01-02 1 2}]")
-	skus, err := f.User(t.Context(), UserQuery{User: " 17850.0"})
+	skus, err := f.User(t.Context(), model.UserQuery{User: " 17850.0"})
 	f.must(err)
 	f.want("an id as the log spells it", []any{skus.User, skus.Total}, "[17850 1]")
 }

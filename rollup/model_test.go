@@ -77,29 +77,29 @@ func (m *history) visitors(sku string, days model.Range) map[string]bool {
 	return users
 }
 
-func (m *history) ranking(days model.Range) []RankedSku {
-	rows := []RankedSku{}
+func (m *history) ranking(days model.Range) []model.Ranked {
+	rows := []model.Ranked{}
 	for _, sku := range modelSkus {
 		if uv := len(m.visitors(sku, days)); uv > 0 {
-			rows = append(rows, RankedSku{Sku: sku, UV: int64(uv)})
+			rows = append(rows, model.Ranked{Sku: sku, UV: int64(uv)})
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b RankedSku) int { return cmp.Compare(b.UV, a.UV) })
+	slices.SortStableFunc(rows, func(a, b model.Ranked) int { return cmp.Compare(b.UV, a.UV) })
 	for i := range rows {
 		rows[i].Rank = i + 1
 	}
 	return rows
 }
 
-func (m *history) trust(days model.Range) Trust {
-	trust := TrustExact
+func (m *history) trust(days model.Range) model.Trust {
+	trust := model.TrustExact
 	for day := range days.Intersect(m.calendar()).All() {
 		rows := m.rows(model.Only(day))
 		if len(rows) == 0 && !m.empty[day] {
-			return TrustPartial
+			return model.TrustPartial
 		}
 		if len(rows) > 0 && !slices.ContainsFunc(rows, func(r modelRow) bool { return r.user != "" }) {
-			trust = TrustSuspect
+			trust = model.TrustSuspect
 		}
 	}
 	return trust
@@ -107,7 +107,7 @@ func (m *history) trust(days model.Range) Trust {
 
 // tolerate lets a job or query refuse for the reasons that random steps give it.
 func (m *history) tolerate(err error) bool {
-	if err != nil && !errors.Is(err, ErrNotBuilt) && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, model.ErrNotBuilt) && !errors.Is(err, model.ErrNotFound) {
 		m.must(err)
 	}
 	return err == nil
@@ -129,34 +129,33 @@ func (m *history) stepIngest(t *rapid.T) {
 
 func (m *history) stepRetractOrRestore(t *rapid.T) {
 	i := rapid.IntRange(0, len(m.deliveries)-1).Draw(t, "delivery")
-	op := rapid.SampledFrom([]Op{OpRetract, OpRestore}).Draw(t, "op")
-	m.do(Job{Op: op, Deliveries: []DeliveryID{DeliveryID(i + 1)}})
-	m.deliveries[i].retracted = op == OpRetract
+	m.deliveries[i].retracted = rapid.Bool().Draw(t, "retracts")
+	m.do(retractOrRestore(model.DeliveryID(i+1), m.deliveries[i].retracted))
 }
 
 func (m *history) stepMarkEmpty(t *rapid.T) {
 	if day := anyDay.Draw(t, "day"); len(m.rows(model.Only(day))) == 0 {
-		m.do(Job{Op: OpMarkEmpty, Days: model.Only(day)})
+		m.do(model.MarkEmpty{Days: model.Only(day)})
 		m.empty[day] = true
 	}
 }
 
 func (m *history) stepRun(*rapid.T) {
-	plan, err := m.Plan(m.t.Context(), Job{Op: OpRun})
+	plan, err := m.Plan(m.t.Context(), model.Job{Op: model.OpRun})
 	m.must(err)
 	m.want("the steps of the run", stepNames(m.run().Steps), fmt.Sprint(stepNames(plan.Steps)))
 	for _, change := range plan.Changes {
 		m.want("a previewed UV", change.After, fmt.Sprint(len(m.visitors(change.Sku, m.window.Ending(change.Day)))))
 	}
-	for _, state := range m.states(Rolling) {
+	for _, state := range m.states(model.Rolling) {
 		m.want("nd after a run", state, "ok")
 	}
 	m.want("a second run", m.run().Steps, "[]")
 }
 
-func (m *history) checkRanking(q TopQuery) {
+func (m *history) checkRanking(q model.TopQuery) {
 	ranking, err := m.Top(m.t.Context(), q)
-	if !m.tolerate(err) || ranking.Trust == TrustStale {
+	if !m.tolerate(err) || ranking.Trust == model.TrustStale {
 		return
 	}
 	days := ranking.Window.Ending(q.Day)
@@ -164,9 +163,9 @@ func (m *history) checkRanking(q TopQuery) {
 	m.want(fmt.Sprint("window of ", q), ranking.Window, cmp.Or(q.Window, ranking.Window).String())
 	for i, row := range ranking.Rows {
 		if ranking.Compared {
-			m.want("the change of "+row.Sku, row.Change, fmt.Sprint(int(row.UV)-len(m.visitors(row.Sku, ranking.Window.Ending(q.Day-1)))))
+			m.want("the change of "+row.Sku, *row.Change, fmt.Sprint(int(row.UV)-len(m.visitors(row.Sku, ranking.Window.Ending(q.Day-1)))))
 		}
-		ranking.Rows[i].SkuDetail = SkuDetail{}
+		ranking.Rows[i].Change, ranking.Rows[i].DailyUV, ranking.Rows[i].PV = nil, 0, 0
 	}
 	m.want(fmt.Sprint("ranking of ", q), ranking.Rows, fmt.Sprint(m.ranking(days)))
 }
@@ -181,11 +180,11 @@ func (m *history) movers(sku string, day model.Day, window model.Window) (entere
 	return entered, expired
 }
 
-func (m *history) checkSku(sku string, scope Scope) {
-	history, err := m.Sku(m.t.Context(), SkuQuery{Scope: scope, Sku: sku})
+func (m *history) checkSku(sku string, scope model.Scope) {
+	history, err := m.Sku(m.t.Context(), model.SkuQuery{Scope: scope, Sku: sku})
 	m.tolerate(err)
 	for _, d := range history.Days {
-		if d.UV == nil || d.Trust == TrustStale {
+		if d.UV == nil || d.Trust == model.TrustStale {
 			continue
 		}
 		entered, expired := m.movers(sku, d.Day, d.Window)
@@ -196,9 +195,9 @@ func (m *history) checkSku(sku string, scope Scope) {
 	}
 	window := cmp.Or(scope.Window, m.window)
 	entered, expired := m.movers(sku, scope.Day, window)
-	for only, want := range map[Movement]map[string]bool{"": m.visitors(sku, window.Ending(scope.Day)), Entered: entered, Expired: expired} {
-		if list, err := m.Users(m.t.Context(), UsersQuery{Scope: scope, Sku: sku, Only: only}); m.tolerate(err) && list.Trust != TrustStale {
-			users := lists.Map(list.Rows, func(v Visitor) string { return v.User })
+	for only, want := range map[model.Movement]map[string]bool{"": m.visitors(sku, window.Ending(scope.Day)), model.Entered: entered, model.Expired: expired} {
+		if list, err := m.Users(m.t.Context(), model.UsersQuery{Scope: scope, Sku: sku, Only: only}); m.tolerate(err) && list.Trust != model.TrustStale {
+			users := lists.Map(list.Rows, func(v model.Visitor) string { return v.User })
 			m.want(fmt.Sprint("visitors ", only), slices.Sorted(slices.Values(users)), fmt.Sprint(slices.Sorted(maps.Keys(want))))
 		}
 	}
@@ -206,11 +205,11 @@ func (m *history) checkSku(sku string, scope Scope) {
 
 func (m *history) check(t *rapid.T) {
 	for day := range m.calendar().All() {
-		m.checkRanking(TopQuery{Scope: Scope{Day: day}, Detail: true})
+		m.checkRanking(model.TopQuery{Scope: model.Scope{Day: day}, Detail: true})
 	}
-	scope := Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(model.Window(0)), anyWindow).Draw(t, "query window")}
-	for _, layer := range []Layer{Raw, Daily, Rolling} {
-		m.checkRanking(TopQuery{Scope: scope, From: layer})
+	scope := model.Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(model.Window(0)), anyWindow).Draw(t, "query window")}
+	for _, layer := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
+		m.checkRanking(model.TopQuery{Scope: scope, From: layer})
 	}
 	m.checkSku(rapid.SampledFrom(modelSkus).Draw(t, "query sku"), scope)
 }
@@ -225,14 +224,14 @@ func TestAnyUVThatIsNotStaleEqualsANaiveRecount(t *testing.T) {
 			"": m.check, "ingest": m.stepIngest, "retract or restore": m.stepRetractOrRestore, "mark-empty": m.stepMarkEmpty, "run": m.stepRun,
 			"window": func(t *rapid.T) {
 				m.window = anyWindow.Draw(t, "window")
-				m.configure(func(s *Settings) { s.Window = m.window })
+				m.configure(func(s *model.Settings) { s.Window = m.window })
 			},
 			"rollup": func(t *rapid.T) {
-				_, err := m.try(Job{Op: OpRollup, Days: m.anyRange(t)})
+				_, err := m.try(model.Rollup{Days: m.anyRange(t)})
 				m.tolerate(err)
 			},
 			"merge": func(t *rapid.T) {
-				_, err := m.try(Job{Op: OpMerge, Days: m.anyRange(t), Full: rapid.Bool().Draw(t, "full")})
+				_, err := m.try(model.Merge{Days: m.anyRange(t), Full: rapid.Bool().Draw(t, "full")})
 				m.tolerate(err)
 			},
 		})
@@ -247,17 +246,16 @@ func TestIncrementalMergesAFullBuildAndARecountAgree(t *testing.T) {
 		for range 3 {
 			m.stepIngest(t)
 		}
-		m.do(Job{Op: OpRollup, Days: m.calendar()})
+		m.do(model.Rollup{Days: m.calendar()})
 		for _, full := range []bool{false, true} {
 			for day := range m.calendar().All() {
-				m.do(Job{Op: OpMerge, Days: model.Only(day), Full: full})
-				for _, from := range []Layer{"", Rolling} {
-					m.want(fmt.Sprint(day, " from ", from), m.top(TopQuery{Scope: Scope{Day: day}, From: from}).Rows, fmt.Sprint(m.ranking(m.window.Ending(day))))
+				m.do(model.Merge{Days: model.Only(day), Full: full})
+				for _, from := range []model.Layer{"", model.Rolling} {
+					m.want(fmt.Sprint(day, " from ", from), m.top(model.TopQuery{Scope: model.Scope{Day: day}, From: from}).Rows, fmt.Sprint(m.ranking(m.window.Ending(day))))
 				}
 			}
 		}
-		verification, err := m.Verify(t.Context(), 0)
-		m.must(err)
+		verification := m.verify(0)
 		m.want("verify", verification.Agree, "true")
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"rolltop/rollup/model"
 )
 
 // loseEachPage zeroes each page of the store in turn, and calls mend unless fsck says that a backup is needed.
@@ -23,16 +25,16 @@ func (f *fixture) loseEachPage(mend func(*fixture)) (fatal int) {
 		}
 		c := &fixture{t: t, folder: f.folder, clock: f.clock}
 		c.open(f.write(fmt.Sprint("without-page-", at/pageSize), string(damaged)))
-		for _, from := range []Layer{"", Raw, Daily, Rolling} {
+		for _, from := range []model.Layer{"", model.Raw, model.Daily, model.Rolling} {
 			ranking, err := c.Top(ctx, TopQuery{From: from})
-			if got := fmt.Sprint(rowsOf(ranking)); !errors.Is(err, ErrDamaged) && got != want {
+			if got := fmt.Sprint(rowsOf(ranking)); !errors.Is(err, model.ErrDamaged) && got != want {
 				t.Fatalf("%s answers %s from %q: %v", c.store.Path(), got, from, err)
 			}
 		}
 		if _, err := c.store.Check(ctx); err != nil {
-			c.wantError(err, ErrDamaged, "from a backup")
+			c.wantError(err, model.ErrDamaged, "from a backup")
 			_, err = c.try(Job{Op: OpRun})
-			c.wantError(err, ErrDamaged, "from a backup")
+			c.wantError(err, model.ErrDamaged, "from a backup")
 			fatal++
 			continue
 		}
@@ -54,8 +56,8 @@ func TestOnlyTheTopPageCannotBeLost(t *testing.T) {
 	}
 	log := f.log(logs)
 	f.run(log)
-	f.do(Job{Op: OpExclude, Users: []string{"staff"}, Note: "n", Confirmed: true})
-	f.do(Job{Op: OpForget, Users: []string{"gone"}, Confirmed: true})
+	f.do(model.Exclude{People: named("staff"), Note: "n", Confirmed: true})
+	f.do(model.Forget{People: named("gone")})
 	f.run()
 	fatal := f.loseEachPage(func(c *fixture) {
 		c.run(log)
@@ -69,7 +71,7 @@ func TestOnlyTheTopPageCannotBeLost(t *testing.T) {
 func TestMigrationPartsTheCopies(t *testing.T) {
 	t.Parallel()
 	f := released(t, "testdata/format1.gz")
-	f.do(Job{Op: OpRollup, Days: daysFrom(11, 11)})
+	f.do(model.Rollup{Days: daysFrom(11, 11)})
 	f.wantWhole()
 	fatal := f.loseEachPage(func(c *fixture) {
 		_, _ = c.try(Job{Op: OpRun}) // it fails if it needs raw that was lost
@@ -84,7 +86,7 @@ func TestForgetRemovesWhatAKilledBackupLeft(t *testing.T) {
 	f := newFixture(t, 2)
 	f.run(f.log(visitors{1: "jane b"}))
 	left := map[string]string{}
-	f.store.txn.DB.Failpoint = func() error {
+	f.store.file.DB.Failpoint = func() error {
 		for _, pattern := range []string{"*.scratch-*", "backups/*"} {
 			paths, _ := filepath.Glob(filepath.Join(f.folder, pattern))
 			for _, path := range paths {
@@ -96,13 +98,13 @@ func TestForgetRemovesWhatAKilledBackupLeft(t *testing.T) {
 	f.must(os.Mkdir(filepath.Join(f.folder, "backups"), 0o700))
 	_, err := f.store.Backup(t.Context(), filepath.Join(f.folder, "backups", "copy.db"), false)
 	f.must(err)
-	f.store.txn.DB.Failpoint = nil
+	f.store.file.DB.Failpoint = nil
 	for path, content := range left {
 		f.must(os.WriteFile(path, []byte(content), 0o600))
 	}
 	f.want("the scratch file, its pointer and the backup", len(left), "3")
 
-	f.do(Job{Op: OpForget, Users: []string{"jane"}, Confirmed: true})
+	f.do(model.Forget{People: named("jane")})
 	for path := range left {
 		_, err := os.Stat(path)
 		f.want(path+" is left", err == nil, fmt.Sprint(filepath.Base(path) == "copy.db"))

@@ -182,7 +182,7 @@ func (p *producer) moveSource(*rapid.T) {
 	before := p.path("")
 	p.root += "m"
 	p.must(os.Rename(before, p.path("")))
-	p.configure(func(s *Settings) { s.Source = p.path("") })
+	p.configure(func(s *model.Settings) { s.Source = p.path("") })
 }
 
 func (p *producer) flood(*rapid.T) {
@@ -197,32 +197,32 @@ func (p *producer) retractOrRestoreBots(t *rapid.T) {
 	p.must(err)
 	for _, d := range deliveries {
 		events := p.bots[filepath.Base(d.Path)]
-		if events == nil || d.Pruned || slices.ContainsFunc(p.status().Days, func(s DayStatus) bool { return s.Day == d.Days.First && s.Raw.State == Pruned }) {
+		if events == nil || d.Pruned || slices.ContainsFunc(p.status().Days, func(s model.DayStatus) bool { return s.Day == d.Days.First && s.Raw.State == model.Pruned }) {
 			continue
 		}
-		if d.State == Active {
-			p.do(Job{Op: OpRetract, Deliveries: []DeliveryID{d.ID}})
+		if d.State == model.Active {
+			p.do(model.Retract{Deliveries: []model.DeliveryID{d.ID}})
 			p.events = slices.DeleteFunc(p.events, func(e event) bool { return e == events[0] })
 		} else {
-			p.do(Job{Op: OpRestore, Deliveries: []DeliveryID{d.ID}})
+			p.do(model.Restore{Deliveries: []model.DeliveryID{d.ID}})
 			p.events = append(p.events, events...)
 		}
 	}
 }
 
 // runAndCheck holds every UV that is called exact to the true events.
-func (p *producer) runAndCheck(rewrite Rewrite) error {
-	_, runErr := p.try(Job{Op: OpRun, OnRewrite: rewrite})
-	if !errors.Is(runErr, ErrFilesFailed) {
+func (p *producer) runAndCheck(rewrite model.Rewrite) error {
+	_, runErr := p.try(model.Job{Op: model.OpRun, OnRewrite: rewrite})
+	if !errors.Is(runErr, model.ErrFilesFailed) {
 		p.must(runErr)
 	}
 	for _, name := range p.spooled {
 		p.read[name] = true
 	}
 	for _, d := range p.status().Days {
-		ranking := p.top(TopQuery{Scope: Scope{Day: d.Day}})
+		ranking := p.top(model.TopQuery{Scope: model.Scope{Day: d.Day}})
 		p.want("the trust in the status", d.Rolling.Trust, string(ranking.Trust))
-		if ranking.Trust != TrustExact {
+		if ranking.Trust != model.TrustExact {
 			continue
 		}
 		seen, want, got := map[event]bool{}, map[string]int64{}, map[string]int64{}
@@ -242,7 +242,7 @@ func (p *producer) runAndCheck(rewrite Rewrite) error {
 
 func (p *producer) prune(*rapid.T) {
 	if p.runAndCheck("") == nil && len(p.pending) == 0 {
-		p.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 1}})
+		p.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 1}})
 	}
 }
 
@@ -254,8 +254,8 @@ func TestAnExactUVIsTrueWhateverTheProducerDoes(t *testing.T) {
 			read: map[string]bool{}, partitions: map[model.Day][]event{}, bots: map[string][]event{},
 		}
 		p.clock = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
-		standing := rapid.SampledFrom([]Rewrite{"", Replace}).Draw(t, "standing policy")
-		p.configure(func(s *Settings) { s.Source, s.OnRewrite = p.path(""), standing })
+		standing := rapid.SampledFrom([]model.Rewrite{"", model.Replace}).Draw(t, "standing policy")
+		p.configure(func(s *model.Settings) { s.Source, s.OnRewrite = p.path(""), standing })
 		p.appendToLog(p.happen(1))
 		t.Repeat(map[string]func(*rapid.T){
 			"append": func(t *rapid.T) {
@@ -269,20 +269,20 @@ func TestAnExactUVIsTrueWhateverTheProducerDoes(t *testing.T) {
 			"skip": func(*rapid.T) {
 				p.put("notes.txt", "no log\n")
 				_ = p.runAndCheck("")
-				p.do(Job{Op: OpSkip, Paths: []string{"*.txt"}})
+				p.do(model.Skip{Patterns: []string{"*.txt"}})
 			},
 		})
 
 		// Once every file is whole and the day has ended, all is exact, and only a rerun has needed a flag.
 		p.finishFiles(t)
 		p.appendToLog(p.happen(24))
-		var flag Rewrite
+		var flag model.Rewrite
 		if p.needsFlag {
-			flag = Replace
+			flag = model.Replace
 		}
 		p.must(p.runAndCheck(flag))
 		p.want("problems", p.problems(), "[]")
-		p.want("trust", p.top(TopQuery{}).Trust, "exact")
+		p.want("trust", p.top(model.TopQuery{}).Trust, "exact")
 		days := p.status().Days
 		last := days[len(days)-1]
 		p.want("the last day's rows", last.Raw.Rows, fmt.Sprint(len(lists.Filter(p.events, func(e event) bool { return model.DayOf(e.at) == last.Day }))))

@@ -2,112 +2,103 @@ package rollup
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"time"
 
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/query"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-func publicCoverage(s *txn.State, c query.Coverage) Coverage {
-	return Coverage{
-		Day: c.Day, Window: c.Window, FirstDay: c.Days.First, DaysCovered: c.Days.Len(),
-		Trust: Trust(c.Verdict.Trust), Reason: wording.Reason(s.Shell, s.View, c.Verdict), MissingDays: lists.OrEmpty(c.Verdict.Missing),
+// read runs work on one consistent state of the pipeline.
+func read[T any](ctx context.Context, p *Pipeline, work func(*store.State) (T, error)) (result T, err error) {
+	err = p.store.file.Read(ctx, p.name, func(s *store.State) (err error) {
+		result, err = work(s)
+		return err
+	})
+	return result, p.store.file.Explain(err)
+}
+
+// ask is read for a function of package query.
+func ask[Q, T any](ctx context.Context, p *Pipeline, answer func(context.Context, *store.State, Q) (T, error), q Q) (T, error) {
+	return read(ctx, p, func(s *store.State) (T, error) { return answer(ctx, s, q) })
+}
+
+// Status returns the pipeline's health, and the state of every day of its calendar.
+func (p *Pipeline) Status(ctx context.Context) (model.Status, error) {
+	return read(ctx, p, func(s *store.State) (model.Status, error) { return query.Status(ctx, s) })
+}
+
+// Day returns all that is known of one day.
+func (p *Pipeline) Day(ctx context.Context, day model.Day) (model.DayDetail, error) {
+	return ask(ctx, p, query.Day, day)
+}
+
+// Top ranks skus, or groups of them, by UV.
+func (p *Pipeline) Top(ctx context.Context, q TopQuery) (model.Ranking, error) {
+	ranking, err := ask(ctx, p, query.Top, q)
+	if err != nil || q.Versus == "" {
+		return ranking, err
 	}
+	return read(ctx, p.store.Pipeline(q.Versus), func(s *store.State) (model.Ranking, error) { return query.Versus(ctx, s, q, ranking) })
+}
+
+// UV counts the distinct users of some skus together, or of the whole shop.
+func (p *Pipeline) UV(ctx context.Context, q model.UVQuery) (model.Union, error) {
+	listed, err := logfile.ReadIDFile(ctx, q.SkuList, q.Stdin, logfile.SkuIDs)
+	if err != nil {
+		return model.Union{}, err
+	}
+	q.Skus = append(lists.Map(q.Skus, logfile.AsID), listed...)
+	return ask(ctx, p, query.UV, q)
 }
 
 // Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.
-func (p *Pipeline) Sku(ctx context.Context, q SkuQuery) (SkuHistory, error) {
-	sku := logfile.AsID(q.Sku)
-	return read(ctx, p, func(s *txn.State) (SkuHistory, error) {
-		days, err := query.Sku(ctx, s, query.Scope(q.Scope), sku, q.Days)
-		if err != nil {
-			return SkuHistory{Sku: sku}, err
-		}
-		names, err := query.Names(ctx, s, sku)
-		if err != nil {
-			return SkuHistory{Sku: sku}, err
-		}
-		return SkuHistory{Sku: sku, Name: names[0], Days: lists.Map(days, func(d query.SkuDay) SkuDay {
-			return SkuDay{
-				Day: d.Day, PV: d.PV, DailyUV: d.DailyUV, UV: d.UV, Entered: d.Entered, Expired: d.Expired,
-				Window: d.Window, Trust: Trust(d.Trust), Name: names[0],
-			}
-		})}, nil
-	})
+func (p *Pipeline) Sku(ctx context.Context, q model.SkuQuery) (model.SkuHistory, error) {
+	return ask(ctx, p, query.Sku, q)
 }
 
 // Trends returns each sku's daily UV on each of the days, oldest first. A day without a 1d counts as zero.
 func (p *Pipeline) Trends(ctx context.Context, skus []string, days model.Range) (map[string][]int64, error) {
-	return read(ctx, p, func(s *txn.State) (map[string][]int64, error) {
-		found, err := query.Trends(ctx, s, lists.Map(skus, logfile.AsID), days)
-		trends := make(map[string][]int64, len(found))
-		for i, trend := range found {
-			trends[skus[i]] = trend
-		}
-		return trends, err
-	})
+	return read(ctx, p, func(s *store.State) (map[string][]int64, error) { return query.Trends(ctx, s, skus, days) })
 }
 
-func activityOf(seen engine.Seen) Activity { return Activity{seen.LastSeen, seen.ActiveDays, seen.PV} }
-
-// Users lists a sku's visitors within a window, from 1d.
-func (p *Pipeline) Users(ctx context.Context, q UsersQuery) (Visitors, error) {
-	sku := logfile.AsID(q.Sku)
-	return read(ctx, p, func(s *txn.State) (Visitors, error) {
-		list, err := query.Users(ctx, s, query.Scope(q.Scope), query.Page(q.Page), sku, query.Movement(q.Only))
-		return Visitors{
-			Sku: sku, Coverage: publicCoverage(s, list.Coverage), Total: list.Total, Recency: list.Recency, NeverSeen: list.NeverSeen,
-			Rows: lists.Map(list.Rows, func(seen engine.Seen) Visitor { return Visitor{seen.Name, activityOf(seen)} }),
-		}, err
-	})
+// Users lists a sku's visitors within a window.
+func (p *Pipeline) Users(ctx context.Context, q model.UsersQuery) (model.Visitors, error) {
+	return ask(ctx, p, query.Users, q)
 }
 
-// User lists a user's skus within a window, from 1d.
-func (p *Pipeline) User(ctx context.Context, q UserQuery) (UserSkus, error) {
-	user := logfile.AsID(q.User)
-	return read(ctx, p, func(s *txn.State) (UserSkus, error) {
-		list, err := query.User(ctx, s, query.Scope(q.Scope), query.Page(q.Page), user)
-		if err != nil {
-			return UserSkus{User: user}, err
-		}
-		found := UserSkus{User: user, Coverage: publicCoverage(s, list.Coverage), Total: list.Total, NeverSeen: list.NeverSeen, Rows: []UserSku{}}
-		names, err := query.Names(ctx, s, lists.Map(list.Rows, func(seen engine.Seen) string { return seen.Name })...)
-		for i, name := range names {
-			found.Rows = append(found.Rows, UserSku{Sku: list.Rows[i].Name, Activity: activityOf(list.Rows[i]), Name: name})
-		}
-		return found, err
-	})
+// User lists a user's skus within a window.
+func (p *Pipeline) User(ctx context.Context, q model.UserQuery) (model.UserSkus, error) {
+	return ask(ctx, p, query.User, q)
 }
 
 // Sightings lists a user's days on a sku within a window, oldest first.
-func (p *Pipeline) Sightings(ctx context.Context, scope Scope, sku, user string) ([]Sighting, error) {
-	return read(ctx, p, func(s *txn.State) ([]Sighting, error) {
-		found, err := query.Sightings(ctx, s, query.Scope(scope), logfile.AsID(sku), logfile.AsID(user))
-		return lists.Map(found, func(s engine.Sighting) Sighting {
-			return Sighting{s.Day, s.PV, lists.OrEmpty(s.Hours), lists.Map(s.Deliveries, func(id int) DeliveryID { return DeliveryID(id) })}
-		}), err
-	})
+func (p *Pipeline) Sightings(ctx context.Context, scope model.Scope, sku, user string) ([]model.Sighting, error) {
+	return read(ctx, p, func(s *store.State) ([]model.Sighting, error) { return query.Sightings(ctx, s, scope, sku, user) })
 }
 
-// Verify recounts a day's UVs from raw, by code that shares nothing with rollup and merge, and compares each layer
-// with that. A zero day is the latest. A mismatch is in the result, and is not an error.
-func (p *Pipeline) Verify(ctx context.Context, day model.Day) (Verification, error) {
-	return read(ctx, p, func(s *txn.State) (Verification, error) { return verify(ctx, s, day) })
+// Changes reads the record of changes, which is kept for as long as the runs' entries in the run log.
+func (p *Pipeline) Changes(ctx context.Context, q model.ChangesQuery) (model.Changes, error) {
+	return ask(ctx, p, query.Changes, q)
 }
 
-// VerifyDays is [Pipeline.Verify] for each of some days, all as of one moment. progress may be nil.
-func (p *Pipeline) VerifyDays(ctx context.Context, days model.Range, progress func(Progress)) ([]Verification, error) {
-	return read(ctx, p, func(s *txn.State) (all []Verification, err error) {
+// Restatements lists each change to a sku's figures for one window, by day and then in order of run.
+func (p *Pipeline) Restatements(ctx context.Context, q model.SkuQuery) ([]model.Restatement, error) {
+	return ask(ctx, p, query.Restatements, q)
+}
+
+// Verify recounts some days' UVs from raw, by code that shares nothing with rollup and merge, and compares each layer with
+// that. It sees all the days as of one moment. A mismatch is in the result, and is not an error. progress may be nil.
+func (p *Pipeline) Verify(ctx context.Context, days model.Range, progress func(model.Progress)) ([]model.Verification, error) {
+	return read(ctx, p, func(s *store.State) (all []model.Verification, err error) {
 		for day := range days.All() {
 			if progress != nil {
-				progress(Progress{Op: "verify", Days: model.Only(day), Done: int64(len(all)), Total: int64(days.Len())})
+				progress(model.Progress{Op: "verify", Days: model.Only(day), Done: int64(len(all)), Total: int64(days.Len())})
 			}
-			verification, err := verify(ctx, s, day)
+			verification, err := query.Verify(ctx, s, day)
 			if err != nil {
 				return nil, err
 			}
@@ -117,13 +108,52 @@ func (p *Pipeline) VerifyDays(ctx context.Context, days model.Range, progress fu
 	})
 }
 
-func verify(ctx context.Context, s *txn.State, day model.Day) (Verification, error) {
-	found, err := query.Verify(ctx, s, day)
-	ways := lists.Map(found.Ways, func(w query.Way) Way { return Way(w) })
-	agree := err == nil && !slices.ContainsFunc(ways, func(w Way) bool { return w.Problem != "" })
-	windows := lists.Map(found.Windows, func(c query.WindowCheck) WindowCheck {
-		agree = agree && c.Problem == ""
-		return WindowCheck{c.Window, c.Skus, c.Mismatches, c.RowsRead, c.Took, c.ShopUV, c.StoredShopUV, c.Problem}
+// AuditFile compares the skus that a file lists with the pipeline's count, and changes nothing.
+// A difference is in the result, and is not an error.
+func (p *Pipeline) AuditFile(ctx context.Context, q model.AuditQuery) (model.Audit, error) {
+	settings, err := p.Settings(ctx)
+	if err != nil {
+		return model.Audit{}, err
+	}
+	rows, err := query.ReadTheirs(ctx, q, settings.Input.Nulls)
+	if err != nil {
+		return model.Audit{}, err
+	}
+	return read(ctx, p, func(s *store.State) (model.Audit, error) {
+		return backendOf(s.View.Settings, inEarnest).auditor().File(ctx, s, q.Scope, rows)
 	})
-	return Verification{Day: found.Day, Window: found.Window, Agree: agree, Ways: ways, Windows: windows}, err
+}
+
+// SQL returns the statements that a warehouse pipeline runs for a day, which need not have arrived. It asks no server,
+// and an embedded pipeline gets them for the default tables. A job leaves out the days that it knows to have no rows.
+// A watched pipeline gets the queries that give what its partitions should hold.
+func (p *Pipeline) SQL(ctx context.Context, day model.Day) ([]model.Script, error) {
+	return read(ctx, p, func(s *store.State) ([]model.Script, error) {
+		return backendOf(s.View.Settings, inEarnest).scripts(ctx, s, day)
+	})
+}
+
+// Export writes UVs for another tool to load. Each file appears whole or not at all, and is touched only if its content
+// changes. It replaces nothing but an export, and waits for another export that is writing to the same path.
+func (p *Pipeline) Export(ctx context.Context, q model.ExportQuery) (model.Exported, error) {
+	if (q.Path == "") == (q.To == nil) {
+		return model.Exported{}, model.Invalidf("an export needs either a path or a writer")
+	}
+	for started := false; ; {
+		done, err := read(ctx, p, func(s *store.State) (model.Exported, error) {
+			if started && q.To != nil { // what was written cannot be taken back
+				return model.Exported{}, errors.New("a job changed the store while the table was written; export again")
+			}
+			started = true
+			return query.Export(ctx, s, q)
+		})
+		if !errors.Is(err, query.ErrExportBusy) {
+			return done, err
+		}
+		select {
+		case <-ctx.Done():
+			return model.Exported{}, ctx.Err()
+		case <-time.After(time.Second / 4):
+		}
+	}
 }

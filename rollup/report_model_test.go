@@ -24,8 +24,8 @@ type reportModel struct {
 	exclusions []string
 	forgotten  map[string]bool
 	// published holds every figure as it stood after each of some runs.
-	published map[RunID]snapshot
-	runs      []RunID
+	published map[model.RunID]snapshot
+	runs      []model.RunID
 }
 
 type figureKey struct {
@@ -37,13 +37,13 @@ type figureKey struct {
 type snapshot map[figureKey]map[string]int64
 
 func newReportModel(t *rapid.T) *reportModel {
-	m := &reportModel{history: &history{empty: map[model.Day]bool{}}, forgotten: map[string]bool{}, published: map[RunID]snapshot{}}
+	m := &reportModel{history: &history{empty: map[model.Day]bool{}}, forgotten: map[string]bool{}, published: map[model.RunID]snapshot{}}
 	m.fixture, m.hidden = newQuickFixture(t, 1), func(user string) bool { return m.forgotten[user] || slices.Contains(m.exclusions, user) }
 	m.stepWindows(t)
-	m.do(Job{Op: OpProducts, Paths: []string{m.write("products.csv", "sku,kind\na,vowel\nb,other\nc,other\n")}, GroupColumns: []string{"kind"}})
+	m.do(model.Products{Paths: []string{m.write("products.csv", "sku,kind\na,vowel\nb,other\nc,other\n")}, GroupColumns: []string{"kind"}})
 	// Both ends of the calendar stay put, so that a day which is published never leaves it.
 	for _, end := range []model.Day{day(1), day(modelDays)} {
-		m.do(Job{Op: OpMarkEmpty, Days: model.Only(end)})
+		m.do(model.MarkEmpty{Days: model.Only(end)})
 		m.empty[end] = true
 	}
 	m.stepIngest(t)
@@ -52,14 +52,14 @@ func newReportModel(t *rapid.T) *reportModel {
 
 func (m *reportModel) stepWindows(t *rapid.T) {
 	m.windows = rapid.SliceOfNDistinct(anyWindow, 1, 3, rapid.ID).Draw(t, "windows")
-	m.configure(func(s *Settings) { s.Window, s.Windows = m.windows[0], m.windows })
+	m.configure(func(s *model.Settings) { s.Window, s.Windows = m.windows[0], m.windows })
 }
 
 var anyModelUser = rapid.SampledFrom([]string{"u", "v", "w", "x"})
 
 func (m *reportModel) stepExclude(t *rapid.T) {
 	user := anyModelUser.Draw(t, "user")
-	job := Job{Op: OpExclude, Users: []string{user}, Note: "bot"}
+	job := model.Exclude{People: named(user), Note: "bot"}
 	if rapid.Bool().Draw(t, "by glob") {
 		job.Users, job.Globs, job.Confirmed = nil, []string{user + "*"}, true
 	}
@@ -70,7 +70,7 @@ func (m *reportModel) stepExclude(t *rapid.T) {
 func (m *reportModel) stepUndo(t *rapid.T) {
 	if len(m.exclusions) > 0 {
 		i := rapid.IntRange(0, len(m.exclusions)-1).Draw(t, "exclusion")
-		m.do(Job{Op: OpExclude, Exclusion: ExclusionID(i + 1)})
+		m.do(model.UndoExclusion{ID: model.ExclusionID(i + 1)})
 		m.exclusions[i] = "undone"
 	}
 }
@@ -78,7 +78,7 @@ func (m *reportModel) stepUndo(t *rapid.T) {
 func (m *reportModel) stepForget(t *rapid.T) {
 	user := anyModelUser.Draw(t, "user")
 	m.forgotten[user] = true
-	m.checkPublished(t, m.do(Job{Op: OpForget, Users: []string{user}}).Run)
+	m.checkPublished(t, m.do(model.Forget{People: named(user)}).Run)
 }
 
 func (m *reportModel) audience(days model.Range, skus ...string) int64 {
@@ -103,7 +103,7 @@ func (m *reportModel) truth() snapshot {
 	return all
 }
 
-func uvsOf(ranking Ranking) map[string]int64 {
+func uvsOf(ranking model.Ranking) map[string]int64 {
 	uvs := map[string]int64{"": *ranking.ShopUV}
 	for _, row := range ranking.Rows {
 		uvs[row.Sku] = row.UV
@@ -115,7 +115,7 @@ func (before snapshot) movesTo(after snapshot) (moves []string) {
 	for key, uvs := range before {
 		for _, sku := range append([]string{""}, modelSkus...) {
 			if now, still := after[key]; still && now[sku] != uvs[sku] {
-				moves = append(moves, fmt.Sprint(sku, Move{key.day, key.window, uvs[sku], now[sku]}))
+				moves = append(moves, fmt.Sprint(sku, model.Move{key.day, key.window, uvs[sku], now[sku]}))
 			}
 		}
 	}
@@ -123,7 +123,7 @@ func (before snapshot) movesTo(after snapshot) (moves []string) {
 	return moves
 }
 
-func (m *reportModel) moves(q ChangesQuery) []string {
+func (m *reportModel) moves(q model.ChangesQuery) []string {
 	changes, err := m.Changes(m.t.Context(), q)
 	m.must(err)
 	m.want("the total", changes.Values, fmt.Sprint(len(changes.Rows)))
@@ -131,43 +131,43 @@ func (m *reportModel) moves(q ChangesQuery) []string {
 	page, err := m.Changes(m.t.Context(), q)
 	m.must(err)
 	m.want("a page", page.Rows, fmt.Sprint(changes.Rows[q.Offset:min(q.Offset+q.Limit, len(changes.Rows))]))
-	moves := lists.Map(changes.Rows, func(row MovedFigure) string { return fmt.Sprint(row.Sku, row.Move) })
-	return slices.Sorted(slices.Values(append(moves, lists.Map(changes.Shop, func(move Move) string { return fmt.Sprint("", move) })...)))
+	moves := lists.Map(changes.Rows, func(row model.MovedFigure) string { return fmt.Sprint(row.Sku, row.Move) })
+	return slices.Sorted(slices.Values(append(moves, lists.Map(changes.Shop, func(move model.Move) string { return fmt.Sprint("", move) })...)))
 }
 
 // checkPublished follows a job that has built everything.
-func (m *reportModel) checkPublished(t *rapid.T, run RunID) {
+func (m *reportModel) checkPublished(t *rapid.T, run model.RunID) {
 	now := m.truth()
 	anyFigure := func(of snapshot) figureKey {
 		keys := slices.SortedFunc(maps.Keys(of), func(a, b figureKey) int { return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.window, b.window)) })
 		return rapid.SampledFrom(keys).Draw(t, "figure")
 	}
 	key := anyFigure(now)
-	top := m.top(TopQuery{Scope: Scope{key.day, key.window}})
+	top := m.top(model.TopQuery{Scope: model.Scope{key.day, key.window}})
 	m.want(fmt.Sprint(key, " from ", top.Source), uvsOf(top), fmt.Sprint(now[key]))
 	m.want("its source", top.Source, "nd")
 	for _, row := range top.Rows {
 		for _, covered := range top.Windows {
-			uv, _ := row.Windows.Of(covered.Window)
+			uv := row.Windows[covered.Window]
 			m.want("a window's column", uv, fmt.Sprint(now[figureKey{key.day, covered.Window}][row.Sku]))
 		}
 	}
 	if len(m.runs) > 0 {
-		m.want("the run's changes", m.moves(ChangesQuery{Run: run}), fmt.Sprint(m.published[m.runs[len(m.runs)-1]].movesTo(now)))
+		m.want("the run's changes", m.moves(model.ChangesQuery{Run: run}), fmt.Sprint(m.published[m.runs[len(m.runs)-1]].movesTo(now)))
 		earlier := rapid.SampledFrom(m.runs).Draw(t, "earlier run")
-		m.want(fmt.Sprint("the changes since ", earlier), m.moves(ChangesQuery{Since: Moment{Run: earlier}}), fmt.Sprint(m.firstSince(earlier).movesTo(now)))
+		m.want(fmt.Sprint("the changes since ", earlier), m.moves(model.ChangesQuery{Since: model.Moment{Run: earlier}}), fmt.Sprint(m.firstSince(earlier).movesTo(now)))
 		key := anyFigure(m.published[earlier])
-		m.want(fmt.Sprint(key, " as of ", earlier), uvsOf(m.top(TopQuery{Scope: Scope{key.day, key.window}, AsOf: Moment{Run: earlier}})), fmt.Sprint(m.published[earlier][key]))
+		m.want(fmt.Sprint(key, " as of ", earlier), uvsOf(m.top(model.TopQuery{Scope: model.Scope{key.day, key.window}, AsOf: model.Moment{Run: earlier}})), fmt.Sprint(m.published[earlier][key]))
 	}
 	m.published[run], m.runs = now, append(m.runs, run)
 }
 
 // checkUnions holds at any time, built or not.
 func (m *reportModel) checkUnions(t *rapid.T) {
-	scope := Scope{anyDay.Draw(t, "query day"), anyWindow.Draw(t, "query window")}
-	days, from := scope.Window.Ending(scope.Day), rapid.SampledFrom([]Layer{"", Raw, Daily, Rolling}).Draw(t, "layer")
-	groups, err := m.TopGroups(m.t.Context(), "kind", TopQuery{Scope: scope, From: from, Shop: true})
-	if m.tolerate(err) && groups.Trust != TrustStale {
+	scope := model.Scope{anyDay.Draw(t, "query day"), anyWindow.Draw(t, "query window")}
+	days, from := scope.Window.Ending(scope.Day), rapid.SampledFrom([]model.Layer{"", model.Raw, model.Daily, model.Rolling}).Draw(t, "layer")
+	groups, err := m.Top(m.t.Context(), model.TopQuery{By: "kind", Scope: scope, From: from, Shop: true})
+	if m.tolerate(err) && groups.Trust != model.TrustStale {
 		got := map[string]int64{"vowel": 0, "other": 0}
 		for _, row := range groups.Rows {
 			got[row.Group] = row.UV
@@ -175,11 +175,11 @@ func (m *reportModel) checkUnions(t *rapid.T) {
 		m.want("the groups", got, fmt.Sprint(map[string]int64{"vowel": m.audience(days, "a"), "other": m.audience(days, "b", "c")}))
 	}
 	skus := rapid.SliceOfNDistinct(rapid.SampledFrom(modelSkus), 0, 2, rapid.ID).Draw(t, "skus")
-	union, err := m.UV(m.t.Context(), UVQuery{Scope: scope, Skus: skus, From: from})
+	union, err := m.UV(m.t.Context(), model.UVQuery{Scope: scope, Skus: skus, From: from})
 	if len(skus) == 0 {
 		skus = modelSkus
 	}
-	if m.tolerate(err) && union.Trust != TrustStale {
+	if m.tolerate(err) && union.Trust != model.TrustStale {
 		m.want(fmt.Sprint("the union of ", skus), union.UV, fmt.Sprint(m.audience(days, skus...)))
 	}
 }
@@ -194,8 +194,7 @@ func TestWindowsUnionsAndChangesEqualANaiveRecount(t *testing.T) {
 			"run": func(t *rapid.T) { m.checkPublished(t, m.run().Run) },
 			"run and verify": func(t *rapid.T) {
 				m.checkPublished(t, m.run().Run)
-				verification, err := m.Verify(m.t.Context(), anyDay.Draw(t, "day"))
-				m.must(err)
+				verification := m.verify(anyDay.Draw(t, "day"))
 				m.want(fmt.Sprint("agreement of ", verification), verification.Agree, "true")
 			},
 		})
@@ -208,7 +207,7 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 	seeded.CheckUpTo(t, 4, func(t *rapid.T) {
 		const days = 40
 		m := &reportModel{history: &history{fixture: newQuickFixture(t, 9)}, windows: []model.Window{1, 4, 9}}
-		m.configure(func(s *Settings) { s.Windows, s.Keep = m.windows, Retention{Raw: 12, Daily: 12} })
+		m.configure(func(s *model.Settings) { s.Windows, s.Keep = m.windows, model.Retention{Raw: 12, Daily: 12} })
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		send := func(n, rows int) {
 			delivery, log := &modelDelivery{}, "sku_code,user_id\n"
@@ -216,7 +215,7 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 				row := modelRow{day(n), modelSkus[random.IntN(len(modelSkus))], fmt.Sprint("u", random.IntN(2000))}
 				delivery.rows, log = append(delivery.rows, row), log+row.sku+","+row.user+"\n"
 			}
-			m.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader(log), Day: day(n)})
+			m.do(model.Job{Op: model.OpRun, Paths: []string{"-"}, Stdin: strings.NewReader(log), Day: day(n)})
 			m.deliveries = append(m.deliveries, delivery)
 		}
 		for n := 1; n <= days; n++ {
@@ -229,7 +228,7 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 		}
 		for n := 1; n <= days; n++ {
 			for _, window := range m.windows {
-				top := m.top(TopQuery{Scope: Scope{day(n), window}})
+				top := m.top(model.TopQuery{Scope: model.Scope{day(n), window}})
 				want := map[string]int64{"": m.audience(window.Ending(day(n)), modelSkus...)}
 				for _, row := range m.ranking(window.Ending(day(n))) {
 					want[row.Sku] = row.UV
@@ -237,12 +236,12 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 				m.want(fmt.Sprint("day ", n, " over ", window), uvsOf(top), fmt.Sprint(want))
 			}
 		}
-		m.want("the first day's raw", m.states(Raw)[0], "pruned")
+		m.want("the first day's raw", m.states(model.Raw)[0], "pruned")
 	})
 }
 
 // firstSince has each figure as it was at the end of a run, or else as it was first published after that.
-func (m *reportModel) firstSince(run RunID) snapshot {
+func (m *reportModel) firstSince(run model.RunID) snapshot {
 	first := snapshot{}
 	for _, later := range slices.Backward(m.runs[slices.Index(m.runs, run):]) {
 		maps.Copy(first, m.published[later])

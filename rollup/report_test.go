@@ -15,7 +15,7 @@ import (
 
 func (f *fixture) products(content string, groups ...string) {
 	f.t.Helper()
-	f.do(Job{Op: OpProducts, Paths: []string{f.write("products.csv", content)}, GroupColumns: groups})
+	f.do(model.Products{Paths: []string{f.write("products.csv", content)}, GroupColumns: groups})
 }
 
 // sold runs a log of "day sku user" lines.
@@ -28,61 +28,63 @@ func (f *fixture) sold(lines ...string) {
 	f.run(f.write(fmt.Sprintf("sold%d.csv", f.files), log))
 }
 
-func rowsOf(ranking Ranking) []string {
-	return lists.Map(ranking.Rows, func(r RankedSku) string { return fmt.Sprint(r.Sku, ":", r.UV) })
+func rowsOf(ranking model.Ranking) []string {
+	return lists.Map(ranking.Rows, func(r model.Ranked) string { return fmt.Sprint(r.Sku, ":", r.UV) })
 }
 
 func TestTheDefaultWindowFollowsTheList(t *testing.T) {
 	f := newFixture(t, 30)
 	for _, step := range []struct {
-		change func(*Settings)
+		change func(*model.Settings)
 		want   string
 	}{
-		{func(s *Settings) { s.Window = 7 }, "7 [7]"},
-		{func(s *Settings) { s.Windows = []model.Window{model.AllTime, 7, 1, 7} }, "7 [1 7 all]"},
-		{func(s *Settings) { s.Window = 1 }, "1 [1 7 all]"},
-		{func(s *Settings) { s.Windows = []model.Window{60, 30} }, "60 [30 60]"},
+		{func(s *model.Settings) { s.Window = 7 }, "7 [7]"},
+		{func(s *model.Settings) { s.Windows = []model.Window{model.AllTime, 7, 1, 7} }, "7 [1 7 all]"},
+		{func(s *model.Settings) { s.Window = 1 }, "1 [1 7 all]"},
+		{func(s *model.Settings) { s.Windows = []model.Window{60, 30} }, "60 [30 60]"},
 	} {
 		settings, err := f.Configure(t.Context(), step.change)
 		f.must(err)
 		f.want("the default and the list", fmt.Sprint(settings.Window, " ", settings.Windows), step.want)
 	}
-	_, err := f.Configure(t.Context(), func(s *Settings) { s.Window = 7 })
-	f.wantError(err, ErrInvalid, "which are 30,60")
-	_, err = f.Configure(t.Context(), func(s *Settings) { s.Windows = []model.Window{1, 2, 3, 4, 5, 6, 7, 8, 9} })
-	f.wantError(err, ErrInvalid, "at most 8")
+	_, err := f.Configure(t.Context(), func(s *model.Settings) { s.Window = 7 })
+	f.wantError(err, model.ErrInvalid, "which are 30,60")
+	_, err = f.Configure(t.Context(), func(s *model.Settings) { s.Windows = []model.Window{1, 2, 3, 4, 5, 6, 7, 8, 9} })
+	f.wantError(err, model.ErrInvalid, "at most 8")
 }
 
 func TestAProductListTakesTheCommonestValueAndABadOneChangesNothing(t *testing.T) {
 	f := newFixture(t, 2)
 	f.sold("1 mug a", "1 pen a", "1 pen b", "1 hat c", "1 7 c")
 	f.products("\ufeffSKU;Title;Shelf\r\nmug;damaged?;home\r\nmug; Blue Mug ;home\r\nmug;Blue Mug;\r\npen;Zebra;desk\r\npen;Ünï pen;NULL\r\n7.0;Seven;home\r\n", "shelf")
-	names := func() []string { return lists.Map(f.top(TopQuery{}).Rows, func(r RankedSku) string { return r.Name }) }
+	names := func() []string {
+		return lists.Map(f.top(model.TopQuery{}).Rows, func(r model.Ranked) string { return r.Name })
+	}
 	f.want("names", names(), "[Zebra Seven  Blue Mug]")
-	f.want("a match of a name", rowsOf(f.top(TopQuery{Match: "BLUE"})), "[mug:1]")
-	f.want("a match of a sku", rowsOf(f.top(TopQuery{Match: "A"})), "[pen:2 hat:1]")
-	f.want("a group", rowsOf(f.top(TopQuery{In: Group{"shelf", "home"}, Offset: 1})), "[mug:1]")
-	f.want("those with no group", rowsOf(f.top(TopQuery{In: Group{"Shelf", ""}})), "[hat:1]")
+	f.want("a match of a name", rowsOf(f.top(model.TopQuery{Match: "BLUE"})), "[mug:1]")
+	f.want("a match of a sku", rowsOf(f.top(model.TopQuery{Match: "A"})), "[pen:2 hat:1]")
+	f.want("a group", rowsOf(f.top(model.TopQuery{In: model.Group{"shelf", "home"}, Offset: 1})), "[mug:1]")
+	f.want("those with no group", rowsOf(f.top(model.TopQuery{In: model.Group{"Shelf", ""}})), "[hat:1]")
 
 	for content, words := range map[string]string{"thing,name\na,b\n": "thing", "sku,price\na,1\n": "--name-col", "sku,name\n": "no row", "sku,name\na,b,c\nd,e\n": "line 2"} {
-		_, err := f.try(Job{Op: OpProducts, Paths: []string{f.write("bad.csv", content)}})
+		_, err := f.try(model.Products{Paths: []string{f.write("bad.csv", content)}})
 		f.wantError(err, nil, words)
 	}
 	f.want("names after the refusals", names(), "[Zebra Seven  Blue Mug]")
-	_, err := f.TopGroups(t.Context(), "aisle", TopQuery{})
-	f.wantError(err, ErrNotFound, "use Shelf")
-	_, err = f.Top(t.Context(), TopQuery{In: Group{"shelf", "Home"}})
-	f.wantError(err, ErrNotFound, `"home"`)
+	_, err := f.Top(t.Context(), model.TopQuery{By: "aisle"})
+	f.wantError(err, model.ErrNotFound, "use Shelf")
+	_, err = f.Top(t.Context(), model.TopQuery{In: model.Group{"shelf", "Home"}})
+	f.wantError(err, model.ErrNotFound, `"home"`)
 	f.want("steps", f.run().Steps, "[]")
-	notes := f.do(Job{Op: OpProducts, Paths: []string{f.write("other.csv", "sku,name\nMUG,Mug\npen,Pen\n")}}).Notes
+	notes := f.do(model.Products{Paths: []string{f.write("other.csv", "sku,name\nMUG,Mug\npen,Pen\n")}}).Notes
 	f.want("the note on a list that spells a sku otherwise", notes[1], "it lacks 3 of the 4 skus of pipeline visits")
 }
 
 func TestFallersIncludeWhatLostItsLastVisitor(t *testing.T) {
 	f := newFixture(t, 1)
 	f.sold("1 gone a", "1 gone b", "1 same a", "2 same b", "2 new a")
-	f.want("fallers", rowsOf(f.top(TopQuery{Sort: Fallers})), "[gone:0 same:1 new:1]")
-	f.want("the first riser's change", *f.top(TopQuery{Sort: Risers}).Rows[0].Rise, "1")
+	f.want("fallers", rowsOf(f.top(model.TopQuery{Sort: model.Fallers})), "[gone:0 same:1 new:1]")
+	f.want("the first riser's change", *f.top(model.TopQuery{Sort: model.Risers}).Rows[0].Change, "1")
 }
 
 func TestVersusGivesTheOtherPipelinesUVAndTrust(t *testing.T) {
@@ -92,14 +94,14 @@ func TestVersusGivesTheOtherPipelinesUVAndTrust(t *testing.T) {
 	buyers := *f
 	buyers.Pipeline, buyers.files = f.store.Pipeline("buyers"), 100
 	buyers.sold("1 hat z", "1 mug b", "3 hat z")
-	ranking := f.top(TopQuery{Versus: "buyers"})
-	f.want("UVs and ratios", lists.Map(ranking.Rows, func(r RankedSku) string { return fmt.Sprint(*r.VersusUV, "/", *r.Ratio) }), "[1/0.5 0/0]")
-	f.want("trust", []Trust{ranking.Trust, ranking.VersusTrust}, "[exact partial]")
-	groups, err := f.TopGroups(t.Context(), "shelf", TopQuery{Versus: "buyers"})
+	ranking := f.top(model.TopQuery{Versus: "buyers"})
+	f.want("UVs and ratios", lists.Map(ranking.Rows, func(r model.Ranked) string { return fmt.Sprint(*r.VersusUV, "/", *r.Ratio) }), "[1/0.5 0/0]")
+	f.want("trust", []model.Trust{ranking.Trust, ranking.VersusTrust}, "[exact partial]")
+	groups, err := f.Top(t.Context(), model.TopQuery{By: "shelf", Versus: "buyers"})
 	f.must(err)
 	f.want("a group's ratio", *groups.Rows[0].Ratio, "0.5")
-	_, err = f.Top(t.Context(), TopQuery{Versus: "buyer"})
-	f.wantError(err, ErrNoPipeline, "buyers")
+	_, err = f.Top(t.Context(), model.TopQuery{Versus: "buyer"})
+	f.wantError(err, model.ErrNoPipeline, "buyers")
 }
 
 func TestAListOfIDsReadsAlikeHoweverItWasSaved(t *testing.T) {
@@ -113,7 +115,7 @@ func TestAListOfIDsReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"another column": "rank,sku,uv\n1,auth0|1,5\n2,17850,4\n",
 		"JSON Lines":     `{"sku":"auth0|1"}` + "\n" + `{"sku":17850}`,
 	} {
-		if ids, err := readIDList(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err != nil || fmt.Sprint(ids) != "[auth0|1 17850]" {
+		if ids, err := logfile.ReadIDFile(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err != nil || fmt.Sprint(ids) != "[auth0|1 17850]" {
 			t.Errorf("%s: got %q, %v", name, ids, err)
 		}
 	}
@@ -124,7 +126,7 @@ func TestAListOfIDsReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"\x00\x01\x02":        "neither",
 		"name,price\nmug,1\n": "call that column sku,",
 	} {
-		if _, err := readIDList(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err == nil || !strings.Contains(err.Error(), words) {
+		if _, err := logfile.ReadIDFile(t.Context(), "-", strings.NewReader(content), logfile.SkuIDs); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%q: got %v", content, err)
 		}
 	}
@@ -149,7 +151,7 @@ func TestGroupsStayRightAsSkusOutgrowTheirStoredLinks(t *testing.T) {
 		f.products("sku,shelf\n"+rows.String(), "shelf")
 	}
 	uv := func() int64 {
-		union, err := f.UV(t.Context(), UVQuery{In: Group{"shelf", "x"}})
+		union, err := f.UV(t.Context(), model.UVQuery{In: model.Group{"shelf", "x"}})
 		f.must(err)
 		return union.UV
 	}
@@ -164,28 +166,28 @@ func TestGroupsStayRightAsSkusOutgrowTheirStoredLinks(t *testing.T) {
 }
 
 func TestExportedGroupsThatCannotBeRecountedLoseTheirTrust(t *testing.T) {
-	for _, format := range []ExportFormat{ExportCSV, ExportJSONLines, ExportParquet} {
+	for _, format := range []model.ExportFormat{model.ExportCSV, model.ExportJSONLines, model.ExportParquet} {
 		f := newFixture(t, 2)
 		f.run(f.log(visitors{1: "a bot", 2: "a bot", 3: "a", 4: "a", 5: "a", 6: "a", 7: "a"}))
-		f.do(Job{Op: OpProducts, Paths: []string{f.write("list.csv", "sku,kind\ns,=lamps\n")}, GroupColumns: []string{"kind"}})
+		f.do(model.Products{Paths: []string{f.write("list.csv", "sku,kind\ns,=lamps\n")}, GroupColumns: []string{"kind"}})
 		folder := filepath.Join(f.folder, "out") + "/"
-		export := func() (Exported, string) {
-			done, err := f.Export(t.Context(), ExportQuery{By: "kind", Format: format, Path: folder})
+		export := func() (model.Exported, string) {
+			done, err := f.Export(t.Context(), model.ExportQuery{By: "kind", Format: format, Path: folder})
 			f.must(err)
 			content, err := os.ReadFile(filepath.Join(folder, "ds=20260102", "uv."+string(format)))
 			f.must(err)
 			return done, string(content)
 		}
 		_, counted := export()
-		f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 1}})
+		f.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 1}})
 		done, _ := export()
 		f.want("the days that a prune rewrites", done.Written, "[]")
 
-		f.do(Job{Op: OpExclude, Users: []string{"bot"}, Note: "n"})
+		f.do(model.Exclude{People: named("bot"), Note: "n"})
 		done, content := export()
 		f.want("the days that are not exact", done.NotExact[:2], "[2026-01-01 2026-01-02]")
 		f.want("the label", strings.Contains(content, "suspect"), "true")
-		f.do(Job{Op: OpExclude, Exclusion: 1})
+		f.do(model.UndoExclusion{ID: 1})
 		_, content = export()
 		f.want("the file once the exclusion is undone", content == counted, "true")
 	}
@@ -198,6 +200,6 @@ func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 func TestAFullOutputIsNotBlamedOnTheStore(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.log(visitors{1: "a"}))
-	_, err := f.Export(t.Context(), ExportQuery{To: fullDisk{}})
+	_, err := f.Export(t.Context(), model.ExportQuery{To: fullDisk{}})
 	f.want("the error", err, "cannot write the table: no space left on device")
 }

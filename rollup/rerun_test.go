@@ -12,6 +12,7 @@ import (
 
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/seeded"
+	"rolltop/rollup/model"
 )
 
 func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
@@ -41,8 +42,8 @@ func TestASparkRerunGivesJustItsNewParts(t *testing.T) {
 			write(map[string]string{"p0": "a", "p1": "b c"})
 			f.run(table)
 			write(c.rerun)
-			_, err := f.try(Job{Op: OpRun, Paths: []string{table}})
-			f.wantError(err, ErrFilesFailed, "--replace")
+			_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{table}})
+			f.wantError(err, model.ErrFilesFailed, "--replace")
 			f.want("rows once refused", f.rawRows(), "[3]")
 			f.replace(table)
 			f.want("rows", f.rawRows(), c.want)
@@ -60,8 +61,8 @@ func TestAFolderThatIsMovedBackCountsAgain(t *testing.T) {
 	f.write("t/ds=20260101/new.csv", "sku_code,user_id\ns,b\ns,c\n")
 	f.replace(table)
 	f.must(errors.Join(os.RemoveAll(table), os.Rename(aside, table)))
-	_, err := f.try(Job{Op: OpRun, Paths: []string{table}})
-	f.wantError(err, ErrFilesFailed, "--replace")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{table}})
+	f.wantError(err, model.ErrFilesFailed, "--replace")
 	f.want("once refused", f.uvs(), "[2]")
 	f.replace(table)
 	f.want("once replaced", f.uvs(), "[1]")
@@ -86,10 +87,10 @@ func TestAnyRerunsEndWithJustWhatTheFolderHolds(t *testing.T) {
 				held += size
 			}
 			for _, broken := range rapid.SliceOfN(rapid.Bool(), 0, 2).Draw(t, "attempts that may fail") {
-				job := Job{Op: OpIngest, Paths: []string{table}}
+				job := model.Job{Op: model.OpIngest, Paths: []string{table}}
 				spoilt := filepath.Join(table, "ds=20260101", named[3]+".csv")
 				if broken {
-					job.OnRewrite = Replace
+					job.OnRewrite = model.Replace
 					f.write("t/ds=20260101/"+named[3]+".csv", "sku_code,user_id\ns,u,one,too,many\n")
 				}
 				_, err := f.try(job)
@@ -102,7 +103,7 @@ func TestAnyRerunsEndWithJustWhatTheFolderHolds(t *testing.T) {
 				}
 				before = counted()
 			}
-			f.do(Job{Op: OpIngest, Paths: []string{table}, OnRewrite: Replace})
+			f.do(model.Job{Op: model.OpIngest, Paths: []string{table}, OnRewrite: model.Replace})
 			before = counted()
 			f.want("rows", before, fmt.Sprint(held))
 		}

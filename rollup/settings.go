@@ -1,112 +1,111 @@
 package rollup
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/job"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/settings"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/ingest"
+	"rolltop/rollup/internal/observe"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // Settings returns the pipeline's settings.
 func (p *Pipeline) Settings(ctx context.Context) (Settings, error) {
-	return read(ctx, p, func(s *txn.State) (Settings, error) { return publicSettings(s.View.Settings), nil })
+	return read(ctx, p, func(s *store.State) (Settings, error) { return s.View.Settings, nil })
 }
 
 // Configure changes the pipeline's settings, making it and the store if need be, and returns them.
-// A new window makes nd stale. A new zone or filter is refused once a row has counted.
-// New settings for a warehouse are tried on its server, and refused if they do not work there.
+// It runs the [model.Config] that makes the same difference as change does.
 func (p *Pipeline) Configure(ctx context.Context, change func(*Settings)) (Settings, error) {
-	// Trying it on the defaults first keeps a mistyped setting from making a store.
-	if _, err := os.Stat(p.store.Path()); errors.Is(err, fs.ErrNotExist) {
-		trial, _ := changedSettings(catalog.New().Settings, change)
-		if err := errors.Join(txn.CheckName(p.name), settings.CheckZones(catalog.New().Settings, trial), settings.Normalise(&trial)); err != nil {
-			return Settings{}, err
-		}
+	before, err := p.Settings(ctx)
+	if errors.Is(err, model.ErrNoStore) || errors.Is(err, model.ErrNoPipeline) {
+		before, err = model.DefaultSettings(), nil
 	}
-	var stored catalog.Settings
-	_, err := job.Perform(ctx, p.store.txn, job.Task{
-		Intent: txn.Intent{Op: runlog.Config, Pipeline: p.name, Command: p.shell().Command("config"), Creates: true},
-		Work: func(ctx context.Context, _ *txn.Tx, p *txn.Pipeline) (err error) {
-			wanted, adopt := changedSettings(p.Catalog().Settings, change)
-			stored, err = settings.Set(ctx, p, wanted, adopt)
-			return err
-		},
-	})
-	return publicSettings(stored), p.store.public(err)
+	if err != nil {
+		return before, err
+	}
+	after := before.Clone()
+	change(&after)
+	if _, err := p.Do(ctx, model.Config{Flags: model.Diff(before, after)}, nil); err != nil {
+		return before, err
+	}
+	return p.Settings(ctx)
 }
 
-func changedSettings(before catalog.Settings, change func(*Settings)) (after catalog.Settings, adopt bool) {
-	s := publicSettings(before)
-	change(&s)
-	after = catalog.Settings{
-		Window: s.Window, Zone: s.Zone, Due: s.Due, Closed: s.Closed, Source: s.Source, Where: s.Where, FirstDay: s.FirstDay,
-		Input: s.Input.stored(), MaxBad: s.MaxBad, OnRewrite: catalog.Rewrite(s.OnRewrite), Keep: catalog.Retention(s.Keep),
-		Warehouse: s.Warehouse.stored(),
+// checkFirstSettings tries flags on the defaults, so that a mistyped setting makes no store.
+func (p *Pipeline) checkFirstSettings(op model.Config) error {
+	if _, err := os.Stat(p.store.Path()); !errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
+	_, err := changed(model.DefaultSettings(), op.Flags)
+	return err
+}
+
+// configure changes settings as far as the pipeline's history allows. Those of a warehouse are tried on its server first.
+func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
+	v := p.View()
+	before := v.Settings
+	after, err := changed(before, op.Flags)
+	if err != nil {
+		return err
+	}
+	readsDifferently := after.Zone != before.Zone || !slices.Equal(after.Where, before.Where)
 	switch {
-	case slices.Equal(s.Windows, before.Standing()):
-		after.Windows = before.Windows
-	case len(s.Windows) > 0:
-		if after.Windows = s.Windows; s.Window == before.Window && !slices.Contains(s.Windows, s.Window) {
-			after.Window = s.Windows[0]
+	case readsDifferently && slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }):
+		return fmt.Errorf("pipeline %s has rows that were counted under its --tz and --where, so those cannot change; %s and ingest the logs into it",
+			p.Name, observe.MakeAnother(p))
+	case after.Longest() != before.Longest() && !after.IsWatched() && v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0:
+		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged", model.WindowWords(after.Longest()))
+	}
+	if err := observe.Connect(ctx, p, after, op.Adopt); err != nil {
+		return err
+	}
+	done := model.Config{Flags: model.Diff(before, after), Adopt: op.Adopt}
+	switch p.Tx.Entry.Command = p.Shell.Line(done); {
+	case p.IsNew:
+		p.Tx.Journal.Summary = "made the pipeline"
+	case len(done.Flags) == 0 && !op.Adopt:
+		p.Tx.Journal.Summary = "changed nothing"
+	default:
+		p.Tx.Journal.Summary = "set " + model.ShellWords(done.Args()[1:])
+	}
+	if readsDifferently && len(v.Deliveries) > 0 {
+		p.Apply(catalog.ForgetReadings{})
+	}
+	if p.IsNew || len(done.Flags) > 0 {
+		p.Apply(catalog.SetSettings{Settings: after, At: p.Tx.Now()})
+	}
+	return nil
+}
+
+// changed applies flags, and checks the settings as a whole. Paths become absolute, since cron runs from another folder.
+func changed(before Settings, flags model.Flags) (Settings, error) {
+	s, err := flags.ApplyTo(before)
+	switch {
+	case err != nil:
+		return s, err
+	case s.Source == model.StdinPath:
+		return s, model.Invalidf("standard input cannot be a source: give a file or a folder")
+	case s.Source != "":
+		s.Source, err = source.Absolute(s.Source)
+	}
+	if err = cmp.Or(err, ingest.CheckInput(s.Input)); err != nil || s.Warehouse == nil {
+		return s, err
+	}
+	*s.Warehouse = s.Warehouse.WithDefaults()
+	for _, path := range []*string{&s.Warehouse.PasswordFile, &s.Warehouse.CAFile} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
 		}
 	}
-	if s.Warehouse != nil && s.FirstDay == before.FirstDay {
-		after.FirstDay = s.Warehouse.FirstDay
-	}
-	return after, s.Warehouse != nil && s.Warehouse.Adopt
-}
-
-func publicSettings(s catalog.Settings) Settings {
-	return Settings{
-		Window: s.Window, Windows: s.Standing(), Zone: s.Zone, Due: s.Due, Closed: slices.Clone(s.Closed), Source: s.Source, Where: s.Where, FirstDay: s.FirstDay,
-		Input: publicInput(s.Input), MaxBad: s.MaxBad, OnRewrite: Rewrite(s.OnRewrite), Keep: Retention(s.Keep),
-		Warehouse: publicWarehouse(s.Warehouse, s.FirstDay),
-	}
-}
-
-func publicInput(in catalog.Input) Input {
-	return Input{
-		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader, Delimiter: in.Delimiter,
-		TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: slices.Clone(in.Nulls), DayFrom: DayFrom(in.DayFrom), Zone: in.Zone,
-	}
-}
-
-func (in Input) stored() catalog.Input {
-	return catalog.Input{
-		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader, Delimiter: in.Delimiter,
-		TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, DayFrom: catalog.DayFrom(in.DayFrom), Zone: in.Zone,
-	}
-}
-
-func publicWarehouse(w *catalog.Warehouse, firstDay model.Day) *Warehouse {
-	if w == nil {
-		return nil
-	}
-	return &Warehouse{
-		URL: w.URL, Auth: Auth(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
-		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
-		PartitionColumn: w.PartitionColumn, PartitionFormat: PartitionFormat(w.PartitionFormat),
-		FirstDay: firstDay, KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,
-	}
-}
-
-func (w *Warehouse) stored() *catalog.Warehouse {
-	if w == nil {
-		return nil
-	}
-	return &catalog.Warehouse{
-		URL: w.URL, Auth: string(w.Auth), PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
-		RawTable: w.RawTable, DailyTable: w.DailyTable, RollingTable: w.RollingTable,
-		PartitionColumn: w.PartitionColumn, PartitionFormat: string(w.PartitionFormat),
-		KeepRolling: w.KeepRolling, Watch: w.Watch, DailyColumns: w.DailyColumns, RollingColumns: w.RollingColumns,
-	}
+	return s, cmp.Or(err, observe.CheckSettings(s))
 }

@@ -8,18 +8,19 @@ import (
 	"time"
 
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 func (f *fixture) problems() []string {
-	return lists.Map(f.status().Problems, func(p Problem) string { return p.Message + " / " + cmp.Or(p.Dismiss, p.Fix) })
+	return lists.Map(f.status().Problems, func(p model.Finding) string { return p.Message + " / " + cmp.Or(p.Dismiss.Line, p.Fix.Line) })
 }
 
 func TestStalenessNamesItsCauseAndReachesOnlyItsWindows(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(f.log(visitors{1: "a", 2: "a", 3: "a", 4: "a", 5: "a"}))
 	f.ingest(f.logNamed("late.csv", visitors{2: "b b"}))
-	f.want("1d", f.states(Daily), "[ok stale ok ok ok]")
-	f.want("nd", f.states(Rolling), "[ok stale stale stale ok]")
+	f.want("1d", f.states(model.Daily), "[ok stale ok ok ok]")
+	f.want("nd", f.states(model.Rolling), "[ok stale stale stale ok]")
 	f.want("problems", f.problems(), "[2 partitions stale: delivery 2 (late.csv, 2027-06-01 12:00) added 2 rows to 2026-01-02 / rolltop run]")
 
 	repair := f.run()
@@ -28,9 +29,9 @@ func TestStalenessNamesItsCauseAndReachesOnlyItsWindows(t *testing.T) {
 	f.must(err)
 	f.want("the run log", []any{runs[0].Summary, runs[0].Outcome, runs[0].Changes}, "[1 rollup, 3 merges ok [{s 2026-01-04 1 2}]]")
 
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{2}})
 	f.ingest(f.log(visitors{3: "a"}))
-	f.do(Job{Op: OpRollup, Days: daysFrom(2, 3)})
+	f.do(model.Rollup{Days: daysFrom(2, 3)})
 	f.want("cause", f.status().Days[3].Rolling.Cause, "retracting delivery 2 (late.csv, 2027-06-01 12:00) took 2 rows from 2026-01-02")
 }
 
@@ -44,29 +45,29 @@ func TestADailyMergeReadsOnlyYesterdaysNdAndTodays1d(t *testing.T) {
 	f := newFixture(t, 30)
 	f.run(f.log(visitors{1: "a b", 2: "a b", 3: "a b"}))
 	f.want("steps", f.run(f.log(visitors{4: "c c"})).Steps, "[{rollup 2026-01-04 2 1} {merge 2026-01-04 3 3}]")
-	f.want("a rerun", f.do(Job{Op: OpMerge, Days: daysFrom(4, 4)}).Steps, "[{merge 2026-01-04 3 3}]")
-	f.want("in full", f.do(Job{Op: OpMerge, Days: daysFrom(4, 4), Full: true}).Steps, "[{merge 2026-01-04 7 3}]")
-	f.want("days with pairs", lists.Map(f.status().Days, func(d DayStatus) bool { return d.Rolling.Bytes > 0 }), "[false false true true]")
+	f.want("a rerun", f.do(model.Merge{Days: daysFrom(4, 4)}).Steps, "[{merge 2026-01-04 3 3}]")
+	f.want("in full", f.do(model.Merge{Days: daysFrom(4, 4), Full: true}).Steps, "[{merge 2026-01-04 7 3}]")
+	f.want("days with pairs", lists.Map(f.status().Days, func(d model.DayStatus) bool { return d.Rolling.Bytes > 0 }), "[false false true true]")
 }
 
 func TestADayFallsDueInThePipelinesZone(t *testing.T) {
 	f := newFixture(t, 3)
-	f.configure(func(s *Settings) { s.Zone, s.Due = "Asia/Shanghai", "2:30" })
+	f.configure(func(s *model.Settings) { s.Zone, s.Due = "Asia/Shanghai", "2:30" })
 	f.run(f.log(visitors{1: "a"}))
 	f.clock = time.Date(2026, time.January, 2, 18, 29, 0, 0, time.UTC)
 	f.want("before 02:30", f.problems(), "[]")
 	f.clock = f.clock.Add(time.Minute)
 	f.run()
 	f.want("at 02:30", f.problems(), "[2026-01-02 is overdue (due at 02:30 the next day) / rolltop mark-empty 2026-01-02]")
-	f.want("trust", f.top(TopQuery{}).Coverage, "{2026-01-02 3 2026-01-01 2 partial no data for 2026-01-02 [2026-01-02]}")
+	f.want("trust", f.top(model.TopQuery{}).Coverage, "{{2026-01-02 3} 2026-01-01 2 partial no data for 2026-01-02 [2026-01-02]}")
 }
 
 func TestQueriesPreferADayThatHasEnded(t *testing.T) {
 	f := newFixture(t, 3)
 	f.clock = time.Date(2026, time.January, 2, 12, 0, 0, 0, time.UTC)
 	f.run(f.log(visitors{1: "a", 2: "b"}))
-	f.want("the default day", f.top(TopQuery{}).Day, "2026-01-01")
-	f.want("today", f.top(TopQuery{Scope: Scope{Day: day(2)}}).Reason, "2026-01-02 has not ended")
+	f.want("the default day", f.top(model.TopQuery{}).Day, "2026-01-01")
+	f.want("today", f.top(model.TopQuery{Scope: model.Scope{Day: day(2)}}).Reason, "2026-01-02 has not ended")
 }
 
 func TestAClosedWeekdayIsEmptyUnlessItHasData(t *testing.T) {
@@ -79,11 +80,11 @@ func TestAClosedWeekdayIsEmptyUnlessItHasData(t *testing.T) {
 	}
 	f.run(f.log(log))
 	f.want("the fix", f.status().Problems[0].Fix, "rolltop config --closed sat")
-	f.configure(func(s *Settings) { s.Closed = Weekdays{time.Saturday} })
+	f.configure(func(s *model.Settings) { s.Closed = model.Weekdays{time.Saturday} })
 	f.want("healthy", f.status().Healthy, "true")
 	f.run(f.log(visitors{3: "x"}))
-	f.want("Saturdays", []State{f.states(Raw)[2], f.states(Raw)[9]}, "[ok empty]")
-	f.want("UV", f.top(TopQuery{}).Rows[0].UV, "19")
+	f.want("Saturdays", []model.State{f.states(model.Raw)[2], f.states(model.Raw)[9]}, "[ok empty]")
+	f.want("UV", f.top(model.TopQuery{}).Rows[0].UV, "19")
 }
 
 func TestOnlyAWeeklyGapIsTakenForAShutShop(t *testing.T) {
@@ -103,7 +104,7 @@ func TestOnlyAWeeklyGapIsTakenForAShutShop(t *testing.T) {
 			}
 		}
 		f.run(f.log(log))
-		f.want(name, lists.Map(f.status().Problems, func(p Problem) string { return cmp.Or(p.Dismiss, p.Fix) }), c.want)
+		f.want(name, lists.Map(f.status().Problems, func(p model.Finding) string { return cmp.Or(p.Dismiss.Line, p.Fix.Line) }), c.want)
 	}
 }
 
@@ -112,13 +113,13 @@ func TestAUserIsTracedToHoursAndDeliveries(t *testing.T) {
 	const header = "event_time,sku_code,user_id\n"
 	f.run(f.write("1.csv", header+"2026-01-01 09:00,s,a\n2026-01-01 23:00,s,b\n2026-01-01 07:10,s,b\n2026-01-02 08:00,t,b\n"),
 		f.write("2.csv", header+"2026-01-01 12:00,s,b\n"))
-	sightings, err := f.Sightings(t.Context(), Scope{}, "s", "b")
+	sightings, err := f.Sightings(t.Context(), model.Scope{}, "s", "b")
 	f.must(err)
 	f.want("sightings", sightings, "[{2026-01-01 3 [7 12 23] [1 2]}]")
-	skus, err := f.User(t.Context(), UserQuery{User: "b"})
+	skus, err := f.User(t.Context(), model.UserQuery{User: "b"})
 	f.must(err)
 	f.want("skus", skus.Rows, "[{t {2026-01-02 1 1} } {s {2026-01-01 1 3} }]")
-	list, err := f.Users(t.Context(), UsersQuery{Sku: "s", Page: Page{Match: "A"}})
+	list, err := f.Users(t.Context(), model.UsersQuery{Sku: "s", Page: model.Page{Match: "A"}})
 	f.must(err)
 	f.want("matching visitors", []any{list.Rows, list.Recency}, "[[{a {2026-01-01 1 1}}] [0 2]]")
 	detail, err := f.Day(t.Context(), day(1))
@@ -130,17 +131,16 @@ func TestVerifyCatchesALayerThatDiffers(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(f.log(visitors{1: "a"}))
 	f.ingest(f.log(visitors{1: "b"}))
-	verification, err := f.Verify(t.Context(), 0)
-	f.must(err)
-	f.want("mismatches", lists.Map(verification.Ways, func(w Way) int { return w.Mismatches }), "[0 0 1 1]")
+	verification := f.verify(0)
+	f.want("mismatches", lists.Map(verification.Ways, func(w model.Way) int { return w.Mismatches }), "[0 0 1 1]")
 	f.want("agree", verification.Agree, "false")
 }
 
 func TestAMistakenMarkCanBeUndone(t *testing.T) {
 	f := newFixture(t, 30)
 	f.run(f.log(visitors{10: "a"}))
-	f.do(Job{Op: OpMarkEmpty, Days: daysFrom(1, 1)})
-	f.want("trust", f.top(TopQuery{}).Trust, "partial")
-	f.do(Job{Op: OpMarkEmpty, Days: daysFrom(1, 1), Undo: true})
-	f.want("raw", f.states(Raw), "[ok]")
+	f.do(model.MarkEmpty{Days: daysFrom(1, 1)})
+	f.want("trust", f.top(model.TopQuery{}).Trust, "partial")
+	f.do(model.MarkEmpty{Days: daysFrom(1, 1), Undo: true})
+	f.want("raw", f.states(model.Raw), "[ok]")
 }

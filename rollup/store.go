@@ -5,7 +5,12 @@ import (
 	"time"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/people"
+	"rolltop/rollup/internal/query"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
 )
 
 // StoreFormat is the version of the store's layout that this release writes.
@@ -23,7 +28,7 @@ type Options struct {
 
 // Store is one file of pipelines. It holds nothing open, so it needs no closing, and is safe for concurrent use.
 type Store struct {
-	txn *txn.Store
+	file *store.Store
 }
 
 // Open names a store without touching it. The first job that has something to store makes the file.
@@ -31,18 +36,19 @@ func Open(path string, options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	store := &txn.Store{DB: &db.Store{Path: path, Wait: options.Wait}, Now: options.Now}
+	file := &store.Store{DB: &db.Store{Path: path, Wait: options.Wait}, Now: options.Now}
+	file.NewEngine = func(s *store.State) engine.Engine { return backendOf(s.View.Settings, inEarnest).engine(s) }
 	if options.NameInCommands {
-		store.Shell.Store = path
+		file.Shell.Store = path
 	}
-	return &Store{store}
+	return &Store{file}
 }
 
 // Path returns the store's file.
-func (s *Store) Path() string { return s.txn.DB.Path }
+func (s *Store) Path() string { return s.file.DB.Path }
 
 // Now reads the store's clock.
-func (s *Store) Now() time.Time { return s.txn.Now() }
+func (s *Store) Now() time.Time { return s.file.Now() }
 
 // Version is equal to an earlier one only if nothing that the store reports has changed in between.
 type Version struct {
@@ -51,10 +57,36 @@ type Version struct {
 }
 
 // Version is cheap enough to poll, and waits for no lock.
-func (s *Store) Version() Version { return Version{s.txn.DB.Stamp(), s.Now().Unix() / 60} }
+func (s *Store) Version() Version { return Version{s.file.DB.Stamp(), s.Now().Unix() / 60} }
 
 // Pipelines lists the store's pipelines in order of name.
 func (s *Store) Pipelines(ctx context.Context) ([]string, error) {
-	names, err := s.txn.Pipelines(ctx)
-	return names, s.public(err)
+	names, err := s.file.Pipelines(ctx)
+	return names, s.file.Explain(err)
+}
+
+// readShared runs work on one consistent state of what all pipelines share.
+func readShared[T any](ctx context.Context, s *Store, work func(*catalog.Shared) (T, error)) (result T, err error) {
+	err = s.file.Consistently(ctx, catalog.SharedName, func(snapshot db.Snapshot) error {
+		shared, err := catalog.DecodeShared(snapshot.Record)
+		if err == nil {
+			result, err = work(shared)
+		}
+		return err
+	})
+	return result, s.file.Explain(err)
+}
+
+// Exclusions lists the store's exclusions, the oldest first.
+func (s *Store) Exclusions(ctx context.Context) ([]model.Exclusion, error) {
+	return readShared(ctx, s, func(shared *catalog.Shared) ([]model.Exclusion, error) {
+		return people.Exclusions(ctx, s.file.DB, shared)
+	})
+}
+
+// Products returns the product list with its first rows. A zero limit is all.
+func (s *Store) Products(ctx context.Context, limit int) (model.ProductList, error) {
+	return readShared(ctx, s, func(shared *catalog.Shared) (model.ProductList, error) {
+		return query.Products(ctx, s.file.DB, shared.Products, limit)
+	})
 }

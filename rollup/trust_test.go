@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // crowd is one visit to sku s by each of some users, spread over the hours of a day.
@@ -30,13 +31,13 @@ func (f *fixture) in(name string) string { return filepath.Join(f.folder, name) 
 // wantVerdict compares the latest UV of sku s, its trust and the kinds of the problems.
 func (f *fixture) wantVerdict(want string) {
 	f.t.Helper()
-	status, ranking := f.status(), f.top(TopQuery{})
+	status, ranking := f.status(), f.top(model.TopQuery{})
 	got := []any{int64(0), ranking.Trust}
-	if i := slices.IndexFunc(ranking.Rows, func(r RankedSku) bool { return r.Sku == "s" }); i >= 0 {
+	if i := slices.IndexFunc(ranking.Rows, func(r model.Ranked) bool { return r.Sku == "s" }); i >= 0 {
 		got[0] = ranking.Rows[i].UV
 	}
 	for _, problem := range status.Problems {
-		if problem.Kind != ProblemWarning {
+		if problem.Kind != model.ProblemWarning {
 			got = append(got, problem.Kind)
 		}
 	}
@@ -50,22 +51,22 @@ func (f *fixture) wantVerdict(want string) {
 	f.want(fmt.Sprint("the verdict, with ", f.problems()), got, "["+want+"]")
 }
 
-func (f *fixture) refusedRun(job Job, words string) {
+func (f *fixture) refusedRun(job model.Job, words string) {
 	f.t.Helper()
-	job.Op = OpRun
+	job.Op = model.OpRun
 	_, err := f.try(job)
-	f.wantError(err, ErrFilesFailed, words)
+	f.wantError(err, model.ErrFilesFailed, words)
 }
 
 func (f *fixture) fix() string {
-	return strings.ReplaceAll(f.status().Problems[0].Fix, f.folder+string(filepath.Separator), "")
+	return strings.ReplaceAll(f.status().Problems[0].Fix.Line, f.folder+string(filepath.Separator), "")
 }
 
 func TestARefusalLowersItsOwnDaysUntilItIsClosed(t *testing.T) {
 	for name, closeIt := range map[string]func(f *fixture){
 		"mended":   func(f *fixture) { f.timed("in/b.csv", crowd(2, "u", 2)) },
-		"skipped":  func(f *fixture) { f.do(Job{Op: OpSkip, Paths: []string{"b.*"}}) },
-		"accepted": func(f *fixture) { f.do(Job{Op: OpAck, Days: daysFrom(2, 2), Note: "lost for good"}) },
+		"skipped":  func(f *fixture) { f.do(model.Skip{Patterns: []string{"b.*"}}) },
+		"accepted": func(f *fixture) { f.do(model.Ack{Days: daysFrom(2, 2), Note: "lost for good"}) },
 		"sent under another name": func(f *fixture) {
 			f.must(os.Remove(f.in("in/b.csv")))
 			f.run(f.in("in"))
@@ -77,9 +78,9 @@ func TestARefusalLowersItsOwnDaysUntilItIsClosed(t *testing.T) {
 			f := newFixture(t, 3)
 			f.timed("in/a.csv", crowd(1, "u", 2), crowd(2, "u", 2))
 			f.write("in/b.csv", eventHeader+"short\n"+csvOf(crowd(2, "u", 2)))
-			f.refusedRun(Job{Paths: []string{f.in("in")}}, "b.csv")
+			f.refusedRun(model.Job{Paths: []string{f.in("in")}}, "b.csv")
 			f.wantVerdict("2 partial refused")
-			f.want("the day before", f.top(TopQuery{Scope: Scope{Day: day(1)}}).Trust, "exact")
+			f.want("the day before", f.top(model.TopQuery{Scope: model.Scope{Day: day(1)}}).Trust, "exact")
 			closeIt(f)
 			f.run(f.in("in"))
 			f.wantVerdict("2 exact")
@@ -91,11 +92,11 @@ func TestARefusalNeitherExtendsTheCalendarNorComesOfAPipeOrAPlan(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(f.log(visitors{1: "a"}))
 	broken := f.write("2026-01-09.csv", "what,who\n1,2\n")
-	_, err := f.Plan(t.Context(), Job{Op: OpRun, Paths: []string{broken}})
-	f.wantError(err, ErrFilesFailed, "--sku-col")
-	f.refusedRun(Job{Paths: []string{"-", "nowhere.csv"}, Stdin: strings.NewReader("what,who\n1,2\n")}, "standard input")
+	_, err := f.Plan(t.Context(), model.Job{Op: model.OpRun, Paths: []string{broken}})
+	f.wantError(err, model.ErrFilesFailed, "--sku-col")
+	f.refusedRun(model.Job{Paths: []string{"-", "nowhere.csv"}, Stdin: strings.NewReader("what,who\n1,2\n")}, "standard input")
 	f.wantVerdict("1 exact")
-	f.refusedRun(Job{Paths: []string{broken}}, "--sku-col")
+	f.refusedRun(model.Job{Paths: []string{broken}}, "--sku-col")
 	f.wantVerdict("1 exact refused")
 	f.want("days", len(f.status().Days), "1")
 }
@@ -106,8 +107,8 @@ func TestAKnownRefusalTakesNoMoreRoom(t *testing.T) {
 	for i := range 200 {
 		f.write(fmt.Sprint("in/", i, ".csv"), "ds,sku,user\nsoon,s,u\n")
 	}
-	f.refusedRun(Job{Paths: []string{f.in("in")}}, "199.csv")
-	f.refusedRun(Job{Paths: []string{f.in("in")}}, "199.csv")
+	f.refusedRun(model.Job{Paths: []string{f.in("in")}}, "199.csv")
+	f.refusedRun(model.Job{Paths: []string{f.in("in")}}, "199.csv")
 	runs, err := f.Runs(t.Context(), 2)
 	f.must(err)
 	f.want("the second run's error", runs[0].Error, "200 files still refused; `rolltop deliveries` says why")
@@ -116,7 +117,7 @@ func TestAKnownRefusalTakesNoMoreRoom(t *testing.T) {
 
 func TestOnlyASampleOfBadRowsIsKept(t *testing.T) {
 	f := newFixture(t, 3)
-	f.do(Job{Op: OpRun, Paths: []string{f.write("x.csv", "ds,sku,user\n20260101,s,a\n"+strings.Repeat("20260101,s\n", 5000))}, MaxBad: new(5000)})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("x.csv", "ds,sku,user\n20260101,s,a\n"+strings.Repeat("20260101,s\n", 5000))}, MaxBad: new(5000)})
 	rows, err := f.BadRows(t.Context(), 1)
 	f.must(err)
 	f.want("kept and counted", []any{len(rows), rows[999].Line, f.status().Days[0].Raw.BadRows}, "[1000 1002 5000]")
@@ -131,7 +132,7 @@ func TestWhatIsStillBeingWritten(t *testing.T) {
 	f.write("in/ds=20260101/.spark-staging-1/x", "")
 	f.run(f.in("in"))
 	f.wantVerdict("1 partial unfinished")
-	f.do(Job{Op: OpAck, Days: daysFrom(1, 1), Note: "its job is dead"})
+	f.do(model.Ack{Days: daysFrom(1, 1), Note: "its job is dead"})
 	f.run(f.in("in"), f.logNamed("in/named.tmp", visitors{1: "b"}))
 	f.wantVerdict("2 exact")
 }
@@ -144,7 +145,7 @@ func TestADayThatWasReadBeforeItEnded(t *testing.T) {
 	f.wantVerdict("1 partial")
 	f.clock = f.clock.Add(time.Hour)
 	f.wantVerdict("1 partial read_early")
-	f.configure(func(s *Settings) { s.Due = "03:00" })
+	f.configure(func(s *model.Settings) { s.Due = "03:00" })
 	f.wantVerdict("1 partial")
 	f.run()
 	f.wantVerdict("1 exact")
@@ -154,12 +155,12 @@ func TestGoingBackToEarlierContent(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.logNamed("x.csv", visitors{1: "a"}))
 	f.replace(f.logNamed("x.csv", visitors{1: "b c"}))
-	f.do(Job{Op: OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}, OnRewrite: Append})
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.logNamed("x.csv", visitors{1: "a"})}, OnRewrite: model.Append})
 	f.wantVerdict("3 exact")
 
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{f.run(f.log(visitors{1: "bot"})).Files[0].Delivery}})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{f.run(f.log(visitors{1: "bot"})).Files[0].Delivery}})
 	f.run(f.logNamed("part.csv", visitors{1: "d"}))
-	f.refusedRun(Job{Paths: []string{f.logNamed("part.csv", visitors{1: "bot"})}}, "--replace")
+	f.refusedRun(model.Job{Paths: []string{f.logNamed("part.csv", visitors{1: "bot"})}}, "--replace")
 	f.replace(f.in("part.csv"))
 	f.wantVerdict("3 exact")
 }
@@ -171,7 +172,7 @@ func TestInAMovedSourceAChangedFileIsARewrite(t *testing.T) {
 	f.run(f.in("old"))
 	f.must(os.Rename(f.in("old"), f.in("new")))
 	f.logNamed("new/b.csv", visitors{1: "b"})
-	f.refusedRun(Job{Paths: []string{f.in("new")}}, "rewrites delivery 2")
+	f.refusedRun(model.Job{Paths: []string{f.in("new")}}, "rewrites delivery 2")
 	f.replace(f.in("new"))
 	f.wantVerdict("2 exact")
 	deliveries, err := f.Deliveries(t.Context())
@@ -187,9 +188,9 @@ func TestALogThatIsReadEveryHourKeepsTwoCopiesOfItsRows(t *testing.T) {
 	f.wantVerdict("6 exact")
 	deliveries, err := f.Deliveries(t.Context())
 	f.must(err)
-	f.want("dropped", lists.Map(deliveries, func(d Delivery) bool { return d.Pruned }), "[true true true true false false]")
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{6}})
-	f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{5}})
+	f.want("dropped", lists.Map(deliveries, func(d model.Delivery) bool { return d.Pruned }), "[true true true true false false]")
+	f.do(model.Retract{Deliveries: []model.DeliveryID{6}})
+	f.do(model.Restore{Deliveries: []model.DeliveryID{5}})
 	f.run()
 	f.wantVerdict("5 exact")
 }
@@ -202,8 +203,8 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 		}
 		return lines
 	}
-	again := func(f *fixture, change func(*Input)) {
-		f.do(Job{Op: OpRun, Paths: []string{f.in("in")}, OnRewrite: Replace, Input: change})
+	again := func(f *fixture, change model.Flags) {
+		f.do(model.Job{Op: model.OpRun, Paths: []string{f.in("in")}, OnRewrite: model.Replace, Input: change})
 	}
 	for _, c := range []struct {
 		fault              func(f *fixture)
@@ -221,7 +222,7 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 				f.replace(f.timed("in/x.csv", crowd(2, "u", 40)[10:], crowd(3, "u", 40)))
 			},
 			verdict: "40 suspect shrunk", fix: "rolltop restore 1", then: "40 exact",
-			repair: func(f *fixture) { f.do(Job{Op: OpRestore, Deliveries: []DeliveryID{1}}) },
+			repair: func(f *fixture) { f.do(model.Restore{Deliveries: []model.DeliveryID{1}}) },
 		},
 		{
 			fault: func(f *fixture) {
@@ -229,7 +230,7 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 				f.must(os.Remove(f.in("in/ds=20260101/p1")))
 			},
 			verdict: "8 suspect shrunk", fix: "rolltop retract 2", then: "4 exact",
-			repair: func(f *fixture) { f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}}) },
+			repair: func(f *fixture) { f.do(model.Retract{Deliveries: []model.DeliveryID{2}}) },
 		},
 		{
 			fault: func(f *fixture) {
@@ -237,27 +238,29 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 				f.timed("in/final.csv", crowd(1, "u", 40))
 			},
 			verdict: "41 suspect twice", fix: "rolltop retract 1", then: "40 exact",
-			repair: func(f *fixture) { f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{1}}) },
+			repair: func(f *fixture) { f.do(model.Retract{Deliveries: []model.DeliveryID{1}}) },
 		},
 		{
 			fault:   func(f *fixture) { f.write("in/x.csv", "ds,sku,user_id,login\n20260101,s,,a\n") },
-			verdict: "0 suspect no_rows", fix: "rolltop ingest in/x.csv --dry-run", then: "1 exact",
-			repair: func(f *fixture) { again(f, func(in *Input) { in.UserColumn = "login" }) },
+			verdict: "0 suspect no_rows", fix: "rolltop ingest in/x.csv --replace --dry-run", then: "1 exact",
+			repair: func(f *fixture) { again(f, model.Flags{"user-col": {"login"}}) },
 		},
 		{
 			fault: func(f *fixture) {
-				f.configure(func(s *Settings) { s.Where = "event=purchase" })
+				f.configure(func(s *model.Settings) { s.Where = model.Conditions{"event=purchase"} })
 				f.write("in/x.csv", "ds,sku,user,event\n20260101,s,a,view\n20260101,s,b,Purchase\n")
 			},
 			verdict: "0 suspect no_rows", fix: "rolltop config --where event=Purchase", then: "1 exact",
-			repair: func(f *fixture) { f.configure(func(s *Settings) { s.Where = "event=Purchase" }) },
+			repair: func(f *fixture) {
+				f.configure(func(s *model.Settings) { s.Where = model.Conditions{"event=Purchase"} })
+			},
 		},
 		{
 			fault: func(f *fixture) {
 				f.write("in/x.json", json(crowd(1, "u", 30), func(i int, user string) string { return []string{`"` + user + `"`, "null", "null"}[i%3] }))
 			},
 			verdict: "10 suspect anonymous", fix: "rolltop run in --user-col anonymousId --replace", then: "30 exact",
-			repair: func(f *fixture) { again(f, func(in *Input) { in.UserColumn = "anonymousId" }) },
+			repair: func(f *fixture) { again(f, model.Flags{"user-col": {"anonymousId"}}) },
 		},
 		{
 			fault: func(f *fixture) {
@@ -265,12 +268,12 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 				f.timed("in/ds=20260102/p", crowd(2, "v", 24)[8:])
 			},
 			verdict: "40 suspect wrong_day", fix: "rolltop run in --day-from time --replace", then: "40 exact",
-			repair: func(f *fixture) { again(f, func(in *Input) { in.DayFrom = DayFromTime }) },
+			repair: func(f *fixture) { again(f, model.Flags{"day-from": {"time"}}) },
 		},
 		{
 			fault:   func(f *fixture) { f.timed("in/x.csv", crowd(-400, "old", 1), crowd(1, "u", 40)) },
 			verdict: "40 partial stray", fix: "rolltop config --first-day 2026-01-01", then: "40 exact",
-			repair: func(f *fixture) { f.configure(func(s *Settings) { s.FirstDay = day(1) }) },
+			repair: func(f *fixture) { f.configure(func(s *model.Settings) { s.FirstDay = day(1) }) },
 		},
 	} {
 		t.Run(c.verdict, func(t *testing.T) {
@@ -332,17 +335,17 @@ func TestLaterFilesAreReadByTheUserColumnOfEarlierOnes(t *testing.T) {
 
 func TestAHeaderUnderARememberedNoHeaderIsRefused(t *testing.T) {
 	f := newFixture(t, 3)
-	f.do(Job{Op: OpRun, Paths: []string{f.write("2026-01-01.csv", "s,a\n")}, Input: func(in *Input) { in.NoHeader, in.SkuColumn, in.UserColumn = true, "1", "2" }})
-	f.refusedRun(Job{Paths: []string{f.write("2026-01-02.csv", "user_id,sku\nb,s\n")}}, "looks like a header")
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("2026-01-01.csv", "s,a\n")}, Input: model.Flags{"no-header": {"true"}, "sku-col": {"1"}, "user-col": {"2"}}})
+	f.refusedRun(model.Job{Paths: []string{f.write("2026-01-02.csv", "user_id,sku\nb,s\n")}}, "looks like a header")
 }
 
 func TestARetractionIsPreviewedAndNamesOtherPipelines(t *testing.T) {
 	f := newFixture(t, 3)
 	bots := f.log(visitors{1: "x y"})
 	f.run(f.log(visitors{1: "a"}), bots)
-	_, err := f.store.Pipeline("eu").Do(t.Context(), Job{Op: OpRun, Paths: []string{bots}}, nil)
+	_, err := f.store.Pipeline("eu").Do(t.Context(), model.Job{Op: model.OpRun, Paths: []string{bots}}, nil)
 	f.must(err)
-	plan, err := f.Plan(t.Context(), Job{Op: OpRetract, Deliveries: []DeliveryID{2}})
+	plan, err := f.Plan(t.Context(), model.Retract{Deliveries: []model.DeliveryID{2}})
 	f.must(err)
 	f.want("the plan", []any{plan.Changes[0].Before, plan.Changes[0].After, plan.Steps, stepNames(plan.Remaining)}, "[3 1 [] [rollup 1 merge 1]]")
 	f.want("the note", plan.Notes[1], "pipeline eu still counts the same file; `rolltop retract 1 --pipeline eu` takes it out there")

@@ -18,26 +18,26 @@ import (
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/recount"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
-func (f *fixture) trusts() []Trust {
+func (f *fixture) trusts() []model.Trust {
 	f.t.Helper()
-	return lists.Map(f.status().Days, func(d DayStatus) Trust { return d.Rolling.Trust })
+	return lists.Map(f.status().Days, func(d model.DayStatus) model.Trust { return d.Rolling.Trust })
 }
 
 func TestAnExclusionStalesOnlyItsDaysAndIsPreviewed(t *testing.T) {
 	f := newFixture(t, 2)
 	f.run(f.log(visitors{1: "a", 2: "a bot/1 bot/1", 3: "b", 4: "c"}))
-	job := Job{Op: OpExclude, Globs: []string{"bot*"}, Note: "crawler"}
+	job := model.Exclude{Globs: []string{"bot*"}, Note: "crawler"}
 	plan, err := f.Plan(t.Context(), job)
 	f.must(err)
 	f.want("the preview", plan.Changes, "[{s 2026-01-03 3 2}]")
 	f.do(job)
-	f.want("nd", f.states(Rolling), "[ok stale stale ok]")
-	if reason := f.top(TopQuery{Scope: Scope{Day: day(2)}}).Reason; !strings.Contains(reason, "exclusion 1 (2027-06-01 12:00) took 2 rows from 2026-01-02") {
+	f.want("nd", f.states(model.Rolling), "[ok stale stale ok]")
+	if reason := f.top(model.TopQuery{Scope: model.Scope{Day: day(2)}}).Reason; !strings.Contains(reason, "exclusion 1 (2027-06-01 12:00) took 2 rows from 2026-01-02") {
 		t.Errorf("the reason is %q", reason)
 	}
 	f.want("the repair's last line", f.run().Notes, "[2 figures changed: 1 sku on 2 days; see `rolltop changes`]")
@@ -48,25 +48,24 @@ func TestBadExclusionsChangeNothing(t *testing.T) {
 	f := newFixture(t, 2)
 	f.run(f.log(visitors{1: "u1 u2 u3 x"}))
 	for _, bad := range []struct {
-		job   Job
+		job   model.Operation
 		kind  error
 		words string
 	}{
-		{Job{Globs: []string{"u*"}, Note: "n"}, ErrUnconfirmed, "3 of the 4 users"},
-		{Job{Globs: []string{"u["}, Note: "n"}, ErrInvalid, "["},
-		{Job{Users: []string{"x"}}, ErrInvalid, "--note"},
-		{Job{UserList: "absent.txt", Note: "n"}, fs.ErrNotExist, "absent.txt"},
-		{Job{Exclusion: 1}, ErrNotFound, "no exclusion 1"},
-		{Job{Spike: Spike{"nope", day(1)}, Note: "n"}, ErrNotFound, "nobody"},
+		{model.Exclude{Globs: []string{"u*"}, Note: "n"}, model.ErrUnconfirmed, "3 of the 4 users"},
+		{model.Exclude{Globs: []string{"u["}, Note: "n"}, model.ErrInvalid, "["},
+		{model.Exclude{People: named("x")}, model.ErrInvalid, "--note"},
+		{model.Exclude{People: model.People{List: "absent.txt"}, Note: "n"}, fs.ErrNotExist, "absent.txt"},
+		{model.UndoExclusion{ID: 1}, model.ErrNotFound, "no exclusion 1"},
+		{model.Exclude{Spike: model.Spike{"nope", day(1)}, Note: "n"}, model.ErrNotFound, "nobody"},
 	} {
-		bad.job.Op = OpExclude
 		_, err := f.try(bad.job)
 		f.wantError(err, bad.kind, bad.words)
 	}
 	all, err := f.store.Exclusions(t.Context())
 	f.must(err)
 	f.want("exclusions", all, "[]")
-	f.do(Job{Op: OpExclude, Globs: []string{"u[!3]", "u3"}, Note: "n", Confirmed: true})
+	f.do(model.Exclude{Globs: []string{"u[!3]", "u3"}, Note: "n", Confirmed: true})
 	f.run()
 	f.want("UV", f.uvs(), "[1]")
 }
@@ -75,7 +74,7 @@ func TestAWarningsFixExcludesItsUserAndClearsIt(t *testing.T) {
 	f := newFixture(t, 2)
 	f.run(f.log(visitors{1: "a b c " + strings.Repeat("undefined ", 9)}))
 	f.want("the fix", f.status().Problems[0].Fix, "rolltop exclude undefined --note placeholder")
-	f.do(Job{Op: OpExclude, Users: []string{"undefined"}, Note: "placeholder"})
+	f.do(model.Exclude{People: named("undefined"), Note: "placeholder"})
 	f.run()
 	f.want("health and UV", fmt.Sprint(f.status().Healthy, f.uvs()), "true [3]")
 }
@@ -83,17 +82,17 @@ func TestAWarningsFixExcludesItsUserAndClearsIt(t *testing.T) {
 func TestPrunedDaysThatAnExclusionCannotReachAreNotExact(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.log(visitors{1: "a bot", 2: "a", 3: "a old", 4: "a", 5: "a", 6: "a bot"}))
-	f.do(Job{Op: OpExclude, Users: []string{"old"}, Note: "n"})
+	f.do(model.Exclude{People: named("old"), Note: "n"})
 	f.run()
-	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
-	notes := f.do(Job{Op: OpExclude, Users: []string{"bot"}, Note: "n"}).Notes
+	f.do(model.Prune{Keep: model.Retention{Raw: 1}})
+	notes := f.do(model.Exclude{People: named("bot"), Note: "n"}).Notes
 	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "cannot recount 2026-01-01,") }) {
 		t.Errorf("the notes are %q", notes)
 	}
 	f.run()
 	f.want("trust", f.trusts(), "[suspect exact exact exact exact exact]")
-	f.do(Job{Op: OpExclude, Exclusion: 2})
-	f.do(Job{Op: OpExclude, Exclusion: 1})
+	f.do(model.UndoExclusion{ID: 2})
+	f.do(model.UndoExclusion{ID: 1})
 	f.run()
 	f.want("trust after both are undone", f.trusts(), "[exact exact partial exact exact exact]")
 }
@@ -103,15 +102,15 @@ const person = "zelda.quine@example.com"
 // withPersonEverywhere leaves the id in every kind of record.
 func withPersonEverywhere(t *testing.T) *fixture {
 	f := newFixture(t, 1)
-	f.configure(func(s *Settings) { s.MaxBad = 1 })
+	f.configure(func(s *model.Settings) { s.MaxBad = 1 })
 	f.run(f.log(visitors{1: "a " + strings.Repeat(person+" ", 9), 2: "a", 3: "a", 4: "a", 5: "a b " + person}))
-	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
+	f.do(model.Prune{Keep: model.Retention{Raw: 1}})
 	f.run(f.write(person+".csv", "ds,sku_code,user_id\n20260105,s,"+person+"\nsoon,s,"+person+"x\n"))
-	f.do(Job{Op: OpRetract, Deliveries: []DeliveryID{2}, Note: "asked by " + person})
-	_, err := f.try(Job{Op: OpRun, Paths: []string{f.write("swapped.csv", "ds,sku_code,user_id\n"+strings.Repeat(person+",s,a\n", 3))}})
-	f.wantError(err, ErrFilesFailed, person)
-	f.do(Job{Op: OpAck, Days: daysFrom(5, 5), Note: person + " is real"})
-	f.do(Job{Op: OpExclude, Users: []string{person, "other"}, Note: "for " + person})
+	f.do(model.Retract{Deliveries: []model.DeliveryID{2}, Note: "asked by " + person})
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.write("swapped.csv", "ds,sku_code,user_id\n"+strings.Repeat(person+",s,a\n", 3))}})
+	f.wantError(err, model.ErrFilesFailed, person)
+	f.do(model.Ack{Days: daysFrom(5, 5), Note: person + " is real"})
+	f.do(model.Exclude{People: named(person, "other"), Note: "for " + person})
 	return f
 }
 
@@ -125,7 +124,7 @@ func (f *fixture) wantNoTrace() {
 		f.must(err)
 		f.want("the id in "+filepath.Base(path), bytes.Contains(data, []byte("zelda")), "false")
 	}
-	_, err = read(f.t.Context(), f.Pipeline, func(s *txn.State) (bool, error) {
+	_, err = read(f.t.Context(), f.Pipeline, func(s *store.State) (bool, error) {
 		shared, err := s.Shared()
 		f.must(err)
 		known := &codec.IDSet{}
@@ -144,19 +143,18 @@ func (f *fixture) wantNoTrace() {
 
 func TestForgetLeavesNoTraceAndAResentLogBringsNothingBack(t *testing.T) {
 	f := withPersonEverywhere(t)
-	f.do(Job{Op: OpForget, Users: []string{person}})
+	f.do(model.Forget{People: named(person)})
 	f.wantNoTrace()
 	f.want("UV, also of the day whose raw is pruned", f.uvs(), "[1 1 1 1 2]")
 	f.run(f.write("again.csv", "ds,sku_code,user_id\n20260105,s,c\n20260105,s,"+person+"\nsoon,s,"+person+"\n"))
 	f.want("UV after a resent log", f.uvs(), "[1 1 1 1 3]")
 	f.wantNoTrace()
-	verification, err := f.Verify(t.Context(), 0)
-	f.must(err)
+	verification := f.verify(0)
 	f.want("agreement", verification.Agree, "true")
 
 	f.clock = f.clock.AddDate(0, 0, 2)
-	f.do(Job{Op: OpRun, Paths: []string{"-"}, Stdin: strings.NewReader("sku_code,user_id\ns," + person + "\n"), Day: model.DayOf(f.clock) - 1})
-	f.want("a visit after the erasure", rowsOf(f.top(TopQuery{})), "[s:1]")
+	f.do(model.Job{Op: model.OpRun, Paths: []string{"-"}, Stdin: strings.NewReader("sku_code,user_id\ns," + person + "\n"), Day: model.DayOf(f.clock) - 1})
+	f.want("a visit after the erasure", rowsOf(f.top(model.TopQuery{})), "[s:1]")
 }
 
 func TestAForgetThatFailsAtAnyWriteIsFinishedByARerun(t *testing.T) {
@@ -168,16 +166,16 @@ func TestAForgetThatFailsAtAnyWriteIsFinishedByARerun(t *testing.T) {
 	for failAt := 1; ; failAt++ {
 		f, writes := newQuickFixture(t, 1), 0
 		f.must(os.WriteFile(f.store.Path(), prepared, 0o600))
-		f.store.txn.DB.Failpoint = func() error {
+		f.store.file.DB.Failpoint = func() error {
 			if writes++; writes >= failAt {
 				return syscall.EIO
 			}
 			return nil
 		}
-		_, err := f.try(Job{Op: OpForget, Users: []string{person}})
-		f.store.txn.DB.Failpoint = nil
+		_, err := f.try(model.Forget{People: named(person)})
+		f.store.file.DB.Failpoint = nil
 		if err != nil {
-			f.do(Job{Op: OpForget, Users: []string{person}})
+			f.do(model.Forget{People: named(person)})
 		}
 		f.wantNoTrace()
 		f.want("UV", f.uvs(), "[1 1 1 1 2]")
@@ -189,8 +187,8 @@ func TestAForgetThatFailsAtAnyWriteIsFinishedByARerun(t *testing.T) {
 
 func TestForgetRefusesWhileASettingNamesThePerson(t *testing.T) {
 	f := newFixture(t, 1)
-	f.configure(func(s *Settings) { s.Where = "user_id!=" + person })
-	_, err := f.try(Job{Op: OpForget, Users: []string{person}})
+	f.configure(func(s *model.Settings) { s.Where = model.Conditions{"user_id!=" + person} })
+	_, err := f.try(model.Forget{People: named(person)})
 	f.wantError(err, nil, "nothing was erased")
 }
 
@@ -203,22 +201,22 @@ func TestTheRecordOfChangesFollowsTheRunLog(t *testing.T) {
 	f.clock = began.AddDate(0, 0, 10)
 	f.run(f.log(visitors{2: "c", 3: "d"}))
 
-	f.want("as of a time", rowsOf(f.top(TopQuery{AsOf: Moment{Time: began.Add(time.Hour)}})), "[s:1]")
-	f.want("the day that was the latest then", f.top(TopQuery{AsOf: Moment{Run: second}}).Day, "2026-01-02")
-	restated, err := f.Restatements(t.Context(), SkuQuery{Sku: "s"})
+	f.want("as of a time", rowsOf(f.top(model.TopQuery{AsOf: model.Moment{Time: began.Add(time.Hour)}})), "[s:1]")
+	f.want("the day that was the latest then", f.top(model.TopQuery{AsOf: model.Moment{Run: second}}).Day, "2026-01-02")
+	restated, err := f.Restatements(t.Context(), model.SkuQuery{Sku: "s"})
 	f.must(err)
-	f.want("a sku's restatements", lists.Map(restated, func(r Restatement) Move { return r.Move }), "[{2026-01-01 2 1 2} {2026-01-02 2 1 2} {2026-01-02 2 2 3}]")
+	f.want("a sku's restatements", lists.Map(restated, func(r model.Restatement) model.Move { return r.Move }), "[{2026-01-01 2 1 2} {2026-01-02 2 1 2} {2026-01-02 2 2 3}]")
 	f.want("a cause", restated[0].Causes, "[delivery 2 (late.csv, 2027-06-02 12:00) added 1 row to 2026-01-01]")
-	_, err = f.Top(t.Context(), TopQuery{AsOf: Moment{Time: began.Add(-time.Hour)}})
-	f.wantError(err, ErrPruned, "before the record")
-	_, err = f.Changes(t.Context(), ChangesQuery{Run: 99})
-	f.wantError(err, ErrNotFound, "no run 99")
+	_, err = f.Top(t.Context(), model.TopQuery{AsOf: model.Moment{Time: began.Add(-time.Hour)}})
+	f.wantError(err, model.ErrPruned, "before the record")
+	_, err = f.Changes(t.Context(), model.ChangesQuery{Run: 99})
+	f.wantError(err, model.ErrNotFound, "no run 99")
 
-	f.do(Job{Op: OpPrune, Keep: Retention{Runs: 5}})
-	_, err = f.Changes(t.Context(), ChangesQuery{Since: Moment{Run: first}})
-	f.wantError(err, ErrPruned, "before the record")
-	f.do(Job{Op: OpMerge, Days: daysFrom(1, 3)})
-	kept, err := read(t.Context(), f.Pipeline, func(s *txn.State) (int, error) { return len(s.View.Restatements), nil })
+	f.do(model.Prune{Keep: model.Retention{Runs: 5}})
+	_, err = f.Changes(t.Context(), model.ChangesQuery{Since: model.Moment{Run: first}})
+	f.wantError(err, model.ErrPruned, "before the record")
+	f.do(model.Merge{Days: daysFrom(1, 3)})
+	kept, err := read(t.Context(), f.Pipeline, func(s *store.State) (int, error) { return len(s.View.Restatements), nil })
 	f.must(err)
 	f.want("restatements after a prune, and a merge that changed nothing", kept, "1")
 }
@@ -226,13 +224,13 @@ func TestTheRecordOfChangesFollowsTheRunLog(t *testing.T) {
 func TestAPrunedDayIsComparedWithTheExclusionsThatHoldNow(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.log(visitors{1: "a bot-1", 2: "a", 3: "a", 4: "a", 5: "a bot-1"}))
-	f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1}})
-	f.do(Job{Op: OpExclude, Users: []string{"bot-1"}, Note: "one"})
-	f.do(Job{Op: OpExclude, Globs: []string{"bot-*"}, Note: "two"})
-	f.do(Job{Op: OpExclude, Exclusion: 1})
+	f.do(model.Prune{Keep: model.Retention{Raw: 1}})
+	f.do(model.Exclude{People: named("bot-1"), Note: "one"})
+	f.do(model.Exclude{Globs: []string{"bot-*"}, Note: "two"})
+	f.do(model.UndoExclusion{ID: 1})
 	f.run()
 	f.want("trust while one of two exclusions holds", f.trusts(), "[suspect exact exact exact exact]")
-	f.do(Job{Op: OpExclude, Exclusion: 2})
+	f.do(model.UndoExclusion{ID: 2})
 	f.run()
 	f.want("trust and UV once neither does", fmt.Sprint(f.trusts(), f.uvs()), "[exact exact exact exact exact] [2 1 1 1 2]")
 }
@@ -240,13 +238,13 @@ func TestAPrunedDayIsComparedWithTheExclusionsThatHoldNow(t *testing.T) {
 func TestADayWithNeitherRawNor1dIsNotExactAfterAnErasure(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.log(visitors{1: "a b", 2: "a b", 3: "a b", 4: "a b", 5: "a b"}))
-	notes := f.do(Job{Op: OpPrune, Keep: Retention{Raw: 1, Daily: 3}}).Notes
+	notes := f.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 3}}).Notes
 	f.want("a word on groups", strings.Contains(fmt.Sprint(notes), "the UVs of groups"), "true")
-	f.do(Job{Op: OpForget, Users: []string{"b"}})
+	f.do(model.Forget{People: named("b")})
 	f.want("trust and UV", fmt.Sprint(f.trusts(), f.uvs()), "[suspect suspect exact exact exact] [2 2 1 1 1]")
-	f.do(Job{Op: OpAck, Days: daysFrom(1, 2), Note: "known"})
+	f.do(model.Ack{Days: daysFrom(1, 2), Note: "known"})
 	f.want("trust after an ack", f.trusts()[0], "exact")
-	f.do(Job{Op: OpForget, Users: []string{"c"}})
+	f.do(model.Forget{People: named("c")})
 	f.want("trust after another erasure", f.trusts()[0], "suspect")
 }
 
@@ -255,16 +253,16 @@ func TestForgetDropsExcerptsHoweverTheySpellThePerson(t *testing.T) {
 	escaped := `{"ds":"20260105","sku":"s","user_id":"a"}` + "\n" + `{"ds":"soon","sku":"s","user_id":"zelda\u002equine@example.com"}` + "\n"
 	f.run(f.write("escaped.json", escaped))
 	cut := strings.Repeat("x", 50) + person + ",s,a\n"
-	_, err := f.try(Job{Op: OpRun, Paths: []string{f.write("cut.csv", "ds,sku_code,user_id\n"+cut+cut)}})
-	f.wantError(err, ErrFilesFailed, "zelda")
-	f.do(Job{Op: OpExclude, Users: []string{strings.Repeat("y", 375), person}, Note: "a long command"})
-	f.do(Job{Op: OpProducts, Paths: []string{f.write(person+"/list.csv", "sku,name\ns,Lamp\n")}})
-	f.do(Job{Op: OpForget, Users: []string{person}})
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{f.write("cut.csv", "ds,sku_code,user_id\n"+cut+cut)}})
+	f.wantError(err, model.ErrFilesFailed, "zelda")
+	f.do(model.Exclude{People: named(strings.Repeat("y", 375), person), Note: "a long command"})
+	f.do(model.Products{Paths: []string{f.write(person+"/list.csv", "sku,name\ns,Lamp\n")}})
+	f.do(model.Forget{People: named(person)})
 	f.wantNoTrace()
 
 	f.run(f.write("again.json", escaped+`{"ds":"20260105","sku":"s","user_id":"b"}`+"\n"))
-	_, err = f.try(Job{Op: OpRun, Paths: []string{f.write("cut-again.csv", "ds,sku_code,user_id\n"+cut+cut)}})
-	f.wantError(err, ErrFilesFailed, "zelda")
+	_, err = f.try(model.Job{Op: model.OpRun, Paths: []string{f.write("cut-again.csv", "ds,sku_code,user_id\n"+cut+cut)}})
+	f.wantError(err, model.ErrFilesFailed, "zelda")
 	f.wantNoTrace()
 }
 
@@ -280,20 +278,20 @@ func TestBuyersWhoAlsoBrowsedAreNoSpike(t *testing.T) {
 			log += fmt.Sprintf("%[1]s,s%[2]d,new%[2]d,view\n%[1]s,hit,new%[2]d,buy\n", day(8), i)
 		}
 		path, buyers := f.write("log.csv", log), f.store.Pipeline("buyers")
-		_, err := buyers.Configure(t.Context(), func(s *Settings) { s.Where = "action=buy" })
+		_, err := buyers.Configure(t.Context(), func(s *model.Settings) { s.Where = model.Conditions{"action=buy"} })
 		f.must(err)
 		spiking := func() bool {
 			status, err := buyers.Status(t.Context())
 			f.must(err)
-			return slices.ContainsFunc(status.Problems, func(p Problem) bool { return strings.Contains(p.Message, "sku hit") })
+			return slices.ContainsFunc(status.Problems, func(p model.Finding) bool { return strings.Contains(p.Message, "sku hit") })
 		}
 		for _, name := range order {
-			_, err := f.store.Pipeline(name).Do(t.Context(), Job{Op: OpRun, Paths: []string{path}}, nil)
+			_, err := f.store.Pipeline(name).Do(t.Context(), model.Job{Op: model.OpRun, Paths: []string{path}}, nil)
 			f.must(err)
 			f.want("a spike after "+name, spiking(), fmt.Sprint(name == "buyers" && order[0] == name))
 		}
-		_, err = buyers.Do(t.Context(), Job{Op: OpExclude, Spike: Spike{"hit", day(8)}, Note: "n"}, nil)
-		f.wantError(err, ErrNotFound, "nobody")
+		_, err = buyers.Do(t.Context(), model.Exclude{Spike: model.Spike{"hit", day(8)}, Note: "n"}, nil)
+		f.wantError(err, model.ErrNotFound, "nobody")
 	}
 }
 
@@ -302,7 +300,7 @@ func TestChangesSinceHaveTheDaysThatWereBuiltLater(t *testing.T) {
 	since := f.run(f.log(visitors{1: "a"})).Run
 	f.run(f.log(visitors{2: "a"}))
 	f.run(f.log(visitors{2: "b"}))
-	changes, err := f.Changes(t.Context(), ChangesQuery{Since: Moment{Run: since}})
+	changes, err := f.Changes(t.Context(), model.ChangesQuery{Since: model.Moment{Run: since}})
 	f.must(err)
 	f.want("the moves", changes.Rows, "[{{2026-01-02 1 1 2} s }]")
 }
@@ -310,21 +308,21 @@ func TestChangesSinceHaveTheDaysThatWereBuiltLater(t *testing.T) {
 func TestAColumnOfVisitsIsNoGroup(t *testing.T) {
 	f := newFixture(t, 1)
 	list := f.write("log.csv", "sku,country,kind\na,DE,lamp\na,GB,lamp\na,GB,light\nb,GB,mug\nb,FR,mug\nc,GB,mug\n")
-	_, err := f.try(Job{Op: OpProducts, Paths: []string{list}, GroupColumns: []string{"country"}})
+	_, err := f.try(model.Products{Paths: []string{list}, GroupColumns: []string{"country"}})
 	f.wantError(err, nil, "country is no group of products, as 2 of 3 skus")
-	f.do(Job{Op: OpProducts, Paths: []string{list}, GroupColumns: []string{"kind"}})
+	f.do(model.Products{Paths: []string{list}, GroupColumns: []string{"kind"}})
 }
 
 func TestARunThatFailsOutrightIsAProblemUntilOneSucceeds(t *testing.T) {
 	f := newFixture(t, 1)
 	log := f.logNamed("logs/a.csv", visitors{1: "a"})
-	f.configure(func(s *Settings) { s.Source = filepath.Dir(log) })
+	f.configure(func(s *model.Settings) { s.Source = filepath.Dir(log) })
 	f.run()
-	_, err := f.try(Job{Op: OpRun, Paths: []string{"typo.csv"}})
-	f.wantError(err, ErrFilesFailed, "typo.csv")
+	_, err := f.try(model.Job{Op: model.OpRun, Paths: []string{"typo.csv"}})
+	f.wantError(err, model.ErrFilesFailed, "typo.csv")
 	f.want("health after a mistyped path", f.status().Healthy, "true")
 	f.must(os.RemoveAll(filepath.Dir(log)))
-	_, err = f.try(Job{Op: OpRun})
+	_, err = f.try(model.Job{Op: model.OpRun})
 	f.wantError(err, nil, "logs")
 	f.want("the problem", f.status().Problems[0].Brief, "the last run failed")
 	f.logNamed("logs/b.csv", visitors{2: "a"})
@@ -335,13 +333,13 @@ func TestARunThatFailsOutrightIsAProblemUntilOneSucceeds(t *testing.T) {
 func TestDamageThatNoJobCanMendIsAProblem(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.log(visitors{1: "a crawler-seven"}))
-	f.do(Job{Op: OpExclude, UserList: f.write("list.txt", "crawler-seven\n"), Note: "n"})
+	f.do(model.Exclude{People: model.People{List: f.write("list.txt", "crawler-seven\n")}, Note: "n"})
 	f.run()
 	stored, err := os.ReadFile(f.store.Path())
 	f.must(err)
 	f.must(os.WriteFile(f.store.Path(), bytes.ReplaceAll(stored, []byte("crawler-seven"), []byte("crawler-SEVEN")), 0o600))
-	_, err = f.try(Job{Op: OpRun, Paths: []string{f.log(visitors{2: "new"})}})
-	f.wantError(err, ErrDamaged, "backup")
+	_, err = f.try(model.Job{Op: model.OpRun, Paths: []string{f.log(visitors{2: "new"})}})
+	f.wantError(err, model.ErrDamaged, "backup")
 	f.want("the problem", f.status().Problems[0].Kind, "damaged")
 }
 
@@ -351,7 +349,7 @@ func TestASuggestedCommandGivesAShellTheSameID(t *testing.T) {
 	}
 	f := newFixture(t, 1)
 	for _, id := range []string{"o'brien", "a\x1b[31m'b\\n", "line\nbreak1", "right\u202eleft"} {
-		plan, err := f.Plan(t.Context(), Job{Op: OpExclude, Users: []string{id}, Note: "n"})
+		plan, err := f.Plan(t.Context(), model.Exclude{People: named(id), Note: "n"})
 		f.must(err)
 		f.want("what a terminal shows", text.Terminal(plan.Command), plan.Command)
 		got, err := exec.Command("bash", "-c", `rolltop() { printf %s "$2"; }; `+plan.Command).Output()
@@ -363,9 +361,9 @@ func TestASuggestedCommandGivesAShellTheSameID(t *testing.T) {
 func TestAZoneOfThisMachineIsRefused(t *testing.T) {
 	f := newFixture(t, 1)
 	for _, zone := range []string{"localtime", "Local", "posixrules", "right/UTC"} {
-		_, err := f.Configure(t.Context(), func(s *Settings) { s.Zone = zone })
-		f.wantError(err, ErrInvalid, "is not a time zone")
-		_, err = f.Configure(t.Context(), func(s *Settings) { s.Input.Zone = zone })
-		f.wantError(err, ErrInvalid, "is not a time zone")
+		_, err := f.Configure(t.Context(), func(s *model.Settings) { s.Zone = zone })
+		f.wantError(err, model.ErrInvalid, "is not a time zone")
+		_, err = f.Configure(t.Context(), func(s *model.Settings) { s.Input.Zone = zone })
+		f.wantError(err, model.ErrInvalid, "is not a time zone")
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/bubbles/spinner"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/widget"
@@ -29,7 +29,7 @@ func (m *dashboard) activity(width int) string {
 		if holder.Progress.Op != "" {
 			doing = m.progress(holder.Progress)
 		}
-		return t.DottedWithin(width, t.State(rollup.Running).Glyph()+" "+screens.HolderName(holder), doing,
+		return t.DottedWithin(width, t.State(model.Running).Glyph()+" "+screens.HolderName(holder), doing,
 			t.Muted("for "+widget.Age(m.env.Now().Sub(holder.Since))))
 	case m.beats >= int(time.Second/beatInterval):
 		cancel := ""
@@ -67,10 +67,10 @@ func (m *dashboard) ownJob() string {
 	return t.Dotted(m.progress(p.Progress), t.Muted(timing))
 }
 
-func (m *dashboard) progress(p rollup.Progress) string {
+func (m *dashboard) progress(p model.Progress) string {
 	t := m.theme
 	subject, done := widget.Dates(p.Days), fmt.Sprintf("%d of %d", p.Done, p.Total)
-	if p.Op == rollup.OpIngest {
+	if p.Op == model.OpIngest {
 		_, name := filepath.Split(p.Path) // another process does not tell its path
 		subject, done = widget.Clip(widget.Safe(name), 20), fmt.Sprintf("%d%%", 100*p.Done/max(p.Total, 1))
 	}

@@ -52,12 +52,12 @@ func bigStore(b *testing.B) *rollup.Store {
 	for i := range 8 {
 		pipeline, where := store.Pipeline(fmt.Sprint("part", i)), fmt.Sprint("part=", i)
 		if i == 0 {
-			pipeline, where = store.Pipeline(rollup.DefaultPipeline), ""
+			pipeline, where = store.Pipeline(model.DefaultPipeline), ""
 		}
-		must(pipeline.Configure(b.Context(), func(s *rollup.Settings) { s.Where, s.Windows = where, []model.Window{7, 30, 60, 90} }))(b)
-		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun, Paths: []string{log}}, nil))(b)
+		must(pipeline.Configure(b.Context(), func(s *model.Settings) { s.Where, s.Windows = model.ConditionsOf(where), []model.Window{7, 30, 60, 90} }))(b)
+		must(pipeline.Do(b.Context(), model.Job{Op: model.OpRun, Paths: []string{log}}, nil))(b)
 	}
-	must(store.Pipeline("").Do(b.Context(), rollup.Job{Op: rollup.OpProducts, Paths: []string{products}, GroupColumns: []string{"shelf"}}, nil))(b)
+	must(store.Pipeline("").Do(b.Context(), model.Products{Paths: []string{products}, GroupColumns: []string{"shelf"}}, nil))(b)
 	return store
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/widget"
 )
@@ -53,7 +54,7 @@ func readSnapshot(ctx context.Context, store *rollup.Store) (snapshot, error) {
 	for i, name := range names {
 		readers.Go(func() error {
 			found.pipelines[i] = readSummary(ctx, store.Pipeline(name))
-			if busy, is := errors.AsType[*rollup.BusyError](found.pipelines[i].Err); is {
+			if busy, is := errors.AsType[*model.BusyError](found.pipelines[i].Err); is {
 				return busy
 			}
 			return nil
@@ -74,8 +75,8 @@ func readSummary(ctx context.Context, pipeline *rollup.Pipeline) screens.Summary
 }
 
 // busy returns why the store cannot be read for the moment, or nil.
-func (f *feed) busy() *rollup.BusyError {
-	busy, _ := errors.AsType[*rollup.BusyError](f.status.Answer.err)
+func (f *feed) busy() *model.BusyError {
+	busy, _ := errors.AsType[*model.BusyError](f.status.Answer.err)
 	return busy
 }
 
@@ -83,7 +84,7 @@ func (f *feed) summary(name string) screens.Summary {
 	if at := slices.IndexFunc(f.pipelines, func(s screens.Summary) bool { return s.Name == name }); at >= 0 {
 		return f.pipelines[at]
 	}
-	return screens.Summary{Name: name, Err: rollup.ErrNoPipeline}
+	return screens.Summary{Name: name, Err: model.ErrNoPipeline}
 }
 
 // polled carries a store's version.

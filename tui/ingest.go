@@ -29,7 +29,7 @@ func (m *dashboard) Ingest(missing model.Day) {
 			if m.job != nil {
 				return errors.New("a job is still running: press enter again when it is done")
 			}
-			m.Propose(rollup.Job{Op: rollup.OpIngest, Paths: []string{screens.ExpandHome(path)}})
+			m.Propose(model.Job{Op: model.OpIngest, Paths: []string{screens.ExpandHome(path)}})
 			return nil
 		},
 	})
@@ -37,7 +37,7 @@ func (m *dashboard) Ingest(missing model.Day) {
 
 func (m *dashboard) firstMissingDay() model.Day {
 	for _, problem := range m.env.Status.Problems {
-		if problem.Kind == rollup.ProblemMissing {
+		if problem.Kind == model.ProblemMissing {
 			return problem.Days.First
 		}
 	}

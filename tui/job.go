@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // job is the one piece of work that this dashboard has running in the background.
@@ -21,7 +21,7 @@ type job struct {
 
 // progress is the latest report, and when the stage that it belongs to began.
 type progress struct {
-	rollup.Progress
+	model.Progress
 	since time.Time
 }
 
@@ -30,7 +30,7 @@ func (j *job) stop() {
 	j.cancel()
 }
 
-func (j *job) report(p rollup.Progress) {
+func (j *job) report(p model.Progress) {
 	since := time.Now()
 	if last := j.progress.Load(); last != nil && last.Waiting == nil && last.Total == p.Total {
 		since = last.since
@@ -39,14 +39,14 @@ func (j *job) report(p rollup.Progress) {
 }
 
 // Propose implements [screens.Host].
-func (m *dashboard) Propose(work rollup.Job) { m.propose(m.env.Pipeline, work, nil, "") }
+func (m *dashboard) Propose(work model.Operation) { m.propose(m.env.Pipeline, work, nil, "") }
 
-func (m *dashboard) repair() { m.Propose(rollup.Job{Op: rollup.OpRun}) }
+func (m *dashboard) repair() { m.Propose(model.Repair) }
 
 // Refresh implements [screens.Host]. It shows no plan: it changes no data, and planning it would scan the same partitions twice.
 func (m *dashboard) Refresh() {
 	if !m.refuseSecondJob() {
-		m.start(m.env.Pipeline, rollup.Job{Op: rollup.OpRefresh}, nil)
+		m.start(m.env.Pipeline, model.Refresh{}, nil)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/terminal"
 	"rolltop/tui/internal/widget"
@@ -176,7 +177,7 @@ func (m *dashboard) openStore(store *rollup.Store, pipeline string) {
 	}
 	m.feed, m.chosen = &feed{store: store, reads: m.runner.Child()}, pipeline != ""
 	m.status.Then = m.adopt
-	m.startAt(cmp.Or(pipeline, rollup.DefaultPipeline))
+	m.startAt(cmp.Or(pipeline, model.DefaultPipeline))
 }
 
 // adopt hands a new snapshot to the screens.
@@ -192,7 +193,7 @@ func (m *dashboard) adopt() {
 	if len(m.pipelines) == 0 {
 		m.inOverview = false
 	} else if !m.chosen { // once chosen, the pipeline stays, whatever others appear
-		if m.chosen = true; errors.Is(m.unreadable(), rollup.ErrNoPipeline) {
+		if m.chosen = true; errors.Is(m.unreadable(), model.ErrNoPipeline) {
 			m.switchTo(m.pipelines[0].Name)
 		}
 		if len(m.pipelines) > 1 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/widget"
@@ -21,13 +22,14 @@ type operator struct {
 	changed func()
 }
 
-func (o *operator) propose(pipeline *rollup.Pipeline, work rollup.Job, next *rollup.Job, preface string) {
+func (o *operator) propose(pipeline *rollup.Pipeline, work, next model.Operation, preface string) {
 	if o.refuseSecondJob() {
 		return
 	}
 	o.show(screens.NewPlanDialog(o.theme, o.runner, pipeline, screens.Proposal{
-		Job: work, Next: next, Preface: preface, Watched: o.summaryOf(pipeline.Name()).Watched(), Dismiss: o.dismiss, Ask: o.Ask, Copy: o.copyText,
-		Start: func(planned rollup.Job, next *rollup.Job) { o.start(pipeline, planned, next) },
+		Operation: work, Next: next, Preface: preface, Watched: o.summaryOf(pipeline.Name()).Watched(),
+		Dismiss: o.dismiss, Ask: o.Ask, Copy: o.copyText,
+		Start: func(planned model.Planned, next model.Operation) { o.start(pipeline, planned, next) },
 	}))
 }
 
@@ -55,23 +57,22 @@ func (o *operator) background(title string, work func(context.Context, *job) fun
 	})
 }
 
-func (o *operator) start(pipeline *rollup.Pipeline, work rollup.Job, next *rollup.Job) {
+func (o *operator) start(pipeline *rollup.Pipeline, work, next model.Operation) {
 	o.dismiss()
-	o.background(screens.JobTitle(work), func(ctx context.Context, j *job) func(bool) {
+	o.background(screens.Title(work), func(ctx context.Context, j *job) func(bool) {
 		result, err := pipeline.Do(ctx, work, j.report)
 		return func(watched bool) { o.finish(pipeline, work, next, result, err, watched) }
 	})
 }
 
-func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *rollup.Job, result rollup.Result, err error, watched bool) {
-	t, title := o.theme, screens.JobTitle(work)
+func (o *operator) finish(pipeline *rollup.Pipeline, work, next model.Operation, result model.Result, err error, watched bool) {
+	t, title := o.theme, screens.Title(work)
 	// In a warehouse even a plan is a query, which needs a key of its own.
 	mayGoOn := watched && o.summaryOf(pipeline.Name()).Status.Settings.Warehouse == nil && !o.modal()
-	built := err == nil || errors.Is(err, rollup.ErrFilesFailed) && len(result.Steps) > 0
+	built := err == nil || errors.Is(err, model.ErrFilesFailed) && len(result.Steps) > 0
 	switch {
-	case errors.Is(err, rollup.ErrPlanChanged) && !o.modal():
-		work.Basis = 0
-		o.propose(pipeline, work, next, "The pipeline changed in the meantime, so nothing was done.\nThis is the new plan.")
+	case errors.Is(err, model.ErrPlanChanged) && !o.modal():
+		o.propose(pipeline, work.(model.Planned).Operation, next, "The pipeline changed in the meantime, so nothing was done.\nThis is the new plan.")
 	case errors.Is(err, context.Canceled):
 		done := "nothing was built"
 		if len(result.Steps) > 0 {
@@ -79,7 +80,7 @@ func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *roll
 		}
 		o.Tell(t.Dotted(t.Warn("○ Cancelled: ")+title, done))
 	case built && next != nil && mayGoOn:
-		o.propose(pipeline, *next, nil, "✓ Done: "+title+".")
+		o.propose(pipeline, next, nil, "✓ Done: "+title+".")
 	case built && next != nil:
 		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Exclude.Label(), "can now exclude the spike")))
 	case built && err != nil:
@@ -88,14 +89,14 @@ func (o *operator) finish(pipeline *rollup.Pipeline, work rollup.Job, next *roll
 		o.complain(title+" failed", err)
 	case len(result.Remaining) == 0:
 		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Muted(widget.Took(result.Took))))
-	case mayGoOn && work.Op != rollup.OpAck: // an ack makes no step necessary
-		o.propose(pipeline, rollup.Job{Op: rollup.OpRun}, nil, "✓ Done: "+title+". These steps bring the UVs up to date.")
+	case mayGoOn && model.OpOf(work) != model.OpAck: // an ack makes no step necessary
+		o.propose(pipeline, model.Repair, nil, "✓ Done: "+title+". These steps bring the UVs up to date.")
 	default:
 		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Repair.Label(), "does the "+screens.TallySteps(result.Remaining)+" left")))
 	}
 }
 
-func gist(result rollup.Result) string {
+func gist(result model.Result) string {
 	var parts []string
 	if len(result.Files) > 0 {
 		parts = append(parts, widget.Plural(len(result.Files), "file"))

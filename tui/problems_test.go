@@ -11,20 +11,20 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
 
-func (s *shop) try(job rollup.Job) {
+func (s *shop) try(job model.Operation) {
 	s.Helper()
-	if _, err := s.visits.Do(s.Context(), job, nil); err != nil && !errors.Is(err, rollup.ErrFilesFailed) {
+	if _, err := s.visits.Do(s.Context(), job, nil); err != nil && !errors.Is(err, model.ErrFilesFailed) {
 		s.Fatal(err)
 	}
 }
 
-func (s *shop) run(paths ...string) { s.try(rollup.Job{Op: rollup.OpRun, Paths: paths}) }
+func (s *shop) run(paths ...string) { s.try(model.Job{Op: model.OpRun, Paths: paths}) }
 
-func (s *shop) configure(change func(*rollup.Settings)) {
+func (s *shop) configure(change func(*model.Settings)) {
 	s.Helper()
 	must(s.visits.Configure(s.Context(), change))(s)
 }
@@ -72,15 +72,15 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 		}, `every Sunday is missing.*F fix`, "F", `rolltop config --closed sun`, "y"},
 		"shrunk": {func(s *shop) {
 			s.run(s.log("a.csv", crowd(1, 200)...))
-			s.try(rollup.Job{Op: rollup.OpRun, Paths: []string{s.log("a.csv", "1 tea late")}, OnRewrite: rollup.Replace})
+			s.try(model.Job{Op: model.OpRun, Paths: []string{s.log("a.csv", "1 tea late")}, OnRewrite: model.Replace})
 		}, `shrunk.*F restore`, "F", `rolltop restore 1`, "y y"},
 		"anonymous": {func(s *shop) {
 			s.run(s.write("a.csv", "ds,sku_code,user_id,anonymousId\n2026-03-01,tea,ann,a\n"+strings.Repeat("2026-03-01,tea,,b\n", 9)))
 		}, `anonymous.*F read again`, "F", `--user-col\s+│?.*anonymousId`, "y"},
 		"a filter in the wrong case": {func(s *shop) {
-			s.configure(func(settings *rollup.Settings) { settings.Where = "event=buy" })
+			s.configure(func(settings *model.Settings) { settings.Where = model.Conditions{"event=buy"} })
 			path := s.write("a.csv", "ds,sku_code,user_id,event\n2026-03-01,tea,ann,Buy\n")
-			s.configure(func(settings *rollup.Settings) { settings.Source = path })
+			s.configure(func(settings *model.Settings) { settings.Source = path })
 			s.run()
 		}, `no match.*F fix`, "F", `rolltop config --where event=Buy`, "y R y"},
 		"the wrong day": {func(s *shop) {
@@ -114,9 +114,9 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 
 func TestTheOverviewListsEveryPipelinesProblemsTheWorstFirst(t *testing.T) {
 	s := smallShop(t)
-	s.do(rollup.OpIngest, s.log("late.csv", "3 tea eve"))
+	s.do(model.OpIngest, s.log("late.csv", "3 tea eve"))
 	s.visits = s.store.Pipeline("buyers")
-	s.do(rollup.OpRun, s.log("gappy.csv", "1 tea ann", "3 tea bob"))
+	s.do(model.OpRun, s.log("gappy.csv", "1 tea ann", "3 tea bob"))
 	d := newStepper(t, s.store, Options{}, 80, 24)
 	d.shows(`2 of 2 need attention`, `buyers +≥ partial +Mar 3 +2 .*●○●`, `▸ visits +▲ stale +Mar 3 +3 `, `(?s)visits +▲ 2 partitions stale.*buyers +○ 2026-03-02 is missing`)
 	d.presses("j j").shows(`silence +rolltop mark-empty 2026-03-02 --pipeline buyers`)

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
 func (s *shop) products(rows ...string) {
 	s.Helper()
 	list := s.write("products.csv", "sku,name,shelf\n"+strings.Join(rows, "\n")+"\n")
-	s.try(rollup.Job{Op: rollup.OpProducts, Paths: []string{list}, NameColumn: "name", GroupColumns: []string{"shelf"}})
+	s.try(model.Products{Paths: []string{list}, NameColumn: "name", GroupColumns: []string{"shelf"}})
 }
 
 // namedShop has visits and buyers over one and three days. Ann and bob looked at both drinks.
@@ -27,7 +26,7 @@ func namedShop(t testing.TB) *shop {
 		{"visits", []string{"1 tea ann", "1 cocoa ann", "2 tea bob", "2 jam cy", "3 tea dee", "3 tea eve", "3 cocoa bob"}},
 	} {
 		s.visits = s.store.Pipeline(pipeline.name)
-		s.configure(func(settings *rollup.Settings) { settings.Window, settings.Windows = 3, []model.Window{1, 3} })
+		s.configure(func(settings *model.Settings) { settings.Window, settings.Windows = 3, []model.Window{1, 3} })
 		s.run(s.log(pipeline.name+".csv", pipeline.rows...))
 	}
 	s.products("tea,Green leaves,Drinks", "cocoa,Dark powder,Drinks")

@@ -27,7 +27,7 @@ func newShop(t testing.TB) *shop {
 	dir := t.TempDir()
 	now := time.Date(2026, time.March, 29, 3, 0, 0, 0, time.UTC)
 	store := rollup.Open(filepath.Join(dir, "shop.db"), rollup.Options{Wait: -1, Now: func() time.Time { return now }})
-	return &shop{t, dir, store, store.Pipeline(rollup.DefaultPipeline)}
+	return &shop{t, dir, store, store.Pipeline(model.DefaultPipeline)}
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -59,18 +59,18 @@ func (s *shop) log(name string, rows ...string) string {
 	return s.write(name, string(content))
 }
 
-func (s *shop) do(op rollup.Op, paths ...string) {
+func (s *shop) do(op model.Op, paths ...string) {
 	s.Helper()
 	maxBad := 5
-	must(s.visits.Do(s.Context(), rollup.Job{Op: op, Paths: paths, MaxBad: &maxBad}, nil))(s)
+	must(s.visits.Do(s.Context(), model.Job{Op: op, Paths: paths, MaxBad: &maxBad}, nil))(s)
 }
 
 func (s *shop) window(days model.Window) {
 	s.Helper()
-	must(s.visits.Configure(s.Context(), func(settings *rollup.Settings) { settings.Window = days }))(s)
+	must(s.visits.Configure(s.Context(), func(settings *model.Settings) { settings.Window = days }))(s)
 }
 
-func (s *shop) status() rollup.Status {
+func (s *shop) status() model.Status {
 	s.Helper()
 	return must(s.visits.Status(s.Context()))(s)
 }
@@ -79,7 +79,7 @@ func (s *shop) status() rollup.Status {
 func smallShop(t testing.TB) *shop {
 	s := newShop(t)
 	s.window(2)
-	s.do(rollup.OpRun, s.log("first.csv", "1 tea ann", "1 tea bob", "1 jam ann", "1 jam cy", "2 tea bob", "3 tea cy", "3 tea dee", "3 jam bob"))
+	s.do(model.OpRun, s.log("first.csv", "1 tea ann", "1 tea bob", "1 jam ann", "1 jam cy", "2 tea bob", "3 tea cy", "3 tea dee", "3 jam bob"))
 	return s
 }
 
@@ -105,8 +105,8 @@ func troubledShop(t testing.TB) *shop {
 			paths = append(paths, traffic(march(day).String()+".csv", day, 1000+random.IntN(100), shopper))
 		}
 	}
-	s.do(rollup.OpRun, append(paths, traffic("edge-7.csv", 24, 3000, func() string { return "crawler" }))...)
-	s.do(rollup.OpIngest, traffic("late.csv", 26, 60, func() string { return fmt.Sprint("late", random.IntN(40)) }))
+	s.do(model.OpRun, append(paths, traffic("edge-7.csv", 24, 3000, func() string { return "crawler" }))...)
+	s.do(model.OpIngest, traffic("late.csv", 26, 60, func() string { return fmt.Sprint("late", random.IntN(40)) }))
 	return s
 }
 
@@ -120,7 +120,7 @@ func hostileShop(t testing.TB) *shop {
 			rows = append(rows, fmt.Sprintf("%d %s %s", 1+len(rows)%3, sku, user))
 		}
 	}
-	s.do(rollup.OpRun, s.log("日志 \x1b[31m.csv", append(rows, "99 \x1b[5mbad row")...))
+	s.do(model.OpRun, s.log("日志 \x1b[31m.csv", append(rows, "99 \x1b[5mbad row")...))
 	var products []string
 	for i, sku := range ids {
 		products = append(products, sku+","+ids[(i+1)%len(ids)]+","+ids[i/2*2])

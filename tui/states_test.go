@@ -9,7 +9,6 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
@@ -27,8 +26,8 @@ func TestEachBadStateSaysWhatToDo(t *testing.T) {
 	store := newShop(t).store
 	for want, err := range map[string]error{
 		`cannot be read(?s).*read access`: &fs.PathError{Op: "open", Path: "shop.db", Err: fs.ErrPermission},
-		`is locked(?s).*Wait for`:         &rollup.BusyError{},
-		`newer rolltop(?s).*Upgrade`:      rollup.ErrNewerFormat,
+		`is locked(?s).*Wait for`:         &model.BusyError{},
+		`newer rolltop(?s).*Upgrade`:      model.ErrNewerFormat,
 	} {
 		d := newStepper(t, store, Options{}, 80, 24)
 		d.status.Answer = snapshot{err: err}
@@ -38,7 +37,7 @@ func TestEachBadStateSaysWhatToDo(t *testing.T) {
 
 func TestALockedStoreKeepsTheLastKnownState(t *testing.T) {
 	d := newStepper(t, smallShop(t).store, Options{}, 80, 24)
-	d.status.Answer = snapshot{err: &rollup.BusyError{}}
+	d.status.Answer = snapshot{err: &model.BusyError{}}
 	d.adopt()
 	d.shows(`▸ 2026-03-03`, `store locked · this is the last known state`)
 }
@@ -59,7 +58,7 @@ func TestTheSmallestTerminalStillShowsEachList(t *testing.T) {
 
 func TestReductionClaimsNoSavingWhereNoVisitRepeats(t *testing.T) {
 	s := newShop(t)
-	s.do(rollup.OpRun, s.log("a.csv", "1 tea ann", "1 tea bob", "1 jam ann"))
+	s.do(model.OpRun, s.log("a.csv", "1 tea ann", "1 tea bob", "1 jam ann"))
 	newStepper(t, s.store, Options{}, 80, 24).presses("2").shows(`A count reads 3 rows of nd, about as many as raw`)
 }
 
@@ -91,16 +90,16 @@ func TestALongVisitorListIsPaged(t *testing.T) {
 	for i := range rows {
 		rows[i] = fmt.Sprintf("1 tea u%04d", i)
 	}
-	s.do(rollup.OpRun, s.log("a.csv", rows...))
+	s.do(model.OpRun, s.log("a.csv", rows...))
 	d := newStepper(t, s.store, Options{}, 80, 24).presses("3 enter G").shows(`▸ u3999`, `4,000 of 4,000`)
-	s.do(rollup.OpRun, s.log("b.csv", "1 tea a-newcomer"))
+	s.do(model.OpRun, s.log("b.csv", "1 tea a-newcomer"))
 	d.presses("k k").send(polled{s.store, s.store.Version()})
 	d.shows(`▸ u3997`, `3,999 of 4,001`)
 }
 
 func TestInAWarehouseOnlyAnExplicitKeyStartsAQuery(t *testing.T) {
 	d := newStepper(t, smallShop(t).store, Options{}, 160, 45)
-	d.env.Status.Settings.Warehouse = &rollup.Warehouse{}
+	d.env.Status.Settings.Warehouse = &model.Warehouse{}
 	free := func(keys string) {
 		t.Helper()
 		before := d.reads
@@ -124,8 +123,8 @@ func TestInAWarehouseOnlyAnExplicitKeyStartsAQuery(t *testing.T) {
 func TestAWatchedPipelineSaysSoAndOffersToRerunItsJob(t *testing.T) {
 	d := newStepper(t, smallShop(t).store, Options{}, 160, 45)
 	status := &d.status.Answer.pipelines[0].Status
-	status.Settings.Warehouse = &rollup.Warehouse{Watch: true}
-	status.Problems = []rollup.Problem{{Kind: rollup.ProblemDiffers, Days: model.Only(march(3)), Message: "nd 2026-03-03 never expires"}}
+	status.Settings.Warehouse = &model.Warehouse{Watch: true}
+	status.Problems = []model.Finding{{Kind: model.ProblemDiffers, Days: model.Only(march(3)), Message: "nd 2026-03-03 never expires"}}
 	d.adopt()
 	d.shows(`visits · watched`, `✕ nd 2026-03-03 never expires +F rerun their job`)
 	d.presses("p").shows(`✕ differs · watched`).presses("F").shows(`rolltop merge 2026-03-03`)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 func TestOnCallFixesThreeIncidentsWithTheKeysOnScreen(t *testing.T) {
@@ -68,7 +69,7 @@ func TestRacingTheThreeWays(t *testing.T) {
 
 func TestRollingUpARangeOffersItsMerges(t *testing.T) {
 	s := newShop(t)
-	s.do(rollup.OpIngest, s.log("a.csv", "1 tea ann", "2 tea bob", "3 tea cy"))
+	s.do(model.OpIngest, s.log("a.csv", "1 tea ann", "2 tea bob", "3 tea cy"))
 	u := sitDown(t, s.store, Options{}).sees(`unbuilt`)
 	u.presses("m").sees(`rolltop (rollup|run)`, `R repair all instead`)
 	u.presses("y", "esc", "space", "G", "r").sees(`\$ rolltop rollup 2026-03-01\.\.2026-03-03`)
@@ -101,18 +102,18 @@ func TestAnEmptyStoreOffersTheDemo(t *testing.T) {
 func TestCronsWorkAppearsAndTheCursorStaysOnItsRow(t *testing.T) {
 	s := smallShop(t)
 	u := sitDown(t, s.store, Options{}).sees(`▸ 2026-03-03`).presses("j").sees(`▸ 2026-03-02`)
-	s.do(rollup.OpRun, s.log("next.csv", "4 tea eve"))
+	s.do(model.OpRun, s.log("next.csv", "4 tea eve"))
 	u.sees(`exact to Mar 4`, `▸ 2026-03-02`)
 	u.presses("5").sees(`▸ .* run .*1 rollup, 1 merge`)
-	s.do(rollup.OpIngest, s.log("late.csv", "4 tea fay"))
+	s.do(model.OpIngest, s.log("late.csv", "4 tea fay"))
 	u.sees(`  Mar 29 .* ingest `, `▸ .* run .*1 rollup, 1 merge`, `stale`)
 }
 
 func TestAPlanThatWentOutOfDateIsShownAgain(t *testing.T) {
 	s := smallShop(t)
-	s.do(rollup.OpIngest, s.log("late.csv", "3 tea eve"))
+	s.do(model.OpIngest, s.log("late.csv", "3 tea eve"))
 	u := sitDown(t, s.store, Options{}).sees(`stale`).presses("R").sees(`tea +3 +4 +\+1`)
-	s.do(rollup.OpIngest, s.log("later.csv", "3 tea fay"))
+	s.do(model.OpIngest, s.log("later.csv", "3 tea fay"))
 	u.presses("y").sees(`This is the new plan`, `tea +3 +5 +\+2`)
 	if s.status().Healthy {
 		t.Error("the old plan was run")
@@ -126,7 +127,7 @@ func (s *shop) holdStore() (release func()) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		_, _ = s.visits.Do(context.Background(), rollup.Job{Op: rollup.OpIngest, Paths: []string{"-"}, Stdin: input}, nil) // fails: it gets no rows
+		_, _ = s.visits.Do(context.Background(), model.Job{Op: model.OpIngest, Paths: []string{"-"}, Stdin: input}, nil) // fails: it gets no rows
 	}()
 	release = func() {
 		_ = feed.Close()
@@ -151,7 +152,7 @@ func TestAJobWaitsForCronWithoutFreezingAndCanBeCancelled(t *testing.T) {
 
 func TestReadOnlyHasNoKeyThatChangesData(t *testing.T) {
 	s := smallShop(t)
-	s.do(rollup.OpIngest, s.log("late.csv", "3 tea eve"))
+	s.do(model.OpIngest, s.log("late.csv", "3 tea eve"))
 	before := s.store.Version()
 	d := newStepper(t, s.store, Options{ReadOnly: true}, 160, 45).shows(`read-only`)
 	for _, screen := range []string{"1", "enter", "2", "3", "4", "5"} {
@@ -167,7 +168,7 @@ func TestSwitchingPipelines(t *testing.T) {
 	for _, name := range []string{"buyers", "carts"} {
 		s.visits = s.store.Pipeline(name)
 		s.window(7)
-		s.do(rollup.OpRun, s.log(name+".csv", "1 of-"+name+" ann"))
+		s.do(model.OpRun, s.log(name+".csv", "1 of-"+name+" ann"))
 	}
 	newStepper(t, s.store, Options{}, 80, 24).shows(`▸ buyers`).presses("3").shows(`of-buyers`).
 		presses("p j esc").shows(`of-buyers`).presses("p j enter").shows(`rolltop +carts`, `of-carts`)
@@ -176,7 +177,7 @@ func TestSwitchingPipelines(t *testing.T) {
 
 func TestExportWritesTheFilteredViewWithTrustAndNoFormulas(t *testing.T) {
 	s := newShop(t)
-	s.do(rollup.OpRun, s.log("a.csv", "1 =cmd() ann", "1 tea ann", "3 =cmd() bob"))
+	s.do(model.OpRun, s.log("a.csv", "1 =cmd() ann", "1 tea ann", "3 =cmd() bob"))
 	t.Chdir(s.dir)
 	d := newStepper(t, s.store, Options{}, 80, 24).presses("3 / cmd enter e enter").shows(`Wrote 1 row to visits-skus-2026-03-03\.csv`)
 	d.presses("e enter").shows(`already\s+exists`).presses("esc enter e enter").shows(`Wrote 2 rows`)

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/screens"
 	"rolltop/tui/internal/widget"
@@ -14,7 +14,7 @@ import (
 // vacant reports whether all that is wrong is that nothing has been ingested.
 func (m *dashboard) vacant() bool {
 	err := m.unreadable()
-	return errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline) || (m.known() && len(m.env.Status.Days) == 0)
+	return errors.Is(err, model.ErrNoStore) || errors.Is(err, model.ErrNoPipeline) || (m.known() && len(m.env.Status.Days) == 0)
 }
 
 func (m *dashboard) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
@@ -38,15 +38,15 @@ func (m *dashboard) trouble(area widget.Rect) []string {
 }
 
 func diagnose(err error) (title, advice string) {
-	_, locked := errors.AsType[*rollup.BusyError](err)
+	_, locked := errors.AsType[*model.BusyError](err)
 	switch {
 	case locked:
 		return "The store is locked", "Wait for that process to finish, or end it."
 	case errors.Is(err, fs.ErrPermission):
 		return "The store cannot be read", "Ask its owner for read access to the file and its folder, or run rolltop as the user that runs the jobs."
-	case errors.Is(err, rollup.ErrNewerFormat):
+	case errors.Is(err, model.ErrNewerFormat):
 		return "The store is from a newer rolltop", "Upgrade rolltop to open it. Nothing in it was touched."
-	case errors.Is(err, rollup.ErrDamaged):
+	case errors.Is(err, model.ErrDamaged):
 		return "The store is damaged", "Check that --db names the right file. If it does, `rolltop fsck` says what can be saved; else put a backup in its place."
 	}
 	return "The store cannot be opened", "Check the path that --db or ROLLTOP_DB gives."
@@ -60,7 +60,7 @@ func (m *dashboard) welcome(width int) []string {
 	}
 	title, about := "Nothing to show yet", "Pipeline "+name+" has no data in "+m.store.Path()+"."
 	switch {
-	case errors.Is(m.status.Answer.err, rollup.ErrNoStore):
+	case errors.Is(m.status.Answer.err, model.ErrNoStore):
 		title, about = "Welcome to rolltop", "There is no store at "+m.store.Path()+" yet. The first ingest makes it."
 	case !m.known() && len(others) > 0:
 		title, about = "No such pipeline", "The store has no pipeline "+name+". It has "+strings.Join(others, ", ")+"."

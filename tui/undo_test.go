@@ -3,7 +3,7 @@ package tui
 import (
 	"testing"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 func TestExcludingAUserExplainsWhatMovedAndCanBeUndone(t *testing.T) {
@@ -27,7 +27,7 @@ func TestAFloodIsExcludedFromItsWarning(t *testing.T) {
 
 func TestReadOnlyExcludesNobody(t *testing.T) {
 	s := smallShop(t)
-	s.try(rollup.Job{Op: rollup.OpExclude, Users: []string{"cy"}, Note: "staff"})
+	s.try(model.Exclude{People: model.People{Users: []string{"cy"}}, Note: "staff"})
 	before := s.store.Version()
 	d := newStepper(t, s.store, Options{ReadOnly: true}, 80, 24)
 	for _, keys := range []string{"3 enter X", "enter X", "1 enter f X", "U u"} {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -18,7 +18,7 @@ The table shows the widest gaps, and JSON and CSV all of them.`,
 		Args:    takes(0, 1, ""),
 	}
 	var day dayWord
-	var q rollup.AuditQuery
+	var q model.AuditQuery
 	a.dayFlag(cmd, &day, "the window's last day (default latest)")
 	windowFlag(cmd, &q.Window, "the days that FILE should look back over (default the pipeline's)")
 	cmd.Flags().StringVar(&q.SkuColumn, "sku-col", "", "the `COLUMN` of FILE that has the sku")
@@ -32,11 +32,12 @@ The table shows the widest gaps, and JSON and CSV all of them.`,
 		if q.Day, err = a.day(cmd.Context(), day, lastBuilt); err != nil {
 			return err
 		}
-		var found rollup.Audit
+		var found model.Audit
 		if len(args) == 0 {
-			meter := newMeter(a.stderr)
-			found, err = a.pipeline().AuditTables(cmd.Context(), q.Day, *dryRun, meter.show)
-			meter.finish()
+			var result model.Result
+			if result, _, err = a.perform(cmd.Context(), a.pipeline(), model.AuditTables{Day: q.Day}, *dryRun); err == nil {
+				found = *result.Audit
+			}
 		} else {
 			q.Path, q.Stdin = args[0], a.stdin
 			found, err = a.pipeline().AuditFile(cmd.Context(), q)
@@ -52,15 +53,15 @@ The table shows the widest gaps, and JSON and CSV all of them.`,
 	return cmd
 }
 
-func auditSheet(rows []rollup.AuditRow) sheet.Sheet {
-	type row = rollup.AuditRow
+func auditSheet(rows []model.AuditRow) sheet.Sheet {
+	type row = model.AuditRow
 	return sheet.Of(rows,
 		sheet.Col("sku", "SKU", func(r row) sheet.Cell { return sheet.Word(r.Sku) }),
 		sheet.Col("theirs", "THEIRS", func(r row) sheet.Cell { return sheet.Number(r.Theirs) }),
 		sheet.Col("ours", "OURS", func(r row) sheet.Cell { return sheet.Number(r.Ours) }))
 }
 
-func (p *printer) showAudit(found rollup.Audit) error {
+func (p *printer) showAudit(found model.Audit) error {
 	const widestGaps = 10
 	return show(p, found, auditSheet(found.Rows), func() page {
 		ours := headline("Our UV", found.Coverage)

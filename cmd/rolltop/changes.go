@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
+	"rolltop/rollup/text"
 )
 
 // momentWord is an ID|TIME as typed. A time without a zone is in the pipeline's.
@@ -18,17 +20,17 @@ type momentWord string
 
 var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "20060102"}
 
-func (w momentWord) in(zone *time.Location) (rollup.Moment, error) {
+func (w momentWord) in(zone *time.Location) (model.Moment, error) {
 	for _, layout := range timeLayouts {
 		if t, err := time.ParseInLocation(layout, strings.Replace(string(w), " ", "T", 1), zone); err == nil {
-			return rollup.Moment{Time: t}, nil
+			return model.Moment{Time: t}, nil
 		}
 	}
-	run, err := parseID[rollup.RunID](string(w))
+	run, err := parseID[model.RunID](string(w))
 	if err != nil {
-		return rollup.Moment{}, errors.New("give the id of a run, or a time such as 2026-01-31, '2026-01-31 09:00' or 2026-01-31T09:00:00Z")
+		return model.Moment{}, errors.New("give the id of a run, or a time such as 2026-01-31, '2026-01-31 09:00' or 2026-01-31T09:00:00Z")
 	}
-	return rollup.Moment{Run: run}, nil
+	return model.Moment{Run: run}, nil
 }
 
 func (t *target) momentFlag(cmd *cobra.Command, name, usage string) *momentWord {
@@ -42,26 +44,26 @@ func (t *target) momentFlag(cmd *cobra.Command, name, usage string) *momentWord 
 }
 
 // moment gives the zero Moment for no word.
-func (t *target) moment(ctx context.Context, word momentWord) (rollup.Moment, error) {
+func (t *target) moment(ctx context.Context, word momentWord) (model.Moment, error) {
 	if word == "" {
-		return rollup.Moment{}, nil
+		return model.Moment{}, nil
 	}
 	if moment, err := word.in(time.UTC); err != nil || moment.Run != 0 {
 		return moment, err
 	}
 	settings, err := t.pipeline().Settings(ctx)
 	if err != nil {
-		return rollup.Moment{}, err
+		return model.Moment{}, err
 	}
 	zone, err := time.LoadLocation(settings.Zone)
 	if err != nil {
-		return rollup.Moment{}, err
+		return model.Moment{}, err
 	}
 	return word.in(zone)
 }
 
 func changesCommand(a *app) *cobra.Command {
-	var q rollup.ChangesQuery
+	var q model.ChangesQuery
 	cmd := &cobra.Command{
 		Use:   "changes",
 		Short: "List the published figures that later jobs moved, and why",
@@ -70,7 +72,7 @@ A new day's first figures are no change. Earlier values are kept for as long as 
 		Example: examples("rolltop changes", "rolltop changes --run 41 --limit 0 --format csv", "rolltop changes --since 2026-01-20 --sku 23084"),
 		Args:    takes(0, 0, ""),
 	}
-	cmd.Flags().Var(&parsed[rollup.RunID]{&q.Run, parseID[rollup.RunID], "ID", ""}, "run", "the run whose changes to list")
+	cmd.Flags().Var(&parsed[model.RunID]{&q.Run, parseID[model.RunID], "ID", ""}, "run", "the run whose changes to list")
 	complete(cmd, "run", a.completeRuns)
 	since := a.momentFlag(cmd, "since", "list the net change after this run or time")
 	cmd.Flags().StringVar(&q.Sku, "sku", "", "keep the figures of this `SKU`")
@@ -89,7 +91,7 @@ A new day's first figures are no change. Earlier values are kept for as long as 
 	return cmd
 }
 
-func changesHead(c rollup.Changes) []string {
+func changesHead(c model.Changes) []string {
 	const mostCauses = 12
 	when := fmt.Sprintf("in run %d", c.Run)
 	if c.Since != 0 {
@@ -109,6 +111,9 @@ func changesHead(c rollup.Changes) []string {
 	if more := len(causes) - mostCauses; more > 0 {
 		causes = append(causes[:mostCauses], fmt.Sprintf("  and %d more, which --format json lists", more))
 	}
-	return append([]string{fmt.Sprintf("%s changed %s: %s on %s", counted(int(c.Values), "figure"), when, counted(c.Skus, "sku"), counted(c.Days, "day"))},
-		append(causes, unlessZero(int(c.Values)-len(c.Rows), func(int) string { return fmt.Sprintf("The largest %d; --limit 0 lists all.", len(c.Rows)) }))...)
+	if len(c.Rows) < int(c.Values) {
+		causes = append(causes, fmt.Sprintf("The largest %d; --limit 0 lists all.", len(c.Rows)))
+	}
+	head := fmt.Sprintf("%s changed %s: %s on %s", text.Count(c.Values, "figure"), when, text.Count(c.Skus, "sku"), text.Count(c.Days, "day"))
+	return slices.Insert(causes, 0, head)
 }

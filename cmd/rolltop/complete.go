@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -43,7 +43,7 @@ func (t *target) completeDays(cmd *cobra.Command, _ []string, typed string) ([]s
 }
 
 // completeDeliveries offers the deliveries in a state, or all for none.
-func (t *target) completeDeliveries(state rollup.DeliveryState) cobra.CompletionFunc {
+func (t *target) completeDeliveries(state model.DeliveryState) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 		deliveries, _ := t.pipeline().Deliveries(cmd.Context())
 		for _, delivery := range slices.Backward(deliveries) {
@@ -69,7 +69,7 @@ func (t *target) completeRuns(cmd *cobra.Command, _ []string, _ string) (ids []s
 func (t *target) completeExclusions(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	exclusions, _ := t.store().Exclusions(cmd.Context())
 	for _, exclusion := range exclusions {
-		if exclusion.State == rollup.ExclusionActive {
+		if exclusion.State == model.ExclusionActive {
 			ids = append(ids, fmt.Sprintf("%d\t%s", exclusion.ID, text.Terminal(exclusion.Note)))
 		}
 	}

@@ -9,15 +9,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
-func (p *printer) showPlan(job rollup.Job, plan rollup.Plan) error {
-	return show(p, plan, effectsSheet(job, plan.Effects), func() page {
+func (p *printer) showPlan(op model.Op, plan model.Plan) error {
+	return show(p, plan, effectsSheet(op, plan.Effects), func() page {
 		readable := effectsPage(plan.Effects)
-		if job.Op == rollup.OpIngest {
+		if op == model.OpIngest {
 			readable = append(readingsPage(plan.Files), sentences(plan.Notes...))
 		}
 		closing := "Nothing was changed. To do it: " + plan.Command
@@ -28,13 +27,13 @@ func (p *printer) showPlan(job rollup.Job, plan rollup.Plan) error {
 	})
 }
 
-func (p *printer) showResult(job rollup.Job, result rollup.Result) error {
+func (p *printer) showResult(op model.Op, result model.Result) error {
 	if p.format == formatCSV {
 		for _, note := range result.Notes {
 			p.warn("%s", note)
 		}
 	}
-	return show(p, result, effectsSheet(job, result.Effects), func() page {
+	return show(p, result, effectsSheet(op, result.Effects), func() page {
 		var closing []string
 		switch {
 		case len(result.Files)+len(result.Steps) > 0:
@@ -49,8 +48,8 @@ func (p *printer) showResult(job rollup.Job, result rollup.Result) error {
 	})
 }
 
-func filesSheet(files []rollup.FileResult) sheet.Sheet {
-	type file = rollup.FileResult
+func filesSheet(files []model.FileResult) sheet.Sheet {
+	type file = model.FileResult
 	return sheet.Of(files,
 		sheet.Col("path", "FILE", func(f file) sheet.Cell { return sheet.Path(f.Path) }),
 		sheet.Col("outcome", "OUTCOME", func(f file) sheet.Cell { return sheet.Word(f.Outcome) }),
@@ -68,19 +67,19 @@ func filesSheet(files []rollup.FileResult) sheet.Sheet {
 }
 
 // effectsSheet picks the one list that stands for a job in CSV.
-func effectsSheet(job rollup.Job, e rollup.Effects) sheet.Sheet {
-	switch job.Op {
-	case rollup.OpIngest:
+func effectsSheet(op model.Op, e model.Effects) sheet.Sheet {
+	switch op {
+	case model.OpIngest:
 		return filesSheet(e.Files)
-	case rollup.OpRun, rollup.OpRollup, rollup.OpMerge:
+	case model.OpRun, model.OpRollup, model.OpMerge:
 		return sheet.Steps(e.Steps)
 	}
 	return sheet.Of(e.Notes, sheet.Col("note", "", sheet.Word[string]))
 }
 
-func effectsPage(e rollup.Effects) page {
+func effectsPage(e model.Effects) page {
 	const mostFiles = 12
-	files := slices.DeleteFunc(slices.Clone(e.Files), func(f rollup.FileResult) bool { return f.Outcome == rollup.FileFailed })
+	files := slices.DeleteFunc(slices.Clone(e.Files), func(f model.FileResult) bool { return f.Outcome == model.FileFailed })
 	listed := sentences(summariseFiles(files)...)
 	if len(files) <= mostFiles {
 		listed = table(filesSheet(files))
@@ -88,9 +87,9 @@ func effectsPage(e rollup.Effects) page {
 	return page{listed, sentences(summariseSteps(e.Steps)...), changesTable(e.Changes), sentences(e.Notes...)}
 }
 
-func summariseFiles(files []rollup.FileResult) (lines []string) {
-	for _, outcome := range []rollup.FileOutcome{rollup.FileStored, rollup.FileHealed, rollup.FileDuplicate} {
-		var sum rollup.FileResult
+func summariseFiles(files []model.FileResult) (lines []string) {
+	for _, outcome := range []model.FileOutcome{model.FileStored, model.FileHealed, model.FileDuplicate} {
+		var sum model.FileResult
 		count := 0
 		for _, f := range files {
 			if f.Outcome != outcome {
@@ -109,8 +108,8 @@ func summariseFiles(files []rollup.FileResult) (lines []string) {
 	return lines
 }
 
-func summariseSteps(steps []rollup.Step) (lines []string) {
-	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
+func summariseSteps(steps []model.Step) (lines []string) {
+	for _, op := range []model.Op{model.OpRollup, model.OpMerge} {
 		var days []model.Day
 		for _, step := range steps {
 			if step.Op == op {
@@ -128,8 +127,8 @@ func summariseSteps(steps []rollup.Step) (lines []string) {
 	return lines
 }
 
-func changesTable(changes []rollup.Change) []string {
-	type change = rollup.Change
+func changesTable(changes []model.Change) []string {
+	type change = model.Change
 	return table(sheet.Of(changes,
 		sheet.Col("", "SKU", func(c change) sheet.Cell { return sheet.Word(c.Sku) }),
 		sheet.Col("", "DAY", func(c change) sheet.Cell { return sheet.Text(c.Day) }),
@@ -139,14 +138,14 @@ func changesTable(changes []rollup.Change) []string {
 }
 
 // readingsPage shows how each file would be read.
-func readingsPage(files []rollup.FileResult) (readable page) {
-	type row = rollup.SampleRow
+func readingsPage(files []model.FileResult) (readable page) {
+	type row = model.SampleRow
 	for _, f := range files {
-		if f.Outcome == rollup.FileFailed {
+		if f.Outcome == model.FileFailed {
 			continue
 		}
 		already := ""
-		if f.Outcome != rollup.FileStored {
+		if f.Outcome != model.FileStored {
 			already = fmt.Sprintf("  it is already delivery %d", f.Delivery)
 		}
 		nullShare := 100 * float64(f.NullRows) / float64(max(1, f.Rows+f.NullRows))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -14,7 +14,8 @@ func userListFlag(cmd *cobra.Command, path *string) {
 }
 
 func excludeCommand(a *app) *cobra.Command {
-	var job rollup.Job
+	var op model.Exclude
+	var undo model.ExclusionID
 	var day dayWord
 	cmd := &cobra.Command{
 		Use:   "exclude [USER...] --note TEXT",
@@ -25,19 +26,24 @@ and the next run rebuilds those. With --dry-run, shows the UVs that would move.`
 			`rolltop exclude --spike 22423 --day 2026-01-22 --note "rotating cookies"`, `rolltop exclude --file bots.txt --note "vendor's list"`, "rolltop exclude --undo 2"),
 	}
 	set := cmd.Flags()
-	userListFlag(cmd, &job.UserList)
-	set.StringArrayVar(&job.Globs, "match", nil, "a `GLOB` such as bot-*, which also covers users who come later; may be repeated")
-	set.StringVar(&job.Spike.Sku, "spike", "", "the users who were seen on this `SKU` on --day, and nowhere else")
+	userListFlag(cmd, &op.List)
+	set.StringArrayVar(&op.Globs, "match", nil, "a `GLOB` such as bot-*, which also covers users who come later; may be repeated")
+	set.StringVar(&op.Spike.Sku, "spike", "", "the users who were seen on this `SKU` on --day, and nowhere else")
 	a.dayFlag(cmd, &day, "the day of the spike")
-	set.StringVar(&job.Note, "note", "", "why, as `TEXT`")
-	set.Var(&parsed[rollup.ExclusionID]{&job.Exclusion, parseID[rollup.ExclusionID], "ID", ""}, "undo", "put the users of this exclusion back")
+	set.StringVar(&op.Note, "note", "", "why, as `TEXT`")
+	set.Var(&parsed[model.ExclusionID]{&undo, parseID[model.ExclusionID], "ID", ""}, "undo", "put the users of this exclusion back")
 	complete(cmd, "undo", a.completeExclusions)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	set.BoolVarP(&job.Confirmed, "yes", "y", false, "go on although a glob matches most of a pipeline's users")
-	return jobCommand(a, cmd, func(ctx context.Context, users []string) (_ rollup.Job, err error) {
-		job.Users, job.Stdin = users, a.stdin
-		job.Spike.Day, err = a.day(ctx, day, lastBuilt)
-		return job, err
+	set.BoolVarP(&op.Confirmed, "yes", "y", false, "go on although a glob matches most of a pipeline's users")
+	return jobCommand(a, cmd, func(ctx context.Context, users []string) (_ model.Operation, err error) {
+		if undo != 0 && len(users)+len(op.Globs)+len(op.List)+len(op.Spike.Sku)+len(day) > 0 {
+			return nil, usagef("exclude needs either users, --file, --match or --spike, or else --undo with the id of an exclusion")
+		} else if undo != 0 {
+			return model.UndoExclusion{ID: undo, Note: op.Note}, nil
+		}
+		op.Users, op.Stdin = users, a.stdin
+		op.Spike.Day, err = a.day(ctx, day, lastBuilt)
+		return op, err
 	})
 }
 
@@ -53,7 +59,7 @@ func exclusionsCommand(a *app) *cobra.Command {
 				return err
 			}
 			result := struct {
-				Exclusions []rollup.Exclusion `json:"exclusions"`
+				Exclusions []model.Exclusion `json:"exclusions"`
 			}{all}
 			return showTable(&a.printer, result, sheet.Exclusions(all), shownOf(len(all), len(all), "exclusion"))
 		},
@@ -63,7 +69,7 @@ func exclusionsCommand(a *app) *cobra.Command {
 }
 
 func forgetCommand(a *app) *cobra.Command {
-	job := rollup.Job{Op: rollup.OpForget}
+	var op model.Forget
 	cmd := &cobra.Command{
 		Use:   "forget [USER...] --yes",
 		Short: "Erase people from the store for good",
@@ -72,13 +78,13 @@ and the file is compacted, so it needs room for a copy. A log that is sent again
 Backups, exports and the source logs still have them. If it is interrupted, run it again.`,
 		Example: examples("rolltop forget 17850", "rolltop forget --file requests.txt --yes"),
 	}
-	userListFlag(cmd, &job.UserList)
+	userListFlag(cmd, &op.List)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	yes, dryRun := cmd.Flags().BoolP("yes", "y", false, "erase them for good"), dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, users []string) error {
-		job.Users, job.Stdin = users, a.stdin
-		return a.planOrDo(cmd.Context(), job, !*yes || *dryRun)
+		op.Users, op.Stdin = users, a.stdin
+		return a.planOrDo(cmd.Context(), op, !*yes || *dryRun)
 	}
 	return cmd
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
 func exportCommand(a *app) *cobra.Command {
-	var q rollup.ExportQuery
+	var q model.ExportQuery
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the table of UVs that a BI tool loads",
@@ -34,7 +34,7 @@ Each file appears whole or not at all, and replaces only an export. Figures that
 	by := a.byFlag(cmd, "write the groups of this `COL` of the product list in place of skus")
 	cmd.Flags().StringVar(&q.Path, "out", "", "a .csv, .jsonl or .parquet file, or a folder's `PATH` that ends in /")
 	choiceFlag(cmd, &q.Format, "format", "the kind of file, where --out does not say",
-		rollup.ExportCSV, rollup.ExportJSONLines, rollup.ExportParquet)
+		model.ExportCSV, model.ExportJSONLines, model.ExportParquet)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if q.By = *by; a.all {
 			return a.exportAll(cmd.Context(), q, *days)
@@ -42,7 +42,7 @@ Each file appears whole or not at all, and replaces only an export. Figures that
 		if q.Path == "" || q.Path == "-" {
 			q.Path, q.To = "", a.stdout
 		}
-		if q.To != nil && q.Format == rollup.ExportParquet && a.interactive() {
+		if q.To != nil && q.Format == model.ExportParquet && a.interactive() {
 			return usagef("Parquet is not for a terminal: give --out FILE.parquet")
 		}
 		return a.export(cmd.Context(), q, *days)
@@ -50,7 +50,7 @@ Each file appears whole or not at all, and replaces only an export. Figures that
 	return a.withAllFlag(cmd)
 }
 
-func (a *app) export(ctx context.Context, q rollup.ExportQuery, days string) (err error) {
+func (a *app) export(ctx context.Context, q model.ExportQuery, days string) (err error) {
 	if days != "" {
 		if q.Days, err = a.days(ctx, days, lastBuilt); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (a *app) export(ctx context.Context, q rollup.ExportQuery, days string) (er
 }
 
 // exportAll gives each pipeline a folder of its name, and goes on past one that fails.
-func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) error {
+func (a *app) exportAll(ctx context.Context, q model.ExportQuery, days string) error {
 	parent := q.Path
 	if info, err := os.Stat(parent); parent == "" ||
 		!os.IsPathSeparator(parent[len(parent)-1]) && (err != nil || !info.IsDir()) {
@@ -87,7 +87,7 @@ func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) 
 			err = a.export(ctx, q, days)
 		}
 		// A pipeline that has no data yet must not fail a scheduled export.
-		if errors.Is(err, rollup.ErrNotFound) && days == "" && q.By == "" {
+		if errors.Is(err, model.ErrNotFound) && days == "" && q.By == "" {
 			a.warn("pipeline %s was left out: %v", name, err)
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("pipeline %s: %w", name, err))
@@ -99,9 +99,8 @@ func (a *app) exportAll(ctx context.Context, q rollup.ExportQuery, days string) 
 	return errors.Join(failures...)
 }
 
-func exportLines(path string, done rollup.Exported) []string {
-	written := english.Plural(len(done.Written), "day", "")
-	lines := []string{fmt.Sprintf("%s: %s written, %d unchanged", path, written, len(done.Unchanged))}
+func exportLines(path string, done model.Exported) []string {
+	lines := []string{fmt.Sprintf("%s: %s written, %d unchanged", path, english.Plural(len(done.Written), "day", ""), len(done.Unchanged))}
 	if len(done.Removed) > 0 {
 		lines = append(lines, "removed, as they have left the calendar: "+sheet.DayList(done.Removed).Shown)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -48,8 +48,8 @@ func (a *app) deliveries(ctx context.Context) error {
 		return err
 	}
 	result := struct {
-		Deliveries []rollup.Delivery `json:"deliveries"`
-		Refused    []rollup.Refusal  `json:"refused"`
+		Deliveries []model.Delivery `json:"deliveries"`
+		Refused    []model.Refusal  `json:"refused"`
 	}{deliveries, refusals}
 	return show(&a.printer, result, sheet.Deliveries(deliveries), func() page {
 		readable := page{sentences(shownOf(len(deliveries), len(deliveries), "delivery")), table(sheet.Deliveries(deliveries))}
@@ -60,15 +60,15 @@ func (a *app) deliveries(ctx context.Context) error {
 	})
 }
 
-func (a *app) badRows(ctx context.Context, delivery rollup.DeliveryID) error {
+func (a *app) badRows(ctx context.Context, delivery model.DeliveryID) error {
 	rows, err := a.pipeline().BadRows(ctx, delivery)
 	if err != nil {
 		return err
 	}
-	type row = rollup.BadRow
+	type row = model.BadRow
 	result := struct {
-		Delivery rollup.DeliveryID `json:"delivery"`
-		Rows     []row             `json:"rows"`
+		Delivery model.DeliveryID `json:"delivery"`
+		Rows     []row            `json:"rows"`
 	}{delivery, rows}
 	return showTable(&a.printer, result, sheet.BadRows(rows), fmt.Sprintf("%s kept from delivery %d", shownOf(len(rows), len(rows), "bad row"), delivery))
 }
@@ -98,7 +98,7 @@ func runsCommand(a *app) *cobra.Command {
 }
 
 type runList struct {
-	Runs []rollup.Run `json:"runs"`
+	Runs []model.Run `json:"runs"`
 }
 
 func (a *app) oneRun(ctx context.Context, arg string) error {
@@ -110,7 +110,7 @@ func (a *app) oneRun(ctx context.Context, arg string) error {
 	if err != nil {
 		return err
 	}
-	runs = slices.DeleteFunc(runs, func(r rollup.Run) bool { return r.ID != rollup.RunID(wanted) })
+	runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.ID != model.RunID(wanted) })
 	if len(runs) == 0 {
 		return fmt.Errorf("the pipeline has no run %d; `rolltop runs` lists them", wanted)
 	}

@@ -8,22 +8,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
-// jobCommand completes a command that runs the job which its arguments describe, or with --dry-run plans it.
-func jobCommand(a *app, cmd *cobra.Command, describe func(ctx context.Context, args []string) (rollup.Job, error)) *cobra.Command {
+// jobCommand completes a command that runs the operation which its arguments describe, or with --dry-run plans it.
+func jobCommand(a *app, cmd *cobra.Command, describe func(ctx context.Context, args []string) (model.Operation, error)) *cobra.Command {
 	dryRun := dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		job, err := describe(cmd.Context(), args)
+		operation, err := describe(cmd.Context(), args)
 		if err != nil {
 			return err
 		}
-		job.Op = rollup.Op(cmd.Name())
 		if a.all {
-			return a.onEveryPipeline(cmd.Context(), job, *dryRun)
+			return a.onEveryPipeline(cmd.Context(), operation.(model.Job), *dryRun)
 		}
-		return a.planOrDo(cmd.Context(), job, *dryRun)
+		return a.planOrDo(cmd.Context(), operation, *dryRun)
 	}
 	return cmd
 }
@@ -32,40 +32,41 @@ func dryRunFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("dry-run", false, "say what would be done, and store nothing")
 }
 
-func (a *app) planOrDo(ctx context.Context, job rollup.Job, onlyPlan bool) error {
+func (a *app) planOrDo(ctx context.Context, operation model.Operation, onlyPlan bool) error {
+	result, command, err := a.perform(ctx, a.pipeline(), operation, onlyPlan)
+	switch op := model.OpOf(operation); {
+	case onlyPlan && (err == nil || errors.Is(err, model.ErrFilesFailed)):
+		return cmp.Or(err, a.showPlan(op, model.Plan{Effects: result.Effects, Command: command}))
+	case !onlyPlan && (err == nil || len(result.Files)+len(result.Steps) > 0):
+		return cmp.Or(err, a.showResult(op, result))
+	}
+	return err
+}
+
+// perform runs an operation with a meter. With onlyPlan it gives the effects of the plan, and the command that has them.
+func (a *app) perform(ctx context.Context, pipeline *rollup.Pipeline, operation model.Operation, onlyPlan bool) (model.Result, string, error) {
 	if onlyPlan {
-		return a.plan(ctx, job)
+		plan, err := pipeline.Plan(ctx, operation)
+		return model.Result{Effects: plan.Effects}, plan.Command, err
 	}
-	return a.do(ctx, job)
-}
-
-func (a *app) plan(ctx context.Context, job rollup.Job) error {
-	plan, err := a.pipeline().Plan(ctx, job)
-	if err != nil && !errors.Is(err, rollup.ErrFilesFailed) {
-		return err
-	}
-	return cmp.Or(err, a.showPlan(job, plan))
-}
-
-func (a *app) do(ctx context.Context, job rollup.Job) error {
 	meter := newMeter(a.stderr)
-	result, err := a.pipeline().Do(ctx, job, meter.show)
-	meter.finish()
-	if err != nil && len(result.Files)+len(result.Steps) == 0 {
-		return err
-	}
-	return cmp.Or(err, a.showResult(job, result))
+	defer meter.finish()
+	result, err := pipeline.Do(ctx, operation, meter.show)
+	return result, "", err
 }
 
 func fileCommand(a *app, cmd *cobra.Command) *cobra.Command {
 	var day dayWord
 	a.dayFlag(cmd, &day, "the day of every row")
-	input := newInputFlags(cmd)
+	input, policy := settingFlags(cmd, model.InputSettings...), settingFlags(cmd, model.PolicySettings...)
 	overwrite := cmd.Flags().Bool("overwrite", false, "make the files the whole of each day that they have")
-	return jobCommand(a, cmd, func(ctx context.Context, paths []string) (job rollup.Job, err error) {
-		job = rollup.Job{Paths: paths, Stdin: a.stdin, Input: input.apply, Overwrite: *overwrite}
-		given(input.set, "max-bad", &job.MaxBad, &input.maxBad)
-		if job.OnRewrite, err = input.rewrite(); err == nil {
+	return jobCommand(a, cmd, func(ctx context.Context, paths []string) (model.Operation, error) {
+		given, err := policy.ApplyTo(model.Settings{})
+		job := model.Job{Op: model.Op(cmd.Name()), Paths: paths, Stdin: a.stdin, Input: input, OnRewrite: given.OnRewrite, Overwrite: *overwrite}
+		if policy["max-bad"] != nil {
+			job.MaxBad = &given.MaxBad
+		}
+		if err == nil {
 			job.Day, err = a.day(ctx, day, lastInCalendar)
 		}
 		return job, err
@@ -95,12 +96,12 @@ With --dry-run, shows how each file would be read.`,
 	})
 }
 
-// daysCommand is a job on DAYS, whose other flags fill in job.
-func daysCommand(a *app, cmd *cobra.Command, job *rollup.Job) *cobra.Command {
+// daysCommand is an operation on DAYS.
+func daysCommand(a *app, cmd *cobra.Command, on func(model.Range) model.Operation) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = takes(1, 1, "a day or a range, such as 2026-01-01..2026-01-31"), a.completeDays
-	return jobCommand(a, cmd, func(ctx context.Context, args []string) (_ rollup.Job, err error) {
-		job.Days, err = a.days(ctx, args[0], lastInCalendar)
-		return *job, err
+	return jobCommand(a, cmd, func(ctx context.Context, args []string) (model.Operation, error) {
+		days, err := a.days(ctx, args[0], lastInCalendar)
+		return on(days), err
 	})
 }
 
@@ -110,53 +111,52 @@ func rollupCommand(a *app) *cobra.Command {
 		Short:   "Build or rebuild the 1d of some days from raw",
 		Long:    "A watched pipeline runs `$ROLLTOP_RERUN rollup DAY PIPELINE` for each day instead, to start the team's own job.",
 		Example: examples("rolltop rollup yesterday", "rolltop rollup 2026-01-01..2026-01-31"),
-	}, &rollup.Job{})
+	}, func(days model.Range) model.Operation { return model.Rollup{Days: days} })
 }
 
 func mergeCommand(a *app) *cobra.Command {
-	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "merge DAYS",
 		Short:   "Build or rebuild the nd of some days",
 		Long:    "Joins each day's 1d with the nd before it, or builds it from its window's 1d where that nd cannot be used.\nA watched pipeline runs `$ROLLTOP_RERUN merge DAY PIPELINE` for each day instead.",
 		Example: examples("rolltop merge latest", "rolltop merge 2026-01-31 --full"),
 	}
-	cmd.Flags().BoolVar(&job.Full, "full", false, "build from the window's 1d alone")
-	return daysCommand(a, cmd, &job)
+	full := cmd.Flags().Bool("full", false, "build from the window's 1d alone")
+	return daysCommand(a, cmd, func(days model.Range) model.Operation { return model.Merge{Days: days, Full: *full} })
 }
 
 func markEmptyCommand(a *app) *cobra.Command {
-	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "mark-empty DAYS",
 		Short:   "Say that nothing happened on some missing days",
 		Long:    "Days that have data are left alone, and data that arrives later overrides the mark.",
 		Example: examples("rolltop mark-empty 2026-01-01", `rolltop mark-empty 2026-02-14..2026-02-21 --note "new year"`),
 	}
-	cmd.Flags().StringVar(&job.Note, "note", "", "the reason, as `TEXT`")
-	cmd.Flags().BoolVar(&job.Undo, "undo", false, "take the mark away again")
-	return daysCommand(a, cmd, &job)
+	note := cmd.Flags().String("note", "", "the reason, as `TEXT`")
+	undo := cmd.Flags().Bool("undo", false, "take the mark away again")
+	return daysCommand(a, cmd, func(days model.Range) model.Operation { return model.MarkEmpty{Days: days, Note: *note, Undo: *undo} })
 }
 
 func ackCommand(a *app) *cobra.Command {
-	var job rollup.Job
 	cmd := &cobra.Command{
 		Use:     "ack DAYS --note TEXT",
 		Short:   "Accept the warnings, bad rows and refused files of some days",
 		Long:    "It repairs nothing. The acceptance holds until that day's data, or the refused file, changes.",
 		Example: examples(`rolltop ack 2026-01-22 --note "public holiday"`),
 	}
-	cmd.Flags().StringVar(&job.Note, "note", "", "why the days are fine, as `TEXT`")
-	return daysCommand(a, cmd, &job)
+	note := cmd.Flags().String("note", "", "why the days are fine, as `TEXT`")
+	return daysCommand(a, cmd, func(days model.Range) model.Operation { return model.Ack{Days: days, Note: *note} })
 }
 
-func deliveryCommand(a *app, cmd *cobra.Command, takenFrom rollup.DeliveryState) *cobra.Command {
-	var note string
+func deliveryCommand(a *app, cmd *cobra.Command, takenFrom model.DeliveryState) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = takes(1, -1, "the id of a delivery"), a.completeDeliveries(takenFrom)
-	cmd.Flags().StringVar(&note, "note", "", "the reason, as `TEXT`, for the run log")
-	return jobCommand(a, cmd, func(_ context.Context, args []string) (rollup.Job, error) {
+	note := cmd.Flags().String("note", "", "the reason, as `TEXT`, for the run log")
+	return jobCommand(a, cmd, func(_ context.Context, args []string) (model.Operation, error) {
 		ids, err := deliveryIDs(args)
-		return rollup.Job{Deliveries: ids, Note: note}, err
+		if takenFrom == model.Active {
+			return model.Retract{Deliveries: ids, Note: *note}, err
+		}
+		return model.Restore{Deliveries: ids, Note: *note}, err
 	})
 }
 
@@ -166,7 +166,7 @@ func retractCommand(a *app) *cobra.Command {
 		Short:   "Take deliveries out of the counts",
 		Long:    "Their rows are kept, and users who were also seen in other deliveries still count. The next run rebuilds what this makes stale.",
 		Example: examples(`rolltop retract 41 --note "bot flood" && rolltop run`),
-	}, rollup.Active)
+	}, model.Active)
 }
 
 func restoreCommand(a *app) *cobra.Command {
@@ -174,11 +174,10 @@ func restoreCommand(a *app) *cobra.Command {
 		Use:     "restore ID...",
 		Short:   "Put retracted or replaced deliveries back in the counts",
 		Example: examples("rolltop restore 41 && rolltop run"),
-	}, rollup.Retracted)
+	}, model.Retracted)
 }
 
 func pruneCommand(a *app) *cobra.Command {
-	job, yes := rollup.Job{Op: rollup.OpPrune}, false
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Drop raw and 1d that are older than some days",
@@ -186,12 +185,26 @@ func pruneCommand(a *app) *cobra.Command {
 What the current window needs is never dropped, and past UVs stay unless --keep-figures is given.`,
 		Example: examples("rolltop prune --keep-raw 45 --keep-1d 120", "rolltop prune --keep-raw 45 --keep-1d 120 --yes"),
 		Args:    takes(0, 0, ""),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.planOrDo(cmd.Context(), job, !yes)
-		},
 	}
-	retentionFlags(cmd, &job.Keep)
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "drop it for good")
+	ages, yes := settingFlags(cmd, model.RetentionSettings...), cmd.Flags().BoolP("yes", "y", false, "drop it for good")
 	a.formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		given, _ := ages.ApplyTo(model.Settings{}) // each flag has checked its value
+		return a.planOrDo(cmd.Context(), model.Prune{Keep: given.Keep}, !*yes)
+	}
 	return cmd
+}
+
+func refreshCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "refresh",
+		Short: "Look for new, rewritten and dropped partitions in the warehouse",
+		Long: `Brings the status up to date, and builds nothing; run does both.
+It lists each raw partition's files, and scans only the days whose files have changed.
+A watched pipeline does the same for 1d and nd, and brings in their figures.`,
+		Example: examples("rolltop refresh && rolltop status --check", "rolltop refresh --full"),
+		Args:    takes(0, 0, ""),
+	}
+	full := cmd.Flags().Bool("full", false, "scan every day, whatever its files say")
+	return jobCommand(a, cmd, func(context.Context, []string) (model.Operation, error) { return model.Refresh{Full: *full}, nil })
 }

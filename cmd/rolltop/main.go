@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"rolltop/cmd/rolltop/internal/quietterm"
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 const (
@@ -69,11 +69,11 @@ func untilSignalled() (context.Context, context.CancelFunc) {
 
 func exitCode(err error) int {
 	var usage usageError
-	var busy *rollup.BusyError
+	var busy *model.BusyError
 	switch {
 	case err == nil:
 		return 0
-	case errors.As(err, &usage), errors.Is(err, rollup.ErrInvalid):
+	case errors.As(err, &usage), errors.Is(err, model.ErrInvalid):
 		return exitUsage
 	case errors.Is(err, errUnhealthy):
 		return exitUnhealthy

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -33,13 +33,13 @@ func newMeter(out *os.File) *meter {
 	return m
 }
 
-func (m *meter) show(p rollup.Progress) {
+func (m *meter) show(p model.Progress) {
 	if time.Now().Before(m.next) {
 		return
 	}
 	m.next = time.Now().Add(m.interval)
 	what, amount := p.Days.String(), fmt.Sprintf("%d of %d", p.Done+1, p.Total)
-	if p.Op == rollup.OpIngest {
+	if p.Op == model.OpIngest {
 		what, amount = filepath.Base(p.Path), humanize.Bytes(uint64(p.Done))
 		if p.Total >= p.Done && p.Total > 0 {
 			amount += " of " + humanize.Bytes(uint64(p.Total))
@@ -47,9 +47,9 @@ func (m *meter) show(p rollup.Progress) {
 	}
 	line := fmt.Sprintf("%s %s: %s", p.Op, what, amount)
 	switch p.Op {
-	case rollup.OpRefresh:
+	case model.OpRefresh:
 		line = "looking at the warehouse"
-	case rollup.OpAudit:
+	case model.OpAudit:
 		line = "recounting in the warehouse"
 	}
 	if h := p.Waiting; h != nil {

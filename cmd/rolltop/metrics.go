@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -68,13 +67,9 @@ func (a *app) metrics(ctx context.Context, check bool) error {
 	return nil
 }
 
-func (e *exposition) addHealth(s rollup.Status) {
+func (e *exposition) addHealth(s model.Status) {
 	e.gauge("healthy", "Whether the latest window has no problem.", oneIf(s.Healthy), "pipeline", s.Pipeline)
-	for _, kind := range []rollup.ProblemKind{
-		rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemUnbuilt,
-		rollup.ProblemPruned, rollup.ProblemMissing, rollup.ProblemWarning, rollup.ProblemNoData,
-		rollup.ProblemRefused, rollup.ProblemUnfinished, rollup.ProblemUnaudited, rollup.ProblemDiffers, rollup.ProblemReadEarly,
-	} {
+	for _, kind := range model.ProblemKinds {
 		count := 0.0
 		for _, problem := range s.Problems {
 			count += oneIf(problem.Kind == kind)
@@ -87,8 +82,8 @@ func (e *exposition) addHealth(s rollup.Status) {
 	e.gauge("job_running", "Whether a job is working on the pipeline.", oneIf(s.Job != nil && s.Job.Pipeline == s.Pipeline), "pipeline", s.Pipeline)
 }
 
-func (e *exposition) addLatestDay(s rollup.Status) {
-	i := slices.IndexFunc(s.Days, func(d rollup.DayStatus) bool { return d.Day == s.Latest })
+func (e *exposition) addLatestDay(s model.Status) {
+	i := slices.IndexFunc(s.Days, func(d model.DayStatus) bool { return d.Day == s.Latest })
 	if i < 0 {
 		return
 	}
@@ -97,11 +92,11 @@ func (e *exposition) addLatestDay(s rollup.Status) {
 	labelled := func(name, value string) []string { return append(labels[:2:2], name, value) }
 	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-model.Date(1970, 1, 1))*secondsPerDay, labels...)
 	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.", float64(s.AgeDays)*secondsPerDay, labels...)
-	for _, trust := range []rollup.Trust{rollup.TrustExact, rollup.TrustSuspect, rollup.TrustPartial, rollup.TrustStale} {
+	for _, trust := range []model.Trust{model.TrustExact, model.TrustSuspect, model.TrustPartial, model.TrustStale} {
 		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust), labelled("trust", string(trust))...)
 	}
 	for i, rows := range []int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
-		layer := []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling}[i]
+		layer := []model.Layer{model.Raw, model.Daily, model.Rolling}[i]
 		e.gauge("latest_rows", "Rows of the latest day.", float64(rows), labelled("layer", string(layer))...)
 	}
 	for _, shop := range day.Shop {
@@ -117,11 +112,11 @@ func (e *exposition) addLatestDay(s rollup.Status) {
 	}
 }
 
-func (e *exposition) addLastRun(pipeline string, run *rollup.Run) {
+func (e *exposition) addLastRun(pipeline string, run *model.Run) {
 	if run == nil {
 		return
 	}
 	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(run.Started.Unix()), "pipeline", pipeline)
 	e.gauge("last_run_duration_seconds", "How long the last finished run took.", run.Took.Seconds(), "pipeline", pipeline)
-	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(run.Outcome == rollup.RunOK), "pipeline", pipeline)
+	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(run.Outcome == model.RunOK), "pipeline", pipeline)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -21,7 +22,7 @@ func (t *target) withAllFlag(cmd *cobra.Command) *cobra.Command {
 func (t *target) chosenPipelines(ctx context.Context) ([]*rollup.Pipeline, error) {
 	store := t.store()
 	names, err := store.Pipelines(ctx)
-	if t.pipelineName != "" || len(names) == 0 && (err == nil || errors.Is(err, rollup.ErrNoStore)) {
+	if t.pipelineName != "" || len(names) == 0 && (err == nil || errors.Is(err, model.ErrNoStore)) {
 		return []*rollup.Pipeline{t.pipeline()}, nil
 	}
 	var pipelines []*rollup.Pipeline
@@ -34,14 +35,14 @@ func (t *target) chosenPipelines(ctx context.Context) ([]*rollup.Pipeline, error
 // pipelineRun is what a job did, or would do, on one pipeline of several.
 type pipelineRun struct {
 	Pipeline string `json:"pipeline"`
-	rollup.Result
+	model.Result
 	Error string `json:"error,omitempty"`
 	// Healthy is as of after the job. Only JSON shows it, so it is not worked out for the other formats.
 	Healthy bool `json:"healthy"`
 }
 
 // onEveryPipeline goes on past a pipeline that fails. Files that are named go only to the pipelines that take files.
-func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool) error {
+func (a *app) onEveryPipeline(ctx context.Context, job model.Job, onlyPlan bool) error {
 	if slices.Contains(job.Paths, "-") {
 		return usagef("standard input can be read only once, so it cannot go to every pipeline: give a file")
 	}
@@ -61,7 +62,7 @@ func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool
 		}
 		all.Pipelines, all.Healthy = append(all.Pipelines, run), all.Healthy && run.Healthy
 		// The later pipelines would fare no better, and what the earlier ones did is still shown.
-		if _, busy := errors.AsType[*rollup.BusyError](err); busy || ctx.Err() != nil {
+		if _, busy := errors.AsType[*model.BusyError](err); busy || ctx.Err() != nil {
 			all.Healthy, failures = false, append(failures, ctx.Err())
 			break
 		}
@@ -86,20 +87,12 @@ func (a *app) onEveryPipeline(ctx context.Context, job rollup.Job, onlyPlan bool
 	return errors.Join(append(failures, err)...)
 }
 
-func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job rollup.Job, onlyPlan bool) (run pipelineRun, err error) {
+func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job model.Job, onlyPlan bool) (run pipelineRun, err error) {
 	run.Pipeline = pipeline.Name()
 	if settings, _ := pipeline.Settings(ctx); settings.Warehouse != nil {
-		job = rollup.Job{Op: job.Op}
+		job = model.Job{Op: job.Op}
 	}
-	if onlyPlan {
-		var plan rollup.Plan
-		plan, err = pipeline.Plan(ctx, job)
-		run.Effects = plan.Effects
-	} else {
-		meter := newMeter(a.stderr)
-		run.Result, err = pipeline.Do(ctx, job, meter.show)
-		meter.finish()
-	}
+	run.Result, _, err = a.perform(ctx, pipeline, job, onlyPlan)
 	if a.format == formatJSON {
 		status, _ := pipeline.Status(ctx)
 		run.Healthy = status.Healthy
@@ -119,11 +112,7 @@ func dropPipelineCommand(a *app) *cobra.Command {
 	yes, dryRun := cmd.Flags().BoolP("yes", "y", false, "drop it for good"), dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if args[0] == "" {
-			return usagef("drop-pipeline needs a pipeline's name")
-		}
-		a.pipelineName = args[0]
-		return a.planOrDo(cmd.Context(), rollup.Job{Op: rollup.OpDropPipeline}, !*yes || *dryRun)
+		return a.planOrDo(cmd.Context(), model.DropPipeline{Name: args[0]}, !*yes || *dryRun)
 	}
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // cancelledAfterRun is cancelled from the moment that a pipeline's first run has ended.
@@ -35,7 +36,7 @@ func appWithTwoPipelines(t *testing.T) (_ *app, outputPath string) {
 	t.Cleanup(func() { _ = output.Close() })
 	a := &app{target: target{path: filepath.Join(folder, "rolltop.db")}, printer: printer{stdout: output, stderr: output}}
 	for _, name := range []string{"buyers", "visitors"} {
-		if _, err := a.store().Pipeline(name).Configure(t.Context(), func(*rollup.Settings) {}); err != nil {
+		if _, err := a.store().Pipeline(name).Configure(t.Context(), func(*model.Settings) {}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -46,7 +47,7 @@ func TestASignalBetweenPipelinesIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	a, _ := appWithTwoPipelines(t)
 
-	err := a.onEveryPipeline(cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, rollup.Job{Op: rollup.OpRun}, false)
+	err := a.onEveryPipeline(cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, model.Job{Op: model.OpRun}, false)
 
 	if run, readErr := a.store().Pipeline("visitors").LastRun(t.Context()); run != nil || readErr != nil {
 		t.Fatalf("the second pipeline's run is %v, %v; want none", run, readErr)
@@ -76,7 +77,7 @@ func TestABusyStoreKeepsTheResultsOfEarlierPipelines(t *testing.T) {
 	defer func() { _ = lock.Close() }()
 
 	ctx := lockedAfterRun{cancelledAfterRun{t.Context(), a.store().Pipeline("buyers")}, lock}
-	err := a.onEveryPipeline(ctx, rollup.Job{Op: rollup.OpRun}, false)
+	err := a.onEveryPipeline(ctx, model.Job{Op: model.OpRun}, false)
 
 	printed, _ := os.ReadFile(output)
 	if exitCode(err) != exitBusy || !strings.Contains(string(printed), "== buyers\n\nNothing to do.") {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 const oneVisit = "ds,sku_code,user_id\n20260101,s,a\n"
@@ -27,7 +27,7 @@ func built(t *testing.T) shell {
 	return s
 }
 
-func (s shell) lastRun() rollup.Run { return decode[runList](s, 0, "runs").Runs[0] }
+func (s shell) lastRun() model.Run { return decode[runList](s, 0, "runs").Runs[0] }
 
 // stalledJob holds the store while it waits for the rest of its standard input.
 func (s shell) stalledJob() *exec.Cmd {
@@ -41,7 +41,7 @@ func (s shell) stalledJob() *exec.Cmd {
 	}
 	s.t.Cleanup(func() { _ = job.Process.Kill() })
 	_, _ = io.WriteString(stdin, oneVisit+"20260101,s,b\n")
-	for s.lastRun().Outcome != rollup.RunRunning {
+	for s.lastRun().Outcome != model.RunRunning {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return job
@@ -51,8 +51,8 @@ func TestSignalsStopAJobAndTheRunLogSaysHow(t *testing.T) {
 	t.Parallel()
 	letChildrenHangUp()
 	s := built(t)
-	for signal, want := range map[syscall.Signal]rollup.Outcome{
-		syscall.SIGINT: rollup.RunCancelled, syscall.SIGTERM: rollup.RunCancelled, syscall.SIGHUP: rollup.RunCancelled, syscall.SIGKILL: rollup.RunDied,
+	for signal, want := range map[syscall.Signal]model.Outcome{
+		syscall.SIGINT: model.RunCancelled, syscall.SIGTERM: model.RunCancelled, syscall.SIGHUP: model.RunCancelled, syscall.SIGKILL: model.RunDied,
 	} {
 		job := s.stalledJob()
 		_ = job.Process.Signal(signal)
@@ -60,7 +60,7 @@ func TestSignalsStopAJobAndTheRunLogSaysHow(t *testing.T) {
 			t.Errorf("after %v: %v and %s, want %s", signal, err, s.lastRun().Outcome, want)
 		}
 	}
-	if rows := decode[rollup.Ranking](s, 0, "top", "--from", "raw").Rows; rows[0].UV != 1 {
+	if rows := decode[model.Ranking](s, 0, "top", "--from", "raw").Rows; rows[0].UV != 1 {
 		t.Errorf("half a delivery was stored: %v", rows)
 	}
 }
@@ -95,8 +95,9 @@ func TestAWriteThatDoesNotFitLeavesTheStoreAsItWas(t *testing.T) {
 	s.run(0, "fsck")
 	s.run(exitUnhealthy, "status", "--check")
 	s.run(0, "run", "2.csv")
+	s.run(0, "ack", "2026-01-01", "--note", "a small first day")
 	s.run(0, "status", "--check")
-	if rows := decode[rollup.Ranking](s, 0, "top").Rows; rows[0].UV != 100_001 {
+	if rows := decode[model.Ranking](s, 0, "top").Rows; rows[0].UV != 100_001 {
 		t.Error(rows)
 	}
 }

@@ -6,13 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
 func productsCommand(a *app) *cobra.Command {
-	job := rollup.Job{Op: rollup.OpProducts}
-	var in rollup.Input
+	var op model.Products
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "products [PATH...]",
@@ -23,20 +22,17 @@ With no path, shows the list.`,
 		Example: examples("rolltop products catalogue.csv --group-col category --group-col brand", "rolltop products logs/ --name-col Description", "rolltop products"),
 	}
 	set := cmd.Flags()
-	set.StringVar(&job.NameColumn, "name-col", "", "the `COLUMN` of names (default a usual one, such as name, title or description)")
-	set.StringArrayVar(&job.GroupColumns, "group-col", nil, "a `COLUMN` to group skus by; may be repeated")
-	set.StringVar(&in.SkuColumn, "sku-col", "", "the `COLUMN` of skus (default a usual one)")
-	set.BoolVar(&in.NoHeader, "no-header", false, "the first line is data; give columns by position, from 1")
-	set.StringVar(&in.Delimiter, "delimiter", "", "the `CHAR` between fields (default found from the file)")
-	set.StringVar(&in.Encoding, "encoding", "", "the text's `ENCODING`, such as gbk (default UTF-8)")
-	set.BoolVar(&job.Undo, "undo", false, "take the product list away")
+	set.StringVar(&op.NameColumn, "name-col", "", "the `COLUMN` of names (default a usual one, such as name, title or description)")
+	set.StringArrayVar(&op.GroupColumns, "group-col", nil, "a `COLUMN` to group skus by; may be repeated")
+	op.Input = settingFlags(cmd, model.SettingsNamed("sku-col", "no-header", "delimiter", "encoding")...)
+	set.BoolVar(&op.Undo, "undo", false, "take the product list away")
 	limitFlag(cmd, &limit, 20)
 	dryRun := dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if len(paths) > 0 || job.Undo || job.NameColumn != "" || len(job.GroupColumns) > 0 {
-			job.Paths, job.Stdin, job.Input = paths, a.stdin, func(to *rollup.Input) { *to = in }
-			return a.planOrDo(cmd.Context(), job, *dryRun)
+		if len(paths) > 0 || op.Undo || op.NameColumn != "" || len(op.GroupColumns) > 0 {
+			op.Paths, op.Stdin = paths, a.stdin
+			return a.planOrDo(cmd.Context(), op, *dryRun)
 		}
 		list, err := a.store().Products(cmd.Context(), limit)
 		if err != nil {

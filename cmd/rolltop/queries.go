@@ -6,18 +6,17 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
+	"rolltop/rollup/text"
 )
 
 // queryCommand completes a command that reads one window.
-func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scope rollup.Scope, args []string) error) *cobra.Command {
+func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scope model.Scope, args []string) error) *cobra.Command {
 	var day dayWord
-	var scope rollup.Scope
+	var scope model.Scope
 	a.dayFlag(cmd, &day, "the window's last day (default latest)")
 	windowFlag(cmd, &scope.Window, "the days to look back over (default the pipeline's)")
 	a.formatFlag(cmd)
@@ -31,16 +30,9 @@ func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scop
 	return cmd
 }
 
-func windowWords(window model.Window) string {
-	if window == model.AllTime {
-		return "all time"
-	}
-	return english.Plural(int(window), "day", "")
-}
-
 // headline says what a result covers, and how far it can be trusted.
-func headline(subject string, c rollup.Coverage) string {
-	line := fmt.Sprintf("%s over %s to %s", subject, windowWords(c.Window), c.Day)
+func headline(subject string, c model.Coverage) string {
+	line := fmt.Sprintf("%s over %s to %s", subject, model.WindowWords(c.Window), c.Day)
 	if c.DaysCovered < int(c.Window) {
 		line += fmt.Sprintf(" (warming up: %d so far)", c.DaysCovered)
 	}
@@ -52,17 +44,13 @@ func headline(subject string, c rollup.Coverage) string {
 
 func shownOf(shown, total int, noun string) string {
 	if shown == total {
-		return counted(total, noun)
+		return text.Count(total, noun)
 	}
-	return humanize.Comma(int64(shown)) + " of " + counted(total, noun)
-}
-
-func counted(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+	return humanize.Comma(int64(shown)) + " of " + text.Count(total, noun)
 }
 
 func skuCommand(a *app) *cobra.Command {
-	var q rollup.SkuQuery
+	var q model.SkuQuery
 	cmd := &cobra.Command{
 		Use:     "sku SKU",
 		Short:   "Show a sku day by day",
@@ -71,13 +59,13 @@ func skuCommand(a *app) *cobra.Command {
 		Args:    takes(1, 1, "a sku"),
 	}
 	limitFlag(cmd, &q.Days, 0)
-	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, args []string) error {
 		q.Scope, q.Sku = scope, args[0]
 		history, err := a.pipeline().Sku(ctx, q)
 		if err != nil {
 			return err
 		}
-		type day = rollup.SkuDay
+		type day = model.SkuDay
 		return showTable(&a.printer, history, sheet.Of(history.Days,
 			sheet.Col("day", "DAY", func(d day) sheet.Cell { return sheet.Text(d.Day) }),
 			sheet.Col("pv", "PV", func(d day) sheet.Cell { return sheet.Optional(d.PV) }),
@@ -85,7 +73,7 @@ func skuCommand(a *app) *cobra.Command {
 			sheet.Col("uv", "UV", func(d day) sheet.Cell { return sheet.Optional(d.UV) }),
 			sheet.Col("entered", "ENTERED", func(d day) sheet.Cell { return sheet.Optional(d.Entered) }),
 			sheet.Col("expired", "EXPIRED", func(d day) sheet.Cell { return sheet.Optional(d.Expired) }),
-			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(unlessZero(d.Window, model.Window.String)) }),
+			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(strings.TrimPrefix(d.Window.String(), "0")) }),
 			sheet.Col("trust", "TRUST", func(d day) sheet.Cell { return sheet.Word(d.Trust) }),
 			sheet.Col("name", "", func(d day) sheet.Cell { return sheet.Word(d.Name) }),
 		), strings.TrimSpace("sku "+history.Sku+"  "+history.Name))
@@ -93,7 +81,7 @@ func skuCommand(a *app) *cobra.Command {
 }
 
 func usersCommand(a *app) *cobra.Command {
-	var q rollup.UsersQuery
+	var q model.UsersQuery
 	cmd := &cobra.Command{
 		Use:     "users SKU",
 		Short:   "List a sku's visitors",
@@ -101,8 +89,8 @@ func usersCommand(a *app) *cobra.Command {
 		Args:    takes(1, 1, "a sku"),
 	}
 	limitFlag(cmd, &q.Limit, 50)
-	choiceFlag(cmd, &q.Only, "only", "list only those who moved the day's UV this way", rollup.Entered, rollup.Expired)
-	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	choiceFlag(cmd, &q.Only, "only", "list only those who moved the day's UV this way", model.Entered, model.Expired)
+	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, args []string) error {
 		q.Scope, q.Sku = scope, args[0]
 		visitors, err := a.pipeline().Users(ctx, q)
 		if err != nil {
@@ -117,7 +105,7 @@ func usersCommand(a *app) *cobra.Command {
 }
 
 func userCommand(a *app) *cobra.Command {
-	var q rollup.UserQuery
+	var q model.UserQuery
 	cmd := &cobra.Command{
 		Use:     "user USER",
 		Short:   "List a user's skus",
@@ -125,7 +113,7 @@ func userCommand(a *app) *cobra.Command {
 		Args:    takes(1, 1, "a user"),
 	}
 	limitFlag(cmd, &q.Limit, 50)
-	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, args []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, args []string) error {
 		q.Scope, q.User = scope, args[0]
 		skus, err := a.pipeline().User(ctx, q)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // app is one invocation: what it works on, and where its input and results go.
@@ -74,7 +75,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 
 	global := root.PersistentFlags()
 	global.StringVar(&a.path, "db", "", "the store's `FILE` (default $ROLLTOP_DB, or "+defaultStore+")")
-	global.StringVar(&a.pipelineName, "pipeline", "", "the pipeline's `NAME` (default "+rollup.DefaultPipeline+")")
+	global.StringVar(&a.pipelineName, "pipeline", "", "the pipeline's `NAME` (default "+model.DefaultPipeline+")")
 	a.wait = 30 * time.Second
 	global.Var((*waitValue)(&a.wait), "wait", "wait this long for another job")
 	complete(root, "pipeline", a.completePipelines)

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -19,7 +19,7 @@ Rows that were already read still count. With no pattern, lists those that are s
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		if len(patterns) > 0 || *undo {
-			return a.planOrDo(cmd.Context(), rollup.Job{Op: rollup.OpSkip, Paths: patterns, Undo: *undo}, *dryRun)
+			return a.planOrDo(cmd.Context(), model.Skip{Patterns: patterns, Undo: *undo}, *dryRun)
 		}
 		skips, err := a.pipeline().Skips(cmd.Context())
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 var kills = flag.Int("kills", 200, "how many kills TestKills lands")
@@ -47,8 +47,8 @@ func TestKills(t *testing.T) {
 		want[fmt.Sprintf("2026-01-%02d", day)] = uv
 	}
 	type status struct {
-		Job  *rollup.Holder
-		Days []rollup.DayStatus
+		Job  *model.Holder
+		Days []model.DayStatus
 	}
 	check := func() (built int) {
 		s.run(0, "fsck")
@@ -57,9 +57,9 @@ func TestKills(t *testing.T) {
 			if day.Raw.Rows != rowsADay || now.Job != nil {
 				t.Fatalf("%s has %d rows, and the job is %v", day.Day, day.Raw.Rows, now.Job)
 			}
-			if day.Rolling.State == rollup.OK {
+			if day.Rolling.State == model.OK {
 				built++
-				if got := decode[rollup.Ranking](s, 0, "top", "--day", day.Day.String(), "--limit", "0"); len(got.Rows) != 300 || got.Rows[0].UV != want[day.Day.String()][got.Rows[0].Sku] || got.Rows[299].UV != want[day.Day.String()][got.Rows[299].Sku] {
+				if got := decode[model.Ranking](s, 0, "top", "--day", day.Day.String(), "--limit", "0"); len(got.Rows) != 300 || got.Rows[0].UV != want[day.Day.String()][got.Rows[0].Sku] || got.Rows[299].UV != want[day.Day.String()][got.Rows[299].Sku] {
 					t.Fatalf("%s is wrong: %v", day.Day, got.Rows)
 				}
 			}

@@ -6,13 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
 func sqlCommand(a *app) *cobra.Command {
-	var only rollup.ScriptStep
+	var only model.ScriptStep
 	cmd := &cobra.Command{
 		Use:   "sql DAY",
 		Short: "Print the Spark SQL for a day's rollup, merge and UV",
@@ -22,8 +21,8 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 		Args:              takes(1, 1, "a day"),
 		ValidArgsFunction: a.completeDays,
 	}
-	choiceFlag(cmd, &only, "step", "print this step alone", rollup.ScriptCreate, rollup.ScriptRollup,
-		rollup.ScriptFullMerge, rollup.ScriptMerge, rollup.ScriptRawUV, rollup.ScriptDailyUV, rollup.ScriptRollingUV)
+	choiceFlag(cmd, &only, "step", "print this step alone", model.ScriptCreate, model.ScriptRollup,
+		model.ScriptFullMerge, model.ScriptMerge, model.ScriptRawUV, model.ScriptDailyUV, model.ScriptRollingUV)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		word, err := parseDayWord(args[0])
@@ -38,13 +37,13 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 		if err != nil {
 			return err
 		}
-		return a.showScripts(day, slices.DeleteFunc(scripts, func(s rollup.Script) bool { return only != "" && s.Step != only }))
+		return a.showScripts(day, slices.DeleteFunc(scripts, func(s model.Script) bool { return only != "" && s.Step != only }))
 	}
 	return cmd
 }
 
-func (p *printer) showScripts(day model.Day, scripts []rollup.Script) error {
-	type script = rollup.Script
+func (p *printer) showScripts(day model.Day, scripts []model.Script) error {
+	type script = model.Script
 	result := struct {
 		Day   model.Day `json:"day"`
 		Steps []script  `json:"steps"`
@@ -56,9 +55,9 @@ func (p *printer) showScripts(day model.Day, scripts []rollup.Script) error {
 	), func() page { return scriptsPage(scripts) })
 }
 
-func scriptText(s rollup.Script) string { return strings.Join(s.Statements, ";\n") + ";" }
+func scriptText(s model.Script) string { return strings.Join(s.Statements, ";\n") + ";" }
 
-func scriptsPage(scripts []rollup.Script) (readable page) {
+func scriptsPage(scripts []model.Script) (readable page) {
 	for _, s := range scripts {
 		readable = append(readable, sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+scriptText(s), "\n")...))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -53,8 +54,8 @@ func (a *app) status(ctx context.Context, flags statusFlags) error {
 		}
 	}
 	all := struct {
-		Healthy   bool            `json:"healthy"`
-		Pipelines []rollup.Status `json:"pipelines"`
+		Healthy   bool           `json:"healthy"`
+		Pipelines []model.Status `json:"pipelines"`
 	}{Healthy: true}
 	var names []string
 	var sheets []sheet.Sheet
@@ -79,11 +80,11 @@ func (a *app) status(ctx context.Context, flags statusFlags) error {
 	return err
 }
 
-func (a *app) statusOf(ctx context.Context, pipeline *rollup.Pipeline, flags statusFlags) (rollup.Status, error) {
+func (a *app) statusOf(ctx context.Context, pipeline *rollup.Pipeline, flags statusFlags) (model.Status, error) {
 	status, err := pipeline.Status(ctx)
 	// An nd of store format 1 lacks the shop's UV, which is quick to count unless that takes a cluster.
 	if err == nil && status.ShopUV == nil && status.Latest != 0 && status.Settings.Warehouse == nil && !flags.check {
-		if shop, err := pipeline.UV(ctx, rollup.UVQuery{}); err == nil && shop.Window == status.Window {
+		if shop, err := pipeline.UV(ctx, model.UVQuery{}); err == nil && shop.Window == status.Window {
 			status.ShopUV = &shop.UV
 		}
 	}
@@ -93,18 +94,18 @@ func (a *app) statusOf(ctx context.Context, pipeline *rollup.Pipeline, flags sta
 	own := *a
 	own.pipelineName = pipeline.Name()
 	days, err := own.days(ctx, flags.days, lastInCalendar)
-	status.Days = slices.DeleteFunc(status.Days, func(d rollup.DayStatus) bool { return !days.Contains(d.Day) })
+	status.Days = slices.DeleteFunc(status.Days, func(d model.DayStatus) bool { return !days.Contains(d.Day) })
 	return status, err
 }
 
-func statusSheet(status rollup.Status, flags statusFlags) sheet.Sheet {
+func statusSheet(status model.Status, flags statusFlags) sheet.Sheet {
 	if flags.check {
 		return sheet.Problems(status.Problems)
 	}
 	return sheet.Days(status.Days)
 }
 
-func statusPage(status rollup.Status, flags statusFlags) page {
+func statusPage(status model.Status, flags statusFlags) page {
 	const tableDays = 31
 	switch {
 	case flags.check && status.Healthy:
@@ -120,7 +121,7 @@ func statusPage(status rollup.Status, flags statusFlags) page {
 }
 
 // everyStatusPage leaves out the days, unless some were asked for.
-func everyStatusPage(all []rollup.Status, flags statusFlags) (readable page) {
+func everyStatusPage(all []model.Status, flags statusFlags) (readable page) {
 	for _, status := range all {
 		if flags.days != "" && !flags.check {
 			readable = append(readable, statusPage(status, flags)...)
@@ -148,24 +149,24 @@ func (a *app) otherUnhealthy(ctx context.Context, shown string) []string {
 	return sentences(fmt.Sprintf("Not healthy: %s %s. See `rolltop status --all`.", english.PluralWord(len(names), "pipeline", ""), strings.Join(names, ", ")))
 }
 
-func problemLines(status rollup.Status) (lines []string) {
+func problemLines(status model.Status) (lines []string) {
 	for _, problem := range status.Problems {
 		line := problem.Message
 		if problem.Advice != "" {
 			line += ": " + problem.Advice
 		}
-		if problem.Fix != "" {
-			line += ". Fix: " + problem.Fix
+		if problem.Fix.Line != "" {
+			line += ". Fix: " + problem.Fix.Line
 		}
-		if problem.Dismiss != "" {
-			line += ". Only to silence it: " + problem.Dismiss
+		if problem.Dismiss.Line != "" {
+			line += ". Only to silence it: " + problem.Dismiss.Line
 		}
 		lines = append(lines, line)
 	}
 	return sentences(lines...)
 }
 
-func summary(s rollup.Status) []string {
+func summary(s model.Status) []string {
 	verdict := "healthy"
 	if !s.Healthy {
 		verdict = english.Plural(len(s.Problems), "problem", "")
@@ -177,7 +178,7 @@ func summary(s rollup.Status) []string {
 	if s.ShopUV != nil {
 		latest += ", with a UV of " + sheet.Number(*s.ShopUV).Shown + " in the whole shop"
 	}
-	lines := []string{fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, windowWords(s.Window), s.Settings.Zone, verdict, latest)}
+	lines := []string{fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, model.WindowWords(s.Window), s.Settings.Zone, verdict, latest)}
 	if w := s.Settings.Warehouse; w != nil && w.Watch {
 		lines = append(lines, fmt.Sprintf("watching %s and %s, which someone else builds", w.DailyTable, w.RollingTable))
 	}

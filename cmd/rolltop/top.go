@@ -9,23 +9,23 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
-func (t *target) groupFlag(cmd *cobra.Command, group *rollup.Group, usage string) {
-	cmd.Flags().Var(&parsed[rollup.Group]{value: group, kind: "COL=VALUE", parse: func(text string) (rollup.Group, error) {
+func (t *target) groupFlag(cmd *cobra.Command, group *model.Group, usage string) {
+	cmd.Flags().Var(&parsed[model.Group]{value: group, kind: "COL=VALUE", parse: func(text string) (model.Group, error) {
 		column, value, ok := strings.Cut(text, "=")
 		if !ok || column == "" {
-			return rollup.Group{}, errors.New("give a column of the product list and a value, such as category=lamps")
+			return model.Group{}, errors.New("give a column of the product list and a value, such as category=lamps")
 		}
-		return rollup.Group{Column: column, Value: value}, nil
+		return model.Group{Column: column, Value: value}, nil
 	}}, "in", usage)
 	complete(cmd, "in", t.completeGroupColumns("=", cobra.ShellCompDirectiveNoSpace))
 }
 
-func layerFlag(cmd *cobra.Command, layer *rollup.Layer) {
-	choiceFlag(cmd, layer, "from", "the layer to read", rollup.Raw, rollup.Daily, rollup.Rolling)
+func layerFlag(cmd *cobra.Command, layer *model.Layer) {
+	choiceFlag(cmd, layer, "from", "the layer to read", model.Raw, model.Daily, model.Rolling)
 }
 
 func (t *target) byFlag(cmd *cobra.Command, usage string) *string {
@@ -35,7 +35,7 @@ func (t *target) byFlag(cmd *cobra.Command, usage string) *string {
 }
 
 func topCommand(a *app) *cobra.Command {
-	var q rollup.TopQuery
+	var q model.TopQuery
 	cmd := &cobra.Command{
 		Use:   "top",
 		Short: "Rank skus, or groups of them, by UV",
@@ -50,56 +50,50 @@ A group's UV is the union of its skus' visitors, and never a sum. Names and grou
 	by := a.byFlag(cmd, "rank the groups of this `COL` of the product list")
 	a.groupFlag(cmd, &q.In, "keep the skus of one group")
 	cmd.Flags().StringVar(&q.Match, "match", "", "keep the rows whose sku, name or group contains this `TEXT`, in any case")
-	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", rollup.ByUV, rollup.Risers, rollup.Fallers)
+	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", model.ByUV, model.Risers, model.Fallers)
 	cmd.Flags().StringVar(&q.Versus, "versus", "", "add this `PIPELINE`'s UV, and its ratio to ours")
 	complete(cmd, "versus", a.completePipelines)
 	asOf := a.momentFlag(cmd, "as-of", "the ranking as it stood after this run, or at this time")
-	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, _ []string) (err error) {
+	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, _ []string) (err error) {
 		if q.AsOf, err = a.moment(ctx, *asOf); err != nil {
 			return err
 		}
-		q.Scope, q.Shop = scope, a.format != formatCSV
-		if *by != "" {
-			ranking, err := a.pipeline().TopGroups(ctx, *by, q)
-			if err != nil {
-				return err
-			}
-			a.warnOfOtherLayer(q.From, ranking.Source, ranking.Coverage)
-			return showTable(&a.printer, ranking, sheet.Groups(ranking),
-				rankingHead("UV by "+ranking.By, ranking.Coverage, ranking.RankingExtras, shownOf(len(ranking.Rows), ranking.Total, "group"), ranking.Source)...)
-		}
+		q.Scope, q.By, q.Shop = scope, *by, a.format != formatCSV
 		ranking, err := a.pipeline().Top(ctx, q)
 		if err != nil {
 			return err
 		}
 		a.warnOfOtherLayer(q.From, ranking.Source, ranking.Coverage)
-		return showTable(&a.printer, ranking, sheet.Ranking(ranking),
-			rankingHead("UV", ranking.Coverage, ranking.RankingExtras, shownOf(len(ranking.Rows), ranking.Total, "sku"), ranking.Source)...)
+		return showTable(&a.printer, ranking, sheet.Ranking(ranking), rankingHead(ranking)...)
 	})
 }
 
-func (p *printer) warnOfOtherLayer(asked, read rollup.Layer, c rollup.Coverage) {
+func (p *printer) warnOfOtherLayer(asked, read model.Layer, c model.Coverage) {
 	if asked != "" && asked != read {
-		p.warn("the nd of %s cannot answer for a window of %s, so %s was read", c.Day, windowWords(c.Window), read)
+		p.warn("the nd of %s cannot answer for a window of %s, so %s was read", c.Day, model.WindowWords(c.Window), read)
 	}
 }
 
-func rankingHead(subject string, c rollup.Coverage, extras rollup.RankingExtras, shown string, source rollup.Layer) []string {
-	if extras.AsOf != 0 {
-		subject = fmt.Sprintf("As of run %d, %s", extras.AsOf, subject)
+func rankingHead(r model.Ranking) []string {
+	subject, noun := "UV", "sku"
+	if r.By != "" {
+		subject, noun = "UV by "+r.By, "group"
 	}
-	lines := []string{headline(subject, c), shown + ", from " + string(source)}
-	if extras.ShopUV != nil {
-		lines[1] = sheet.Number(*extras.ShopUV).Shown + " in the whole shop; " + lines[1]
+	if r.AsOf != 0 {
+		subject = fmt.Sprintf("As of run %d, %s", r.AsOf, subject)
 	}
-	if extras.Versus != "" {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", extras.Versus, extras.VersusTrust, extras.VersusReason), ", "))
+	lines := []string{headline(subject, r.Coverage), shownOf(len(r.Rows), r.Total, noun) + ", from " + string(r.Source)}
+	if r.ShopUV != nil {
+		lines[1] = sheet.Number(*r.ShopUV).Shown + " in the whole shop; " + lines[1]
+	}
+	if r.Versus != "" {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", r.Versus, r.VersusTrust, r.VersusReason), ", "))
 	}
 	return lines
 }
 
 func uvCommand(a *app) *cobra.Command {
-	var q rollup.UVQuery
+	var q model.UVQuery
 	cmd := &cobra.Command{
 		Use:     "uv [SKU...]",
 		Short:   "Count the distinct users of some skus together, or of the whole shop",
@@ -109,7 +103,7 @@ func uvCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&q.SkuList, "file", "", "a `FILE` with a sku on each line, or with a sku column; - is standard input")
 	a.groupFlag(cmd, &q.In, "the skus of one group of the product list")
 	layerFlag(cmd, &q.From)
-	return queryCommand(a, cmd, func(ctx context.Context, scope rollup.Scope, skus []string) error {
+	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, skus []string) error {
 		q.Scope, q.Skus, q.Stdin = scope, skus, a.stdin
 		union, err := a.pipeline().UV(ctx, q)
 		if err != nil {
@@ -120,7 +114,7 @@ func uvCommand(a *app) *cobra.Command {
 			a.warn("the pipeline has never seen %s, such as %q; ids are exact text", english.Plural(n, "sku", ""), union.NeverSeen[0])
 		}
 		subject := "UV of the whole shop"
-		if len(skus) > 0 || q.SkuList != "" || q.In != (rollup.Group{}) {
+		if len(skus) > 0 || q.SkuList != "" || q.In != (model.Group{}) {
 			subject = "UV of those skus together"
 		}
 		return showTable(&a.printer, union, sheet.Union(union), headline(subject, union.Coverage))

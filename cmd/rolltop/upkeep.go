@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
-func (p *printer) showSizes(sizes rollup.Sizes, sentence string) error {
-	type row = rollup.Sizes
+func (p *printer) showSizes(sizes model.Sizes, sentence string) error {
+	type row = model.Sizes
 	return show(p, sizes, sheet.Of([]row{sizes},
 		sheet.Col("bytes_before", "", func(s row) sheet.Cell { return sheet.Size(s.Before) }),
 		sheet.Col("bytes_after", "", func(s row) sheet.Cell { return sheet.Size(s.After) }),
@@ -73,7 +73,7 @@ func fsckCommand(a *app) *cobra.Command {
 			if !checkup.Whole {
 				verdict = a.storePath() + " is damaged."
 			}
-			type fault = rollup.Fault
+			type fault = model.Fault
 			err = showTable(&a.printer, checkup, sheet.Of(checkup.Faults,
 				sheet.Col("pipeline", "PIPELINE", func(f fault) sheet.Cell { return sheet.Word(f.Pipeline) }),
 				sheet.Col("what", "DAMAGED", func(f fault) sheet.Cell { return sheet.Word(f.What) }),

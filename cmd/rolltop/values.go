@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -32,14 +31,6 @@ func (p *parsed[T]) Set(text string) (err error) {
 	return err
 }
 
-func parseCount(text string) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 {
-		return 0, errors.New("give a whole number, 0 or more")
-	}
-	return n, nil
-}
-
 func parseID[ID ~int | ~uint64](text string) (ID, error) {
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 1 {
@@ -48,28 +39,14 @@ func parseID[ID ~int | ~uint64](text string) (ID, error) {
 	return ID(n), nil
 }
 
-// parseAge takes 45 or 45d.
-func parseAge(text string) (int, error) { return parseCount(strings.TrimSuffix(text, "d")) }
-
 func limitFlag(cmd *cobra.Command, limit *int, standard int) {
 	*limit = standard
-	cmd.Flags().Var(&parsed[int]{limit, parseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all, which is the default of CSV")
+	cmd.Flags().Var(&parsed[int]{limit, model.ParseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all, which is the default of CSV")
 }
 
 func windowFlag(cmd *cobra.Command, window *model.Window, usage string) {
 	cmd.Flags().Var(&parsed[model.Window]{window, model.ParseWindow, "N|all", ""}, "window", usage)
-	complete(cmd, "window", offer("1", "7", "14", "30", "90", "all"))
-}
-
-func parseWindows(text string) (windows []model.Window, err error) {
-	for word := range strings.SplitSeq(text, ",") {
-		window, err := model.ParseWindow(strings.TrimSpace(word))
-		if err != nil {
-			return nil, err
-		}
-		windows = append(windows, window)
-	}
-	return windows, nil
+	complete(cmd, "window", offer(model.UsualWindows...))
 }
 
 func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
@@ -125,12 +102,12 @@ func (t *target) dayFlag(cmd *cobra.Command, day *dayWord, usage string) {
 }
 
 // meaningOfLatest picks latest's day from a status.
-type meaningOfLatest func(rollup.Status) model.Day
+type meaningOfLatest func(model.Status) model.Day
 
 // lastBuilt is latest to a query, and lastInCalendar to a job, which may be about to build it.
-func lastBuilt(s rollup.Status) model.Day { return cmp.Or(s.Latest, lastInCalendar(s)) }
+func lastBuilt(s model.Status) model.Day { return cmp.Or(s.Latest, lastInCalendar(s)) }
 
-func lastInCalendar(s rollup.Status) model.Day {
+func lastInCalendar(s model.Status) model.Day {
 	if len(s.Days) == 0 {
 		return 0
 	}
@@ -145,7 +122,7 @@ func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest)
 	case latest, yesterday:
 		status, err := t.pipeline().Status(ctx)
 		switch {
-		case word == yesterday && (errors.Is(err, rollup.ErrNoStore) || errors.Is(err, rollup.ErrNoPipeline)):
+		case word == yesterday && (errors.Is(err, model.ErrNoStore) || errors.Is(err, model.ErrNoPipeline)):
 			return model.DayOf(time.Now().UTC()) - 1, nil // the zone that a new pipeline will have
 		case err != nil || word == yesterday:
 			return status.Today - 1, err
@@ -191,19 +168,14 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 	}
 }
 
-func deliveryIDs(args []string) ([]rollup.DeliveryID, error) {
-	ids := make([]rollup.DeliveryID, len(args))
+func deliveryIDs(args []string) ([]model.DeliveryID, error) {
+	ids := make([]model.DeliveryID, len(args))
 	for i, arg := range args {
 		id, err := strconv.Atoi(arg)
 		if err != nil {
 			return nil, usagef("%q is not a delivery's id; `rolltop deliveries` lists them", arg)
 		}
-		ids[i] = rollup.DeliveryID(id)
+		ids[i] = model.DeliveryID(id)
 	}
 	return ids, nil
-}
-
-func parseOptionalDay(text string) (day model.Day, err error) {
-	err = day.UnmarshalText([]byte(text))
-	return day, err
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
@@ -28,7 +27,7 @@ An nd that no longer keeps its pairs is checked by its per-sku figures, so it re
 			return err
 		}
 		meter := newMeter(a.stderr)
-		checked, err := a.pipeline().VerifyDays(cmd.Context(), days, meter.show)
+		checked, err := a.pipeline().Verify(cmd.Context(), days, meter.show)
 		meter.finish()
 		if err != nil {
 			return err
@@ -38,10 +37,10 @@ An nd that no longer keeps its pairs is checked by its per-sku figures, so it re
 	return cmd
 }
 
-func (p *printer) showVerifications(checked []rollup.Verification) error {
+func (p *printer) showVerifications(checked []model.Verification) error {
 	type row struct {
 		day model.Day
-		rollup.Way
+		model.Way
 	}
 	var rows []row
 	var differing []model.Day
@@ -52,7 +51,7 @@ func (p *printer) showVerifications(checked []rollup.Verification) error {
 		for _, check := range verification.Windows {
 			if p.format != formatCSV && (len(verification.Windows) > 1 || check.Problem != "") {
 				name := "window " + check.Window.String()
-				rows = append(rows, row{verification.Day, rollup.Way{Name: name, RowsRead: check.RowsRead, Took: check.Took, Skus: check.Skus, Mismatches: check.Mismatches, Problem: check.Problem}})
+				rows = append(rows, row{verification.Day, model.Way{Name: name, RowsRead: check.RowsRead, Took: check.Took, Skus: check.Skus, Mismatches: check.Mismatches, Problem: check.Problem}})
 			}
 		}
 		if !verification.Agree {
@@ -60,8 +59,8 @@ func (p *printer) showVerifications(checked []rollup.Verification) error {
 		}
 	}
 	result := struct {
-		Agree bool                  `json:"agree"`
-		Days  []rollup.Verification `json:"days"`
+		Agree bool                 `json:"agree"`
+		Days  []model.Verification `json:"days"`
 	}{len(differing) == 0, checked}
 	verdict := "raw, 1d and nd agree with the recount, for each sku and for the whole shop."
 	if !result.Agree {

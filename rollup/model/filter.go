@@ -15,9 +15,9 @@ type ColumnFilter struct {
 	Any, Not []string
 }
 
-// ParseFilter reads conditions such as action=buy and country!=FR, one on each line.
-func ParseFilter(text string) (f Filter, err error) {
-	for line := range strings.Lines(text) {
+// Filter reads conditions such as action=buy and country!=FR.
+func (c Conditions) Filter() (f Filter, err error) {
+	for _, line := range c {
 		name, value, ok := strings.Cut(line, "=")
 		name, negated := strings.CutSuffix(name, "!")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
@@ -49,4 +49,25 @@ func hasSpelling(values []string, spelling, other []byte) bool {
 		}
 	}
 	return false
+}
+
+// Conditions keep only the rows that match. Each is COLUMN=VALUE or COLUMN!=VALUE: a row must have any of the values of
+// one column, and pass on all of the columns. As text, and so in JSON, they are one on each line.
+type Conditions []string
+
+// ConditionsOf splits lines.
+func ConditionsOf(lines string) Conditions {
+	if lines == "" {
+		return nil
+	}
+	return strings.Split(lines, "\n")
+}
+
+// MarshalText writes a condition on each line.
+func (c Conditions) MarshalText() ([]byte, error) { return []byte(strings.Join(c, "\n")), nil }
+
+// UnmarshalText reads what [Conditions.MarshalText] wrote.
+func (c *Conditions) UnmarshalText(lines []byte) error {
+	*c = ConditionsOf(string(lines))
+	return nil
 }

@@ -1,6 +1,10 @@
 package model
 
-import "iter"
+import (
+	"fmt"
+	"iter"
+	"strings"
+)
 
 // Range is the days from First to Last, both included. The zero Range is empty.
 type Range struct {
@@ -69,4 +73,26 @@ func Ranges(days []Day) []Range {
 		}
 	}
 	return runs
+}
+
+// DayList names ascending days, as ranges where it can, and stops before the list gets long.
+func DayList(days []Day) string {
+	const most = 6
+	var names []string
+	left := len(days)
+	for _, run := range Ranges(days) {
+		if len(names) == most {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), left)
+		}
+		names, left = append(names, run.String()), left-run.Len()
+	}
+	return strings.Join(names, ", ")
+}
+
+// Span returns the range from the first to the last of some ascending days.
+func Span(days []Day) Range {
+	if len(days) == 0 {
+		return Range{}
+	}
+	return Range{First: days[0], Last: days[len(days)-1]}
 }

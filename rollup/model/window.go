@@ -1,9 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/text"
 )
 
 // Window is the number of days that a UV looks back over, or [AllTime].
@@ -59,4 +64,46 @@ func (w *Window) UnmarshalJSON(data []byte) (err error) {
 		*w, err = ParseWindow(strings.Trim(string(data), `"`))
 	}
 	return err
+}
+
+// UsualWindows are offered as completions.
+var UsualWindows = []string{"1", "7", "14", "30", "90", "all"}
+
+// SortedWindows returns windows in ascending order of length, without repeats.
+func SortedWindows(windows []Window) []Window {
+	byLength := func(a, b Window) int { return cmp.Compare(uint32(a), uint32(b)) } // AllTime is then the longest
+	return slices.Compact(slices.SortedFunc(slices.Values(windows), byLength))
+}
+
+func parseWindows(list string) (windows []Window, err error) {
+	for word := range strings.SplitSeq(list, ",") {
+		window, err := ParseWindow(strings.TrimSpace(word))
+		if err != nil {
+			return nil, err
+		}
+		windows = append(windows, window)
+	}
+	if len(SortedWindows(windows)) > MostWindows {
+		return nil, fmt.Errorf("a pipeline has at most %d standing windows; `top --window N` counts any other when it is asked for", MostWindows)
+	}
+	return windows, nil
+}
+
+// MarshalText lets a window be the key of a JSON object.
+func (w Window) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
+// UnmarshalText reads what [Window.MarshalText] wrote.
+func (w *Window) UnmarshalText(data []byte) error { return w.UnmarshalJSON(data) }
+
+// WindowWords writes "30 days" or "all time".
+func WindowWords(window Window) string {
+	if window == AllTime {
+		return "all time"
+	}
+	return text.Count(int(window), "day")
+}
+
+// WindowList writes a list such as 7,30,all.
+func WindowList(windows []Window) string {
+	return strings.Join(lists.Map(windows, Window.String), ",")
 }

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
 // coverage gives each row of a CSV its window and its trust, so that they travel with it.
-func coverage[T any](c rollup.Coverage) []Column[T] {
+func coverage[T any](c model.Coverage) []Column[T] {
 	constant := func(name string, value Cell) Column[T] { return Col(name, "", func(T) Cell { return value }) }
 	return []Column[T]{
 		constant("day", Text(c.Day)), constant("window", Text(c.Window)), constant("days_covered", Number(c.DaysCovered)),
@@ -38,10 +37,22 @@ func windowTitle(window model.Window) string {
 	return window.String() + "D"
 }
 
-// Ranking is skus by UV.
-func Ranking(ranking rollup.Ranking) Sheet {
-	type row = rollup.RankedSku
-	uv := Col("uv", "UV", func(r row) Cell { return Number(r.UV) })
+// Ranking is skus, or groups of them, by UV.
+func Ranking(ranking model.Ranking) Sheet {
+	type row = model.Ranked
+	rank, uv := Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }), Col("uv", "UV", func(r row) Cell { return Number(r.UV) })
+	compared := slices.Concat(
+		when(ranking.Sort != "", Col("change", "CHANGE", func(r row) Cell { return signed(*r.Change) })),
+		when(ranking.Versus != "",
+			Col("versus_uv", strings.ToUpper(ranking.Versus), func(r row) Cell { return Optional(r.VersusUV) }),
+			Col("ratio", "RATE", func(r row) Cell { return rate(r.Ratio) }),
+			Col("versus_trust", "", func(row) Cell { return Word(ranking.VersusTrust) })))
+	if ranking.By != "" {
+		return Of(ranking.Rows, slices.Concat([]Column[row]{
+			rank, Col("group", strings.ToUpper(ranking.By), func(r row) Cell { return GroupName(r.Group) }),
+			uv, Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
+		}, coverage[row](ranking.Coverage), compared)...)
+	}
 	var windows []Column[row]
 	for _, covered := range ranking.Windows {
 		title := windowTitle(covered.Window)
@@ -51,54 +62,28 @@ func Ranking(ranking rollup.Ranking) Sheet {
 		if covered.Window == ranking.Window {
 			uv.title = ""
 		}
-		windows = append(windows, Col("uv_"+covered.Window.String(), title, func(r row) Cell {
-			uv, _ := r.Windows.Of(covered.Window)
-			return Number(uv)
-		}), Col("trust_"+covered.Window.String(), "", func(row) Cell { return Word(covered.Trust) }))
+		windows = append(windows,
+			Col("uv_"+covered.Window.String(), title, func(r row) Cell { return Number(r.Windows[covered.Window]) }),
+			Col("trust_"+covered.Window.String(), "", func(row) Cell { return Word(covered.Trust) }))
 	}
-	return Of(ranking.Rows, slices.Concat([]Column[row]{
-		Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }),
-		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
-	}, names(ranking.Rows, func(r row) string { return r.Name }), []Column[row]{
-		uv,
-		onRequest("change", func(r row) Cell {
-			if !ranking.Compared {
-				return none
-			}
-			return Number(r.Change)
-		}),
-		onRequest("uv_1d", func(r row) Cell { return Number(r.DailyUV) }),
-		onRequest("pv", func(r row) Cell { return Number(r.PV) }),
-	}, coverage[row](ranking.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })}, windows,
-		comparison(ranking.RankingExtras, func(r row) rollup.Comparison { return r.Comparison }))...)
-}
-
-func comparison[T any](extras rollup.RankingExtras, of func(T) rollup.Comparison) []Column[T] {
-	return slices.Concat(
-		when(extras.Sort != "", Col("change", "CHANGE", func(r T) Cell { return signed(*of(r).Rise) })),
-		when(extras.Versus != "",
-			Col("versus_uv", strings.ToUpper(extras.Versus), func(r T) Cell { return Optional(of(r).VersusUV) }),
-			Col("ratio", "RATE", func(r T) Cell { return rate(of(r).Ratio) }),
-			Col("versus_trust", "", func(T) Cell { return Word(extras.VersusTrust) })))
+	return Of(ranking.Rows, slices.Concat(
+		[]Column[row]{rank, Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) })},
+		names(ranking.Rows, func(r row) string { return r.Name }),
+		[]Column[row]{
+			uv,
+			onRequest("change", func(r row) Cell { return Optional(r.Change) }),
+			onRequest("uv_1d", func(r row) Cell { return Number(r.DailyUV) }),
+			onRequest("pv", func(r row) Cell { return Number(r.PV) }),
+		},
+		coverage[row](ranking.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })}, windows, compared)...)
 }
 
 // GroupName shows the skus that have no value as (none).
 func GroupName(group string) Cell { return Cell{Exact: group, Shown: cmp.Or(group, "(none)")} }
 
-// Groups is groups by UV.
-func Groups(ranking rollup.GroupRanking) Sheet {
-	type row = rollup.RankedGroup
-	return Of(ranking.Rows, slices.Concat([]Column[row]{
-		Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }),
-		Col("group", strings.ToUpper(ranking.By), func(r row) Cell { return GroupName(r.Group) }),
-		Col("uv", "UV", func(r row) Cell { return Number(r.UV) }),
-		Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
-	}, coverage[row](ranking.Coverage), comparison(ranking.RankingExtras, func(r row) rollup.Comparison { return r.Comparison }))...)
-}
-
 // Union is the UV of some skus together.
-func Union(union rollup.Union) Sheet {
-	type row = rollup.Union
+func Union(union model.Union) Sheet {
+	type row = model.Union
 	return Of([]row{union}, append([]Column[row]{
 		Col("uv", "UV", func(r row) Cell { return Number(r.UV) }),
 		Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
@@ -106,8 +91,8 @@ func Union(union rollup.Union) Sheet {
 }
 
 // Products is the product list.
-func Products(list rollup.ProductList) Sheet {
-	type row = rollup.Product
+func Products(list model.ProductList) Sheet {
+	type row = model.Product
 	columns := []Column[row]{Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) })}
 	columns = append(columns, when(list.NameColumn != "", Col("name", "NAME", func(r row) Cell { return Word(r.Name) }))...)
 	for _, title := range list.GroupColumns {
@@ -116,7 +101,7 @@ func Products(list rollup.ProductList) Sheet {
 	return Of(list.Rows, columns...)
 }
 
-func activity[T any](of func(T) rollup.Activity) []Column[T] {
+func activity[T any](of func(T) model.Activity) []Column[T] {
 	return []Column[T]{
 		Col("last_seen", "LAST SEEN", func(r T) Cell { return Text(of(r).LastSeen) }),
 		Col("active_days", "ACTIVE DAYS", func(r T) Cell { return Number(of(r).ActiveDays) }),
@@ -125,20 +110,20 @@ func activity[T any](of func(T) rollup.Activity) []Column[T] {
 }
 
 // Visitors is a sku's users.
-func Visitors(list rollup.Visitors) Sheet {
-	type row = rollup.Visitor
+func Visitors(list model.Visitors) Sheet {
+	type row = model.Visitor
 	return Of(list.Rows, slices.Concat([]Column[row]{
 		onRequest("sku", func(row) Cell { return Word(list.Sku) }),
 		Col("user", "USER", func(r row) Cell { return Word(r.User) }),
-	}, activity(func(r row) rollup.Activity { return r.Activity }), coverage[row](list.Coverage))...)
+	}, activity(func(r row) model.Activity { return r.Activity }), coverage[row](list.Coverage))...)
 }
 
 // UserSkus is a user's skus.
-func UserSkus(list rollup.UserSkus) Sheet {
-	type row = rollup.UserSku
+func UserSkus(list model.UserSkus) Sheet {
+	type row = model.UserSku
 	return Of(list.Rows, slices.Concat([]Column[row]{
 		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
 		onRequest("user", func(row) Cell { return Word(list.User) }),
-	}, names(list.Rows, func(r row) string { return r.Name }), activity(func(r row) rollup.Activity { return r.Activity }),
+	}, names(list.Rows, func(r row) string { return r.Name }), activity(func(r row) model.Activity { return r.Activity }),
 		coverage[row](list.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })})...)
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // Changes is published figures that moved.
-func Changes(changes rollup.Changes) Sheet {
-	type row = rollup.MovedFigure
+func Changes(changes model.Changes) Sheet {
+	type row = model.MovedFigure
 	return Of(changes.Rows, slices.Concat([]Column[row]{
 		Col("day", "DAY", func(r row) Cell { return Text(r.Day) }),
 		Col("window", "WINDOW", func(r row) Cell { return Cell{r.Window.String(), r.Window.String(), true} }),
@@ -24,8 +24,8 @@ func Changes(changes rollup.Changes) Sheet {
 }
 
 // Exclusions is the users who are taken out of the counts.
-func Exclusions(all []rollup.Exclusion) Sheet {
-	type row = rollup.Exclusion
+func Exclusions(all []model.Exclusion) Sheet {
+	type row = model.Exclusion
 	return Of(all,
 		Col("id", "ID", func(r row) Cell { return ID(r.ID) }),
 		Col("state", "STATE", func(r row) Cell { return Word(r.State) }),
@@ -38,7 +38,7 @@ func Exclusions(all []rollup.Exclusion) Sheet {
 }
 
 // WhichUsers says in a few words whom an exclusion covers.
-func WhichUsers(e rollup.Exclusion) Cell {
+func WhichUsers(e model.Exclusion) Cell {
 	if e.Spike.Sku != "" {
 		return Word(strings.Join(append([]string{fmt.Sprintf("spike on %s, %s", e.Spike.Sku, e.Spike.Day)}, e.Globs...), ", "))
 	}

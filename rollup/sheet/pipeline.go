@@ -3,14 +3,14 @@ package sheet
 import (
 	"strings"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // Days is the calendar.
-func Days(days []rollup.DayStatus) Sheet {
-	type day = rollup.DayStatus
-	rows := func(p rollup.Partition) Cell {
-		if p.Rows == 0 && (p.State == rollup.None || p.State == rollup.Missing) {
+func Days(days []model.DayStatus) Sheet {
+	type day = model.DayStatus
+	rows := func(p model.PartitionStatus) Cell {
+		if p.Rows == 0 && (p.State == model.None || p.State == model.Missing) {
 			return Cell{Exact: "0", Shown: none.Shown, Numeric: true}
 		}
 		return Number(p.Rows)
@@ -18,14 +18,14 @@ func Days(days []rollup.DayStatus) Sheet {
 	return Of(days,
 		Col("day", "DAY", func(d day) Cell { return Cell{Exact: d.Day.String(), Shown: d.Day.Format("2006-01-02 Mon")} }),
 		Col("raw_state", "RAW", func(d day) Cell { return Word(d.Raw.State) }),
-		Col("raw_rows", "ROWS", func(d day) Cell { return rows(d.Raw.Partition) }),
-		Col("null_rows", "NULLS", func(d day) Cell { return rows(rollup.Partition{State: d.Raw.State, Rows: d.Raw.NullRows}) }),
+		Col("raw_rows", "ROWS", func(d day) Cell { return rows(d.Raw.PartitionStatus) }),
+		Col("null_rows", "NULLS", func(d day) Cell { return rows(model.PartitionStatus{State: d.Raw.State, Rows: d.Raw.NullRows}) }),
 		Col("bad_rows", "", func(d day) Cell { return Number(d.Raw.BadRows) }),
 		Col("1d_state", "1D", func(d day) Cell { return Word(d.Daily.State) }),
-		Col("1d_rows", "ROWS", func(d day) Cell { return rows(d.Daily.Partition) }),
+		Col("1d_rows", "ROWS", func(d day) Cell { return rows(d.Daily.PartitionStatus) }),
 		Col("1d_cause", "", func(d day) Cell { return Word(d.Daily.Cause) }),
 		Col("nd_state", "ND", func(d day) Cell { return Word(d.Rolling.State) }),
-		Col("nd_rows", "ROWS", func(d day) Cell { return rows(d.Rolling.Partition) }),
+		Col("nd_rows", "ROWS", func(d day) Cell { return rows(d.Rolling.PartitionStatus) }),
 		Col("nd_cause", "", func(d day) Cell { return Word(d.Rolling.Cause) }),
 		Col("raw_to_1d", "RAW→1D", func(d day) Cell { return times(d.Ratios.RawToDaily) }),
 		Col("1d_to_nd", "1D→ND", func(d day) Cell { return times(d.Ratios.DailyToRolling) }),
@@ -40,7 +40,7 @@ func Days(days []rollup.DayStatus) Sheet {
 	)
 }
 
-func dayNotes(d rollup.DayStatus) Cell {
+func dayNotes(d model.DayStatus) Cell {
 	var messages, briefs []string
 	for _, warning := range d.Warnings {
 		accepted := ""
@@ -58,7 +58,7 @@ func dayNotes(d rollup.DayStatus) Cell {
 	return Cell{Exact: strings.Join(messages, "; "), Shown: strings.Join(briefs, ", ")}
 }
 
-func deliveryNotes(d rollup.Delivery) Cell {
+func deliveryNotes(d model.Delivery) Cell {
 	var notes []string
 	if len(d.Superseded) > 0 {
 		notes = append(notes, "replaced on "+DayList(d.Superseded).Shown)
@@ -73,8 +73,8 @@ func deliveryNotes(d rollup.Delivery) Cell {
 }
 
 // Runs is the run log.
-func Runs(runs []rollup.Run) Sheet {
-	type run = rollup.Run
+func Runs(runs []model.Run) Sheet {
+	type run = model.Run
 	return Of(runs,
 		Col("id", "ID", func(r run) Cell { return ID(r.ID) }),
 		Col("started", "STARTED (UTC)", func(r run) Cell { return Moment(r.Started) }),
@@ -100,8 +100,8 @@ func Runs(runs []rollup.Run) Sheet {
 }
 
 // Deliveries is the files that were ingested.
-func Deliveries(deliveries []rollup.Delivery) Sheet {
-	type delivery = rollup.Delivery
+func Deliveries(deliveries []model.Delivery) Sheet {
+	type delivery = model.Delivery
 	return Of(deliveries,
 		Col("id", "ID", func(d delivery) Cell { return ID(d.ID) }),
 		Col("state", "STATE", func(d delivery) Cell { return Word(d.State) }),
@@ -116,8 +116,8 @@ func Deliveries(deliveries []rollup.Delivery) Sheet {
 }
 
 // BadRows is the rows that were kept from a delivery.
-func BadRows(rows []rollup.BadRow) Sheet {
-	type row = rollup.BadRow
+func BadRows(rows []model.BadRow) Sheet {
+	type row = model.BadRow
 	return Of(rows,
 		Col("line", "LINE", func(r row) Cell { return Number(r.Line) }),
 		Col("cause", "CAUSE", func(r row) Cell { return Word(r.Cause) }),
@@ -126,33 +126,33 @@ func BadRows(rows []rollup.BadRow) Sheet {
 }
 
 // Steps is the partitions that a job builds.
-func Steps(steps []rollup.Step) Sheet {
+func Steps(steps []model.Step) Sheet {
 	return Of(steps,
-		Col("op", "", func(s rollup.Step) Cell { return Word(s.Op) }),
-		Col("day", "", func(s rollup.Step) Cell { return Text(s.Day) }),
-		Col("rows_in", "", func(s rollup.Step) Cell { return Number(s.RowsIn) }),
-		Col("rows_out", "", func(s rollup.Step) Cell { return Number(s.RowsOut) }),
+		Col("op", "", func(s model.Step) Cell { return Word(s.Op) }),
+		Col("day", "", func(s model.Step) Cell { return Text(s.Day) }),
+		Col("rows_in", "", func(s model.Step) Cell { return Number(s.RowsIn) }),
+		Col("rows_out", "", func(s model.Step) Cell { return Number(s.RowsOut) }),
 	)
 }
 
 // Refusals is the files that could not be ingested.
-func Refusals(refusals []rollup.Refusal) Sheet {
+func Refusals(refusals []model.Refusal) Sheet {
 	return Of(refusals,
-		Col("path", "", func(r rollup.Refusal) Cell { return Path(r.Path) }),
-		Col("days", "DAYS", func(r rollup.Refusal) Cell { return Text(r.Days) }),
-		Col("error", "WHY", func(r rollup.Refusal) Cell { return Word(r.Error) }),
+		Col("path", "", func(r model.Refusal) Cell { return Path(r.Path) }),
+		Col("days", "DAYS", func(r model.Refusal) Cell { return Text(r.Days) }),
+		Col("error", "WHY", func(r model.Refusal) Cell { return Word(r.Error) }),
 	)
 }
 
 // Problems is what an operator should act on.
-func Problems(problems []rollup.Problem) Sheet {
-	type problem = rollup.Problem
+func Problems(problems []model.Finding) Sheet {
+	type problem = model.Finding
 	return Of(problems,
 		Col("kind", "", func(p problem) Cell { return Word(p.Kind) }),
 		Col("days", "", func(p problem) Cell { return Text(p.Days) }),
 		Col("message", "", func(p problem) Cell { return Word(p.Message) }),
 		Col("advice", "", func(p problem) Cell { return Word(p.Advice) }),
-		Col("fix", "", func(p problem) Cell { return Word(p.Fix) }),
-		Col("dismiss", "", func(p problem) Cell { return Word(p.Dismiss) }),
+		Col("fix", "", func(p problem) Cell { return Text(p.Fix) }),
+		Col("dismiss", "", func(p problem) Cell { return Text(p.Dismiss) }),
 	)
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -16,15 +15,15 @@ import (
 func BenchmarkAudit(b *testing.B) {
 	program, s := buildProgram(b), newSite(b, usualShop(), 30)
 	s.fill(0, 30)
-	cumulative, err := s.Top(b.Context(), rollup.TopQuery{Scope: rollup.Scope{Window: model.AllTime}})
+	cumulative, err := s.Top(b.Context(), model.TopQuery{Scope: model.Scope{Window: model.AllTime}})
 	must(b, err)
 	table, theirs := []byte("sku,uv\n"), filepath.Join(s.folder, "theirs.csv")
 	for _, row := range cumulative.Rows {
 		table = fmt.Appendf(table, "%s,%d\n", row.Sku, row.UV)
 	}
 	must(b, os.WriteFile(theirs, table, 0o600))
-	found, err := s.AuditFile(b.Context(), rollup.AuditQuery{Path: theirs})
-	if must(b, err); found.Cause != rollup.CauseNeverExpires {
+	found, err := s.AuditFile(b.Context(), model.AuditQuery{Path: theirs})
+	if must(b, err); found.Cause != model.CauseNeverExpires {
 		b.Fatalf("the cause is %q: %s", found.Cause, found.Explanation)
 	}
 	const exitDiffers = 3

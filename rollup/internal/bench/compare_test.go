@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 var otherProgram = flag.String("other", "", "another build of rolltop, for BenchmarkAgainstAnotherBuild")
@@ -59,10 +59,10 @@ func BenchmarkFourWindows(b *testing.B) {
 	for b.Loop() {
 		one, measured := newSite(b, usualShop(), 90), samples{}
 		logs := one.logs(91+dailyJobs, ".csv")
-		one.do(rollup.Job{Op: rollup.OpRun, Paths: logs[:91]})
+		one.do(model.Job{Op: model.OpRun, Paths: logs[:91]})
 		four := one.copied()
 		four.use(program, "config", "--windows", "7,30,60,90")
-		four.do(rollup.Job{Op: rollup.OpRun})
+		four.do(model.Job{Op: model.OpRun})
 		for _, log := range logs[91:] {
 			measured.addJob(one, program, log, "@one")
 			measured.addJob(four, program, log, "@four")
@@ -97,10 +97,10 @@ func BenchmarkTakingUsersOut(b *testing.B) {
 			}
 			list.WriteString(s.shop.userName(user) + "\n")
 		}
-		excluded, err := s.Do(b.Context(), rollup.Job{Op: rollup.OpExclude, UserList: "-", Stdin: &list, Note: "bots"}, nil)
+		excluded, err := s.Do(b.Context(), model.Exclude{People: model.People{List: "-", Stdin: &list}, Note: "bots"}, nil)
 		must(b, err)
-		s.do(rollup.Job{Op: rollup.OpRun})
-		changes, err := s.Changes(b.Context(), rollup.ChangesQuery{Limit: 1})
+		s.do(model.Job{Op: model.OpRun})
+		changes, err := s.Changes(b.Context(), model.ChangesQuery{Limit: 1})
 		must(b, err)
 		measured.add("figures-changed", float64(changes.Values))
 		for _, log := range logs[31:] {

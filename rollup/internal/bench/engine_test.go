@@ -44,7 +44,7 @@ func emptySite(b *testing.B, shop Shop) site {
 
 func newSite(b *testing.B, shop Shop, windows ...model.Window) site {
 	s := emptySite(b, shop)
-	_, err := s.Configure(b.Context(), func(settings *rollup.Settings) { settings.Windows = windows })
+	_, err := s.Configure(b.Context(), func(settings *model.Settings) { settings.Windows = windows })
 	must(b, err)
 	return s
 }
@@ -57,7 +57,7 @@ func (s site) log(first, last int) string {
 	return path
 }
 
-func (s site) do(job rollup.Job) time.Duration {
+func (s site) do(job model.Operation) time.Duration {
 	result, err := s.Do(s.b.Context(), job, nil)
 	must(s.b, err)
 	return result.Took
@@ -67,10 +67,10 @@ func (s site) do(job rollup.Job) time.Duration {
 func (s site) fill(first, last int) (took time.Duration) {
 	for n := first; n <= last; n++ {
 		log := s.log(n, n)
-		took += s.do(rollup.Job{Op: rollup.OpIngest, Paths: []string{log}})
+		took += s.do(model.Job{Op: model.OpIngest, Paths: []string{log}})
 		must(s.b, os.Remove(log))
 	}
-	return took + s.do(rollup.Job{Op: rollup.OpRun})
+	return took + s.do(model.Job{Op: model.OpRun})
 }
 
 // BenchmarkEngine times each stage and query in the process, on 31 days under a window of 30.
@@ -78,11 +78,11 @@ func BenchmarkEngine(b *testing.B) {
 	s, last := newSite(b, usualShop(), 30), model.Only(Day(30))
 	s.fill(0, 30)
 	next, hotSku := s.log(31, 31), "item-54435579"
-	top := func(q rollup.TopQuery) func(context.Context) error {
+	top := func(q model.TopQuery) func(context.Context) error {
 		q.Limit = 100
 		return func(ctx context.Context) error { _, err := s.Top(ctx, q); return err }
 	}
-	job := func(job rollup.Job) func(context.Context) error {
+	job := func(job model.Operation) func(context.Context) error {
 		return func(ctx context.Context) error { _, err := s.Do(ctx, job, nil); return err }
 	}
 	for _, c := range []struct {
@@ -90,24 +90,24 @@ func BenchmarkEngine(b *testing.B) {
 		work func(context.Context) error
 	}{
 		{"parse and sort", func(ctx context.Context) error {
-			_, err := s.Plan(ctx, rollup.Job{Op: rollup.OpIngest, Paths: []string{next}})
+			_, err := s.Plan(ctx, model.Job{Op: model.OpIngest, Paths: []string{next}})
 			return err
 		}},
-		{"rollup", job(rollup.Job{Op: rollup.OpRollup, Days: last})},
-		{"merge", job(rollup.Job{Op: rollup.OpMerge, Days: last})},
-		{"merge in full", job(rollup.Job{Op: rollup.OpMerge, Days: last, Full: true})},
-		{"top", top(rollup.TopQuery{})},
-		{"top from nd pairs", top(rollup.TopQuery{From: rollup.Rolling})},
-		{"top from 1d", top(rollup.TopQuery{From: rollup.Daily})},
-		{"top from raw", top(rollup.TopQuery{From: rollup.Raw})},
+		{"rollup", job(model.Rollup{Days: last})},
+		{"merge", job(model.Merge{Days: last})},
+		{"merge in full", job(model.Merge{Days: last, Full: true})},
+		{"top", top(model.TopQuery{})},
+		{"top from nd pairs", top(model.TopQuery{From: model.Rolling})},
+		{"top from 1d", top(model.TopQuery{From: model.Daily})},
+		{"top from raw", top(model.TopQuery{From: model.Raw})},
 		{"status", func(ctx context.Context) error { _, err := s.Status(ctx); return err }},
-		{"sku", func(ctx context.Context) error { _, err := s.Sku(ctx, rollup.SkuQuery{Sku: hotSku}); return err }},
+		{"sku", func(ctx context.Context) error { _, err := s.Sku(ctx, model.SkuQuery{Sku: hotSku}); return err }},
 		{"users", func(ctx context.Context) error {
-			_, err := s.Users(ctx, rollup.UsersQuery{Sku: hotSku, Page: rollup.Page{Limit: 50}})
+			_, err := s.Users(ctx, model.UsersQuery{Sku: hotSku, Page: model.Page{Limit: 50}})
 			return err
 		}},
 		{"user", func(ctx context.Context) error {
-			_, err := s.User(ctx, rollup.UserQuery{User: s.shop.userName(4 * s.shop.Rows / 12)})
+			_, err := s.User(ctx, model.UserQuery{User: s.shop.userName(4 * s.shop.Rows / 12)})
 			return err
 		}},
 	} {
@@ -126,7 +126,7 @@ func BenchmarkRepair(b *testing.B) {
 		b.ReportMetric(s.fill(0, 29).Seconds(), "backfill-s")
 		s.fill(30, 58)
 		s.shop.Rows /= 10
-		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: []string{s.log(29, 29)}, OnRewrite: rollup.Append}).Seconds(), "repair-s")
+		b.ReportMetric(s.do(model.Job{Op: model.OpRun, Paths: []string{s.log(29, 29)}, OnRewrite: model.Append}).Seconds(), "repair-s")
 	}
 }
 
@@ -146,13 +146,13 @@ func BenchmarkReadersDuringABackfill(b *testing.B) {
 			reader := rollup.Open(s.store(), rollup.Options{}).Pipeline("")
 			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 				began := time.Now()
-				if _, err := reader.Top(b.Context(), rollup.TopQuery{Limit: 100}); err != nil {
+				if _, err := reader.Top(b.Context(), model.TopQuery{Limit: 100}); err != nil {
 					b.Error(err)
 				}
 				longest = max(longest, time.Since(began))
 			}
 		})
-		s.do(rollup.Job{Op: rollup.OpRun, Paths: logs})
+		s.do(model.Job{Op: model.OpRun, Paths: logs})
 		stop()
 		reading.Wait()
 		b.ReportMetric(float64(longest.Milliseconds()), "longest-read-ms")
@@ -165,13 +165,13 @@ func BenchmarkSmallDays(b *testing.B) {
 	for b.Loop() {
 		shop := Shop{Rows: 12, Skus: 50}
 		s := newSite(b, shop, 30)
-		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: []string{s.log(first, last)}}).Seconds(), "one-file-s")
+		b.ReportMetric(s.do(model.Job{Op: model.OpRun, Paths: []string{s.log(first, last)}}).Seconds(), "one-file-s")
 		s = newSite(b, shop, 30)
 		var logs []string
 		for n := first; n <= last; n++ {
 			logs = append(logs, s.log(n, n))
 		}
-		b.ReportMetric(s.do(rollup.Job{Op: rollup.OpRun, Paths: logs}).Seconds(), "many-files-s")
+		b.ReportMetric(s.do(model.Job{Op: model.OpRun, Paths: logs}).Seconds(), "many-files-s")
 	}
 }
 

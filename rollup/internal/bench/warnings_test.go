@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 var retail = flag.String("retail", "", "the folder of the Online Retail log, a CSV file a day")
@@ -75,12 +75,12 @@ func BenchmarkWarnings(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				s, warned := newSite(b, Shop{}, 30), 0
-				s.do(rollup.Job{Op: rollup.OpRun, Paths: logs[:history]})
+				s.do(model.Job{Op: model.OpRun, Paths: logs[:history]})
 				for _, log := range logs[history:] {
 					if s.warnsOf(log, c.fault) {
 						warned++
 					}
-					s.do(rollup.Job{Op: rollup.OpRun, Paths: []string{log}})
+					s.do(model.Job{Op: model.OpRun, Paths: []string{log}})
 				}
 				b.ReportMetric(float64(warned), "warned")
 				b.ReportMetric(float64(len(logs)-history), "days")
@@ -98,11 +98,11 @@ func (s site) warnsOf(log string, fault func(dayRows) dayRows) bool {
 	rows[0][invoiceColumn] = "Copy" // so that it is never the same delivery as the true file
 	var faulty bytes.Buffer
 	must(s.b, csv.NewWriter(&faulty).WriteAll(append(rows[:1:1], fault(rows[1:])...)))
-	result, err := s.Do(s.b.Context(), rollup.Job{Op: rollup.OpRun, Paths: []string{"-"}, Stdin: &faulty}, nil)
+	result, err := s.Do(s.b.Context(), model.Job{Op: model.OpRun, Paths: []string{"-"}, Stdin: &faulty}, nil)
 	must(s.b, err)
 	status, err := s.Status(s.b.Context())
 	must(s.b, err)
-	s.do(rollup.Job{Op: rollup.OpRetract, Deliveries: []rollup.DeliveryID{result.Files[0].Delivery}})
+	s.do(model.Retract{Deliveries: []model.DeliveryID{result.Files[0].Delivery}})
 	last := status.Days[len(status.Days)-1]
 	return last.Day == result.Files[0].Days.Last && len(last.Warnings) > 0
 }

@@ -7,91 +7,101 @@ import (
 	"errors"
 	"slices"
 
-	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/require"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
+)
+
+// Remaining returns the steps that a run would still have to do. The merges that a plan lists count as done.
+func Remaining(p *store.Pipeline) []model.Step {
+	planned := map[model.Step]bool{}
+	for _, step := range p.Tx.Journal.Steps {
+		planned[step] = true
+	}
+	merges := slices.DeleteFunc(stepsFor(model.OpMerge, p.View().Merges()), func(step model.Step) bool { return planned[step] })
+	return append(stepsFor(model.OpRollup, p.View().Rollups()), merges...)
+}
+
+func stepsFor(op model.Op, days []model.Day) []model.Step {
+	return lists.Map(days, func(day model.Day) model.Step { return model.Step{Op: op, Day: day} })
+}
+
+// Builder does the steps of a job, or of a plan.
+type Builder struct {
+	merge         func(ctx context.Context, p *store.Pipeline, days []model.Day, full bool) error
+	findSpikes    func(ctx context.Context, p *store.Pipeline, rolledUp []model.Day) error
+	dropUnusedIDs func(context.Context, *store.Pipeline) error
+}
+
+var (
+	// Real builds.
+	Real = Builder{merge, findSpikes, dropUnusedIDs}
+	// Preview rolls up into a plan's draft. It counts only the UVs that the plan shows, and reads nothing else.
+	Preview = Builder{
+		merge:         previewMerges,
+		findSpikes:    func(context.Context, *store.Pipeline, []model.Day) error { return nil },
+		dropUnusedIDs: func(context.Context, *store.Pipeline) error { return nil },
+	}
 )
 
 // All does the fewest steps that make everything current. Merges are chosen after the rollups,
 // since a rollup that yields the same pairs makes its nd current again.
-func All(ctx context.Context, p *txn.Pipeline) error {
-	if err := exclusion.CatchUp(ctx, p); err != nil {
+func (b Builder) All(ctx context.Context, p *store.Pipeline) error {
+	if err := b.rollUp(ctx, p, p.View().Rollups(), len(p.View().Merges())); err != nil {
 		return err
 	}
-	rollups := p.View().Rollups()
-	if err := rollUp(ctx, p, rollups, len(p.View().Merges())); err != nil {
+	if err := b.merge(ctx, p, p.View().Merges(), false); err != nil {
 		return err
 	}
-	if err := merge(ctx, p, p.View().Merges(), false); err != nil {
-		return err
-	}
-	v := p.View()
-	blocked := v.Select(v.Calendar, func(day model.Day) bool { return v.Raw(day).Damaged && !v.HasPairs(day) })
+	s := p.State()
+	blocked := s.View.Select(s.View.Calendar, func(day model.Day) bool { return s.View.Raw(day).Damaged && !s.View.HasPairs(day) })
 	if len(blocked) > 0 {
-		return errors.Join(p.Tx.Commit(ctx), wording.RawIsGone(p.Shell, v, blocked[0]))
+		return errors.Join(p.Tx.Commit(ctx), s.Health.RequireRaw(model.Only(blocked[0])))
 	}
 	return nil
 }
 
 // Rollup builds the 1d of some days, whether or not it is current.
-func Rollup(ctx context.Context, p *txn.Pipeline, days model.Range) error {
-	if err := exclusion.CatchUp(ctx, p); err != nil {
-		return err
-	}
+func (b Builder) Rollup(ctx context.Context, p *store.Pipeline, op model.Rollup) error {
 	s := p.State()
-	if err := cmp.Or(require.InCalendar(s, days), require.Raw(s, days)); err != nil {
+	if err := cmp.Or(s.Health.RequireInCalendar(op.Days), s.Health.RequireRaw(op.Days)); err != nil {
 		return err
 	}
-	withRows := s.View.Select(days, func(day model.Day) bool { return s.View.Raw(day).Rows > 0 })
+	withRows := s.View.Select(op.Days, func(day model.Day) bool { return s.View.Raw(day).Rows > 0 })
 	if len(withRows) == 0 {
-		p.Tx.Journal.Note(wording.NeedsNoRollup(days))
+		p.Tx.Journal.Notef("%s has no rows, so it needs no rollup", op.Days)
 	}
-	return rollUp(ctx, p, withRows, 0)
+	return b.rollUp(ctx, p, withRows, 0)
 }
 
-// Merge builds the nd of some days, whether or not it is current. With full, each is built from its window's 1d alone.
-func Merge(ctx context.Context, p *txn.Pipeline, days model.Range, full bool) error {
-	if err := require.InCalendar(p.State(), days); err != nil {
+func (b Builder) rollUp(ctx context.Context, p *store.Pipeline, days []model.Day, stepsAfter int) error {
+	if err := rollUp(ctx, p, days, stepsAfter); err != nil {
 		return err
 	}
-	v := p.View()
-	days = days.Intersect(v.Calendar)
+	return b.findSpikes(ctx, p, days)
+}
+
+// Merge builds the nd of some days, whether or not it is current.
+func (b Builder) Merge(ctx context.Context, p *store.Pipeline, op model.Merge) error {
+	s := p.State()
+	if err := s.Health.RequireInCalendar(op.Days); err != nil {
+		return err
+	}
+	v := s.View
+	days := op.Days.Intersect(v.Calendar)
 	reads := model.Range{First: v.Settings.Longest().Ending(days.First).First, Last: days.Last}
 	lacking := v.Select(reads, func(day model.Day) bool { return v.Raw(day).Rows > 0 && !v.HasPairs(day) })
 	for _, day := range lacking {
-		if !v.Raw(day).Readable() {
-			return wording.RawIsGone(p.Shell, v, day)
+		if err := s.Health.RequireRaw(model.Only(day)); err != nil {
+			return err
 		}
 	}
 	if len(lacking) > 0 {
-		return wording.RollupFirst(p.Shell, days, lacking)
+		return model.Errorf(model.ErrNotBuilt, "the merge of %s needs a current 1d for %s; first do `%s`, or let `%s` do both",
+			days, model.DayList(lacking), p.Shell.Line(model.Rollup{Days: model.Span(lacking)}), p.Shell.Command("run"))
 	}
-	if err := findSpikes(ctx, p, nil); err != nil {
+	if err := b.findSpikes(ctx, p, nil); err != nil {
 		return err
 	}
-	return merge(ctx, p, slices.Collect(days.All()), full)
-}
-
-// Remaining returns the steps that a run would still have to do. A dry job's merges count as done.
-func Remaining(p *txn.Pipeline) []runlog.Step {
-	if p.Catalog().Settings.IsWatched() {
-		return nil
-	}
-	merges := stepsFor(runlog.Merge, p.View().Merges())
-	if p.Tx.Dry {
-		planned := map[runlog.Step]bool{}
-		for _, step := range p.Tx.Journal.Steps {
-			planned[step] = true
-		}
-		merges = slices.DeleteFunc(merges, func(step runlog.Step) bool { return planned[step] })
-	}
-	return append(stepsFor(runlog.Rollup, p.View().Rollups()), merges...)
-}
-
-func stepsFor(op runlog.Op, days []model.Day) []runlog.Step {
-	return lists.Map(days, func(day model.Day) runlog.Step { return runlog.Step{Op: op, Day: day} })
+	return b.merge(ctx, p, slices.Collect(days.All()), op.Full)
 }

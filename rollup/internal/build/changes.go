@@ -7,8 +7,7 @@ import (
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
@@ -24,7 +23,7 @@ type watchedDay struct {
 
 // watchChanges reads the UVs that some merges are about to move: those of the last day, as a plan has them,
 // and those of the last day that had UVs before. Merely adding days moves nothing.
-func watchChanges(ctx context.Context, s *txn.State, merges []model.Day) (w watched, err error) {
+func watchChanges(ctx context.Context, s *store.State, merges []model.Day) (w watched, err error) {
 	var days []model.Day
 	for _, day := range merges {
 		if s.View.Rolling(day) != nil && !s.View.Current(day) {
@@ -41,7 +40,7 @@ func watchChanges(ctx context.Context, s *txn.State, merges []model.Day) (w watc
 	return w, nil
 }
 
-func (w watched) changes(ctx context.Context, s *txn.State) (all []runlog.Change, err error) {
+func (w watched) changes(ctx context.Context, s *store.State) (all []model.Change, err error) {
 	for _, d := range w {
 		after, err := publishedUVs(ctx, s, d.day)
 		if err != nil {
@@ -57,7 +56,7 @@ func (w watched) changes(ctx context.Context, s *txn.State) (all []runlog.Change
 }
 
 // publishedUVs returns the figures that a plain ranking of the day would show.
-func publishedUVs(ctx context.Context, s *txn.State, day model.Day) (codec.Figures, error) {
+func publishedUVs(ctx context.Context, s *store.State, day model.Day) (codec.Figures, error) {
 	if count := s.View.DefaultCount(day); count != nil {
 		return codec.ReadFigures(ctx, s.Source, count.Figures)
 	}
@@ -65,7 +64,7 @@ func publishedUVs(ctx context.Context, s *txn.State, day model.Day) (codec.Figur
 }
 
 // previewChanges counts the day's window from 1d, which gives what its merge will, without building an nd.
-func previewChanges(ctx context.Context, p *txn.Pipeline, day model.Day) error {
+func previewChanges(ctx context.Context, p *store.Pipeline, day model.Day) error {
 	s := p.State()
 	before, err := publishedUVs(ctx, s, day)
 	if err != nil {
@@ -79,12 +78,12 @@ func previewChanges(ctx context.Context, p *txn.Pipeline, day model.Day) error {
 	return err
 }
 
-func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer) ([]runlog.Change, error) {
+func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer) ([]model.Change, error) {
 	var skus []uint32
-	var moved []runlog.Change
+	var moved []model.Change
 	codec.JoinFigures(before, after, func(sku uint32, before, after codec.Figure) {
 		if before.UV != after.UV {
-			skus, moved = append(skus, sku), append(moved, runlog.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
+			skus, moved = append(skus, sku), append(moved, model.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
 		}
 	})
 	page, err := engine.RankList{
@@ -93,19 +92,19 @@ func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figu
 		ID:    func(i int) uint32 { return skus[i] },
 		Names: names,
 	}.Page(ctx, 0, mostChanges)
-	return lists.Map(page, func(item engine.RankItem) runlog.Change {
+	return lists.Map(page, func(item engine.RankItem) model.Change {
 		change := moved[item.Index]
 		change.Sku = item.Name
 		return change
 	}), err
 }
 
-// PreviewRepair adds to a dry job's journal the UVs that the run after it would move, unless it has merges of its own.
+// PreviewRepair adds to a plan the UVs that the run after it would move, unless it has merges of its own.
 // A warehouse is left out, since that would query its cluster unasked.
-func PreviewRepair(ctx context.Context, p *txn.Pipeline) error {
+func PreviewRepair(ctx context.Context, p *store.Pipeline) error {
 	s, journal := p.State(), p.Tx.Journal
 	rollups := s.View.Rollups()
-	if slices.ContainsFunc(journal.Steps, func(step runlog.Step) bool { return step.Op == runlog.Merge }) || s.Engine.Traits().InPlace {
+	if slices.ContainsFunc(journal.Steps, func(step model.Step) bool { return step.Op == model.OpMerge }) || s.Engine.Traits().Remote {
 		return nil
 	}
 	published := lists.Filter(s.View.Merges(), func(day model.Day) bool { return s.View.Rolling(day) != nil })

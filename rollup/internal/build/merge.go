@@ -5,44 +5,44 @@ import (
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/restate"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// merge builds the nd of some ascending days. A dry job only lists the steps, and previews the last day's UVs.
-func merge(ctx context.Context, p *txn.Pipeline, days []model.Day, full bool) error {
+// previewMerges only lists the steps, and counts the last day's UVs.
+func previewMerges(ctx context.Context, p *store.Pipeline, days []model.Day, _ bool) error {
+	if len(days) == 0 {
+		return nil
+	}
+	p.Tx.Journal.Steps = append(p.Tx.Journal.Steps, stepsFor(model.OpMerge, days)...)
+	return previewChanges(ctx, p, days[len(days)-1])
+}
+
+// merge builds the nd of some ascending days.
+func merge(ctx context.Context, p *store.Pipeline, days []model.Day, full bool) error {
 	if len(days) == 0 {
 		return nil
 	}
 	s, journal := p.State(), p.Tx.Journal
-	if p.Tx.Dry {
-		journal.Steps = append(journal.Steps, stepsFor(runlog.Merge, days)...)
-		return previewChanges(ctx, p, days[len(days)-1])
-	}
 	watched, err := watchChanges(ctx, s, days)
 	if err != nil {
 		return err
 	}
-	var restated restate.Totals
+	var restated store.Restated
 	total := int64(len(journal.Steps) + len(days))
 	for _, span := range s.View.Spans(days, s.Engine.Traits(), full) {
-		p.Tx.Report(txn.Progress{Op: runlog.Merge, Days: span.Days, Done: int64(len(journal.Steps)), Total: total})
+		p.Tx.Report(model.Progress{Op: model.OpMerge, Days: span.Days, Done: int64(len(journal.Steps)), Total: total})
 		if err := mergeSpan(ctx, p, s, s.View.MergeSpec(span, full), &restated); err != nil {
 			return err
 		}
 	}
-	DropSparePairs(p, s, 0)
-	if restated.Values > 0 {
-		journal.Note(wording.Restated(p.Shell, restated.Values, restated.Skus(), restated.Days()))
-	}
+	store.DropSparePairs(p, s, 0)
+	restated.Report(p)
 	journal.Changes, err = watched.changes(ctx, p.State())
 	return err
 }
 
-func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.Merge, restated *restate.Totals) error {
+func mergeSpan(ctx context.Context, p *store.Pipeline, s *store.State, spec engine.Merge, restated *store.Restated) error {
 	var merged engine.Merged
 	err := overwrite(ctx, p, s, engine.Partition{Day: spec.Days.First, Rolling: true}, func() (err error) {
 		merged, err = s.Engine.Merge(ctx, p.Tx.Writer, spec)
@@ -64,26 +64,24 @@ func mergeSpan(ctx context.Context, p *txn.Pipeline, s *txn.State, spec engine.M
 		built = append(built, rolling)
 	}
 	built[len(built)-1].SetPairs(merged.HasPairs, merged.Pairs)
-	before := restated.Values
-	if err := restate.Note(ctx, p, s, spec.Days.First, built, restated); err != nil {
+	if err := store.NoteChanges(ctx, p, s, spec.Days.First, built, restated); err != nil {
 		return err
 	}
-	p.Tx.Journal.Restated += restated.Values - before
-	var steps []runlog.Step
+	var steps []model.Step
 	for i, rolling := range built {
 		day := spec.Days.First + model.Day(i)
-		step := runlog.Step{Op: runlog.Merge, Day: day, RowsIn: rolling.DailyRows, RowsOut: rolling.Rows}
+		step := model.Step{Op: model.OpMerge, Day: day, RowsIn: rolling.DailyRows, RowsOut: rolling.Rows}
 		if spec.Previous != nil || i > 0 {
 			step.RowsIn = v.Rolling(day-1).Rows + v.Totals(model.Only(day)).DailyRows
 		}
 		p.Apply(catalog.SetRolling{Day: day, Rolling: rolling})
 		steps = append(steps, step)
 	}
-	DropSparePairs(p, s, spec.Days.Last)
+	store.DropSparePairs(p, s, spec.Days.Last)
 	return finishSteps(ctx, p.Tx, steps...)
 }
 
-func newCount(p *txn.Pipeline, s *txn.State, day model.Day, window model.Window, built engine.MergedWindow) catalog.Count {
+func newCount(p *store.Pipeline, s *store.State, day model.Day, window model.Window, built engine.MergedWindow) catalog.Count {
 	count := catalog.Count{
 		Window: window, Source: s.View.Totals(window.Ending(day)).Fingerprint, Follows: s.View.Totals(window.Ending(day - 1)).Fingerprint,
 		Figures: built.Figures, Published: catalog.Published{ShopUV: &built.ShopUV, Trust: s.Health.Trust(day, window, false), Since: p.Tx.Entry.ID},
@@ -92,11 +90,4 @@ func newCount(p *txn.Pipeline, s *txn.State, day model.Day, window model.Window,
 		count.Since = earlier.Since
 	}
 	return count
-}
-
-// DropSparePairs lets go of the pairs of older nd, apart from one that the next merge is about to use.
-func DropSparePairs(p *txn.Pipeline, s *txn.State, inUse model.Day) {
-	for _, day := range s.View.SparePairs(s.Engine.Traits(), inUse) {
-		p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
-	}
 }

@@ -4,39 +4,21 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
-// Prune drops what is older than the given ages, or else the pipeline's own, and says what it kept.
-func Prune(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
-	keep = cmp.Or(keep, p.Catalog().Settings.Keep)
-	if keep == (catalog.Retention{}) {
-		return wording.NoAges(p.Shell)
-	}
-	if err := DropOld(ctx, p, keep); err != nil {
-		return err
-	}
-	journal, v := p.Tx.Journal, p.View()
-	if len(journal.Notes) == 0 {
-		journal.Note(wording.NothingToPrune)
-	}
-	journal.SummariseByNotes()
-	newest, firstNeeded := v.RetentionBounds()
-	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-model.Day(age) >= firstNeeded {
-		journal.Note(wording.StillNeeded(max(firstNeeded, v.Calendar.First)))
-	}
-	return nil
-}
-
 // DropOld drops what is older than the ages and no longer needed.
-func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error {
+func (b Builder) DropOld(ctx context.Context, p *store.Pipeline, keep model.Retention) error {
+	if keep == (model.Retention{}) {
+		return nil
+	}
 	v := p.View()
 	newest, firstNeeded := v.RetentionBounds()
 	lastDropped := func(age int) model.Day {
@@ -66,7 +48,7 @@ func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error
 			}
 		}
 		if len(days) > 0 {
-			p.Tx.Journal.Note(wording.Pruned(layer.name, slices.Compact(days), bytes))
+			p.Tx.Journal.Notef("%s of %s, %s, pruned: %s", layer.name, text.Count(len(slices.Compact(days)), "day"), model.Span(slices.Compact(days)), text.Bytes(bytes))
 			dropped = true
 			if slices.Contains(layer.roles, catalog.DailyPairs) {
 				p.Tx.Journal.Note("the UVs of groups and of several skus go too, for every window that holds those days; " +
@@ -74,8 +56,8 @@ func DropOld(ctx context.Context, p *txn.Pipeline, keep catalog.Retention) error
 			}
 		}
 	}
-	if dropped && !p.Tx.Dry {
-		if err := dropUnusedIDs(ctx, p); err != nil {
+	if dropped {
+		if err := b.dropUnusedIDs(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -99,32 +81,44 @@ func prunable(v *catalog.View, upTo model.Day, roles []catalog.Role) []catalog.S
 	})
 }
 
-func dropUnusedIDs(ctx context.Context, p *txn.Pipeline) error {
+func dropUnusedIDs(ctx context.Context, p *store.Pipeline) error {
 	c := p.Catalog()
 	e := embedded.Engine{Source: p.Tx.Writer, Skus: c.Skus, Users: c.Users}
 	partitions, tables := c.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
 	dropped, err := e.DropUnused(ctx, p.Tx.Writer, partitions, tables)
 	if err == nil && dropped > 0 {
 		p.Apply(catalog.SetDictionaries{Skus: e.Skus, Users: e.Users})
-		p.Tx.Journal.Note(wording.IDsDropped(dropped))
+		p.Tx.Journal.Note("dropped " + text.Count(dropped, "id") + " that only pruned rows had")
 	}
 	return err
 }
 
 // dropOldRuns drops what old runs changed, and leaves their entries to the job's last commit.
-func dropOldRuns(ctx context.Context, p *txn.Pipeline, age int) error {
+func dropOldRuns(ctx context.Context, p *store.Pipeline, age int) error {
 	if age == 0 || p.IsNew {
 		return nil
 	}
-	store := p.Tx.Store
-	before := catalog.TimeOf(store.Now().AddDate(0, 0, -age))
-	if old := lists.Filter(p.Catalog().Restatements, func(r catalog.Restatement) bool { return r.At < before }); len(old) > 0 {
+	before := p.Tx.Store.Now().AddDate(0, 0, -age)
+	if old := lists.Filter(p.Catalog().Restatements, func(r catalog.Restatement) bool { return r.At < catalog.TimeOf(before) }); len(old) > 0 {
 		p.Apply(catalog.DropRestatements{UpTo: old[len(old)-1].Run})
 	}
-	change, pruned, err := runlog.Prune(ctx, store.DB, p.Name, before)
-	if err == nil && pruned > 0 {
-		p.Tx.LogPruning = change
-		p.Tx.Journal.Note(wording.RunsPruned(pruned))
+	pruned, err := p.Tx.PruneRuns(ctx, p.Name, before.Truncate(time.Millisecond))
+	if pruned > 0 {
+		p.Tx.Journal.Notef("%s pruned from the run log", text.Count(pruned, "run"))
 	}
 	return err
+}
+
+// ExplainPrune ends a prune that was asked for, by saying what it kept.
+func ExplainPrune(p *store.Pipeline, keep model.Retention) {
+	journal, v := p.Tx.Journal, p.View()
+	if len(journal.Notes) == 0 {
+		journal.Note("nothing is old enough to prune")
+	}
+	journal.SummariseByNotes()
+	newest, firstNeeded := v.RetentionBounds()
+	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-model.Day(age) >= firstNeeded {
+		journal.Notef("days from %s on stay whatever their age, as the current window or an unfinished build needs them; "+
+			"1d stays a window longer", max(firstNeeded, v.Calendar.First))
+	}
 }

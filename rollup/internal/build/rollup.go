@@ -6,17 +6,16 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // rollUp builds some days' 1d. stepsAfter is for the progress report.
-func rollUp(ctx context.Context, p *txn.Pipeline, days []model.Day, stepsAfter int) error {
+func rollUp(ctx context.Context, p *store.Pipeline, days []model.Day, stepsAfter int) error {
 	tx, s := p.Tx, p.State()
 	total := int64(len(tx.Journal.Steps) + len(days) + stepsAfter)
 	for _, day := range days {
-		tx.Report(txn.Progress{Op: runlog.Rollup, Days: model.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
+		tx.Report(model.Progress{Op: model.OpRollup, Days: model.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
 		partition := engine.Partition{Day: day}
 		var built engine.RolledUp
 		err := overwrite(ctx, p, s, partition, func() (err error) {
@@ -36,15 +35,15 @@ func rollUp(ctx context.Context, p *txn.Pipeline, days []model.Day, stepsAfter i
 			Pairs: built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
 			Users: built.Users, Notable: health.NotableUsers(built.Heaviest, raw.Rows), SpikesUnknown: built.Users >= fewestOneOffs,
 		}})
-		if err := finishSteps(ctx, tx, runlog.Step{Op: runlog.Rollup, Day: day, RowsIn: raw.Rows, RowsOut: built.Rows}); err != nil {
+		if err := finishSteps(ctx, tx, model.Step{Op: model.OpRollup, Day: day, RowsIn: raw.Rows, RowsOut: built.Rows}); err != nil {
 			return err
 		}
 	}
-	return findSpikes(ctx, p, days)
+	return nil
 }
 
 // correctObservation records what a rollup really read in a warehouse, and has the next look scan the day again.
-func correctObservation(p *txn.Pipeline, day model.Day, read engine.RawContent) {
+func correctObservation(p *store.Pipeline, day model.Day, read engine.RawContent) {
 	seen := p.Catalog().Observed(day)
 	seen.Files, seen.Rows, seen.Fingerprint = 0, read.Rows, read.Fingerprint
 	p.Apply(catalog.Observe{Day: day, Observation: &seen})

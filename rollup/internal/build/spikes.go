@@ -9,9 +9,8 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
@@ -28,10 +27,7 @@ const (
 )
 
 // findSpikes looks at each day that has not been looked at, and again at those whose history some new 1d have changed.
-func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Day) error {
-	if p.Tx.Dry {
-		return nil
-	}
+func findSpikes(ctx context.Context, p *store.Pipeline, rolledUp []model.Day) error {
 	s := p.State()
 	v := s.View
 	anyRolledUp := func(first, last model.Day) bool {
@@ -59,7 +55,7 @@ func findSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Day) erro
 
 // clearOthersSpikes takes back the spikes of other pipelines whose visitors this one has now seen elsewhere.
 // So it does not matter which pipeline runs first.
-func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Day) error {
+func clearOthersSpikes(ctx context.Context, p *store.Pipeline, rolledUp []model.Day) error {
 	if len(rolledUp) == 0 {
 		return nil
 	}
@@ -75,13 +71,13 @@ func clearOthersSpikes(ctx context.Context, p *txn.Pipeline, rolledUp []model.Da
 			return err
 		}
 		s := other.State()
-		if s.Engine.Traits().InPlace && !p.State().Engine.Traits().InPlace { // a job on files asks no server
+		if s.Engine.Traits().Remote && !p.State().Engine.Traits().Remote { // a job on files asks no server
 			continue
 		}
 		for _, day := range s.View.Select(near, s.View.HasPairs) {
 			known := s.View.Daily(day).Spikes
 			left, err := confirmSpikes(ctx, s, day, known, func(users []string, sku string) ([]string, error) {
-				return exclusion.UnseenBy(ctx, p.State(), users, sku, day, around(day))
+				return p.State().Unseen(ctx, users, model.Spike{Sku: sku, Day: day}, around(day))
 			})
 			if err != nil {
 				return err
@@ -103,18 +99,18 @@ func fewestOn(v *catalog.View, day model.Day) int64 {
 	return max(fewestOneOffs, v.Daily(day).Users/1000)
 }
 
-func spikesOf(ctx context.Context, p *txn.Pipeline, s *txn.State, day model.Day) ([]catalog.Spike, error) {
+func spikesOf(ctx context.Context, p *store.Pipeline, s *store.State, day model.Day) ([]catalog.Spike, error) {
 	suspects, err := farAboveUsual(ctx, s, day, fewestOn(s.View, day))
 	if err != nil {
 		return nil, err
 	}
 	return confirmSpikes(ctx, s, day, suspects, func(users []string, sku string) ([]string, error) {
-		return exclusion.UnseenByOthers(ctx, p, users, sku, day, around(day))
+		return p.UnseenByOthers(ctx, users, model.Spike{Sku: sku, Day: day}, around(day), s.Engine.Traits().Remote)
 	})
 }
 
 // confirmSpikes keeps the suspects whose visitors were mostly seen nowhere else. unseen asks the other pipelines.
-func confirmSpikes(ctx context.Context, s *txn.State, day model.Day, suspects []catalog.Spike,
+func confirmSpikes(ctx context.Context, s *store.State, day model.Day, suspects []catalog.Spike,
 	unseen func(users []string, sku string) ([]string, error)) (spikes []catalog.Spike, err error) {
 	for _, spike := range suspects {
 		var oneOffs []string
@@ -141,7 +137,7 @@ func confirmSpikes(ctx context.Context, s *txn.State, day model.Day, suspects []
 }
 
 // farAboveUsual returns the skus whose visitors most exceed their usual, the greatest excess first.
-func farAboveUsual(ctx context.Context, s *txn.State, day model.Day, fewest int64) ([]catalog.Spike, error) {
+func farAboveUsual(ctx context.Context, s *store.State, day model.Day, fewest int64) ([]catalog.Spike, error) {
 	v := s.View
 	hasFigures := func(day model.Day) bool { return v.Daily(day) != nil && !v.Daily(day).NoFigures }
 	before := lists.Last(v.Select(model.Range{First: day - usualReach, Last: day - 1}, hasFigures), usualDays)

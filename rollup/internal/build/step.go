@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,24 +9,22 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // overwrite runs the build of a partition, and records its failure. Where the engine writes in place, it first
 // commits the partition as failed, so that nothing reads half-written pairs however the job ends.
-func overwrite(ctx context.Context, p *txn.Pipeline, s *txn.State, partition engine.Partition, build func() error) error {
-	if s.Engine.Traits().InPlace && !p.Tx.Dry {
-		LosePairs(p, wording.BeingRebuilt, partition)
+func overwrite(ctx context.Context, p *store.Pipeline, s *store.State, partition engine.Partition, build func() error) error {
+	if s.Engine.Traits().InPlace {
+		store.LosePairs(p, "its rebuild has not finished", partition)
 		if err := p.Tx.Commit(ctx); err != nil {
 			return err
 		}
 	}
 	err := build()
 	if altered := engine.Altered(err); altered != nil {
-		LosePairs(p, wording.AlteredElsewhere, altered.Partitions...)
+		store.LosePairs(p, "its rows were changed in the warehouse", altered.Partitions...)
 	}
 	if err != nil {
 		return markFailed(ctx, p, partition, err)
@@ -35,22 +32,12 @@ func overwrite(ctx context.Context, p *txn.Pipeline, s *txn.State, partition eng
 	return nil
 }
 
-// LosePairs records that some partitions' pairs cannot be read. Without a failure they count as pruned.
-func LosePairs(p *txn.Pipeline, failure string, partitions ...engine.Partition) {
-	for _, partition := range partitions {
-		record := cmp.Or(p.Catalog().Days[partition.Day], &catalog.Day{})
-		if partition.Rolling && record.Rolling != nil || !partition.Rolling && record.Daily != nil {
-			p.Apply(catalog.Drop{Slot: catalog.PairsOf(partition), Failure: failure})
-		}
-	}
-}
-
 // markFailed keeps the steps before a failed one where it can, and records the failure on the partition.
 // A cancellation, damage and a full disk are no fault of the partition's.
-func markFailed(ctx context.Context, p *txn.Pipeline, partition engine.Partition, failure error) error {
+func markFailed(ctx context.Context, p *store.Pipeline, partition engine.Partition, failure error) error {
 	tx := p.Tx
 	ofTheStore := errors.Is(failure, db.ErrDamaged) || errors.Is(failure, db.ErrBusy) || errors.Is(failure, db.ErrReplaced) || model.IsDiskFull(failure)
-	if tx.Dry || ctx.Err() != nil || ofTheStore {
+	if ctx.Err() != nil || ofTheStore {
 		return failure
 	}
 	if tx.Commit(ctx) != nil && tx.RollBack(ctx) != nil {
@@ -60,14 +47,14 @@ func markFailed(ctx context.Context, p *txn.Pipeline, partition engine.Partition
 	p.Apply(catalog.Fail{Partition: partition, Cause: cause})
 	tx.Journal.Touch(partition.Day)
 	_ = tx.Commit(ctx)
-	op := runlog.Rollup
+	op := model.OpRollup
 	if partition.Rolling {
-		op = runlog.Merge
+		op = model.OpMerge
 	}
 	return fmt.Errorf("%s %s: %w", op, partition.Day, failure)
 }
 
-func finishSteps(ctx context.Context, tx *txn.Tx, steps ...runlog.Step) error {
+func finishSteps(ctx context.Context, tx *store.Tx, steps ...model.Step) error {
 	for _, step := range steps {
 		tx.Journal.Steps = append(tx.Journal.Steps, step)
 		tx.Journal.Touch(step.Day)

@@ -6,18 +6,11 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"rolltop/db"
+	"rolltop/rollup/model"
 )
 
-// BadRow is a row that was kept for inspection.
-type BadRow struct {
-	_     struct{} `cbor:",toarray"`
-	Line  int64
-	Cause string
-	Text  string
-}
-
 // WriteBadRows stores a delivery's sample of bad rows.
-func WriteBadRows(ctx context.Context, w *db.Writer, rows []BadRow) (db.Object, error) {
+func WriteBadRows(ctx context.Context, w *db.Writer, rows []model.BadRow) (db.Object, error) {
 	if len(rows) == 0 {
 		return db.Object{}, nil
 	}
@@ -31,9 +24,9 @@ func WriteBadRows(ctx context.Context, w *db.Writer, rows []BadRow) (db.Object, 
 }
 
 // ReadBadRows returns the bad rows that were kept from a delivery.
-func ReadBadRows(ctx context.Context, source db.Source, object db.Object) (rows []BadRow, err error) {
+func ReadBadRows(ctx context.Context, source db.Source, object db.Object) (rows []model.BadRow, err error) {
 	err = db.EachBlock(ctx, source, db.AllKeys, []db.Object{object}, func(_ int, _ db.Keys, data []byte) error {
-		var some []BadRow
+		var some []model.BadRow
 		err := Unmarshal(data, &some)
 		rows = append(rows, some...)
 		return err

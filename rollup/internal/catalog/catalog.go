@@ -18,7 +18,7 @@ import (
 type Catalog struct {
 	// Seq grows with each change, and so orders them.
 	Seq      uint64           `cbor:"1,keyasint"`
-	Settings Settings         `cbor:"2,keyasint"`
+	Settings model.Settings   `cbor:"2,keyasint"`
 	Skus     codec.Dictionary `cbor:"3,keyasint"`
 	Users    codec.Dictionary `cbor:"4,keyasint"`
 	// Deliveries holds delivery 1 first.
@@ -41,7 +41,7 @@ type Catalog struct {
 	ExcludedUsers ExcludedUsers `cbor:"15,keyasint,omitzero"`
 	// Restatements are in order of run. They hold all that changed after the run RecordedAfter.
 	Restatements  []Restatement `cbor:"16,keyasint,omitempty"`
-	RecordedAfter RunID         `cbor:"17,keyasint,omitempty"`
+	RecordedAfter model.RunID   `cbor:"17,keyasint,omitempty"`
 	ProductLinks  ProductLinks  `cbor:"18,keyasint,omitzero"`
 
 	// Rulings holds every decision on who counts since the pipeline was made, in order.
@@ -69,5 +69,5 @@ func (t Time) In(zone *time.Location) time.Time {
 
 // New returns the catalog of a pipeline that has nothing yet.
 func New() *Catalog {
-	return &Catalog{Format: db.Format, Settings: Settings{Window: 30, Zone: "UTC"}, Days: map[model.Day]*Day{}, Files: map[string]*File{}, Refusals: map[string]*Refusal{}}
+	return &Catalog{Format: db.Format, Settings: model.DefaultSettings(), Days: map[model.Day]*Day{}, Files: map[string]*File{}, Refusals: map[string]*Refusal{}}
 }

@@ -23,7 +23,7 @@ type Day struct {
 	// Observed is the day's raw, in a warehouse.
 	Observed *Observation `cbor:"9,keyasint,omitempty"`
 	// Exclusion is the one behind Change, if that is of an exclusion.
-	Exclusion ExclusionID `cbor:"10,keyasint,omitempty"`
+	Exclusion model.ExclusionID `cbor:"10,keyasint,omitempty"`
 	// Frozen is nil if the day follows every ruling.
 	Frozen *Frozen `cbor:"12,keyasint,omitempty"`
 	// These are for a watched pipeline.
@@ -54,7 +54,7 @@ type Change struct {
 	Seq      uint64
 	At       Time
 	Kind     ChangeKind
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Rows     int64
 }
 
@@ -144,16 +144,10 @@ type Count struct {
 type Published struct {
 	ShopUV *int64 `cbor:"1,keyasint,omitempty"`
 	// Trust is what it had when it was built.
-	Trust Trust `cbor:"2,keyasint,omitempty"`
+	Trust model.Trust `cbor:"2,keyasint,omitempty"`
 	// Since is the run that first built this window of this day.
-	Since RunID `cbor:"3,keyasint,omitempty"`
+	Since model.RunID `cbor:"3,keyasint,omitempty"`
 }
-
-// Trust says whether a UV can be relied on. Its values are those of the public type of that name.
-type Trust string
-
-// RunID numbers a store's jobs from 1.
-type RunID uint64
 
 // Count returns nil for a window that the nd has no figures of. The nd may be nil too.
 func (r *Rolling) Count(window model.Window) *Count {

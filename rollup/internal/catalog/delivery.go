@@ -11,9 +11,6 @@ import (
 	"rolltop/rollup/model"
 )
 
-// DeliveryID is a position in [Catalog.Deliveries], from 1.
-type DeliveryID int
-
 // Identity is equal for files with the same content that yield the same rows on the same days.
 type Identity [16]byte
 
@@ -46,7 +43,7 @@ type Delivery struct {
 	// FilteredValues holds a few COLUMN=VALUE that failed the filter, if no row passed it.
 	FilteredValues []string `cbor:"17,keyasint,omitempty"`
 	// Repeats lists the deliveries whose files have gone, and most of whose rows it has again.
-	Repeats []DeliveryID `cbor:"18,keyasint,omitempty"`
+	Repeats []model.DeliveryID `cbor:"18,keyasint,omitempty"`
 	// LostPart means that its file left a partition folder, while an earlier part stayed and no new one came.
 	LostPart bool `cbor:"19,keyasint,omitempty"`
 }
@@ -54,7 +51,7 @@ type Delivery struct {
 // Reading is the flags that a file was read with.
 type Reading struct {
 	_      struct{} `cbor:",toarray"`
-	Input  Input
+	Input  model.Input
 	Day    model.Day
 	MaxBad int
 }
@@ -69,7 +66,7 @@ type Piece struct {
 	// Chunks hold its rows, each in sorted order. A big file has several.
 	Chunks []db.Object `cbor:"6,keyasint,omitempty"`
 	// SupersededBy is the delivery that replaced it.
-	SupersededBy DeliveryID `cbor:"7,keyasint,omitempty"`
+	SupersededBy model.DeliveryID `cbor:"7,keyasint,omitempty"`
 	// A damaged or pruned piece has lost its Chunks.
 	Damaged bool `cbor:"8,keyasint,omitempty"`
 	Pruned  bool `cbor:"9,keyasint,omitempty"`
@@ -117,7 +114,7 @@ func (h Hours) AddTo(sums *[24]int64) {
 }
 
 // Delivery returns nil for an id that was never issued.
-func (c *Catalog) Delivery(id DeliveryID) *Delivery {
+func (c *Catalog) Delivery(id model.DeliveryID) *Delivery {
 	if id < 1 || int(id) > len(c.Deliveries) {
 		return nil
 	}
@@ -157,10 +154,10 @@ func (d *Delivery) Objects() []db.Object {
 }
 
 // EachDelivery yields the deliveries in order.
-func (c *Catalog) EachDelivery() iter.Seq2[DeliveryID, *Delivery] {
-	return func(yield func(DeliveryID, *Delivery) bool) {
+func (c *Catalog) EachDelivery() iter.Seq2[model.DeliveryID, *Delivery] {
+	return func(yield func(model.DeliveryID, *Delivery) bool) {
 		for i, delivery := range c.Deliveries {
-			if !yield(DeliveryID(i+1), delivery) {
+			if !yield(model.DeliveryID(i+1), delivery) {
 				return
 			}
 		}
@@ -168,7 +165,7 @@ func (c *Catalog) EachDelivery() iter.Seq2[DeliveryID, *Delivery] {
 }
 
 // NextDelivery returns the id that the next delivery will get.
-func (c *Catalog) NextDelivery() DeliveryID { return DeliveryID(len(c.Deliveries) + 1) }
+func (c *Catalog) NextDelivery() model.DeliveryID { return model.DeliveryID(len(c.Deliveries) + 1) }
 
 // Days spans the delivery's pieces.
 func (d *Delivery) Days() model.Range {
@@ -198,4 +195,10 @@ func (d *Delivery) SameFile(other *Delivery) bool {
 		return d.ContentHash == other.ContentHash
 	}
 	return d.Size > 0 && d.Size == other.Size && d.Path == other.Path
+}
+
+// PieceRef names one day of a delivery.
+type PieceRef struct {
+	Delivery model.DeliveryID
+	Day      model.Day
 }

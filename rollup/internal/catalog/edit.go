@@ -28,7 +28,7 @@ func (c *Catalog) day(day model.Day) *Day {
 
 // SetSettings replaces the settings.
 type SetSettings struct {
-	Settings Settings
+	Settings model.Settings
 	At       Time
 }
 

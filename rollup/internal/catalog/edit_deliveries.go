@@ -20,7 +20,7 @@ func (e AddDelivery) applyTo(c *Catalog) {
 }
 
 // noteChange records why a piece's day is about to be stale.
-func (c *Catalog) noteChange(kind ChangeKind, id DeliveryID, piece *Piece, at Time) {
+func (c *Catalog) noteChange(kind ChangeKind, id model.DeliveryID, piece *Piece, at Time) {
 	if piece.Rows > 0 || kind == Replaced {
 		c.day(piece.Day).Change = Change{Seq: c.Seq, At: at, Kind: kind, Delivery: id, Rows: piece.Rows}
 	}
@@ -28,7 +28,7 @@ func (c *Catalog) noteChange(kind ChangeKind, id DeliveryID, piece *Piece, at Ti
 
 // SetChunks gives a delivery its rows of one day, whether for the first time or to heal damage.
 type SetChunks struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Day      model.Day
 	Chunks   []db.Object
 	// Rows is fewer than the piece had if people were forgotten while it was damaged.
@@ -42,7 +42,7 @@ func (e SetChunks) applyTo(c *Catalog) {
 
 // Supersede takes some days of a delivery out of the counts, in favour of another.
 type Supersede struct {
-	Earlier, By DeliveryID
+	Earlier, By model.DeliveryID
 	Days        []model.Day
 	At          Time
 	// Grew means that By has all of Earlier's rows.
@@ -62,7 +62,7 @@ func (e Supersede) applyTo(c *Catalog) {
 }
 
 // CountBeside records that a delivery was rewritten, and that an operator chose to count both versions.
-type CountBeside struct{ Earlier DeliveryID }
+type CountBeside struct{ Earlier model.DeliveryID }
 
 func (e CountBeside) applyTo(c *Catalog) {
 	delivery := c.Delivery(e.Earlier)
@@ -71,7 +71,7 @@ func (e CountBeside) applyTo(c *Catalog) {
 
 // Retract takes a delivery out of the counts.
 type Retract struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	At       Time
 }
 
@@ -85,7 +85,7 @@ func (e Retract) applyTo(c *Catalog) {
 
 // Restore undoes a delivery's retraction, and its replacement on some days.
 type Restore struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	// Days are all those that come back into the counts.
 	Days []model.Day
 	At   Time
@@ -101,13 +101,13 @@ func (e Restore) applyTo(c *Catalog) {
 }
 
 // LosePart sets [Delivery.LostPart].
-type LosePart struct{ Delivery DeliveryID }
+type LosePart struct{ Delivery model.DeliveryID }
 
 func (e LosePart) applyTo(c *Catalog) { c.Delivery(e.Delivery).LostPart = true }
 
 // Follow records that a delivery's file has another path now.
 type Follow struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Path     string
 }
 

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rolltop/db"
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/model"
 )
 
@@ -32,9 +31,9 @@ func Unmarshal[T any](data []byte, record *T) error {
 }
 
 // Decode reads a record of any format up to the current one. lastRun is the store's latest.
-func Decode(data []byte, lastRun RunID) (*Catalog, error) {
+func Decode(data []byte, lastRun model.RunID) (*Catalog, error) {
 	c := New()
-	c.Format = 1
+	c.Format, c.Settings.Windows = 1, nil
 	// Decoding a long history is the larger part of a quick query, and half of it is the days, so they get their own core.
 	days := struct {
 		Days *map[model.Day]*Day `cbor:"6,keyasint"`
@@ -51,6 +50,9 @@ func Decode(data []byte, lastRun RunID) (*Catalog, error) {
 	if days.Days == nil || !c.wellFormed() {
 		return nil, fmt.Errorf("%w: a catalog is malformed", db.ErrDamaged)
 	}
+	if len(c.Settings.Windows) == 0 { // older formats left out a single one
+		c.Settings.Windows = []model.Window{c.Settings.Window}
+	}
 	return c, c.upgrade(data, lastRun)
 }
 
@@ -63,8 +65,8 @@ func (*skipped) UnmarshalCBOR([]byte) error { return nil }
 const lastDay model.Day = 100_000
 
 func (c *Catalog) wellFormed() bool {
-	ok := c.Format >= 1 && c.Format <= db.Format && c.Days != nil && c.Files != nil && c.Refusals != nil && len(c.Settings.Windows) <= engine.MostWindows
-	for _, window := range append(c.Settings.Standing(), c.Settings.Window) {
+	ok := c.Format >= 1 && c.Format <= db.Format && c.Days != nil && c.Files != nil && c.Refusals != nil && len(c.Settings.Windows) <= model.MostWindows
+	for _, window := range append([]model.Window{c.Settings.Window}, c.Settings.Windows...) {
 		ok = ok && (window == model.AllTime || window >= 1 && window <= model.MaxWindow)
 	}
 	for day, record := range c.Days {

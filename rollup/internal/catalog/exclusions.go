@@ -9,9 +9,6 @@ import (
 	"rolltop/rollup/model"
 )
 
-// ExclusionID is a position in [Shared.Exclusions], from 1.
-type ExclusionID int
-
 // Exclusion takes some users out of every count of every pipeline.
 type Exclusion struct {
 	// Users holds those who were listed, and is emptied by an undo. Globs match others, also in logs to come.
@@ -29,17 +26,17 @@ type Exclusion struct {
 
 // Signature says who did something, and when.
 type Signature struct {
-	User string `cbor:"1,keyasint"`
-	Host string `cbor:"2,keyasint"`
-	At   Time   `cbor:"3,keyasint"`
-	Run  RunID  `cbor:"4,keyasint"`
+	User string      `cbor:"1,keyasint"`
+	Host string      `cbor:"2,keyasint"`
+	At   Time        `cbor:"3,keyasint"`
+	Run  model.RunID `cbor:"4,keyasint"`
 }
 
 // IsActive reports whether it has not been undone.
 func (e *Exclusion) IsActive() bool { return e.Undone == Signature{} }
 
 // Exclusion returns nil for an id that was never issued.
-func (s *Shared) Exclusion(id ExclusionID) *Exclusion {
+func (s *Shared) Exclusion(id model.ExclusionID) *Exclusion {
 	if id < 1 || int(id) > len(s.Exclusions) {
 		return nil
 	}
@@ -48,7 +45,7 @@ func (s *Shared) Exclusion(id ExclusionID) *Exclusion {
 
 // SetExclusion replaces an exclusion or, with the next id, adds one.
 type SetExclusion struct {
-	ID        ExclusionID
+	ID        model.ExclusionID
 	Exclusion Exclusion
 }
 
@@ -93,7 +90,7 @@ type Share struct {
 
 // SetExcludedRows records which of a piece's rows are of excluded users.
 type SetExcludedRows struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Day      model.Day
 	Share    Share
 }
@@ -104,7 +101,7 @@ func (e SetExcludedRows) applyTo(c *Catalog) { c.Delivery(e.Delivery).Piece(e.Da
 type NoteChange struct {
 	Day       model.Day
 	Change    Change
-	Exclusion ExclusionID
+	Exclusion model.ExclusionID
 }
 
 func (e NoteChange) applyTo(c *Catalog) {
@@ -115,7 +112,7 @@ func (e NoteChange) applyTo(c *Catalog) {
 
 // EraseRows gives a piece chunks that lack some of its rows.
 type EraseRows struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Day      model.Day
 	Chunks   []db.Object
 	Share    Share
@@ -140,7 +137,7 @@ type Redact struct {
 	Text, Path func(string) string
 	IsUser     func(string) bool
 	// BadRows holds the rewritten samples of some deliveries.
-	BadRows map[DeliveryID]db.Object
+	BadRows map[model.DeliveryID]db.Object
 }
 
 func (e Redact) applyTo(c *Catalog) {

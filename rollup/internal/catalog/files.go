@@ -14,7 +14,7 @@ type File struct {
 	// SizeAndTime tells whether it has changed, without reading it.
 	SizeAndTime codec.Fingerprint `cbor:"1,keyasint"`
 	// Versions lists the deliveries that it has been, the latest last.
-	Versions []DeliveryID `cbor:"2,keyasint"`
+	Versions []model.DeliveryID `cbor:"2,keyasint"`
 	// Gone means that a job has found nothing at the path since.
 	Gone bool `cbor:"3,keyasint,omitempty"`
 	// Alias means that the file was reached through a link, which has a record of its own.
@@ -22,7 +22,7 @@ type File struct {
 }
 
 // Latest returns the delivery that the file was when last read, or zero.
-func (f *File) Latest() DeliveryID {
+func (f *File) Latest() model.DeliveryID {
 	if f == nil || len(f.Versions) == 0 {
 		return 0
 	}
@@ -33,13 +33,13 @@ func (f *File) Latest() DeliveryID {
 type RememberFile struct {
 	Path        string
 	SizeAndTime codec.Fingerprint
-	Delivery    DeliveryID
+	Delivery    model.DeliveryID
 	Alias       bool
 }
 
 func (e RememberFile) applyTo(c *Catalog) {
 	earlier := cmp.Or(c.Files[e.Path], &File{Alias: true})
-	versions := slices.DeleteFunc(earlier.Versions, func(id DeliveryID) bool { return id == e.Delivery })
+	versions := slices.DeleteFunc(earlier.Versions, func(id model.DeliveryID) bool { return id == e.Delivery })
 	c.Files[e.Path] = &File{SizeAndTime: e.SizeAndTime, Versions: append(versions, e.Delivery), Alias: e.Alias && earlier.Alias}
 	c.Delivery(e.Delivery).LostPart = false
 	delete(c.Refusals, e.Path)
@@ -91,7 +91,7 @@ type Refusal struct {
 	// Accepted means that an operator has closed it, until the file changes.
 	Accepted bool `cbor:"5,keyasint,omitempty"`
 	// NextDelivery is the id from which deliveries came after it.
-	NextDelivery DeliveryID `cbor:"6,keyasint"`
+	NextDelivery model.DeliveryID `cbor:"6,keyasint"`
 }
 
 // IsUnfinished reports whether the path is still being written.

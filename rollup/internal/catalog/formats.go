@@ -15,12 +15,12 @@ import (
 //
 // A migration gets the catalog as today's structs decode it, and reads the retired keys from the stored bytes.
 // The structs in this file describe released formats, so they never change.
-var migrations = [db.Format + 1]func(c *Catalog, stored []byte, lastRun RunID) error{
+var migrations = [db.Format + 1]func(c *Catalog, stored []byte, lastRun model.RunID) error{
 	2: upgradeTo2,
 	3: upgradeTo3,
 }
 
-func (c *Catalog) upgrade(stored []byte, lastRun RunID) error {
+func (c *Catalog) upgrade(stored []byte, lastRun model.RunID) error {
 	for ; c.Format < db.Format; c.Format++ {
 		if err := migrations[c.Format+1](c, stored, lastRun); err != nil {
 			return err
@@ -47,13 +47,13 @@ type format1 struct {
 		_           struct{} `cbor:",toarray"`
 		SizeAndTime codec.Fingerprint
 		Partition   string
-		Versions    []DeliveryID
+		Versions    []model.DeliveryID
 	} `cbor:"7,keyasint"`
 }
 
 // upgradeTo2 rewrites the records of files, makes each nd's one window a list, and moves the first day out of the
 // warehouse's settings. The record of changes begins now.
-func upgradeTo2(c *Catalog, stored []byte, lastRun RunID) error {
+func upgradeTo2(c *Catalog, stored []byte, lastRun model.RunID) error {
 	var old format1
 	if err := Unmarshal(stored, &old); err != nil {
 		return err
@@ -80,20 +80,25 @@ func upgradeTo2(c *Catalog, stored []byte, lastRun RunID) error {
 
 // format2 has the keys that format 3 retired.
 type format2 struct {
+	Settings struct {
+		Where string `cbor:"6,keyasint"`
+	} `cbor:"2,keyasint"`
 	Days map[model.Day]struct {
 		Marks []struct {
-			Exclusion ExclusionID `cbor:"1,keyasint"`
-			Undone    bool        `cbor:"2,keyasint"`
+			Exclusion model.ExclusionID `cbor:"1,keyasint"`
+			Undone    bool              `cbor:"2,keyasint"`
 		} `cbor:"11,keyasint"`
 	} `cbor:"6,keyasint"`
 }
 
-// upgradeTo3 turns each day's marks of unapplied exclusions into rulings, and freezes the day before the first of them.
-func upgradeTo3(c *Catalog, stored []byte, _ RunID) error {
+// upgradeTo3 makes a list of the filter's lines. It turns each day's marks of unapplied exclusions into rulings,
+// and freezes the day before the first of them.
+func upgradeTo3(c *Catalog, stored []byte, _ model.RunID) error {
 	var old format2
 	if err := Unmarshal(stored, &old); err != nil {
 		return err
 	}
+	c.Settings.Where = model.ConditionsOf(old.Settings.Where)
 	marks := map[model.Day][]Ruling{}
 	for day, record := range old.Days {
 		for _, mark := range record.Marks {

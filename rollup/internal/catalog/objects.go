@@ -32,7 +32,7 @@ const (
 type Slot struct {
 	Role     Role
 	Day      model.Day
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	Object   db.Object
 }
 

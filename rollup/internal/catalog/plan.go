@@ -84,7 +84,7 @@ func (v *View) Spans(days []model.Day, traits engine.Traits, oneByOne bool) []Sp
 // longEnough bounds the tables of figures that a span fills at once, and the work that a kill can lose.
 func (v *View) longEnough(span model.Range) bool {
 	const fewestDays, mostTables, mostPairs = 32, 512, 64 << 20
-	return span.Len()*len(v.Settings.Standing()) >= mostTables || span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
+	return span.Len()*len(v.Settings.Windows) >= mostTables || span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
 }
 
 // canExtend reports whether a day's nd can be built from the one before. One of format 1 lacks the shop's users.

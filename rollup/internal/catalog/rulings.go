@@ -11,8 +11,8 @@ import (
 // Ruling is a decision on who counts: an exclusion was made or undone, or people were erased.
 type Ruling struct {
 	// Kind is Excluded, Included or Erased.
-	Kind      ChangeKind  `cbor:"1,keyasint"`
-	Exclusion ExclusionID `cbor:"2,keyasint,omitempty"`
+	Kind      ChangeKind        `cbor:"1,keyasint"`
+	Exclusion model.ExclusionID `cbor:"2,keyasint,omitempty"`
 }
 
 // Frozen says what a day's figures were built with, when later rulings could not recount it.

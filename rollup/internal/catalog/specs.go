@@ -17,7 +17,7 @@ func (v *View) RawSpec(day model.Day) engine.Raw {
 	}
 	for _, piece := range raw.Pieces {
 		for _, chunk := range piece.Chunks {
-			spec.Chunks = append(spec.Chunks, engine.Chunk{Delivery: int(piece.Delivery), Object: chunk})
+			spec.Chunks = append(spec.Chunks, engine.Chunk{Delivery: piece.Delivery, Object: chunk})
 		}
 	}
 	return spec
@@ -51,7 +51,7 @@ func (v *View) RollingSpec(day model.Day) engine.Rolling {
 
 // MergeSpec describes the merge of a span. It starts from the nd before the span where it can, unless full is set.
 func (v *View) MergeSpec(span Span, full bool) engine.Merge {
-	spec := engine.Merge{Days: span.Days, Windows: v.Settings.Standing(), KeepPairs: span.KeepPairs}
+	spec := engine.Merge{Days: span.Days, Windows: v.Settings.Windows, KeepPairs: span.KeepPairs}
 	reads := span.Days
 	if first := span.Days.First; !full && v.canExtend(first) {
 		spec.Previous = new(v.RollingSpec(first - 1))

@@ -2,62 +2,47 @@ package catalog
 
 import "rolltop/rollup/model"
 
-// State is the condition of one day of one layer. Its values are those of the public type of that name.
-type State string
-
-// The states.
-const (
-	OK      State = "ok"
-	Missing State = "missing"
-	Empty   State = "empty"
-	None    State = "none"
-	Stale   State = "stale"
-	Failed  State = "failed"
-	Pruned  State = "pruned"
-	Damaged State = "damaged"
-)
-
 // RawState returns the state of a day's raw.
-func (v *View) RawState(day model.Day) State {
+func (v *View) RawState(day model.Day) model.State {
 	switch raw := v.Raw(day); {
 	case raw.Damaged:
-		return Damaged
+		return model.Damaged
 	case raw.Pruned:
-		return Pruned
+		return model.Pruned
 	case v.Missing(day):
-		return Missing
+		return model.Missing
 	case v.Empty(day):
-		return Empty
+		return model.Empty
 	}
-	return OK
+	return model.OK
 }
 
 // DailyState returns the state of a day's 1d.
-func (v *View) DailyState(day model.Day) State {
+func (v *View) DailyState(day model.Day) model.State {
 	switch daily := v.Daily(day); {
 	case v.Record(day).DailyFailure != "" && v.Raw(day).Rows > 0:
-		return Failed
+		return model.Failed
 	case daily == nil:
-		return None
+		return model.None
 	case v.Pending(day):
-		return Stale
+		return model.Stale
 	case daily.NoPairs:
-		return Pruned
+		return model.Pruned
 	}
-	return OK
+	return model.OK
 }
 
 // RollingState returns the state of a day's nd.
-func (v *View) RollingState(day model.Day) State {
+func (v *View) RollingState(day model.Day) model.State {
 	switch rolling := v.Rolling(day); {
 	case v.Record(day).RollingFailure != "":
-		return Failed
+		return model.Failed
 	case rolling == nil:
-		return None
+		return model.None
 	case rolling.NoFigures:
-		return Pruned
+		return model.Pruned
 	case !v.Current(day):
-		return Stale
+		return model.Stale
 	}
-	return OK
+	return model.OK
 }

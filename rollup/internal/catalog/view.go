@@ -34,7 +34,7 @@ type Raw struct {
 
 // DeliveredPiece is a piece with its delivery.
 type DeliveredPiece struct {
-	Delivery DeliveryID
+	Delivery model.DeliveryID
 	*Piece
 }
 

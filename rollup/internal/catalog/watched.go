@@ -3,14 +3,10 @@ package catalog
 import (
 	"cmp"
 
-	"rolltop/rollup/internal/audit"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/model"
 )
-
-// IsWatched reports whether someone else builds the pipeline's 1d and nd.
-func (s Settings) IsWatched() bool { return s.Warehouse != nil && s.Warehouse.Watch }
 
 // Sight is a partition that someone else builds, as it was last seen. Its figures are in the day's [Daily] or [Rolling].
 type Sight struct {
@@ -75,7 +71,7 @@ type Audit struct {
 	Basis     codec.Fingerprint `cbor:"1,keyasint"`
 	Skus      int               `cbor:"2,keyasint"`
 	Differing int               `cbor:"3,keyasint,omitempty"`
-	Diagnosis audit.Diagnosis   `cbor:"4,keyasint,omitzero"`
+	Diagnosis model.Diagnosis   `cbor:"4,keyasint,omitzero"`
 }
 
 // SetAudit records an audit of a day's nd.

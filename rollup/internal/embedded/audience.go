@@ -4,12 +4,11 @@ import (
 	"math"
 
 	"rolltop/rollup/internal/codec/packed"
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/model"
 )
 
 // windowCounts has a count for each window, in the order of the [windowSet].
-type windowCounts [engine.MostWindows]uint32
+type windowCounts [model.MostWindows]uint32
 
 // oldAge stands for every age from it on, as only the all-time window holds those.
 const oldAge = 511

@@ -6,7 +6,6 @@ import (
 
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/codec/packed"
-	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
@@ -38,7 +37,7 @@ type audienceSweep struct {
 
 // tally counts a day's sightings by how many windows lie between them and the same user's sighting before, and after.
 type tally struct {
-	arrivals, departures [engine.MostWindows + 1]uint32
+	arrivals, departures [model.MostWindows + 1]uint32
 }
 
 const (

@@ -8,10 +8,11 @@ import (
 	"rolltop/rollup/internal/codec/packed"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
 )
 
 // Heaviest implements [engine.Reader].
-func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) ([]engine.Heavy, error) {
+func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) ([]model.HeavyUser, error) {
 	parts, err := codec.InParts(ctx, e.Source, []db.Object{day.Pairs}, codec.WithValues, func(ctx context.Context, part codec.Part) (activity dayActivity, err error) {
 		err = part.Scan(ctx, func(_ uint32, groups []codec.PairGroup) error {
 			activity.add(groups[0])
@@ -30,21 +31,21 @@ func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) ([]e
 // heavyUsers collects users that have no name yet.
 type heavyUsers struct {
 	ids []uint32
-	all []engine.Heavy
+	all []model.HeavyUser
 }
 
 func (h *heavyUsers) add(user uint32, rows, skus int64) {
-	h.ids, h.all = append(h.ids, user), append(h.all, engine.Heavy{Rows: rows, Skus: skus})
+	h.ids, h.all = append(h.ids, user), append(h.all, model.HeavyUser{Rows: rows, Skus: skus})
 }
 
-func (h *heavyUsers) top(ctx context.Context, limit int, names engine.Namer) ([]engine.Heavy, error) {
+func (h *heavyUsers) top(ctx context.Context, limit int, names engine.Namer) ([]model.HeavyUser, error) {
 	page, err := engine.RankList{
 		Len:   len(h.all),
 		Score: func(i int) uint64 { return uint64(h.all[i].Rows) },
 		ID:    func(i int) uint32 { return h.ids[i] },
 		Names: names,
 	}.Page(ctx, 0, limit)
-	return lists.Map(page, func(item engine.RankItem) engine.Heavy {
+	return lists.Map(page, func(item engine.RankItem) model.HeavyUser {
 		heavy := h.all[item.Index]
 		heavy.User = item.Name
 		return heavy

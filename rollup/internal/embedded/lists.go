@@ -82,7 +82,7 @@ func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (
 func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) (engine.Listing, error) {
 	ids, err := e.Users.IDs(ctx, e.Source, user)
 	if err != nil || ids[0] == codec.UnknownID {
-		return engine.Listing{}, err
+		return engine.Listing{NeverSeen: err == nil}, err
 	}
 	objects, dayOf := pairsOf(q.Dailies)
 	parts, err := codec.InParts(ctx, e.Source, objects, codec.WithValues, func(ctx context.Context, part codec.Part) (skus []activity, err error) {
@@ -148,7 +148,7 @@ func matching(ctx context.Context, all []activity, match string, names engine.Na
 }
 
 // Sightings implements [engine.Reader].
-func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw) (sightings []engine.Sighting, err error) {
+func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw) (sightings []model.Sighting, err error) {
 	ids, err := e.Users.IDs(ctx, e.Source, user)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.
 	err = e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
 		for _, group := range groups {
 			if at, found := slices.BinarySearch(group.Users, ids[0]); found {
-				sightings = append(sightings, engine.Sighting{Day: dayOf[group.Source], PV: int64(group.Values[at])})
+				sightings = append(sightings, model.Sighting{Day: dayOf[group.Source], PV: int64(group.Values[at])})
 			}
 		}
 		return nil
@@ -169,15 +169,15 @@ func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.
 }
 
 // traceToRaw fills in the hours and the deliveries behind each sighting.
-func (e *Engine) traceToRaw(ctx context.Context, sku string, user uint32, raw []engine.Raw, sightings []engine.Sighting) error {
+func (e *Engine) traceToRaw(ctx context.Context, sku string, user uint32, raw []engine.Raw, sightings []model.Sighting) error {
 	type origin struct {
-		sighting *engine.Sighting
-		delivery int
+		sighting *model.Sighting
+		delivery model.DeliveryID
 	}
 	var objects []db.Object
 	var origins []origin
 	for _, day := range raw {
-		i := slices.IndexFunc(sightings, func(s engine.Sighting) bool { return s.Day == day.Day })
+		i := slices.IndexFunc(sightings, func(s model.Sighting) bool { return s.Day == day.Day })
 		if i < 0 {
 			continue
 		}
@@ -213,7 +213,7 @@ func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within 
 	return e.userNames(ctx, slices.DeleteFunc(visitors, elsewhere.Has))
 }
 
-// Unseen returns those of some users who have no pair in the partitions, other than with the sku on the day.
+// Unseen implements [engine.Reader].
 func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day model.Day, within engine.From) ([]string, error) {
 	ids, err := e.Users.IDs(ctx, e.Source, users...)
 	if err != nil {

@@ -30,13 +30,15 @@ type Reader interface {
 	Visitors(ctx context.Context, sku string, q ListQuery) (Listing, error)
 	UserSkus(ctx context.Context, user string, q ListQuery) (Listing, error)
 	// Sightings lists the days of one pair. It reads the hours and deliveries from raw, where that is cheap.
-	Sightings(ctx context.Context, sku, user string, from []Daily, raw []Raw) ([]Sighting, error)
+	Sightings(ctx context.Context, sku, user string, from []Daily, raw []Raw) ([]model.Sighting, error)
 	// OneOffs lists the visitors of a sku on a day who have no other pair in any of the partitions, which include that day's.
 	OneOffs(ctx context.Context, sku string, day model.Day, within []Daily) ([]string, error)
+	// Unseen returns those of some users who have no pair in the 1d and the raw, other than with the sku on the day.
+	Unseen(ctx context.Context, users []string, sku string, day model.Day, within From) ([]string, error)
 	// Profiles describes each of some skus, in the order given. One that has no pairs gets an empty profile.
 	Profiles(ctx context.Context, q ProfileQuery) ([]Profile, error)
 	// Heaviest lists the users with the most rows on a day.
-	Heaviest(ctx context.Context, day Daily, limit int) ([]Heavy, error)
+	Heaviest(ctx context.Context, day Daily, limit int) ([]model.HeavyUser, error)
 }
 
 // Builder makes partitions, and writes their per-sku figures to the store.
@@ -50,6 +52,8 @@ type Builder interface {
 type Traits struct {
 	// InPlace means that a build overwrites its partition where others can read it, one day at a time.
 	InPlace bool
+	// Remote means that reading pairs takes a query on a cluster, so it is done only when it is asked for.
+	Remote bool
 	// KeptRolling is how many of the newest nd keep their pairs. Zero is all.
 	KeptRolling int
 }

@@ -17,7 +17,7 @@ type RolledUp struct {
 	// Users counts its distinct users, and HeaviestRows is the raw rows of the one who has most.
 	Users, HeaviestRows int64
 	// Heaviest holds up to [MostHeaviest] users, and may leave out those with fewer than [FewestHeavyRows].
-	Heaviest []Heavy
+	Heaviest []model.HeavyUser
 	// Read is what the rollup found in raw. It is nil if raw cannot have changed since it was described.
 	Read *RawContent
 	// Skus is the dictionary that Figures needs.
@@ -105,6 +105,8 @@ type Listing struct {
 	Rows  []Seen
 	// Recency counts all the pairs, kept or not, by how many days before the last they were last seen.
 	Recency []int64
+	// NeverSeen means that the engine has never met the user. One that keeps no list of its users cannot tell.
+	NeverSeen bool
 }
 
 // Seen is the other half of a pair, with its activity.
@@ -113,18 +115,4 @@ type Seen struct {
 	LastSeen   model.Day
 	ActiveDays int
 	PV         int64
-}
-
-// Sighting is one day of one pair.
-type Sighting struct {
-	Day        model.Day
-	PV         int64
-	Hours      []int
-	Deliveries []int
-}
-
-// Heavy is a user's part in one day.
-type Heavy struct {
-	User       string
-	Rows, Skus int64
 }

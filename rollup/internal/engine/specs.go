@@ -15,7 +15,7 @@ type Raw struct {
 
 // Chunk is some of one delivery's rows of a day, in sorted order.
 type Chunk struct {
-	Delivery int
+	Delivery model.DeliveryID
 	Object   db.Object
 }
 
@@ -44,7 +44,7 @@ type RollingPairs struct {
 	Shop db.Object
 }
 
-// From says what a count reads. Only one layer is set.
+// From says what a count reads. A count has only one layer set.
 type From struct {
 	Raw     []Raw
 	Dailies []Daily
@@ -78,9 +78,6 @@ func (g Grouping) Of(sku uint32) Group {
 	}
 	return g.Others
 }
-
-// MostWindows bounds a pipeline's standing windows.
-const MostWindows = 8
 
 // Partition names one day of 1d, or of nd.
 type Partition struct {

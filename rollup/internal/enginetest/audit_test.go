@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -55,19 +54,19 @@ func (s *shop) countedBy(days model.Range, key func(day model.Day, nth int, v vi
 
 func byUser(_ model.Day, _ int, v visit) string { return v.user.id }
 
-func (s *shop) audits(theirs map[string]int64) rollup.Audit {
+func (s *shop) audits(theirs map[string]int64) model.Audit {
 	s.Helper()
 	var table bytes.Buffer
 	for sku, uv := range theirs {
 		s.succeeds(json.NewEncoder(&table).Encode(map[string]any{"item_id": sku, "ipv_uv_5d": uv}))
 	}
-	found, err := s.AuditFile(s.Context(), rollup.AuditQuery{Scope: rollup.Scope{Day: auditDay}, Path: "-", Stdin: &table})
+	found, err := s.AuditFile(s.Context(), model.AuditQuery{Scope: model.Scope{Day: auditDay}, Path: "-", Stdin: &table})
 	s.succeeds(err)
 	ours, differing := s.countedBy(auditSpan, byUser), 0
 	for sku, uv := range theirs {
 		if uv != ours[sku] {
 			differing++
-			same(s, "whether "+sku+" is listed", slices.Contains(found.Rows, rollup.AuditRow{Sku: sku, Theirs: uv, Ours: ours[sku]}), true)
+			same(s, "whether "+sku+" is listed", slices.Contains(found.Rows, model.AuditRow{Sku: sku, Theirs: uv, Ours: ours[sku]}), true)
 		}
 	}
 	same(s, "skus, differing and rows", []int{found.Skus, found.Differing, len(found.Rows)}, []int{len(theirs), differing, differing})
@@ -87,28 +86,28 @@ func namesEachMistake(s *shop, thoroughly bool) {
 	oneOff["sku0"] = since(auditSpan.First - 1)["sku0"]
 	type mistake struct {
 		theirs map[string]int64
-		cause  rollup.AuditCause
+		cause  model.AuditCause
 		saying string
 	}
 	// Between them, these rest on every count that an engine gives.
 	mistakes := []mistake{
-		{since(day(1)), rollup.CauseNeverExpires, "since the log began"},
-		{s.countedBy(auditWindow.Ending(auditDay-3), byUser), rollup.CauseOtherDay, (auditDay - 3).String()},
-		{s.countedBy(auditSpan, func(day model.Day, _ int, v visit) string { return day.String() + v.user.id }), rollup.CauseSummedDays, "added up"},
-		{s.countedBy(auditSpan, func(day model.Day, nth int, _ visit) string { return fmt.Sprint(day, nth) }), rollup.CauseCountsVisits, "visits"},
-		{without(auditDay - 2), rollup.CauseDayLeftOut, (auditDay - 2).String()},
+		{since(day(1)), model.CauseNeverExpires, "since the log began"},
+		{s.countedBy(auditWindow.Ending(auditDay-3), byUser), model.CauseOtherDay, (auditDay - 3).String()},
+		{s.countedBy(auditSpan, func(day model.Day, _ int, v visit) string { return day.String() + v.user.id }), model.CauseSummedDays, "added up"},
+		{s.countedBy(auditSpan, func(day model.Day, nth int, _ visit) string { return fmt.Sprint(day, nth) }), model.CauseCountsVisits, "visits"},
+		{without(auditDay - 2), model.CauseDayLeftOut, (auditDay - 2).String()},
 	}
 	if thoroughly {
 		mistakes = append(mistakes, []mistake{
 			{since(auditSpan.First), "", "all 12 skus agree"},
-			{since(day(2)), rollup.CauseNeverExpires, "since " + day(2).String()},
-			{since(auditSpan.First - 2), rollup.CauseOtherWindow, "a window of 7 days"},
-			{without(auditSpan.First), rollup.CauseOtherWindow, "without the visits of " + auditSpan.First.String() + " (day_left_out)"},
-			{s.countedBy(auditWindow.Ending(auditDay+2), byUser), rollup.CauseOtherDay, (auditDay + 2).String()},
-			{without(auditDay), rollup.CauseDayLeftOut, auditDay.String()},
+			{since(day(2)), model.CauseNeverExpires, "since " + day(2).String()},
+			{since(auditSpan.First - 2), model.CauseOtherWindow, "a window of 7 days"},
+			{without(auditSpan.First), model.CauseOtherWindow, "without the visits of " + auditSpan.First.String() + " (day_left_out)"},
+			{s.countedBy(auditWindow.Ending(auditDay+2), byUser), model.CauseOtherDay, (auditDay + 2).String()},
+			{without(auditDay), model.CauseDayLeftOut, auditDay.String()},
 			// A longer window would give that one sku's figure, but not those of the others.
-			{oneOff, rollup.CauseUnknown, "none of the usual mistakes"},
-			{map[string]int64{"never seen": 3, "sku0": 0}, rollup.CauseUnknown, "none of the usual mistakes"},
+			{oneOff, model.CauseUnknown, "none of the usual mistakes"},
+			{map[string]int64{"never seen": 3, "sku0": 0}, model.CauseUnknown, "none of the usual mistakes"},
 		}...)
 	}
 	for _, c := range mistakes {
@@ -122,16 +121,16 @@ func TestAnAuditOnTheEmbeddedEngine(t *testing.T) {
 	for seed := range uint64(3) {
 		s := newShop(t, nil)
 		s.feed = files{s}
-		s.configure(func(to *rollup.Settings) { to.Window = auditWindow })
+		s.configure(func(to *model.Settings) { to.Window = auditWindow })
 		for day, rows := range busyLog(seed) {
 			s.add(day, rows)
 		}
-		s.do(rollup.Job{Op: rollup.OpRun})
+		s.do(model.Job{Op: model.OpRun})
 		namesEachMistake(s, true)
 
-		s.do(rollup.Job{Op: rollup.OpPrune, Keep: rollup.Retention{Raw: 1, Daily: 1}})
+		s.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 1}})
 		found := s.audits(s.countedBy(model.Range{First: day(1), Last: auditDay}, byUser))
-		same(s, "the cause that only pruned days would show", found.Cause, rollup.CauseUnknown)
+		same(s, "the cause that only pruned days would show", found.Cause, model.CauseUnknown)
 		same(s, "whether that is explained", strings.Contains(found.Explanation, "could be tried only from"), true)
 	}
 }

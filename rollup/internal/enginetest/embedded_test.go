@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -17,15 +16,15 @@ func (f files) add(day model.Day, rows []visit) {
 	for _, row := range rows {
 		f.succeeds(json.NewEncoder(&log).Encode(map[string]*string{"sku_code": row.sku.written, "user_id": row.user.written}))
 	}
-	f.do(rollup.Job{Op: rollup.OpIngest, Paths: []string{"-"}, Stdin: &log, Day: day, MaxBad: new(len(rows))})
+	f.do(model.Job{Op: model.OpIngest, Paths: []string{"-"}, Stdin: &log, Day: day, MaxBad: new(len(rows))})
 }
 
 func (f files) drop(day model.Day) {
-	f.do(rollup.Job{Op: rollup.OpRetract, Deliveries: f.status(day).Raw.Deliveries})
+	f.do(model.Retract{Deliveries: f.status(day).Raw.Deliveries})
 }
 
 func TestContractOnTheEmbeddedEngine(t *testing.T) {
 	s := newShop(t, nil)
-	s.configure(func(to *rollup.Settings) { to.Window = window })
+	s.configure(func(to *model.Settings) { to.Window = window })
 	tellStory(s, func(s *shop) feed { return files{s} })
 }

@@ -80,7 +80,7 @@ func (s *shop) drop(day model.Day) {
 	delete(s.log, day)
 }
 
-func (s *shop) do(job rollup.Job) rollup.Result {
+func (s *shop) do(job model.Operation) model.Result {
 	s.Helper()
 	result, err := s.Do(s.Context(), job, nil)
 	s.succeeds(err)
@@ -94,7 +94,7 @@ func (s *shop) succeeds(err error) {
 	}
 }
 
-func (s *shop) configure(change func(*rollup.Settings)) {
+func (s *shop) configure(change func(*model.Settings)) {
 	s.Helper()
 	_, err := s.Configure(s.Context(), change)
 	s.succeeds(err)
@@ -108,7 +108,7 @@ func same[T any](s *shop, what string, got, want T) {
 }
 
 // steps writes "rollup 3 merge 3".
-func steps(list []rollup.Step) string {
+func steps(list []model.Step) string {
 	var words []string
 	for _, step := range list {
 		words = append(words, string(step.Op), string(rune('0'+step.Day-day(0))))
@@ -116,14 +116,14 @@ func steps(list []rollup.Step) string {
 	return strings.Join(words, " ")
 }
 
-func (s *shop) runs(want string) rollup.Result {
+func (s *shop) runs(want string) model.Result {
 	s.Helper()
-	result := s.do(rollup.Job{Op: rollup.OpRun})
+	result := s.do(model.Job{Op: model.OpRun})
 	same(s, "the run's steps", steps(result.Steps), want)
 	return result
 }
 
-func (s *shop) status(day model.Day) rollup.DayStatus {
+func (s *shop) status(day model.Day) model.DayStatus {
 	s.Helper()
 	status, err := s.Status(s.Context())
 	s.succeeds(err)
@@ -132,8 +132,8 @@ func (s *shop) status(day model.Day) rollup.DayStatus {
 
 type pair struct{ sku, user string }
 
-func (s *shop) pairs(days model.Range) map[pair]rollup.Activity {
-	found := map[pair]rollup.Activity{}
+func (s *shop) pairs(days model.Range) map[pair]model.Activity {
+	found := map[pair]model.Activity{}
 	for _, day := range slices.Sorted(maps.Keys(s.log)) {
 		for _, v := range s.log[day] {
 			if p := (pair{v.sku.id, v.user.id}); days.Contains(day) && p.sku != "" && p.user != "" {
@@ -141,44 +141,44 @@ func (s *shop) pairs(days model.Range) map[pair]rollup.Activity {
 				if a.LastSeen != day {
 					a.ActiveDays++
 				}
-				found[p] = rollup.Activity{LastSeen: day, ActiveDays: a.ActiveDays, PV: a.PV + 1}
+				found[p] = model.Activity{LastSeen: day, ActiveDays: a.ActiveDays, PV: a.PV + 1}
 			}
 		}
 	}
 	return found
 }
 
-func (s *shop) ranking(days model.Range) []rollup.RankedSku {
+func (s *shop) ranking(days model.Range) []model.Ranked {
 	uv := map[string]int64{}
 	for p := range s.pairs(days) {
 		uv[p.sku]++
 	}
-	rows := []rollup.RankedSku{}
+	rows := []model.Ranked{}
 	for i, sku := range slices.SortedFunc(maps.Keys(uv), func(a, b string) int { return cmp.Or(cmp.Compare(uv[b], uv[a]), cmp.Compare(a, b)) }) {
-		rows = append(rows, rollup.RankedSku{Rank: i + 1, Sku: sku, UV: uv[sku]})
+		rows = append(rows, model.Ranked{Rank: i + 1, Sku: sku, UV: uv[sku]})
 	}
 	return rows
 }
 
-func (s *shop) visitors(sku string, days model.Range) []rollup.Visitor {
-	rows := []rollup.Visitor{}
+func (s *shop) visitors(sku string, days model.Range) []model.Visitor {
+	rows := []model.Visitor{}
 	for p, activity := range s.pairs(days) {
 		if p.sku == sku {
-			rows = append(rows, rollup.Visitor{User: p.user, Activity: activity})
+			rows = append(rows, model.Visitor{User: p.user, Activity: activity})
 		}
 	}
-	slices.SortFunc(rows, func(a, b rollup.Visitor) int {
+	slices.SortFunc(rows, func(a, b model.Visitor) int {
 		return cmp.Or(cmp.Compare(b.LastSeen, a.LastSeen), cmp.Compare(b.PV, a.PV), cmp.Compare(a.User, b.User))
 	})
 	return rows
 }
 
-func (s *shop) ranksRightly(q rollup.TopQuery) rollup.Ranking {
+func (s *shop) ranksRightly(q model.TopQuery) model.Ranking {
 	s.Helper()
 	got, err := s.Top(s.Context(), q)
 	s.succeeds(err)
 	for i := range got.Rows {
-		got.Rows[i].Windows = rollup.WindowUVs{}
+		got.Rows[i].Windows = nil
 	}
 	same(s, "the top of "+got.Day.String()+" from "+string(got.Source), got.Rows, s.ranking(got.Window.Ending(got.Day)))
 	return got
@@ -190,24 +190,24 @@ func (s *shop) isRight() {
 	status, err := s.Status(s.Context())
 	s.succeeds(err)
 	for _, d := range status.Days {
-		want := rollup.TrustExact
+		want := model.TrustExact
 		for earlier := range status.Window.Ending(d.Day).Intersect(model.Range{First: status.Days[0].Day, Last: d.Day}).All() {
 			if rows, arrived := s.log[earlier]; !arrived || slices.ContainsFunc(rows, func(v visit) bool { return v.user.bad }) {
-				want = rollup.TrustPartial
-			} else if len(rows) > 0 && len(s.pairs(model.Only(earlier))) == 0 && want == rollup.TrustExact {
-				want = rollup.TrustSuspect
+				want = model.TrustPartial
+			} else if len(rows) > 0 && len(s.pairs(model.Only(earlier))) == 0 && want == model.TrustExact {
+				want = model.TrustSuspect
 			}
 		}
-		same(s, "the trust of "+d.Day.String(), s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Day: d.Day}}).Trust, want)
+		same(s, "the trust of "+d.Day.String(), s.ranksRightly(model.TopQuery{Scope: model.Scope{Day: d.Day}}).Trust, want)
 		same(s, "the 1d rows of "+d.Day.String(), d.Daily.Rows, int64(len(s.pairs(model.Only(d.Day)))))
 		same(s, "the nd rows of "+d.Day.String(), d.Rolling.Rows, int64(len(s.pairs(status.Window.Ending(d.Day)))))
 	}
-	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
+	s.ranksRightly(model.TopQuery{From: model.Rolling})
 }
 
 func (s *shop) followsRightly(sku string, asked, window model.Window) {
 	s.Helper()
-	history, err := s.Sku(s.Context(), rollup.SkuQuery{Sku: sku, Scope: rollup.Scope{Window: asked}})
+	history, err := s.Sku(s.Context(), model.SkuQuery{Sku: sku, Scope: model.Scope{Window: asked}})
 	s.succeeds(err)
 	for _, d := range history.Days {
 		now, before := s.visitors(sku, window.Ending(d.Day)), s.visitors(sku, window.Ending(d.Day-1))
@@ -225,4 +225,9 @@ func (s *shop) followsRightly(sku string, asked, window model.Window) {
 			[]int64{*d.PV, *d.DailyUV, *d.UV, *d.Entered, *d.Expired},
 			[]int64{pv, int64(len(today)), int64(len(now)), entered, int64(len(before)-len(now)) + entered})
 	}
+}
+
+// verify recounts the latest day.
+func (s *shop) verify() model.Verification {
+	return must(s.Verify(s.Context(), model.Only(must(s.Status(s.Context())).Latest), nil))[0]
 }

@@ -12,6 +12,7 @@ import (
 	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/warehouse/spark"
+	"rolltop/rollup/model"
 )
 
 const secret = "made-up-secret"
@@ -44,24 +45,24 @@ func TestAPasswordGoesOnlyOverTLSUnlessPlaintextIsAllowed(t *testing.T) {
 	}
 	const refusal = "`rolltop config --plaintext --pipeline eu"
 	for _, c := range []struct {
-		login rollup.Warehouse
+		login model.Warehouse
 		says  string
 		sent  bool
 	}{
-		{login: rollup.Warehouse{Auth: "ldap"}, says: refusal},
-		{login: rollup.Warehouse{Auth: "LDAP", PasswordFile: file}, says: refusal},
-		{login: rollup.Warehouse{Auth: "ldap", Watch: true}, says: refusal},
-		{login: rollup.Warehouse{Auth: "ldap", TLS: true}, says: "did not answer in TLS"},
-		{login: rollup.Warehouse{Auth: "ldap", TLS: true, Plaintext: true}, says: "did not answer in TLS"},
-		{login: rollup.Warehouse{Auth: "none", Plaintext: true}, says: "did not answer a login"},
-		{login: rollup.Warehouse{Auth: "nosasl", Plaintext: true}, says: "did not answer a login"},
-		{login: rollup.Warehouse{Auth: "ldap", Plaintext: true}, says: "did not answer a login", sent: true},
+		{login: model.Warehouse{Auth: "ldap"}, says: refusal},
+		{login: model.Warehouse{Auth: "LDAP", PasswordFile: file}, says: refusal},
+		{login: model.Warehouse{Auth: "ldap", Watch: true}, says: refusal},
+		{login: model.Warehouse{Auth: "ldap", TLS: true}, says: "did not answer in TLS"},
+		{login: model.Warehouse{Auth: "ldap", TLS: true, Plaintext: true}, says: "did not answer in TLS"},
+		{login: model.Warehouse{Auth: "none", Plaintext: true}, says: "did not answer a login"},
+		{login: model.Warehouse{Auth: "nosasl", Plaintext: true}, says: "did not answer a login"},
+		{login: model.Warehouse{Auth: "ldap", Plaintext: true}, says: "did not answer a login", sent: true},
 	} {
 		var err error
 		heard := overhear(t, func(url string) {
 			c.login.URL = url
 			pipeline := rollup.Open(filepath.Join(t.TempDir(), "store.db"), rollup.Options{}).Pipeline("eu")
-			_, err = pipeline.Configure(t.Context(), func(to *rollup.Settings) { to.Warehouse = &c.login })
+			_, err = pipeline.Configure(t.Context(), func(to *model.Settings) { to.Warehouse = &c.login })
 		})
 		if bytes.Contains(heard, []byte(secret)) != c.sent || err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%+v sent %q, and gave the error %v", c.login, heard, err)
@@ -74,8 +75,9 @@ func TestAStoredLoginWithoutTLSSendsNothing(t *testing.T) {
 	t.Setenv(warehouse.PasswordVariable, secret)
 	var err error
 	heard := overhear(t, func(url string) {
+		settings := model.Settings{Warehouse: &model.Warehouse{URL: url, Auth: "ldap"}}
 		stored := warehouse.Engine{
-			Target:  warehouse.Target{Dialect: spark.Dialect{}, URL: url, Auth: "ldap"},
+			Target:  warehouse.TargetOf(spark.Dialect{}, settings, ""),
 			Command: func(words ...string) string { return "rolltop " + strings.Join(words, " ") },
 		}
 		_, err = stored.Observe(t.Context(), warehouse.Look{})

@@ -29,10 +29,10 @@ func BenchmarkSpark(b *testing.B) {
 		FROM (SELECT day, if(nth %% 3 = 0, -1 - day * 1000000 - nth, (nth + day * 7919) %% 100000) AS pair
 		      FROM (SELECT CAST(id DIV %[1]d AS INT) AS day, id %% (%[1]d DIV 4) AS nth FROM range(0, %[1]d * %[2]d, 1, %[2]d)))`, visitsADay, days))
 	pipeline, ctx, last := newStore(b).Pipeline(""), b.Context(), model.Only(day(days))
-	do := func(job rollup.Job) { must(pipeline.Do(ctx, job, nil)) }
+	do := func(job model.Operation) { must(pipeline.Do(ctx, job, nil)) }
 	setWindow := func(window model.Window) {
-		must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Window, to.Warehouse = window, &rollup.Warehouse{URL: d.url()} }))
-		do(rollup.Job{Op: rollup.OpRollup, Days: last})
+		must(pipeline.Configure(ctx, func(to *model.Settings) { to.Window, to.Warehouse = window, &model.Warehouse{URL: d.url()} }))
+		do(model.Rollup{Days: last})
 	}
 	// measure reports the rows that Spark itself says were read by the statements with some words in them.
 	measure := func(name, words string, work func()) {
@@ -47,19 +47,19 @@ func BenchmarkSpark(b *testing.B) {
 	}
 
 	setWindow(days)
-	do(rollup.Job{Op: rollup.OpRollup, Days: model.Range{First: day(1), Last: last.Last - 1}})
-	measure("refresh", "FROM `"+d.name, func() { do(rollup.Job{Op: rollup.OpRefresh}) })
-	measure("rollup", "INSERT", func() { do(rollup.Job{Op: rollup.OpRollup, Days: last}) })
+	do(model.Rollup{Days: model.Range{First: day(1), Last: last.Last - 1}})
+	measure("refresh", "FROM `"+d.name, func() { do(model.Refresh{}) })
+	measure("rollup", "INSERT", func() { do(model.Rollup{Days: last}) })
 	for _, window := range []model.Window{3, 7, days} {
 		setWindow(window)
-		do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(last.Last - 1)})
-		measure(fmt.Sprint("merge/window=", window), "INSERT", func() { do(rollup.Job{Op: rollup.OpMerge, Days: last}) })
+		do(model.Merge{Days: model.Only(last.Last - 1)})
+		measure(fmt.Sprint("merge/window=", window), "INSERT", func() { do(model.Merge{Days: last}) })
 		status := must(pipeline.Status(ctx)).Days
 		b.Logf("window %d: the nd before has %d rows and the day's 1d %d", window, status[days-2].Rolling.Rows, status[days-1].Daily.Rows)
 	}
-	measure("merge/full", "INSERT", func() { do(rollup.Job{Op: rollup.OpMerge, Days: last, Full: true}) })
-	for _, layer := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling, ""} {
-		measure("top/from="+string(layer), "AS uv", func() { must(pipeline.Top(ctx, rollup.TopQuery{From: layer, Limit: 20})) })
+	measure("merge/full", "INSERT", func() { do(model.Merge{Days: last, Full: true}) })
+	for _, layer := range []model.Layer{model.Raw, model.Daily, model.Rolling, ""} {
+		measure("top/from="+string(layer), "AS uv", func() { must(pipeline.Top(ctx, model.TopQuery{From: layer, Limit: 20})) })
 	}
 }
 
@@ -93,11 +93,11 @@ func BenchmarkSparkMillionSkus(b *testing.B) {
 		list = fmt.Appendf(list, "sku-%d,category-%d\n", sku, sku%groups)
 	}
 	pipeline, ctx := newStore(b).Pipeline(""), b.Context()
-	must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url()} }))
-	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil))
-	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpProducts, Paths: []string{"-"}, Stdin: bytes.NewReader(list), GroupColumns: []string{"category"}}, nil))
+	must(pipeline.Configure(ctx, func(to *model.Settings) { to.Warehouse = &model.Warehouse{URL: d.url()} }))
+	must(pipeline.Do(ctx, model.Job{Op: model.OpRun}, nil))
+	must(pipeline.Do(ctx, model.Products{Paths: []string{"-"}, Stdin: bytes.NewReader(list), GroupColumns: []string{"category"}}, nil))
 	for b.Loop() {
-		rows := must(pipeline.TopGroups(ctx, "category", rollup.TopQuery{})).Rows
+		rows := must(pipeline.Top(ctx, model.TopQuery{By: "category"})).Rows
 		if len(rows) != groups || rows[0].UV != users/groups || rows[groups-1].Skus != skus/groups {
 			b.Fatalf("the groups are %+v", rows)
 		}
@@ -112,11 +112,11 @@ func BenchmarkSparkWatched(b *testing.B) {
 	tm.merge("dwd_log_vst_nd", "true")
 	watch := func() *rollup.Pipeline {
 		pipeline := newStore(b).Pipeline("")
-		must(pipeline.Configure(b.Context(), func(to *rollup.Settings) {
+		must(pipeline.Configure(b.Context(), func(to *model.Settings) {
 			to.Window, to.Warehouse = auditWindow, tm.gateway.to(tm.database)
 			to.Warehouse.Watch = true
 		}))
-		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil))
+		must(pipeline.Do(b.Context(), model.Job{Op: model.OpRun}, nil))
 		return pipeline
 	}
 	pipeline := watch()
@@ -132,9 +132,9 @@ func BenchmarkSparkWatched(b *testing.B) {
 		})
 	}
 	measure("first finding", func() { watch() })
-	measure("idle run", func() { must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil)) })
+	measure("idle run", func() { must(pipeline.Do(b.Context(), model.Job{Op: model.OpRun}, nil)) })
 	measure("status", func() { must(pipeline.Status(b.Context())) })
-	measure("top", func() { must(pipeline.Top(b.Context(), rollup.TopQuery{Limit: 20, Detail: true})) })
+	measure("top", func() { must(pipeline.Top(b.Context(), model.TopQuery{Limit: 20, Detail: true})) })
 }
 
 // BenchmarkSparkMillionExclusions times the run that uploads a list, and the rollup of 300,000 visits with and without it.
@@ -144,11 +144,11 @@ func BenchmarkSparkMillionExclusions(b *testing.B) {
 	d := newDatabase(b)
 	d.exec(createRaw, fmt.Sprintf("INSERT INTO dwd_log_vst_di SELECT 'mug', concat('user-', id), '%s' FROM range(%d)", ds(day(1)), visits))
 	pipeline, ctx := newStore(b).Pipeline(""), b.Context()
-	must(pipeline.Configure(ctx, func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url()} }))
-	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil))
+	must(pipeline.Configure(ctx, func(to *model.Settings) { to.Warehouse = &model.Warehouse{URL: d.url()} }))
+	must(pipeline.Do(ctx, model.Job{Op: model.OpRun}, nil))
 	rollUp := func(b *testing.B) {
 		for b.Loop() {
-			must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))}, nil))
+			must(pipeline.Do(ctx, model.Rollup{Days: model.Only(day(1))}, nil))
 		}
 	}
 	b.Run("rollup without", rollUp)
@@ -156,9 +156,9 @@ func BenchmarkSparkMillionExclusions(b *testing.B) {
 	for i := range users {
 		users[i] = fmt.Sprint("user-", 10*i)
 	}
-	must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpExclude, UserList: "-", Stdin: strings.NewReader(strings.Join(users, "\n")), Note: "bots"}, nil))
-	b.Logf("the run that uploads the list took %s", must(pipeline.Do(ctx, rollup.Job{Op: rollup.OpRun}, nil)).Took)
-	if uv := must(pipeline.Top(ctx, rollup.TopQuery{})).Rows[0].UV; uv != visits-visits/10 {
+	must(pipeline.Do(ctx, model.Exclude{People: model.People{List: "-", Stdin: strings.NewReader(strings.Join(users, "\n"))}, Note: "bots"}, nil))
+	b.Logf("the run that uploads the list took %s", must(pipeline.Do(ctx, model.Job{Op: model.OpRun}, nil)).Took)
+	if uv := must(pipeline.Top(ctx, model.TopQuery{})).Rows[0].UV; uv != visits-visits/10 {
 		b.Fatalf("the UV is %d", uv)
 	}
 	b.Run("rollup with", rollUp)
@@ -181,12 +181,12 @@ func BenchmarkSparkRetailFinding(b *testing.B) {
 		 FROM dwd_sku_user_1d JOIN (SELECT DISTINCT ds AS day FROM dwd_sku_user_1d) ON ds <= day`)
 	watch := func() *rollup.Pipeline {
 		pipeline := newStore(b).Pipeline("")
-		must(pipeline.Configure(b.Context(), func(to *rollup.Settings) { to.Warehouse = &rollup.Warehouse{URL: d.url(), Watch: true} }))
-		must(pipeline.Do(b.Context(), rollup.Job{Op: rollup.OpRun}, nil))
+		must(pipeline.Configure(b.Context(), func(to *model.Settings) { to.Warehouse = &model.Warehouse{URL: d.url(), Watch: true} }))
+		must(pipeline.Do(b.Context(), model.Job{Op: model.OpRun}, nil))
 		return pipeline
 	}
 	// This also warms the server, as one in daily use is.
-	if found := must(watch().AuditTables(b.Context(), 0, true, nil)); found.Cause != rollup.CauseNeverExpires {
+	if found := must(watch().Plan(b.Context(), model.AuditTables{})).Audit; found.Cause != model.CauseNeverExpires {
 		b.Fatalf("the cause is %q", found.Cause)
 	}
 	for b.Loop() {

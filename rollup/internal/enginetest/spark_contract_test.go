@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/internal/warehouse/spark"
 	"rolltop/rollup/model"
@@ -111,8 +110,8 @@ func newWarehouseAsServed(t *testing.T) (*shop, database) {
 	d := newDatabase(t)
 	d.exec(createRaw)
 	s := newShop(t, d)
-	s.configure(func(to *rollup.Settings) {
-		to.Window, to.Warehouse = window, &rollup.Warehouse{URL: d.url(), Auth: rollup.Auth(server.mode.login.Auth)}
+	s.configure(func(to *model.Settings) {
+		to.Window, to.Warehouse = window, &model.Warehouse{URL: d.url(), Auth: model.Auth(server.mode.login.Auth)}
 	})
 	return s, d
 }

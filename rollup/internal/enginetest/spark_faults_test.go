@@ -26,7 +26,7 @@ type trapped struct {
 func newTrapped(s *shop, d database) trapped {
 	trap := trapped{s, d}
 	trap.set("true")
-	s.configure(func(to *rollup.Settings) { to.Warehouse.RawTable = "gate" })
+	s.configure(func(to *model.Settings) { to.Warehouse.RawTable = "gate" })
 	s.add(day(1), visits("mug:ann mug:bo"))
 	s.runs("rollup 1 merge 1")
 	s.add(day(1), visits("pen:cy"))
@@ -43,8 +43,8 @@ const hang = "reflect('java.lang.Thread', 'sleep', 3600000L * length(user_id)) !
 func (t trapped) start(ctx context.Context, condition string) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
-		ended <- errorOf(t.Do(ctx, rollup.Job{Op: rollup.OpRun}, func(progress rollup.Progress) {
-			if progress.Op == rollup.OpRollup {
+		ended <- errorOf(t.Do(ctx, model.Job{Op: model.OpRun}, func(progress model.Progress) {
+			if progress.Op == model.OpRollup {
 				t.set(condition)
 			}
 		}))
@@ -61,18 +61,18 @@ func (t trapped) rollingUp() bool {
 // recovers checks that the unfinished 1d gives no number, and that a run puts it right.
 func (t trapped) recovers(cause string) {
 	t.Helper()
-	if daily := t.status(day(1)).Daily; daily.State != rollup.Failed || !strings.Contains(daily.Cause, cause) {
+	if daily := t.status(day(1)).Daily; daily.State != model.Failed || !strings.Contains(daily.Cause, cause) {
 		t.Errorf("the 1d is %s: %s", daily.State, daily.Cause)
 	}
-	if _, err := t.Users(t.Context(), rollup.UsersQuery{Sku: "mug"}); !errors.Is(err, rollup.ErrNotBuilt) {
+	if _, err := t.Users(t.Context(), model.UsersQuery{Sku: "mug"}); !errors.Is(err, model.ErrNotBuilt) {
 		t.Errorf("reading the unfinished 1d gave %v", err)
 	}
-	top := must(t.Top(t.Context(), rollup.TopQuery{}))
-	same(t.shop, "the last known ranking", top.Rows, []rollup.RankedSku{{Rank: 1, Sku: "mug", UV: 2}})
-	same(t.shop, "its trust", top.Trust, rollup.TrustStale)
+	top := must(t.Top(t.Context(), model.TopQuery{}))
+	same(t.shop, "the last known ranking", top.Rows, []model.Ranked{{Rank: 1, Sku: "mug", UV: 2}})
+	same(t.shop, "its trust", top.Trust, model.TrustStale)
 
 	server.serve(t.T, usual)
-	t.succeeds(t.logsIn(func(w *rollup.Warehouse) { w.Auth = rollup.AuthNone }))
+	t.succeeds(t.logsIn(func(w *model.Warehouse) { w.Auth = model.AuthNone }))
 	t.set("true")
 	t.runs("rollup 1 merge 1")
 	t.isRight()
@@ -105,7 +105,7 @@ func TestCancellingStopsTheStatementOnTheServer(t *testing.T) {
 func TestALostConnectionStopsTheStatementToo(t *testing.T) {
 	trap := newTrapped(newWarehouse(t))
 	relay, cut := newRelay(t)
-	trap.configure(func(to *rollup.Settings) { to.Warehouse.URL = "hive2://etl@" + relay + "/" + trap.database.name })
+	trap.configure(func(to *model.Settings) { to.Warehouse.URL = "hive2://etl@" + relay + "/" + trap.database.name })
 	ended := trap.start(t.Context(), hang)
 	eventually(t, "the rollup runs", trap.rollingUp)
 	cut <- struct{}{}
@@ -142,27 +142,27 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 	s.add(day(2), visits("mug:cy"))
 	s.runs("rollup 1 rollup 2 merge 1 merge 2")
 	g := newGateway(t)
-	s.configure(func(to *rollup.Settings) { to.Warehouse = g.to(d) })
+	s.configure(func(to *model.Settings) { to.Warehouse = g.to(d) })
 	emptied, release := g.stall("^INSERT INTO")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ended := make(chan error, 1)
-	go func() { ended <- errorOf(s.Do(ctx, rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(2))}, nil)) }()
+	go func() { ended <- errorOf(s.Do(ctx, model.Merge{Days: model.Only(day(2))}, nil)) }()
 	eventually(t, "the merge has emptied its partition", emptied)
 	same(s, "the partition's rows", d.column("SELECT user_id FROM dwd_log_vst_nd WHERE ds = '"+ds(day(2))+"'"), nil)
-	same(s, "the rows read from a partition in the making", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling}).RowsRead, 1)
+	same(s, "the rows read from a partition in the making", s.ranksRightly(model.TopQuery{From: model.Rolling}).RowsRead, 1)
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Fatalf("the merge ended with %v", err)
 	}
 	release()
-	same(s, "the nd's state", s.status(day(2)).Rolling.State, rollup.Failed)
+	same(s, "the nd's state", s.status(day(2)).Rolling.State, model.Failed)
 
 	s.add(day(3), visits("mug:di"))
-	s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(3))})
-	s.do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(3))})
-	s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
+	s.do(model.Rollup{Days: model.Only(day(3))})
+	s.do(model.Merge{Days: model.Only(day(3))})
+	s.ranksRightly(model.TopQuery{From: model.Rolling})
 	s.runs("merge 2")
 	s.isRight()
 }
@@ -170,17 +170,17 @@ func TestAMergeCutShortIsNeverRead(t *testing.T) {
 func TestAQueryThatAJobOvertakesGivesNoNumber(t *testing.T) {
 	s, _ := newWarehouse(t)
 	s.add(day(1), visits("mug:ann"))
-	s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))})
+	s.do(model.Rollup{Days: model.Only(day(1))})
 	// A query reads the clock after the catalog and before the warehouse. The new 1d has as many rows as the old.
 	overtake := sync.OnceFunc(func() {
 		s.drop(day(1))
 		s.add(day(1), visits("pen:bo"))
-		s.do(rollup.Job{Op: rollup.OpRollup, Days: model.Only(day(1))})
+		s.do(model.Rollup{Days: model.Only(day(1))})
 	})
 	reader := rollup.Open(s.store.Path(), rollup.Options{Now: func() time.Time {
 		overtake()
 		return time.Now()
 	}}).Pipeline("")
-	s.fails(errorOf(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})), "a job was rewriting 1d 2026-02-26")
-	same(s, "the answer when asked again", must(reader.Top(t.Context(), rollup.TopQuery{From: rollup.Daily})).Rows, s.ranking(model.Only(day(1))))
+	s.fails(errorOf(reader.Top(t.Context(), model.TopQuery{From: model.Daily})), "a job was rewriting 1d 2026-02-26")
+	same(s, "the answer when asked again", must(reader.Top(t.Context(), model.TopQuery{From: model.Daily})).Rows, s.ranking(model.Only(day(1))))
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/beltran/gohive"
 	"github.com/beltran/gohive/hiveserver"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 )
 
 // gateway stands before the server as Kyuubi and Ranger do: it rewords errors, and can cap results and deny statements.
@@ -48,8 +48,8 @@ func newGateway(t testing.TB) *gateway {
 }
 
 // to is the way into a database.
-func (g *gateway) to(d database) *rollup.Warehouse {
-	return &rollup.Warehouse{URL: "hive2://etl@" + g.address + "/" + d.name, Auth: rollup.AuthNoSASL}
+func (g *gateway) to(d database) *model.Warehouse {
+	return &model.Warehouse{URL: "hive2://etl@" + g.address + "/" + d.name, Auth: model.AuthNoSASL}
 }
 
 // limit caps results unless mostRows is zero, and denies the statements that match a pattern.

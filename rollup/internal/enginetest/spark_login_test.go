@@ -15,21 +15,21 @@ import (
 	"path/filepath"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
 )
 
-func (s *shop) logsIn(change func(*rollup.Warehouse)) error {
-	return errorOf(s.Configure(s.Context(), func(to *rollup.Settings) {
-		to.Warehouse = cmp.Or(to.Warehouse, &rollup.Warehouse{})
+func (s *shop) logsIn(change func(*model.Warehouse)) error {
+	return errorOf(s.Configure(s.Context(), func(to *model.Settings) {
+		to.Warehouse = cmp.Or(to.Warehouse, &model.Warehouse{})
 		change(to.Warehouse)
 	}))
 }
 
 func TestALoginInAnotherModeNamesTheFix(t *testing.T) {
 	s, _ := newWarehouse(t)
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Auth = "nosasl" }), "did not answer a login with --auth nosasl")
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.TLS = true }), "did not answer in TLS")
+	s.fails(s.logsIn(func(w *model.Warehouse) { w.Auth = "nosasl" }), "did not answer a login with --auth nosasl")
+	s.fails(s.logsIn(func(w *model.Warehouse) { w.TLS = true }), "did not answer in TLS")
 }
 
 func TestLDAPOverTLS(t *testing.T) {
@@ -47,17 +47,17 @@ func TestLDAPOverTLS(t *testing.T) {
 	d.exec(createRaw)
 	s.feed = d
 	s.add(day(1), visits("mug:ann mug:bo"))
-	logIn := func(w rollup.Warehouse) error {
+	logIn := func(w model.Warehouse) error {
 		w.URL = d.url()
-		return s.logsIn(func(to *rollup.Warehouse) { *to = w })
+		return s.logsIn(func(to *model.Warehouse) { *to = w })
 	}
-	secure := rollup.Warehouse{Auth: "ldap", CAFile: authority}
+	secure := model.Warehouse{Auth: "ldap", CAFile: authority}
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", "")
 	s.fails(logIn(secure), "needs a password")
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", wrong)
-	s.fails(logIn(rollup.Warehouse{Auth: "ldap", Plaintext: true}), "give --tls")
-	s.fails(logIn(rollup.Warehouse{Auth: "ldap", TLS: true}), "is not trusted", "--tls-ca")
-	s.fails(logIn(rollup.Warehouse{CAFile: authority}), "refused the login", "--auth ldap")
+	s.fails(logIn(model.Warehouse{Auth: "ldap", Plaintext: true}), "give --tls")
+	s.fails(logIn(model.Warehouse{Auth: "ldap", TLS: true}), "is not trusted", "--tls-ca")
+	s.fails(logIn(model.Warehouse{CAFile: authority}), "refused the login", "--auth ldap")
 	s.fails(logIn(secure), "refused the login of etl")
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", password)
 	s.succeeds(logIn(secure))
@@ -65,9 +65,9 @@ func TestLDAPOverTLS(t *testing.T) {
 	s.Setenv("ROLLTOP_WAREHOUSE_PASSWORD", wrong)
 	file := filepath.Join(s.TempDir(), "secret")
 	s.succeeds(os.WriteFile(file, []byte(password+"\n"), 0o600))
-	s.succeeds(s.logsIn(func(w *rollup.Warehouse) { w.PasswordFile = file }))
-	s.do(rollup.Job{Op: rollup.OpRefresh})
-	s.ranksRightly(rollup.TopQuery{From: rollup.Raw})
+	s.succeeds(s.logsIn(func(w *model.Warehouse) { w.PasswordFile = file }))
+	s.do(model.Refresh{})
+	s.ranksRightly(model.TopQuery{From: model.Raw})
 
 	kept := append(must(os.ReadFile(s.store.Path())), must(json.Marshal(must(s.Runs(s.Context(), 0))))...)
 	if bytes.Contains(kept, []byte("c0rrect")) || bytes.Contains(kept, []byte(wrong)) {

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
 )
 
 // sneakIn puts rows in a partition's folder, as a writer does that the server hears nothing of.
@@ -29,22 +29,22 @@ func TestAnotherSessionsCacheHidesNoLateFile(t *testing.T) {
 	d.exec("CREATE VIEW visits AS SELECT * FROM dwd_log_vst_di", "CACHE TABLE dwd_log_vst_di")
 	s.sneakIn(d, 1, "mug:bo")
 	s.runs("rollup 1 merge 1")
-	s.ranksRightly(rollup.TopQuery{})
+	s.ranksRightly(model.TopQuery{})
 
 	viewer := newShop(t, d)
 	viewer.log = s.log
-	viewer.configure(func(to *rollup.Settings) {
-		to.Warehouse = &rollup.Warehouse{URL: d.url(), RawTable: "visits", DailyTable: "daily", RollingTable: "rolling"}
+	viewer.configure(func(to *model.Settings) {
+		to.Warehouse = &model.Warehouse{URL: d.url(), RawTable: "visits", DailyTable: "daily", RollingTable: "rolling"}
 	})
 	s.sneakIn(d, 1, "mug:cy")
-	viewer.do(rollup.Job{Op: rollup.OpRefresh})
+	viewer.do(model.Refresh{})
 	same(s, "the rows behind a view of the cached table", viewer.status(day(1)).Raw.Rows, 3)
 }
 
 func TestBehindAGateway(t *testing.T) {
 	s, d := newWarehouse(t)
 	g := newGateway(t)
-	s.configure(func(to *rollup.Settings) {
+	s.configure(func(to *model.Settings) {
 		to.Warehouse = g.to(d)
 		to.Warehouse.RawTable, to.Warehouse.RollingTable = "spark_catalog."+d.name+".dwd_log_vst_di", "spark_catalog."+d.name+".rolling"
 	})
@@ -55,12 +55,12 @@ func TestBehindAGateway(t *testing.T) {
 	s.add(day(1), rows)
 
 	g.limit(0, "^SHOW PARTITIONS")
-	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "Permission denied")
+	s.fails(errorOf(s.Do(t.Context(), model.Job{Op: model.OpRun}, nil)), "Permission denied")
 	g.limit(100, "binaryFile")
-	s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cuts every result at 100 rows")
+	s.fails(errorOf(s.Do(t.Context(), model.Job{Op: model.OpRun}, nil)), "cuts every result at 100 rows")
 	g.limit(151+1, "binaryFile")
 	s.runs("rollup 1 merge 1")
-	s.ranksRightly(rollup.TopQuery{})
+	s.ranksRightly(model.TopQuery{})
 	s.refreshes("the files of 1 raw day cannot be listed")
 }
 
@@ -77,7 +77,7 @@ func TestHourlyPartitionsCostNoMoreStatements(t *testing.T) {
 			"INSERT INTO dwd_log_vst_di VALUES ('mug', 'bo', 'elsewhere', '0')",
 			"ALTER TABLE dwd_log_vst_di ADD PARTITION (ds = '"+ds(day(2))+"', hr = '0b') LOCATION '"+d.folder("dwd_log_vst_di", "ds=elsewhere", "hr=0")+"'")
 		s = newShop(t, d)
-		s.configure(func(to *rollup.Settings) { to.Warehouse = g.to(d) })
+		s.configure(func(to *model.Settings) { to.Warehouse = g.to(d) })
 		s.refreshes("raw is new for 2026-02-26..2026-02-27")
 		idle[hours] = len(g.during(func() { s.refreshes("raw has not changed") }))
 	}
@@ -103,9 +103,9 @@ func TestASingleSessionServerIsLeftAsItWas(t *testing.T) {
 	same(s, "the rows that the session now has cached", d.column("SELECT string(count(user_id)) FROM dwd_log_vst_di"), []string{"2"})
 	s.sneakIn(d, 2, "mug:cy")
 	before := settings()
-	s.fails(s.logsIn(func(w *rollup.Warehouse) { w.URL = d.url() }), "did not answer a login with --auth none")
-	s.configure(func(to *rollup.Settings) {
-		to.Zone, to.Warehouse = "Asia/Shanghai", &rollup.Warehouse{URL: d.url(), Auth: "nosasl"}
+	s.fails(s.logsIn(func(w *model.Warehouse) { w.URL = d.url() }), "did not answer a login with --auth none")
+	s.configure(func(to *model.Settings) {
+		to.Zone, to.Warehouse = "Asia/Shanghai", &model.Warehouse{URL: d.url(), Auth: "nosasl"}
 	})
 	s.runs("rollup 1 rollup 2 merge 1 merge 2")
 	s.isRight()
@@ -121,12 +121,12 @@ func TestAServerKilledMidJob(t *testing.T) {
 	server.kill()
 	trap.fails(<-ended, "rollup 2026-02-26", "lost the connection")
 
-	trap.fails(errorOf(trap.Do(t.Context(), rollup.Job{Op: rollup.OpRun}, nil)), "cannot reach the warehouse")
-	trap.fails(errorOf(trap.Top(t.Context(), rollup.TopQuery{From: rollup.Raw})), "cannot reach the warehouse")
-	same(trap.shop, "a sku's last known UV", *must(trap.Sku(t.Context(), rollup.SkuQuery{Sku: "mug"})).Days[0].UV, 2)
+	trap.fails(errorOf(trap.Do(t.Context(), model.Job{Op: model.OpRun}, nil)), "cannot reach the warehouse")
+	trap.fails(errorOf(trap.Top(t.Context(), model.TopQuery{From: model.Raw})), "cannot reach the warehouse")
+	same(trap.shop, "a sku's last known UV", *must(trap.Sku(t.Context(), model.SkuQuery{Sku: "mug"})).Days[0].UV, 2)
 	if must(trap.Status(t.Context())).ObservedAt.IsZero() {
 		t.Error("the status does not say how old it is")
 	}
-	trap.configure(func(to *rollup.Settings) { to.Due = "" }) // needs no server
+	trap.configure(func(to *model.Settings) { to.Due = "" }) // needs no server
 	trap.recovers("lost the connection")
 }

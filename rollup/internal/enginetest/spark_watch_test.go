@@ -14,7 +14,6 @@ import (
 	"sync"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/internal/warehouse"
 	"rolltop/rollup/model"
 )
@@ -57,7 +56,7 @@ func (tm team) merge(table, condition string) {
 func (tm team) watch(t *testing.T, table string) *shop {
 	s := newShop(t, tm.database)
 	s.log = tm.log
-	s.configure(func(to *rollup.Settings) {
+	s.configure(func(to *model.Settings) {
 		to.Window, to.Warehouse = auditWindow, tm.gateway.to(tm.database)
 		to.Warehouse.Watch, to.Warehouse.RollingTable = true, table
 	})
@@ -84,7 +83,7 @@ func (s *shop) problems() (briefs []string) {
 	return briefs
 }
 
-func (s *shop) trust() rollup.Trust { return must(s.Top(s.Context(), rollup.TopQuery{})).Trust }
+func (s *shop) trust() model.Trust { return must(s.Top(s.Context(), model.TopQuery{})).Trust }
 
 func scans(statements []string) []string {
 	return slices.DeleteFunc(statements, func(statement string) bool { return !strings.Contains(statement, "FROM `") })
@@ -102,25 +101,25 @@ func TestWatching(t *testing.T) {
 	t.Run("tables that are right", func(t *testing.T) {
 		s := tm.watch(t, "right_nd")
 		s.refreshes("raw is new", "1d is new", "nd is new")
-		same(s, "the trust before an audit", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustSuspect)
+		same(s, "the trust before an audit", s.ranksRightly(model.TopQuery{}).Trust, model.TrustSuspect)
 		same(s, "the problems before an audit", s.problems(), []string{"nd " + last.String() + " has not been audited"})
 		same(s, "the audit's note", s.runs("").Notes, []string{"nd " + last.String() + " against a recount: all 12 skus agree"})
 		same(s, "the problems", s.problems(), nil)
-		same(s, "the trust", s.trust(), rollup.TrustExact)
+		same(s, "the trust", s.trust(), model.TrustExact)
 		same(s, "the scans of an idle run", scans(tm.gateway.during(func() { s.runs("") })), []string{})
 
 		pairs, status := len(s.pairs(window)), s.status(last)
 		same(s, "the rows of nd, one of which has no user", status.Rolling.Rows, int64(pairs+1))
 		same(s, "raw to nd", *status.Ratios.RawToRolling, float64(120*auditWindow)/float64(pairs+1))
-		same(s, "the trust of the day before", s.status(last-1).Rolling.Trust, rollup.TrustSuspect)
-		same(s, "its audit", must(s.AuditTables(t.Context(), last-1, false, nil)).Agrees, true)
-		same(s, "its trust then", s.status(last-1).Rolling.Trust, rollup.TrustExact)
+		same(s, "the trust of the day before", s.status(last-1).Rolling.Trust, model.TrustSuspect)
+		same(s, "its audit", s.do(model.AuditTables{Day: last - 1}).Audit.Agrees, true)
+		same(s, "its trust then", s.status(last-1).Rolling.Trust, model.TrustExact)
 
-		s.ranksRightly(rollup.TopQuery{From: rollup.Rolling})
-		same(s, "the layer of a shorter window", s.ranksRightly(rollup.TopQuery{From: rollup.Rolling, Scope: rollup.Scope{Window: 2}}).Source, rollup.Daily)
+		s.ranksRightly(model.TopQuery{From: model.Rolling})
+		same(s, "the layer of a shorter window", s.ranksRightly(model.TopQuery{From: model.Rolling, Scope: model.Scope{Window: 2}}).Source, model.Daily)
 		s.followsRightly("sku3", 3, 3)
-		same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "sku3"})).Rows, s.visitors("sku3", window))
-		same(s, "verify's agreement", must(s.Verify(t.Context(), 0)).Agree, true)
+		same(s, "the visitors", must(s.Users(t.Context(), model.UsersQuery{Sku: "sku3"})).Rows, s.visitors("sku3", window))
+		same(s, "verify's agreement", s.verify().Agree, true)
 		namesEachMistake(s, false)
 	})
 
@@ -128,13 +127,13 @@ func TestWatching(t *testing.T) {
 		s := tm.watch(t, "never_expires")
 		s.runs("")
 		same(s, "the problems", s.problems(), []string{"nd " + last.String() + " never expires"})
-		same(s, "the trust", s.trust(), rollup.TrustSuspect)
-		same(s, "the trust of a count from raw", s.ranksRightly(rollup.TopQuery{From: rollup.Raw}).Trust, rollup.TrustExact)
-		found := must(s.AuditTables(t.Context(), 0, true, nil))
-		same(s, "the cause", found.Cause, rollup.CauseNeverExpires)
+		same(s, "the trust", s.trust(), model.TrustSuspect)
+		same(s, "the trust of a count from raw", s.ranksRightly(model.TopQuery{From: model.Raw}).Trust, model.TrustExact)
+		found := must(s.Plan(t.Context(), model.AuditTables{})).Audit
+		same(s, "the cause", found.Cause, model.CauseNeverExpires)
 		same(s, "the pairs of the right SQL", tm.column("SELECT string(count(user_id)) FROM ("+found.SQL[0].Statements[0]+")"), []string{fmt.Sprint(len(s.pairs(window)))})
 
-		s.configure(func(to *rollup.Settings) { to.Window = model.AllTime })
+		s.configure(func(to *model.Settings) { to.Window = model.AllTime })
 		s.runs("")
 		same(s, "the problems under the window that it really has", s.problems(), nil)
 	})
@@ -143,17 +142,17 @@ func TestWatching(t *testing.T) {
 		s := tm.watch(t, "left_out")
 		s.runs("")
 		same(s, "the problems", s.problems(), []string{"nd " + last.String() + " leaves out " + (last - 2).String()})
-		s.configure(func(to *rollup.Settings) { to.FirstDay = last - 1 })
+		s.configure(func(to *model.Settings) { to.FirstDay = last - 1 })
 		s.runs("")
 		same(s, "the problems when the window is cut short", s.problems(), []string{"nd " + last.String() + " cannot be audited"})
 	})
 
 	t.Run("settings that do not fit", func(t *testing.T) {
 		s := tm.watch(t, "right_nd")
-		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.RollingTable = "nd" }), "--nd-table", "left_out, never_expires, right_nd")
-		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.DailyColumns = "item,user_id" }), `no column "item"`, "--1d-cols", "sku_code string")
-		s.fails(s.logsIn(func(w *rollup.Warehouse) { w.Adopt = true }), "--adopt makes no sense")
-		s.fails(errorOf(s.Do(t.Context(), rollup.Job{Op: rollup.OpPrune, Keep: rollup.Retention{Daily: 1}}, nil)), "--keep-1d makes no sense")
+		s.fails(s.logsIn(func(w *model.Warehouse) { w.RollingTable = "nd" }), "--nd-table", "left_out, never_expires, right_nd")
+		s.fails(s.logsIn(func(w *model.Warehouse) { w.DailyColumns = "item,user_id" }), `no column "item"`, "--1d-cols", "sku_code string")
+		s.fails(errorOf(s.Do(t.Context(), model.Config{Adopt: true}, nil)), "--adopt makes no sense")
+		s.fails(errorOf(s.Do(t.Context(), model.Prune{Keep: model.Retention{Daily: 1}}, nil)), "--keep-1d makes no sense")
 	})
 	if after := tm.snapshot(); !slices.Equal(after, before) {
 		t.Errorf("the tables were\n%s\nand are\n%s", before, after)
@@ -167,14 +166,14 @@ func lateRowsAndReruns(s *shop, tm team) {
 	tm.exec(fmt.Sprintf(theirRollup, ds(late)))
 	s.runs("")
 	same(s, "the problems of a 1d that was rebuilt after its nd", s.problems(), []string{"2 nd partitions stale: 1d " + late.String() + " was written after the nd"})
-	same(s, "the trust", s.trust(), rollup.TrustStale)
+	same(s, "the trust", s.trust(), model.TrustStale)
 
 	s.add(late, visits("sku0:latecomer"))
 	s.runs("")
 	same(s, "the 1d after late rows", s.status(late).Daily.Cause, "1d "+late.String()+" is older than its raw")
 	stale := must(s.Status(s.Context())).Days
 
-	rollupLate := rollup.Job{Op: rollup.OpRollup, Days: model.Only(late)}
+	rollupLate := model.Rollup{Days: model.Only(late)}
 	// No other test reads the variable, so this one may set it while they run.
 	useProgram := func(path string) { s.succeeds(os.Setenv("ROLLTOP_RERUN", path)) }
 	defer useProgram("")
@@ -200,7 +199,7 @@ func lateRowsAndReruns(s *shop, tm team) {
 	ended := make(chan error, 1)
 	go func() { ended <- errorOf(s.Do(ctx, rollupLate, nil)) }()
 	eventually(s, "the program runs", func() bool { return errorOf(os.Stat(started)) == nil })
-	same(s, "the 1d meanwhile", s.status(late).Daily.State, rollup.Running)
+	same(s, "the 1d meanwhile", s.status(late).Daily.State, model.Running)
 	cancel()
 	same(s, "whether it was cancelled", errors.Is(<-ended, context.Canceled), true)
 	same(s, "whether the run log has its output", strings.HasSuffix(logged(), "cancelled\n  | submitted"), true)
@@ -208,16 +207,16 @@ func lateRowsAndReruns(s *shop, tm team) {
 
 	// The program only says how it was called, and the test does the team's work when it hears that the job has begun.
 	rerun(`echo "$@"`)
-	do := func(job rollup.Job, work func()) {
+	do := func(job model.Operation, work func()) {
 		work = sync.OnceFunc(work)
-		must(s.Do(s.Context(), job, func(rollup.Progress) { work() }))
+		must(s.Do(s.Context(), job, func(model.Progress) { work() }))
 	}
 	do(rollupLate, func() { tm.exec(fmt.Sprintf(theirRollup, ds(late))) })
 	same(s, "whether the run log has the arguments", strings.Contains(logged(), "exit status 0\n  | rollup "+late.String()+" visits"), true)
-	do(rollup.Job{Op: rollup.OpMerge, Days: model.Range{First: late, Last: last}}, func() { tm.merge("right_nd", "age < 5") })
-	same(s, "the figures that moved", must(s.Changes(s.Context(), rollup.ChangesQuery{})).Values, 2)
+	do(model.Merge{Days: model.Range{First: late, Last: last}}, func() { tm.merge("right_nd", "age < 5") })
+	same(s, "the figures that moved", must(s.Changes(s.Context(), model.ChangesQuery{})).Values, 2)
 	same(s, "the problems after both reruns", s.problems(), nil)
-	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
+	same(s, "the trust", s.ranksRightly(model.TopQuery{}).Trust, model.TrustExact)
 
 	// Compaction and retention are no faults. A wrong 1d is one.
 	tm.exec("CREATE TABLE compacted USING ORC AS SELECT sku_code, user_id FROM dwd_log_vst_di WHERE ds = '"+ds(late)+"'",
@@ -227,7 +226,7 @@ func lateRowsAndReruns(s *shop, tm team) {
 	same(s, "the problems after upkeep", s.problems(), nil)
 	tm.exec(fmt.Sprintf(theirRollup, ds(day(auditDays-6))) + " AND sku_code != 'sku0'")
 	s.runs("")
-	if reason := must(s.Top(s.Context(), rollup.TopQuery{Scope: rollup.Scope{Window: 7}})).Reason; !strings.HasPrefix(reason, "1d "+day(auditDays-6).String()+" differs from raw") {
+	if reason := must(s.Top(s.Context(), model.TopQuery{Scope: model.Scope{Window: 7}})).Reason; !strings.HasPrefix(reason, "1d "+day(auditDays-6).String()+" differs from raw") {
 		s.Errorf("a window that has a wrong 1d is doubted for %q", reason)
 	}
 }
@@ -242,12 +241,12 @@ func TestWatchingOtherShapes(t *testing.T) {
 	// The 1d has numbers for users and days, and the nd is a view that repeats a pair for each of its days.
 	d.exec("CREATE TABLE daily USING PARQUET PARTITIONED BY (ds) AS SELECT sku_code AS item, int(user_id) AS uid, int(count(*)) AS hits, int(ds) AS ds FROM dwd_log_vst_di GROUP BY 1, 2, 4",
 		"CREATE VIEW rolling AS SELECT item, uid, "+ds(day(2))+" AS ds FROM daily")
-	s.configure(func(to *rollup.Settings) {
-		to.Warehouse = &rollup.Warehouse{URL: d.url(), Watch: true, DailyTable: "daily", RollingTable: "rolling", DailyColumns: "item,uid,hits", RollingColumns: "item,uid"}
+	s.configure(func(to *model.Settings) {
+		to.Warehouse = &model.Warehouse{URL: d.url(), Watch: true, DailyTable: "daily", RollingTable: "rolling", DailyColumns: "item,uid,hits", RollingColumns: "item,uid"}
 	})
 	notes := strings.Join(s.runs("").Notes, "\n")
 	same(s, "whether the repeats are noted", strings.Contains(notes, "several rows for one pair"), true)
-	same(s, "the trust", s.ranksRightly(rollup.TopQuery{}).Trust, rollup.TrustExact)
-	same(s, "the visitors", must(s.Users(t.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", model.Range{First: day(1), Last: day(2)}))
-	same(s, "two skus together", must(s.UV(t.Context(), rollup.UVQuery{Skus: []string{"mug", "pen"}})).UV, 3)
+	same(s, "the trust", s.ranksRightly(model.TopQuery{}).Trust, model.TrustExact)
+	same(s, "the visitors", must(s.Users(t.Context(), model.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", model.Range{First: day(1), Last: day(2)}))
+	same(s, "two skus together", must(s.UV(t.Context(), model.UVQuery{Skus: []string{"mug", "pen"}})).UV, 3)
 }

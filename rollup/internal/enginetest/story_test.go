@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 )
 
@@ -56,21 +55,21 @@ func backfill(s *shop) {
 	s.isRight()
 	raw := s.status(day(2)).Raw
 	same(s, "rows and nulls", []int64{raw.Rows, raw.NullRows}, []int64{2, 3})
-	same(s, "the gap", s.status(day(3)).Raw.State, rollup.Missing)
+	same(s, "the gap", s.status(day(3)).Raw.State, model.Missing)
 	s.runs("")
 }
 
 func everyWay(s *shop) {
-	for _, layer := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling} {
-		top := s.ranksRightly(rollup.TopQuery{From: layer, Scope: rollup.Scope{Window: 1}})
+	for _, layer := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
+		top := s.ranksRightly(model.TopQuery{From: layer, Scope: model.Scope{Window: 1}})
 		same(s, "the layer read", top.Source, layer)
 	}
-	s.ranksRightly(rollup.TopQuery{Scope: rollup.Scope{Window: model.AllTime}})
+	s.ranksRightly(model.TopQuery{Scope: model.Scope{Window: model.AllTime}})
 	s.followsRightly("mug", 0, window)
 	s.followsRightly("mug", 1, 1)
 	s.followsRightly("mug", 4, 4)
 	s.followsRightly("mug", model.AllTime, model.AllTime)
-	verification := must(s.Verify(s.Context(), 0))
+	verification := s.verify()
 	var read []int64
 	for _, way := range verification.Ways {
 		read = append(read, way.RowsRead)
@@ -80,42 +79,42 @@ func everyWay(s *shop) {
 }
 
 func lists(s *shop) {
-	users := func(q rollup.UsersQuery) rollup.Visitors {
+	users := func(q model.UsersQuery) model.Visitors {
 		q.Sku = "mug"
 		return must(s.Users(s.Context(), q))
 	}
-	names := func(found rollup.Visitors) (names []string) {
+	names := func(found model.Visitors) (names []string) {
 		for _, row := range found.Rows {
 			names = append(names, row.User)
 		}
 		return names
 	}
 	all := s.visitors("mug", window.Ending(day(5)))
-	same(s, "the visitors", users(rollup.UsersQuery{}).Rows, all)
-	page := users(rollup.UsersQuery{Page: rollup.Page{Offset: 1, Limit: 2}})
+	same(s, "the visitors", users(model.UsersQuery{}).Rows, all)
+	page := users(model.UsersQuery{Page: model.Page{Offset: 1, Limit: 2}})
 	same(s, "a page", page.Rows, all[1:3])
 	same(s, "its total", page.Total, 5)
 	same(s, "recency", page.Recency, []int64{3, 2, 0})
-	same(s, "a match", names(users(rollup.UsersQuery{Page: rollup.Page{Match: "D", Offset: 1}})), []string{"di", "Dot"})
-	same(s, "who entered", names(users(rollup.UsersQuery{Only: rollup.Entered})), []string{"ed", "cy"})
-	same(s, "who expired", names(users(rollup.UsersQuery{Only: rollup.Expired})), []string{"cy"})
+	same(s, "a match", names(users(model.UsersQuery{Page: model.Page{Match: "D", Offset: 1}})), []string{"di", "Dot"})
+	same(s, "who entered", names(users(model.UsersQuery{Only: model.Entered})), []string{"ed", "cy"})
+	same(s, "who expired", names(users(model.UsersQuery{Only: model.Expired})), []string{"cy"})
 
-	everything := rollup.Scope{Window: model.AllTime}
-	same(s, "a user's skus", must(s.User(s.Context(), rollup.UserQuery{Scope: everything, User: "ann"})).Rows, []rollup.UserSku{
-		{Sku: "mug", Activity: rollup.Activity{LastSeen: day(5), ActiveDays: 3, PV: 4}},
-		{Sku: "pen", Activity: rollup.Activity{LastSeen: day(2), ActiveDays: 2, PV: 2}},
+	everything := model.Scope{Window: model.AllTime}
+	same(s, "a user's skus", must(s.User(s.Context(), model.UserQuery{Scope: everything, User: "ann"})).Rows, []model.UserSku{
+		{Sku: "mug", Activity: model.Activity{LastSeen: day(5), ActiveDays: 3, PV: 4}},
+		{Sku: "pen", Activity: model.Activity{LastSeen: day(2), ActiveDays: 2, PV: 2}},
 	})
 	pv := map[model.Day]int64{}
 	for _, sighting := range must(s.Sightings(s.Context(), everything, "mug", "ann")) {
 		pv[sighting.Day] = sighting.PV
 	}
 	same(s, "one pair's days", pv, map[model.Day]int64{day(1): 2, day(4): 1, day(5): 1})
-	same(s, "the heaviest users", must(s.Day(s.Context(), day(1))).Heaviest, []rollup.HeavyUser{{User: "ann", Rows: 3, Skus: 2}, {User: "bo", Rows: 1, Skus: 1}, {User: "cy", Rows: 1, Skus: 1}})
+	same(s, "the heaviest users", must(s.Day(s.Context(), day(1))).Heaviest, []model.HeavyUser{{User: "ann", Rows: 3, Skus: 2}, {User: "bo", Rows: 1, Skus: 1}, {User: "cy", Rows: 1, Skus: 1}})
 }
 
 func lateRepeats(s *shop) {
 	s.add(day(4), visits("mug:ann"))
-	same(s, "the plan", steps(must(s.Plan(s.Context(), rollup.Job{Op: rollup.OpRun})).Steps), "rollup 4")
+	same(s, "the plan", steps(must(s.Plan(s.Context(), model.Job{Op: model.OpRun})).Steps), "rollup 4")
 	s.runs("rollup 4")
 	s.isRight()
 }
@@ -123,22 +122,22 @@ func lateRepeats(s *shop) {
 // notice brings a warehouse's status up to date. An ingest has already done that.
 func (s *shop) notice() {
 	if must(s.Settings(s.Context())).Warehouse != nil {
-		s.do(rollup.Job{Op: rollup.OpRefresh})
+		s.do(model.Refresh{})
 	}
 }
 
 func lateData(s *shop) {
 	s.add(day(3), visits("mug:flo hat:flo hat:gus"))
 	s.notice()
-	same(s, "the nd before it", s.status(day(2)).Rolling.State, rollup.OK)
-	same(s, "the nd after it", s.status(day(5)).Rolling.State, rollup.Stale)
-	if top := must(s.Top(s.Context(), rollup.TopQuery{})); top.Trust != rollup.TrustStale || !strings.Contains(top.Reason, day(3).String()) {
+	same(s, "the nd before it", s.status(day(2)).Rolling.State, model.OK)
+	same(s, "the nd after it", s.status(day(5)).Rolling.State, model.Stale)
+	if top := must(s.Top(s.Context(), model.TopQuery{})); top.Trust != model.TrustStale || !strings.Contains(top.Reason, day(3).String()) {
 		s.Errorf("a ranking that lacks late rows is %s: %s", top.Trust, top.Reason)
 	}
-	s.ranksRightly(rollup.TopQuery{From: rollup.Raw}) // has a sku that no figures have yet
+	s.ranksRightly(model.TopQuery{From: model.Raw}) // has a sku that no figures have yet
 
-	plan := must(s.Plan(s.Context(), rollup.Job{Op: rollup.OpRun}))
-	same(s, "the changes", plan.Changes, []rollup.Change{{Sku: "hat", Day: day(5), After: 2}, {Sku: "mug", Day: day(5), Before: 5, After: 6}})
+	plan := must(s.Plan(s.Context(), model.Job{Op: model.OpRun}))
+	same(s, "the changes", plan.Changes, []model.Change{{Sku: "hat", Day: day(5), After: 2}, {Sku: "mug", Day: day(5), Before: 5, After: 6}})
 	result := s.runs("rollup 3 merge 3 merge 4 merge 5")
 	same(s, "the plan's steps", steps(plan.Steps), steps(result.Steps))
 	same(s, "the repair's changes", result.Changes, plan.Changes)
@@ -149,7 +148,7 @@ func emptiedDay(s *shop) {
 	s.drop(day(4))
 	s.runs("merge 4 merge 5")
 	s.isRight()
-	same(s, "the visitors", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", window.Ending(day(5))))
+	same(s, "the visitors", must(s.Users(s.Context(), model.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", window.Ending(day(5))))
 
 	// With only nulls left in the window, the last nd is overwritten with no rows at all.
 	for _, n := range []int{3, 5} {
@@ -177,20 +176,20 @@ func ids(s *shop) {
 	raw := s.status(day(6)).Raw
 	same(s, "rows, nulls and bad rows", []int64{raw.Rows, raw.NullRows, raw.BadRows}, []int64{int64(len(rows)) - 4, 2, 2})
 	days := window.Ending(day(6))
-	same(s, "the visitors", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", days))
+	same(s, "the visitors", must(s.Users(s.Context(), model.UsersQuery{Sku: "mug"})).Rows, s.visitors("mug", days))
 	for _, id := range slices.Concat(hostileIDs[1:4], []string{"${env:HOME}", "nul\x00byte", "杯子"}) {
-		same(s, "the visitors of "+id, must(s.Users(s.Context(), rollup.UsersQuery{Sku: id, Page: rollup.Page{Match: id}})).Rows, s.visitors(id, days))
+		same(s, "the visitors of "+id, must(s.Users(s.Context(), model.UsersQuery{Sku: id, Page: model.Page{Match: id}})).Rows, s.visitors(id, days))
 	}
-	same(s, "a match that LIKE would widen", must(s.Users(s.Context(), rollup.UsersQuery{Sku: "mug", Page: rollup.Page{Match: "%"}})).Total, 1)
-	same(s, "a hostile user's skus", must(s.User(s.Context(), rollup.UserQuery{User: "it's"})).Total, 2)
+	same(s, "a match that LIKE would widen", must(s.Users(s.Context(), model.UsersQuery{Sku: "mug", Page: model.Page{Match: "%"}})).Total, 1)
+	same(s, "a hostile user's skus", must(s.User(s.Context(), model.UserQuery{User: "it's"})).Total, 2)
 }
 
 func newWindow(s *shop) {
-	s.configure(func(to *rollup.Settings) { to.Window = model.AllTime })
-	same(s, "the old window's nd", s.status(day(6)).Rolling.State, rollup.Stale)
+	s.configure(func(to *model.Settings) { to.Window = model.AllTime })
+	same(s, "the old window's nd", s.status(day(6)).Rolling.State, model.Stale)
 	s.runs("merge 1 merge 2 merge 3 merge 4 merge 5 merge 6")
 	s.isRight()
-	s.do(rollup.Job{Op: rollup.OpMerge, Days: model.Only(day(6)), Full: true})
+	s.do(model.Merge{Days: model.Only(day(6)), Full: true})
 	s.isRight()
 	s.followsRightly("mug", 0, model.AllTime)
 }

@@ -14,23 +14,23 @@ type dayCounts struct {
 	Hours                      [24]int64
 }
 
-// Measure names a measure.
-type Measure int
+// measureKind names a measure.
+type measureKind int
 
 // The measures, and the unit of each one's Seen and Expected.
 const (
-	Volume      Measure = iota // rows that count
-	NullShare                  // a fraction of all rows
-	Ratio                      // raw rows over 1d rows
-	RowsPerUser                // rows over distinct users
-	HeavyUser                  // a fraction of the rows that count
-	CutShort                   // the last hour that has rows
+	volumeMeasure      measureKind = iota // rows that count
+	nullShareMeasure                      // a fraction of all rows
+	ratioMeasure                          // raw rows over 1d rows
+	rowsPerUserMeasure                    // rows over distinct users
+	heavyUserMeasure                      // a fraction of the rows that count
+	cutShortMeasure                       // the last hour that has rows
 	kinds
 )
 
-// Anomaly is one odd measure of one day.
-type Anomaly struct {
-	Kind           Measure
+// anomaly is one odd measure of one day.
+type anomaly struct {
+	Kind           measureKind
 	Seen, Expected float64
 }
 
@@ -64,32 +64,32 @@ func quotient(a, b, rows int64) (float64, bool) {
 var never = math.Inf(1)
 
 var measures = [kinds]measure{
-	Volume: {
+	volumeMeasure: {
 		of: func(d *dayCounts) (float64, bool) { return float64(d.Rows), true },
 		// The offset keeps a handful of rows more or less from counting as a large factor.
 		scale:  func(rows float64) float64 { return math.Log(rows + leastRows/2) },
 		invert: func(x float64) float64 { return math.Exp(x) - leastRows/2 },
 		up:     math.Log(1.6), down: math.Log(1.5), errors: 3,
 	},
-	NullShare: {
+	nullShareMeasure: {
 		of: func(d *dayCounts) (float64, bool) {
 			return float64(d.Nulls) / float64(d.Rows+d.Nulls), d.Rows+d.Nulls >= leastRows
 		},
 		scale: arcsine, invert: sineSquared, up: 0.15, down: never, errors: 2.5,
 	},
-	Ratio: {
+	ratioMeasure: {
 		of:    func(d *dayCounts) (float64, bool) { return quotient(d.Rows, d.Pairs, d.Rows) },
 		scale: math.Log, invert: math.Exp, up: math.Log(1.25), down: math.Log(1.25), errors: 3,
 	},
-	RowsPerUser: {
+	rowsPerUserMeasure: {
 		of:    func(d *dayCounts) (float64, bool) { return quotient(d.Rows, d.Users, d.Rows) },
 		scale: math.Log, invert: math.Exp, up: never, down: math.Log(2), errors: 3,
 	},
-	HeavyUser: {
+	heavyUserMeasure: {
 		of:    func(d *dayCounts) (float64, bool) { return quotient(d.HeaviestRows, d.Rows, d.Rows) },
 		scale: arcsine, invert: sineSquared, up: 0.2, down: never, errors: 2.5,
 	},
-	CutShort: {of: lastHour, scale: same, invert: same, up: never, down: 2.5, errors: 2},
+	cutShortMeasure: {of: lastHour, scale: same, invert: same, up: never, down: 2.5, errors: 2},
 }
 
 // lastHour overlooks a few stragglers.
@@ -123,15 +123,15 @@ func measureDay(day *dayCounts) (all dayMeasures) {
 }
 
 // findAnomalies judges the last of some consecutive days by the [historyDays] before it.
-func findAnomalies(days []dayMeasures) (findings []Anomaly) {
+func findAnomalies(days []dayMeasures) (findings []anomaly) {
 	for kind, m := range measures {
 		value := days[len(days)-1][kind]
 		if math.IsNaN(value) {
 			continue
 		}
-		h := history{days: days[max(0, len(days)-1-historyDays) : len(days)-1], kind: Measure(kind)}
+		h := history{days: days[max(0, len(days)-1-historyDays) : len(days)-1], kind: measureKind(kind)}
 		if expected, odd := h.judge(m, value); odd {
-			findings = append(findings, Anomaly{Measure(kind), m.invert(value), m.invert(expected)})
+			findings = append(findings, anomaly{measureKind(kind), m.invert(value), m.invert(expected)})
 		}
 	}
 	return findings
@@ -140,7 +140,7 @@ func findAnomalies(days []dayMeasures) (findings []Anomaly) {
 // history is one measure over the days before the one that is judged, which has the index len(days).
 type history struct {
 	days []dayMeasures
-	kind Measure
+	kind measureKind
 }
 
 // every appends the values of every so many days, starting from one and leaving out another.

@@ -25,8 +25,8 @@ func shop() []dayCounts {
 	return days
 }
 
-func kindsByDay(days []dayCounts) map[int][]Measure {
-	kinds := map[int][]Measure{}
+func kindsByDay(days []dayCounts) map[int][]measureKind {
+	kinds := map[int][]measureKind{}
 	var history []dayMeasures
 	for i := range days {
 		history = append(history, measureDay(&days[i]))
@@ -40,15 +40,15 @@ func kindsByDay(days []dayCounts) map[int][]Measure {
 func TestEachFaultIsFoundOnItsDayAlone(t *testing.T) {
 	for name, c := range map[string]struct {
 		fault func(*dayCounts)
-		want  []Measure
+		want  []measureKind
 	}{
 		"nothing":          {func(*dayCounts) {}, nil},
-		"half the rows":    {func(d *dayCounts) { d.Rows, d.Nulls, d.Pairs, d.Users = d.Rows/2, d.Nulls/2, d.Pairs/2, d.Users/2 }, []Measure{Volume}},
-		"fake users":       {func(d *dayCounts) { d.Users *= 3 }, []Measure{RowsPerUser}},
-		"sent twice":       {func(d *dayCounts) { d.Rows, d.Nulls = d.Rows*2, d.Nulls*2 }, []Measure{Volume, Ratio}},
-		"ids lost":         {func(d *dayCounts) { d.Rows, d.Nulls, d.Pairs = d.Rows*3/4, d.Rows/4, d.Pairs*3/4 }, []Measure{NullShare}},
-		"one bot":          {func(d *dayCounts) { d.HeaviestRows = d.Rows / 7 }, []Measure{HeavyUser}},
-		"cut in the night": {func(d *dayCounts) { clear(d.Hours[19:]); d.Hours[23] = 1 }, []Measure{CutShort}},
+		"half the rows":    {func(d *dayCounts) { d.Rows, d.Nulls, d.Pairs, d.Users = d.Rows/2, d.Nulls/2, d.Pairs/2, d.Users/2 }, []measureKind{volumeMeasure}},
+		"fake users":       {func(d *dayCounts) { d.Users *= 3 }, []measureKind{rowsPerUserMeasure}},
+		"sent twice":       {func(d *dayCounts) { d.Rows, d.Nulls = d.Rows*2, d.Nulls*2 }, []measureKind{volumeMeasure, ratioMeasure}},
+		"ids lost":         {func(d *dayCounts) { d.Rows, d.Nulls, d.Pairs = d.Rows*3/4, d.Rows/4, d.Pairs*3/4 }, []measureKind{nullShareMeasure}},
+		"one bot":          {func(d *dayCounts) { d.HeaviestRows = d.Rows / 7 }, []measureKind{heavyUserMeasure}},
+		"cut in the night": {func(d *dayCounts) { clear(d.Hours[19:]); d.Hours[23] = 1 }, []measureKind{cutShortMeasure}},
 		"not yet ended":    {func(d *dayCounts) { d.Rows, d.Pairs, d.Whole = d.Rows/5, d.Pairs/5, false }, nil},
 	} {
 		days := shop()

@@ -1,41 +1,159 @@
-// Package health judges a pipeline from its catalog. Everything doubtful is a [Problem] of certain days, and both
-// the pipeline's health and each count's trust follow from those. It leaves their sentences to package wording.
+// Package health judges a pipeline from its catalog. Everything doubtful is a [model.Finding] of certain days, and both
+// the pipeline's health and each count's trust follow from those. Each finding is worded where it is found, with its repair.
 package health
 
 import (
+	"cmp"
 	"sync"
 
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
 )
 
 // Report answers questions about one view. It works out only what it is asked, and remembers that.
 type Report struct {
-	view *catalog.View
+	view  *catalog.View
+	shell model.Shell
+	// feed and builder hold all that depends on the kind of pipeline.
+	feed    feed
+	builder builder
 
 	changedDays func() []model.Day
 	replaced    func() map[model.Day][]catalog.DeliveredPiece
-	stray       func() Stray
-	unmatched   func() *Unmatched
+	stray       func() stray
+	unmatched   func() *finding
 	busiest     func() int64
 
 	// measures has a place for each day of the calendar. measured is the days that have their measures.
 	measures []dayMeasures
 	measured model.Range
-	warnings map[model.Day][]Warning
+	warnings map[model.Day][]finding
 	lowered  lowered
 }
 
-// Of returns the report on a view. It is not safe for concurrent use.
-func Of(v *catalog.View) *Report {
-	busiest := sync.OnceValue(func() int64 { return busiestDay(v) })
-	return &Report{
-		view:        v,
-		changedDays: sync.OnceValue(func() []model.Day { return daysByLatestChange(v) }),
-		replaced:    sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) }),
-		stray:       sync.OnceValue(func() Stray { return findStray(v, busiest()) }),
-		unmatched:   sync.OnceValue(func() *Unmatched { return findUnmatched(v) }),
-		busiest:     busiest,
-		warnings:    map[model.Day][]Warning{},
+// Of returns the report on a view, whose findings suggest commands for a shell. It is not safe for concurrent use.
+func Of(v *catalog.View, shell model.Shell) *Report {
+	r := &Report{view: v, shell: shell, warnings: map[model.Day][]finding{}}
+	r.feed, r.builder = feedOfFiles(v, shell), builtByUs{r}
+	if v.Settings.Warehouse != nil {
+		r.feed = feedOfTables(shell)
 	}
+	if v.Settings.IsWatched() {
+		r.builder = builtByThem{r}
+	}
+	r.busiest = sync.OnceValue(func() int64 { return busiestDay(v) })
+	r.changedDays = sync.OnceValue(func() []model.Day { return daysByLatestChange(v) })
+	r.replaced = sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) })
+	r.stray = sync.OnceValue(func() stray { return findStray(v, r.busiest()) })
+	r.unmatched = sync.OnceValue(r.findUnmatched)
+	return r
+}
+
+// finding is a [model.Finding] with what it takes to group it.
+type finding struct {
+	model.Finding
+	// days are in ascending order, and may have gaps.
+	days []model.Day
+	// habit is equal for warnings on several days that one repair settles. Those on consecutive days are one problem.
+	habit string
+	// vague means that a warning points to no one culprit. All such warnings of a day are one problem.
+	vague bool
+}
+
+// on makes a finding of some ascending days.
+func on(days []model.Day, f model.Finding) finding {
+	f.Days, f.Brief = model.Span(days), cmp.Or(f.Brief, f.Message)
+	return finding{Finding: f, days: days}
+}
+
+func public(findings []finding) []model.Finding {
+	return lists.Map(findings, func(f finding) model.Finding { return f.Finding })
+}
+
+// builder is whoever builds the pipeline's 1d and nd.
+type builder interface {
+	// problems lists what is wrong with the partitions of some days.
+	problems(days model.Range) []finding
+	// ofRolling returns what speaks against one nd alone, and not against the windows after it.
+	ofRolling(day model.Day, window model.Window) []finding
+	// staleness names the latest change to those of the days that matter.
+	staleness(days model.Range, matters func(model.Day) bool) Staleness
+	// canBuild reports whether a day's nd can be built.
+	canBuild(day model.Day) bool
+	// notBuilt refuses to read a layer that some days lack.
+	notBuilt(layer model.Layer, days []model.Day) error
+}
+
+// feed says how rows come into a pipeline.
+type feed struct {
+	// noData says that none have, and begin brings in the first.
+	noData string
+	begin  model.Suggestion
+	// supply brings in a day's rows, after the operator has followed missingAdvice.
+	supply        model.Suggestion
+	missingAdvice string
+	// inspect shows where a day's rows came from.
+	inspect func(model.Day) model.Suggestion
+}
+
+func feedOfFiles(v *catalog.View, shell model.Shell) feed {
+	f := feed{
+		noData: "has no data", begin: shell.Hint("run", "LOGS"), supply: shell.Hint("run", "FILE"), missingAdvice: "ingest its log",
+		inspect: func(model.Day) model.Suggestion { return shell.Hint("deliveries") },
+	}
+	if v.Settings.Source != "" {
+		f.supply = shell.Suggest(model.Repair)
+	}
+	return f
+}
+
+func feedOfTables(shell model.Shell) feed {
+	return feed{
+		noData: "has seen no raw partition", begin: shell.Suggest(model.Repair), supply: shell.Suggest(model.Repair), missingAdvice: "load its raw partition",
+		inspect: func(day model.Day) model.Suggestion {
+			return shell.Hint("status", "--days", model.Range{First: day - 7, Last: day}.String())
+		},
+	}
+}
+
+func (r *Report) configure(setting string, values ...string) model.Suggestion {
+	return r.shell.Suggest(model.Config{Flags: model.Flags{setting: values}})
+}
+
+func (r *Report) accept(days []model.Day) model.Suggestion {
+	return r.shell.Suggest(model.Ack{Days: model.Span(days)})
+}
+
+// reread is the run that reads a path again. It names the folder that the path was found in, unless that is the source.
+func (r *Report) reread(path string) model.Job {
+	job := model.Job{Op: model.OpRun, Paths: []string{path}}
+	for _, root := range r.view.Roots {
+		if inside := source.IsBelow(root.Path, path); inside && root.Path == r.view.Settings.Source {
+			return model.Repair
+		} else if inside {
+			job.Paths[0] = root.Path
+		}
+	}
+	return job
+}
+
+// rereadWith reads a delivery's file again in another way, in place of what it gave.
+func (r *Report) rereadWith(id model.DeliveryID, setting, value string) model.Suggestion {
+	job := r.reread(r.view.Delivery(id).Path)
+	job.Input, job.OnRewrite = model.Flags{setting: {value}}, model.Replace
+	return r.shell.Suggest(job)
+}
+
+// Resend heals a delivery. A file's flags are known by its path, but those of a pipe are not.
+func Resend(shell model.Shell, delivery *catalog.Delivery) model.Suggestion {
+	job, reading := model.Job{Op: model.OpRun, Paths: []string{delivery.Path}}, delivery.Reading
+	if delivery.Size > 0 {
+		return shell.Suggest(job)
+	}
+	if job.Day, job.Input = reading.Day, reading.Input.Flags(); reading.MaxBad > 0 {
+		job.MaxBad = &reading.MaxBad
+	}
+	return shell.Hint(job.Args()...)
 }

@@ -2,84 +2,146 @@ package health
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
-func damagedRaw(v *catalog.View, window model.Range) (problems []Problem) {
-	for id, delivery := range v.EachDelivery() {
+// builtByUs is the builder of a pipeline that rolltop builds.
+type builtByUs struct{ *Report }
+
+func (r builtByUs) problems(days model.Range) []finding {
+	var behind backlog
+	for day := range days.All() {
+		if raw := r.view.Raw(day); raw.Rows > 0 && raw.Readable() {
+			behind.add(day, r.daily(day))
+		}
+		if r.canBuild(day) {
+			behind.add(day, r.rolling(day))
+		}
+	}
+	slices.SortStableFunc(behind, func(a, b partitions) int {
+		return cmp.Compare(slices.Index(urgency, a.state), slices.Index(urgency, b.state))
+	})
+	notCurrent := lists.Map(behind, func(p partitions) finding { return p.finding("partition", r.shell.Suggest(model.Repair)) })
+	return slices.Concat(r.damagedRaw(days), notCurrent, r.unbuildable(days))
+}
+
+func (builtByUs) ofRolling(model.Day, model.Window) []finding { return nil }
+
+func (r builtByUs) canBuild(day model.Day) bool { return r.view.CanMerge(day) }
+
+func (r builtByUs) staleness(days model.Range, matters func(model.Day) bool) Staleness {
+	for _, day := range r.changedDays() {
+		if record := r.view.Days[day]; days.Contains(day) && matters(day) {
+			return ChangeTo(r.view, day, record.Change, record.Exclusion)
+		}
+	}
+	return InputsChanged
+}
+
+func (r builtByUs) notBuilt(layer model.Layer, days []model.Day) error {
+	span, run := model.Span(days), r.shell.Line(model.Repair)
+	if layer == model.Rolling {
+		return model.Errorf(model.ErrNotBuilt, "nd is not built for %s; `%s` builds it (a rollup, then `%s`)",
+			span, run, r.shell.Line(model.Merge{Days: span}))
+	}
+	return model.Errorf(model.ErrNotBuilt, "1d is not built for %s; `%s` builds it, and `%s` all else too",
+		model.DayList(days), r.shell.Line(model.Rollup{Days: span}), run)
+}
+
+func (r builtByUs) damagedRaw(window model.Range) (problems []finding) {
+	for id, delivery := range r.view.EachDelivery() {
 		if !delivery.Damaged() {
 			continue
 		}
-		lost := lists.Filter(delivery.Pieces, func(p *catalog.Piece) bool { return p.Damaged && delivery.Counts(p) && window.Contains(p.Day) })
-		if len(lost) > 0 {
-			problems = append(problems, Problem{catalog.DaysOf(lost), DamagedRaw{Delivery: id}})
+		lost := func(p *catalog.Piece) bool { return p.Damaged && delivery.Counts(p) && window.Contains(p.Day) }
+		if days := catalog.DaysOf(lists.Filter(delivery.Pieces, lost)); len(days) > 0 {
+			problems = append(problems, on(days, model.Finding{
+				Kind: model.ProblemDamaged, Fix: Resend(r.shell, delivery),
+				Message: fmt.Sprintf("raw %s is damaged: delivery %d must be sent again", model.DayList(days), id),
+			}))
 		}
 	}
 	return problems
 }
 
-// Daily says how a day's 1d stands.
-func (r *Report) Daily(day model.Day) NotCurrent {
-	switch state := r.view.DailyState(day); state {
-	case catalog.Failed:
-		return NotCurrent{State: state, Failure: r.view.Record(day).DailyFailure}
-	case catalog.Stale:
-		return NotCurrent{State: state, Staleness: r.DailyStaleness(model.Only(day))}
-	default:
-		return NotCurrent{State: state}
-	}
-}
-
-// Rolling says how a day's nd stands.
-func (r *Report) Rolling(day model.Day) NotCurrent {
-	switch state := r.view.RollingState(day); state {
-	case catalog.Failed:
-		return NotCurrent{State: state, Failure: r.view.Record(day).RollingFailure}
-	case catalog.Stale:
-		return NotCurrent{State: state, Staleness: r.RollingStaleness(day)}
-	default:
-		return NotCurrent{State: state}
-	}
-}
-
-// urgency orders the states that are problems.
-var urgency = []catalog.State{catalog.Failed, catalog.Stale, catalog.None}
-
-// withNotCurrent adds a partition to the problem that has its state and cause, if its state is one.
-func withNotCurrent(problems []Problem, day model.Day, fact NotCurrent) []Problem {
-	if !slices.Contains(urgency, fact.State) {
-		return problems
-	}
-	i := slices.IndexFunc(problems, func(p Problem) bool { return p.Fact == fact })
-	if i < 0 {
-		i, problems = len(problems), append(problems, Problem{Fact: fact})
-	}
-	problems[i].Days = append(problems[i].Days, day)
-	return problems
-}
-
-func (r *Report) notCurrent(window model.Range) (problems []Problem) {
-	for day := range window.All() {
-		if raw := r.view.Raw(day); raw.Rows > 0 && raw.Readable() {
-			problems = withNotCurrent(problems, day, r.Daily(day))
-		}
-		if r.view.CanMerge(day) {
-			problems = withNotCurrent(problems, day, r.Rolling(day))
-		}
-	}
-	rank := func(p Problem) int { return slices.Index(urgency, p.Fact.(NotCurrent).State) }
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(rank(a), rank(b)) })
-	return problems
-}
-
-func unbuildable(v *catalog.View, window model.Range) []Problem {
-	days := v.Select(window, func(day model.Day) bool { return v.NeedsMerge(day) && !v.CanMerge(day) })
+func (r builtByUs) unbuildable(window model.Range) []finding {
+	days := r.view.Select(window, func(day model.Day) bool { return r.view.NeedsMerge(day) && !r.canBuild(day) })
 	if len(days) == 0 {
 		return nil
 	}
-	return []Problem{{days, Unbuildable{}}}
+	return []finding{on(days, model.Finding{
+		Kind:    model.ProblemPruned,
+		Message: "nd " + model.DayList(days) + " is out of date and cannot be built, as part of its window is pruned or damaged",
+		Advice:  "unless those rows can be sent again, this lasts until the latest window has moved past it",
+	})}
+}
+
+// condition is the state of a partition, and why it has failed or is stale.
+type condition struct {
+	state model.State
+	cause Staleness
+}
+
+func (r *Report) daily(day model.Day) condition {
+	c := condition{state: r.view.DailyState(day)}
+	switch c.state {
+	case model.Failed:
+		c.cause.Why = r.view.Record(day).DailyFailure
+	case model.Stale:
+		c.cause = r.DailyStaleness(model.Only(day))
+	}
+	return c
+}
+
+func (r *Report) rolling(day model.Day) condition {
+	c := condition{state: r.view.RollingState(day)}
+	switch c.state {
+	case model.Failed:
+		c.cause.Why = r.view.Record(day).RollingFailure
+	case model.Stale:
+		c.cause = r.RollingStaleness(day)
+	}
+	return c
+}
+
+// urgency orders the states that are problems.
+var urgency = []model.State{model.Failed, model.Stale, model.None}
+
+// partitions are all those that are in one condition. A day is listed once for each layer.
+type partitions struct {
+	condition
+	days []model.Day
+}
+
+// backlog groups the partitions that are not current.
+type backlog []partitions
+
+func (b *backlog) add(day model.Day, c condition) {
+	if !slices.Contains(urgency, c.state) {
+		return
+	}
+	i := slices.IndexFunc(*b, func(p partitions) bool { return p.condition == c })
+	if i < 0 {
+		i, *b = len(*b), append(*b, partitions{condition: c})
+	}
+	(*b)[i].days = append((*b)[i].days, day)
+}
+
+// finding lowers no trust itself: a count is stale by what it was read from.
+func (p partitions) finding(noun string, fix model.Suggestion) finding {
+	count := text.Count(len(p.days), noun)
+	if p.state == model.None {
+		message := count + " not built: " + model.DayList(lists.SortedSet(p.days))
+		return on(p.days, model.Finding{Kind: model.ProblemUnbuilt, Message: message, Fix: fix})
+	}
+	opening := fmt.Sprintf("%s %s: ", count, p.state)
+	return on(p.days, model.Finding{
+		Kind: model.Kind(p.state), Message: opening + p.cause.Why, Brief: opening + cmp.Or(p.cause.brief, p.cause.Why), Fix: fix,
+	})
 }

@@ -2,10 +2,13 @@ package health
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
@@ -14,19 +17,35 @@ import (
 
 // Problems lists what an operator should act on, the most urgent first: all that is wrong from the start of the
 // latest window that has ended, and every open refusal.
-func (r *Report) Problems() []Problem {
+func (r *Report) Problems() []model.Finding {
 	v := r.view
-	refusals := refused(v, model.AllTime.Ending(math.MaxInt32), true)
+	refusals := r.refused(model.AllTime.Ending(math.MaxInt32), true)
 	if v.Calendar.Len() == 0 {
-		return append(refusals, Problem{Fact: NoData{}})
+		empty := on(nil, model.Finding{Kind: model.ProblemNoData, Message: "the pipeline " + r.feed.noData, Fix: r.feed.begin})
+		return public(append(refusals, empty))
 	}
 	days := model.Range{First: v.Settings.Longest().Ending(min(v.Calendar.Last, v.Today-1)).First, Last: v.Calendar.Last}
-	built := days.Intersect(v.Calendar)
-	doubts := lists.Filter(r.doubts(days), r.isPressing)
-	if v.Settings.IsWatched() {
-		return append(r.watchedProblems(built), doubts...)
+	return public(slices.Concat(r.builder.problems(days.Intersect(v.Calendar)), refusals, lists.Filter(r.doubts(days), r.isPressing)))
+}
+
+// WithFailingJobs puts first among some problems that jobs cannot do their work, unless one of them says so already.
+// failed is the pipeline's last run, if that failed outright.
+func (r *Report) WithFailingJobs(problems []model.Finding, storeIsDamaged bool, failed *model.Run) []model.Finding {
+	failing := model.Finding{Fix: r.shell.Suggest(model.Repair)}
+	explains := func(p model.Finding) bool { return p.Kind == model.ProblemDamaged || p.Kind == model.ProblemFailed }
+	switch {
+	case storeIsDamaged:
+		failing.Kind, failing.Brief = model.ProblemDamaged, "the store is damaged"
+		failing.Message = "damage was found in the store, and no job has mended it"
+		failing.Advice = "`" + r.shell.For("").Command("fsck") + "` says what is affected, and whether it needs a backup"
+	case failed == nil || slices.ContainsFunc(problems, explains):
+		return problems
+	default:
+		cause, _, _ := strings.Cut(failed.Error, "\n")
+		failing.Kind, failing.Brief = model.ProblemFailed, "the last run failed"
+		failing.Message = fmt.Sprintf("the last run, %d, failed: %s", failed.ID, cause)
 	}
-	return slices.Concat(damagedRaw(v, built), r.notCurrent(built), unbuildable(v, built), refusals, doubts)
+	return slices.Insert(problems, 0, failing)
 }
 
 // usualDue is the time by which yesterday is expected in a pipeline that names none.
@@ -37,91 +56,67 @@ func isYesterdayDue(v *catalog.View) bool {
 }
 
 // isPressing leaves out what is listed another way, and what is bound to be so while a day is young.
-func (r *Report) isPressing(p Problem) bool {
-	v, first := r.view, p.Days[0]
+func (r *Report) isPressing(f finding) bool {
+	v, first := r.view, f.Days.First
 	// So that an hourly feed does not page at midnight, yesterday has until it is due to be read again.
 	isYoung := first >= v.Today || first == v.Today-1 && v.ReadEarly(first) && !isYesterdayDue(v)
-	switch p.Fact.(type) {
-	case Refused:
+	switch f.Kind {
+	case model.ProblemRefused:
 		return false
-	case ReadEarly, Unfinished:
+	case model.ProblemReadEarly, model.ProblemUnfinished:
 		return !isYoung
-	case Missing:
-		stray := r.stray()
-		return p.Days[len(p.Days)-1] > stray.FirstSteady || v.Accepted(stray.Days.First)
+	case model.ProblemMissing: // the gap after stray rows is part of their problem
+		return f.Days.Last > r.stray().firstSteady || v.Accepted(r.stray().days.First)
 	}
 	return true
 }
 
 // doubts lists the problems that lower the trust of some days, cut down to those days.
-func (r *Report) doubts(days model.Range) []Problem {
+func (r *Report) doubts(days model.Range) []finding {
+	return slices.Concat(r.refused(days, false), r.missing(days.Intersect(r.view.Calendar)), r.unfinished(days), r.readEarly(days),
+		r.wrongDailies(days), r.openWarnings(days))
+}
+
+func (r *Report) readEarly(window model.Range) []finding {
+	days := r.view.Select(window, r.view.ReadEarly)
+	if len(days) == 0 {
+		return nil
+	}
+	return []finding{on(days, model.Finding{
+		Kind: model.ProblemReadEarly, Lowers: model.TrustPartial, Message: model.DayList(days) + " was last read before it ended", Fix: r.feed.supply,
+	})}
+}
+
+func (r *Report) missing(window model.Range) (problems []finding) {
 	v := r.view
-	var early []Problem
-	if read := v.Select(days, v.ReadEarly); len(read) > 0 {
-		early = []Problem{{read, ReadEarly{}}}
-	}
-	return slices.Concat(refused(v, days, false), missingDays(v, days.Intersect(v.Calendar)), unfinished(v, days), early, wrongDailies(v, days), r.openWarnings(days))
-}
-
-// DaysOfRefusal returns the days that a refusal shows, or else the latest that has ended and any after it.
-func DaysOfRefusal(v *catalog.View, refusal *catalog.Refusal) []model.Day {
-	if len(refusal.Days) > 0 {
-		return refusal.Days
-	}
-	return v.Select(model.Range{First: min(v.Calendar.Last, v.Today-1), Last: v.Calendar.Last}, func(model.Day) bool { return true })
-}
-
-// OpenRefusals lists, in order, the paths that were refused or are unfinished, and that nobody has accepted.
-func OpenRefusals(v *catalog.View) []string {
-	return lists.Filter(slices.Sorted(maps.Keys(v.Refusals)), func(path string) bool { return !v.Refusals[path].Accepted })
-}
-
-// refused makes one problem of the files that have one error, as the parts of a rerun do.
-func refused(v *catalog.View, days model.Range, evenWithoutDays bool) (problems []Problem) {
-	byError := map[string]int{}
-	for _, path := range OpenRefusals(v) {
-		refusal := v.Refusals[path]
-		own := lists.Filter(DaysOfRefusal(v, refusal), days.Contains)
-		if refusal.IsUnfinished() || len(own) == 0 && !evenWithoutDays {
-			continue
-		}
-		i, known := byError[refusal.Error]
-		if !known {
-			i, byError[refusal.Error] = len(problems), len(problems)
-			problems = append(problems, Problem{Fact: Refused{Refusal: refusal}})
-		}
-		fact := problems[i].Fact.(Refused)
-		fact.Paths = append(fact.Paths, path)
-		problems[i] = Problem{lists.SortedSet(append(problems[i].Days, own...)), fact}
-	}
-	return problems
-}
-
-func unfinished(v *catalog.View, days model.Range) (problems []Problem) {
-	for _, path := range OpenRefusals(v) {
-		if own := lists.Filter(v.Refusals[path].Days, days.Contains); v.Refusals[path].IsUnfinished() && len(own) > 0 {
-			problems = append(problems, Problem{own, Unfinished{Path: path}})
-		}
-	}
-	return problems
-}
-
-func missingDays(v *catalog.View, window model.Range) (problems []Problem) {
 	missing := v.Select(window, v.Missing)
 	shut, shutDays := shutWeekdays(window, missing)
 	missing = slices.DeleteFunc(missing, func(day model.Day) bool { return slices.Contains(shut, day.Weekday()) })
 	for _, gap := range model.Ranges(missing) {
-		problems = append(problems, Problem{slices.Collect(gap.All()), Missing{Overdue: gap.Last == v.Calendar.Last}})
+		f := model.Finding{
+			Kind: model.ProblemMissing, Lowers: model.TrustPartial, Message: gap.String() + " is missing",
+			Advice: r.feed.missingAdvice + ", or mark it empty if nothing happened",
+			Fix:    r.feed.supply, Dismiss: r.shell.Suggest(model.MarkEmpty{Days: gap}),
+		}
+		if gap.Last == v.Calendar.Last {
+			f.Brief = gap.String() + " is overdue"
+			f.Message = f.Brief + " (due at " + v.Settings.Due + " the next day)"
+		}
+		problems = append(problems, on(slices.Collect(gap.All()), f))
 	}
 	if len(shut) == 0 {
 		return problems
 	}
 	// This comes last. Its span may hold the days above, and those must not be marked empty with it.
-	return append(problems, Problem{shutDays, ShutWeekdays{Weekdays: shut}})
+	brief := "every " + english.WordSeries(lists.Map(shut, time.Weekday.String), "and") + " is missing"
+	return append(problems, on(shutDays, model.Finding{
+		Kind: model.ProblemMissing, Lowers: model.TrustPartial, Message: brief + " (" + model.DayList(shutDays) + ")", Brief: brief,
+		Advice: "ingest them, or say that the shop is shut then", Fix: r.configure("closed", append(shut, v.Settings.Closed...).String()),
+	}))
 }
 
 // shutWeekdays returns the weekdays that are missing week after week, and their days. A long gap is an outage instead.
-func shutWeekdays(window model.Range, missing []model.Day) (shut []time.Weekday, days []model.Day) {
+func shutWeekdays(window model.Range, missing []model.Day) (shut model.Weekdays, days []model.Day) {
 	const weeksThatMakeAHabit, longWeekend = 3, 3
 	var seen, inShortGaps [7]int
 	for day := range window.All() {
@@ -144,44 +139,43 @@ func shutWeekdays(window model.Range, missing []model.Day) (shut []time.Weekday,
 	return shut, days
 }
 
-// openWarnings gives a day's odd measures one problem, and each other doubt its own, the latest day first.
-// A doubt about how the log is read is one problem for as long as it runs on from day to day.
-func (r *Report) openWarnings(days model.Range) (problems []Problem) {
-	v, running := r.view, map[Doubt]int{}
+// openWarnings makes problems of the warnings that nobody has accepted, the latest day first.
+func (r *Report) openWarnings(days model.Range) []finding {
+	// Each group has the warnings of its latest day, and its days in descending order.
+	type group struct {
+		warnings []finding
+		days     []model.Day
+	}
+	var groups []*group
+	v, running := r.view, map[string]*group{}
 	inCalendar := days.Intersect(v.Calendar)
 	for day := inCalendar.Last; inCalendar.Contains(day); day-- {
 		if !v.Raw(day).Arrived() {
 			continue
 		}
-		var odd []Doubt
-		stillRunning := map[Doubt]int{}
-		for _, warning := range r.Warnings(day) {
-			key := habitOf(warning.Doubt)
-			i, runsOn := running[key]
-			switch _, isStray := warning.Doubt.(Stray); {
-			case warning.Accepted || isStray:
-			case isOddMeasure(warning.Doubt):
-				odd = append(odd, warning.Doubt)
-			case runsOn:
-				problems[i].Days, stillRunning[key] = append(problems[i].Days, day), i
+		vague, stillRunning := &group{days: []model.Day{day}}, map[string]*group{}
+		for _, warning := range r.warningsOf(day) {
+			switch g := running[warning.habit]; {
+			case warning.Accepted || warning.Kind == model.WarnStray:
+			case warning.vague:
+				vague.warnings = append(vague.warnings, warning)
+			case g != nil && warning.habit != "":
+				g.days, stillRunning[warning.habit] = append(g.days, day), g
 			default:
-				if key != nil {
-					stillRunning[key] = len(problems)
-				}
-				problems = append(problems, Problem{[]model.Day{day}, Warned{[]Doubt{warning.Doubt}}})
+				g = &group{[]finding{warning}, []model.Day{day}}
+				groups, stillRunning[warning.habit] = append(groups, g), g
 			}
 		}
-		if len(odd) > 0 {
-			problems = append(problems, Problem{[]model.Day{day}, Warned{odd}})
+		if running = stillRunning; len(vague.warnings) > 0 {
+			groups = append(groups, vague)
 		}
-		running = stillRunning
 	}
-	for _, problem := range problems {
-		slices.Reverse(problem.Days)
-	}
-	stray := r.stray()
-	if span := days.Intersect(model.Range{First: stray.Days.First, Last: stray.FirstSteady}); span.Len() > 0 && !v.Accepted(stray.Days.First) {
-		problems = append(problems, Problem{slices.Collect(span.All()), Warned{[]Doubt{stray}}})
-	}
-	return problems
+	return append(lists.Map(groups, func(g *group) finding {
+		slices.Reverse(g.days)
+		problem, opening := g.warnings[0].Finding, model.DayList(g.days)+": "
+		problem.Kind, problem.Dismiss = model.ProblemWarning, r.accept(g.days)
+		problem.Message = opening + strings.Join(lists.Map(g.warnings, func(w finding) string { return w.Message }), "; ")
+		problem.Brief = opening + strings.Join(lists.Map(g.warnings, func(w finding) string { return w.Brief }), ", ")
+		return on(g.days, problem)
+	}), r.strayProblem(days)...)
 }

@@ -1,11 +1,16 @@
 package health
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // replacedPieces holds each day's pieces that a rewrite took out, and that may therefore have been a loss.
@@ -23,61 +28,83 @@ func replacedPieces(v *catalog.View) map[model.Day][]catalog.DeliveredPiece {
 	return pieces
 }
 
-// replacementDoubts are those that files which came again, or went, gave.
-func (r *Report) replacementDoubts(day model.Day) (doubts []Doubt) {
+// replacementWarnings are those of files that came again, or went.
+func (r *Report) replacementWarnings(day model.Day) (warnings []finding) {
 	v := r.view
 	lost := r.replaced()[day]
 	for len(lost) > 0 {
 		by := lost[0].SupersededBy
 		byTheSame := func(p catalog.DeliveredPiece) bool { return p.SupersededBy == by }
-		if shrunk, is := shrinkage(v.Raw(day), lists.Filter(lost, byTheSame)); is {
-			doubts = append(doubts, shrunk)
+		if message := r.shrinkage(v.Raw(day), lists.Filter(lost, byTheSame)); message != "" {
+			warnings = append(warnings, finding{Finding: model.Finding{
+				Kind: model.WarnShrunk, Brief: "shrunk", Message: message, Advice: "if the earlier rows were right, count both",
+				Fix: r.shell.Suggest(model.Restore{Deliveries: []model.DeliveryID{lost[0].Delivery}}),
+			}})
 			break // restoring it changes how the later ones compare
 		}
 		lost = slices.DeleteFunc(slices.Clone(lost), byTheSame)
 	}
+	retract := func(id model.DeliveryID) model.Suggestion {
+		return r.shell.Suggest(model.Retract{Deliveries: []model.DeliveryID{id}})
+	}
 	for _, piece := range v.Raw(day).Pieces {
 		d := v.Delivery(piece.Delivery)
 		if d.LostPart {
-			doubts = append(doubts, LostPart{Delivery: piece.Delivery})
+			warnings = append(warnings, finding{Finding: model.Finding{
+				Kind: model.WarnShrunk, Brief: "part lost", Message: r.named(piece.Delivery) + " has gone from its partition folder, and still counts",
+				Advice: "put the file back, or take its rows out if it was meant to go", Fix: retract(piece.Delivery),
+			}})
 		}
 		for _, id := range d.Repeats {
 			if earlier := v.Delivery(id); earlier.Counts(earlier.Piece(day)) {
-				doubts = append(doubts, Twice{Earlier: id, By: piece.Delivery})
+				warnings = append(warnings, finding{Finding: model.Finding{
+					Kind: model.WarnTwice, Brief: "sent twice",
+					Message: fmt.Sprintf("%s repeats most rows of %s, whose file has gone, and both count", r.named(piece.Delivery), r.named(id)),
+					Advice:  "if the new file takes its place, take the earlier one out", Fix: retract(id),
+				}})
 			}
 		}
 	}
-	return doubts
+	return warnings
 }
 
-// shrinkage compares the pieces that one rewrite took out with the deliveries that have come from that rewrite on.
-func shrinkage(raw *catalog.Raw, lost []catalog.DeliveredPiece) (shrunk Shrunk, is bool) {
+func (r *Report) named(id model.DeliveryID) string {
+	return fmt.Sprintf("delivery %d (%s)", id, source.Base(r.view.Delivery(id).Path))
+}
+
+// shrinkage says if one rewrite lost most of a day, or its first or last hours. It compares the pieces that the rewrite
+// took out with the deliveries that have come from the rewrite on.
+func (r *Report) shrinkage(raw *catalog.Raw, lost []catalog.DeliveredPiece) string {
 	const fewestLost, stragglersIn = 10, 200
-	shrunk = Shrunk{Earlier: lost[0].Delivery, By: lost[0].SupersededBy, Before: raw.Rows, After: raw.Rows}
+	earlier, by := lost[0].Delivery, lost[0].SupersededBy
 	var had, has [24]int64
-	var lostRows int64
+	var lostRows, outside int64
 	for _, piece := range lost {
 		piece.Hours.AddTo(&had)
 		lostRows += piece.Rows
 	}
-	shrunk.Before += lostRows
+	before := raw.Rows + lostRows
 	for _, piece := range raw.Pieces {
-		if piece.Delivery >= shrunk.By {
+		if piece.Delivery >= by {
 			piece.Hours.AddTo(&has)
-			shrunk.Before -= piece.Rows
+			before -= piece.Rows
 		}
 	}
-	if first := slices.IndexFunc(has[:], func(rows int64) bool { return rows > 0 }); first >= 0 {
-		shrunk.FirstHour, shrunk.LastHour = first, len(has)-1
-		for has[shrunk.LastHour] == 0 {
-			shrunk.LastHour--
-		}
-		for hour, rows := range had {
-			if hour < shrunk.FirstHour || hour > shrunk.LastHour {
-				shrunk.RowsOutside += rows
-			}
+	first, last := slices.IndexFunc(has[:], func(rows int64) bool { return rows > 0 }), len(has)-1
+	for first >= 0 && has[last] == 0 {
+		last--
+	}
+	for hour, rows := range had {
+		if hour < first || hour > last {
+			outside += rows
 		}
 	}
-	lostMost := 2*shrunk.After < shrunk.Before && shrunk.Before-shrunk.After >= fewestLost
-	return shrunk, lostMost || shrunk.RowsOutside*stragglersIn > lostRows
+	switch halved := 2*raw.Rows < before; {
+	case outside*stragglersIn <= lostRows && (!halved || before-raw.Rows < fewestLost):
+		return ""
+	case halved:
+		return fmt.Sprintf("it has shrunk from %s to %s, as %s replaced %s", text.Count(before, "row"), humanize.Comma(raw.Rows), r.named(by), r.named(earlier))
+	}
+	return fmt.Sprintf("%s has only %02d:00 to %02d:59, and replaced %s, which had %s outside those hours",
+		r.named(by), first, last, r.named(earlier), text.Count(outside, "row"))
 }

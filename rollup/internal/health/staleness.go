@@ -2,58 +2,43 @@ package health
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // Staleness says why something is stale. The zero value means that it is not.
 type Staleness struct {
-	Kind StalenessKind
-	// Day and Change are those of [RowsChanged]. Path is the changing delivery's file, and is empty in a warehouse.
-	Day    model.Day
-	Change catalog.Change
-	Path   string
-	// Exclusion is the one that the change made or undid, if any.
-	Exclusion catalog.ExclusionID
-	// From, To and At are those of [WindowChanged].
-	From, To model.Window
-	At       catalog.Time
+	Why string
+	// brief is Why without its asides, if it has any.
+	brief string
 }
 
-// StalenessKind sorts the causes of staleness.
-type StalenessKind uint8
-
-// The causes.
-const (
-	RowsChanged StalenessKind = iota + 1
-	WindowChanged
-	// InputsChanged is all that can be said when no change is on record.
-	InputsChanged
-	// These are of watched tables, and concern the 1d of Day: it is not there, it is older than its raw, or the nd is older than it.
-	DailyUnbuilt
-	DailyOlder
-	RollingOlder
-)
+// InputsChanged is all that can be said when no change is on record.
+var InputsChanged = Staleness{Why: "its inputs changed"}
 
 // IsStale reports whether there is a cause.
-func (s Staleness) IsStale() bool { return s.Kind != 0 }
+func (s Staleness) IsStale() bool { return s.Why != "" }
 
 // DailyStaleness says why a count from 1d over some days is stale.
 func (r *Report) DailyStaleness(days model.Range) Staleness {
 	if r.view.Totals(days).Pending == 0 {
 		return Staleness{}
 	}
-	return r.latestChange(days, r.view.Pending)
+	return r.builder.staleness(days, r.view.Pending)
 }
 
 // RollingStaleness says why a day's nd is stale. The day must have one.
 func (r *Report) RollingStaleness(day model.Day) Staleness {
 	v, rolling := r.view, r.view.Rolling(day)
 	if rolling.Window != v.Settings.Longest() {
-		return Staleness{Kind: WindowChanged, From: rolling.Window, To: v.Settings.Longest(), At: v.WindowSetAt}
+		return Staleness{Why: fmt.Sprintf("the window changed from %s to %s on %s",
+			model.WindowWords(rolling.Window), model.WindowWords(v.Settings.Longest()), when(v, v.WindowSetAt))}
 	}
 	return r.CountStaleness(day, rolling.Longest())
 }
@@ -63,7 +48,7 @@ func (r *Report) CountStaleness(day model.Day, count *catalog.Count) Staleness {
 	if r.view.Holds(day, count) {
 		return Staleness{}
 	}
-	return r.latestChange(count.Window.Ending(day), func(changed model.Day) bool { return r.changedSince(changed, r.view.Rolling(day).Seq) })
+	return r.builder.staleness(count.Window.Ending(day), func(changed model.Day) bool { return r.changedSince(changed, r.view.Rolling(day).Seq) })
 }
 
 // changedSince reports whether a day's pairs have changed since the catalog had a Seq.
@@ -74,30 +59,37 @@ func (r *Report) changedSince(day model.Day, seq uint64) bool {
 	return v.Pending(day) || daily != nil && daily.ChangedSeq > seq || change.Seq > seq && (daily == nil || change.Kind == catalog.Restored || change.Kind == catalog.Included)
 }
 
-// latestChange finds the latest change to those of the days that matter.
-func (r *Report) latestChange(days model.Range, matters func(model.Day) bool) Staleness {
-	if r.view.Settings.IsWatched() {
-		return watchedStaleness(r.view, days)
+// ChangeTo describes a change to a day's rows.
+func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion model.ExclusionID) Staleness {
+	who, rows, at := fmt.Sprint("delivery ", change.Delivery), text.Count(change.Rows, "row"), when(v, change.At)
+	delivery, aside := v.Delivery(change.Delivery), at
+	switch {
+	case change.Kind == catalog.Erased:
+		who = "an erasure"
+	case change.Kind == catalog.Excluded || change.Kind == catalog.Included:
+		who = fmt.Sprint("exclusion ", exclusion)
+	case delivery != nil:
+		aside = filepath.Base(delivery.Path) + ", " + at
+	default: // a warehouse has no deliveries
+		found := map[catalog.ChangeKind]string{catalog.Added: "new, with", catalog.Replaced: "rewritten, with", catalog.Retracted: "dropped, and had"}
+		return Staleness{Why: fmt.Sprintf("on %s raw %s was found %s %s", at, day, cmp.Or(found[change.Kind], "changed by"), rows)}
 	}
-	for _, day := range r.changedDays() {
-		if !days.Contains(day) || !matters(day) {
-			continue
-		}
-		return ChangeTo(r.view, day, r.view.Days[day].Change, r.view.Days[day].Exclusion)
-	}
-	return Staleness{Kind: InputsChanged}
+	sentence := changeSentences[change.Kind]
+	return Staleness{fmt.Sprintf(sentence, who+" ("+aside+")", rows, day), fmt.Sprintf(sentence, who, rows, day)}
 }
 
-// ChangeTo describes a change to a day's rows.
-func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion catalog.ExclusionID) Staleness {
-	cause := Staleness{Kind: RowsChanged, Day: day, Change: change}
-	if delivery := v.Delivery(change.Delivery); delivery != nil {
-		cause.Path = delivery.Path
-	} else if change.Kind == catalog.Excluded || change.Kind == catalog.Included {
-		cause.Exclusion = exclusion
-	}
-	return cause
+// changeSentences take who made the change, the rows and the day.
+var changeSentences = map[catalog.ChangeKind]string{
+	catalog.Added:     "%s added %s to %s",
+	catalog.Replaced:  "%[1]s replaced %[3]s with %[2]s",
+	catalog.Retracted: "retracting %s took %s from %s",
+	catalog.Restored:  "restoring %s gave %s back to %s",
+	catalog.Excluded:  "%s took %s from %s",
+	catalog.Included:  "undoing %s gave %s back to %s",
+	catalog.Erased:    "%s took %s from %s",
 }
+
+func when(v *catalog.View, at catalog.Time) string { return at.In(v.Zone).Format("2006-01-02 15:04") }
 
 // ChangedSince lists those of some days whose pairs have changed since the catalog had a Seq.
 func (r *Report) ChangedSince(days model.Range, seq uint64) []model.Day {

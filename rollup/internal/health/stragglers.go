@@ -1,11 +1,15 @@
 package health
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // A row or two from the wrong side of midnight, or from a broken clock, make a day arrive whose log has not.
@@ -37,7 +41,7 @@ func usualSize(v *catalog.View, days model.Range, wanted func(model.Day) bool) (
 }
 
 // tiny needs no history: it goes by the days on either side. A weekday that is always quiet is not tiny.
-func (r *Report) tiny(day model.Day) *Tiny {
+func (r *Report) tiny(day model.Day) *finding {
 	const reach = 21
 	v, size := r.view, max(sizeOf(r.view, day), 1)
 	if size*tinyFraction > r.busiest() {
@@ -49,11 +53,26 @@ func (r *Report) tiny(day model.Day) *Tiny {
 	if size*tinyFraction > usual || weeks >= 2 && size*tinyFraction > onWeekday {
 		return nil
 	}
-	return &Tiny{Rows: sizeOf(v, day), Usual: usual, IsFirstDay: day == v.Calendar.First}
+	rows := text.Count(sizeOf(v, day), "row")
+	f := model.Finding{
+		Kind: model.WarnVolume, Brief: "only " + rows, Message: "volume is " + rows + ", where other days have about " + humanize.Comma(usual),
+		Advice: "its log seems to be missing, so send that", Fix: r.feed.supply,
+	}
+	if day == v.Calendar.First {
+		f.Advice, f.Fix = "send its log, or start the pipeline a day later", r.configure("first-day", (day+1).String())
+	}
+	return &finding{Finding: f}
+}
+
+// stray is a few rows that lie long before all the others. The zero value means that none do.
+type stray struct {
+	days        model.Range
+	rows        int64
+	firstSteady model.Day
 }
 
 // findStray looks for the last long gap before which there are only a few rows.
-func findStray(v *catalog.View, busiest int64) (stray Stray) {
+func findStray(v *catalog.View, busiest int64) (found stray) {
 	const longGap = 7
 	var before model.Range
 	var rows int64
@@ -66,10 +85,30 @@ func findStray(v *catalog.View, busiest int64) (stray Stray) {
 			// The steady days may begin with a straggler of their own.
 			usual, _ := usualSize(v, model.Range{First: day, Last: day + longGap}, func(model.Day) bool { return true })
 			if rows*tinyFraction <= usual {
-				stray = Stray{Days: before, Rows: rows, FirstSteady: day}
+				found = stray{before, rows, day}
 			}
 		}
 		before, rows = before.Extend(day), rows+sizeOf(v, day)
 	}
-	return stray
+	return found
+}
+
+func (r *Report) strayWarning() model.Finding {
+	s := r.stray()
+	return model.Finding{
+		Kind: model.WarnStray, Brief: "stray rows on " + s.days.String(), Fix: r.configure("first-day", s.firstSteady.String()),
+		Message: fmt.Sprintf("%s on %s, long before the steady data starts on %s", text.Count(s.rows, "stray row"), s.days, s.firstSteady),
+	}
+}
+
+// strayProblem spans the stray rows and the gap after them.
+func (r *Report) strayProblem(window model.Range) []finding {
+	s := r.stray()
+	span := window.Intersect(model.Range{First: s.days.First, Last: s.firstSteady})
+	if span.Len() == 0 || r.view.Accepted(s.days.First) {
+		return nil
+	}
+	f := r.strayWarning()
+	f.Kind, f.Lowers, f.Dismiss = model.ProblemWarning, model.TrustSuspect, r.shell.Suggest(model.Ack{Days: s.days})
+	return []finding{on(slices.Collect(span.All()), f)}
 }

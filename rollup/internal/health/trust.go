@@ -1,84 +1,38 @@
 package health
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
-	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/model"
 )
 
-// Trust says whether a UV can be relied on.
-type Trust = catalog.Trust
-
-// The levels of trust, from the best to the worst.
-const (
-	Exact   Trust = "exact"
-	Suspect Trust = "suspect"
-	Partial Trust = "partial"
-	Stale   Trust = "stale"
-)
-
-// Verdict is the trust of one window, with all that speaks against it.
-type Verdict struct {
-	Trust     Trust
-	Staleness Staleness
-	// Problems are cut down to the window's days.
-	Problems []Problem
-	Missing  []model.Day
-	// Unended is the window's last day, if that has not ended.
-	Unended model.Day
-	// AsBuilt means that only the Trust is known, which is the one that earlier figures were built with.
-	AsBuilt bool
-}
-
-// Judge gives the verdict on a count over the window that ends on a day.
-func (r *Report) Judge(day model.Day, window model.Window, staleness Staleness) Verdict {
-	return r.judge(day, window, staleness, ofAudit(r.view, day, window))
-}
-
-// JudgeBelowRolling is [Report.Judge] for a count that reads no nd, and so needs no audit of one.
-func (r *Report) JudgeBelowRolling(day model.Day, window model.Window, staleness Staleness) Verdict {
-	return r.judge(day, window, staleness, nil)
-}
-
-func (r *Report) judge(day model.Day, window model.Window, staleness Staleness, problems []Problem) Verdict {
-	days := window.Ending(day)
-	verdict := Verdict{Staleness: staleness, Problems: append(problems, r.doubts(days)...), Missing: r.view.Select(days, r.view.Missing)}
-	if day >= r.view.Today {
-		verdict.Unended = day
-	}
-	anyLowersTo := func(level Trust) bool {
-		return slices.ContainsFunc(verdict.Problems, func(p Problem) bool { return p.Fact.Lowers() == level })
-	}
-	verdict.Trust = worst(staleness.IsStale(), verdict.Unended != 0 || anyLowersTo(Partial), anyLowersTo(Suspect))
-	return verdict
-}
-
-func worst(stale, partial, suspect bool) Trust {
+func worst(stale, partial, suspect bool) model.Trust {
 	switch {
 	case stale:
-		return Stale
+		return model.TrustStale
 	case partial:
-		return Partial
+		return model.TrustPartial
 	case suspect:
-		return Suspect
+		return model.TrustSuspect
 	}
-	return Exact
+	return model.TrustExact
 }
 
 // lowered holds, for each level, the days from one on that have a problem which lowers trust to it, in ascending order.
 type lowered struct {
 	from model.Day
-	days map[Trust][]model.Day
+	days map[model.Trust][]model.Day
 }
 
-func (r *Report) loweredFrom(from model.Day) map[Trust][]model.Day {
+func (r *Report) loweredFrom(from model.Day) map[model.Trust][]model.Day {
 	if r.lowered.days != nil && r.lowered.from <= from {
 		return r.lowered.days
 	}
-	days := map[Trust][]model.Day{}
+	days := map[model.Trust][]model.Day{}
 	for _, problem := range r.doubts(model.Range{First: from, Last: r.view.Calendar.Last}) {
-		days[problem.Fact.Lowers()] = append(days[problem.Fact.Lowers()], problem.Days...)
+		days[problem.Lowers] = append(days[problem.Lowers], problem.days...)
 	}
 	for _, list := range days {
 		slices.Sort(list)
@@ -87,12 +41,49 @@ func (r *Report) loweredFrom(from model.Day) map[Trust][]model.Day {
 	return days
 }
 
-// Trust is the trust that [Report.Judge] gives, for a caller that asks about many days, the earliest first.
-func (r *Report) Trust(day model.Day, window model.Window, stale bool) Trust {
-	anyLowersTo := func(level Trust) bool {
+// Trust is the trust that [Report.Cover] gives an nd, for a caller that asks about many days, the earliest first.
+func (r *Report) Trust(day model.Day, window model.Window, stale bool) model.Trust {
+	anyLowersTo := func(level model.Trust) bool {
 		days := r.loweredFrom(window.Ending(day).First)[level]
 		i, _ := slices.BinarySearch(days, window.Ending(day).First)
 		return i < len(days) && days[i] <= day
 	}
-	return worst(stale, day >= r.view.Today || anyLowersTo(Partial), anyLowersTo(Suspect) || ofAudit(r.view, day, window) != nil)
+	return worst(stale, day >= r.view.Today || anyLowersTo(model.TrustPartial), anyLowersTo(model.TrustSuspect) || r.builder.ofRolling(day, window) != nil)
+}
+
+// Cover says which days a count from one layer covers, and how far it can be trusted.
+func (r *Report) Cover(scope model.Scope, layer model.Layer, staleness Staleness) model.Coverage {
+	const mostReasons = 6
+	v, days := r.view, scope.Window.Ending(scope.Day)
+	covered := days.Intersect(v.Calendar)
+	c := model.Coverage{Scope: scope, FirstDay: covered.First, DaysCovered: covered.Len(), MissingDays: v.Select(days, v.Missing)}
+	problems, unended := r.doubts(days), scope.Day >= v.Today
+	if layer == model.Rolling {
+		problems = append(r.builder.ofRolling(scope.Day, scope.Window), problems...)
+	}
+	var reasons []string
+	if staleness.IsStale() {
+		reasons = append(reasons, staleness.Why)
+	}
+	if len(c.MissingDays) > 0 {
+		reasons = append(reasons, "no data for "+model.DayList(c.MissingDays))
+	}
+	if unended {
+		reasons = append(reasons, scope.Day.String()+" has not ended")
+	}
+	// What makes it a lower bound comes before what only casts doubt on it.
+	lowered := map[model.Trust]bool{}
+	for _, level := range []model.Trust{model.TrustPartial, model.TrustSuspect} {
+		for _, p := range problems {
+			if lowered[p.Lowers] = true; p.Lowers == level && p.Kind != model.ProblemMissing {
+				reasons = append(reasons, p.Brief)
+			}
+		}
+	}
+	if more := len(reasons) - mostReasons; more > 0 {
+		reasons = append(reasons[:mostReasons], fmt.Sprintf("and %d more", more))
+	}
+	c.Trust = worst(staleness.IsStale(), unended || lowered[model.TrustPartial], lowered[model.TrustSuspect])
+	c.Reason = strings.Join(reasons, "; ")
+	return c
 }

@@ -1,70 +1,130 @@
 package health
 
 import (
+	"fmt"
 	"slices"
 
-	"rolltop/rollup/internal/audit"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
-// suspicion is part of the facts that only cast doubt on a count.
-type suspicion struct{}
+// builtByThem is the builder of a watched pipeline.
+type builtByThem struct{ *Report }
 
-func (suspicion) Lowers() Trust { return Suspect }
-
-// Unaudited means that a watched nd has not been compared with a recount since either last changed.
-type Unaudited struct{ suspicion }
-
-// Differs means that an audit found a watched nd wrong. Where it spans days, the audit is that of the last.
-type Differs struct {
-	suspicion
-	Audit *catalog.Audit
+// problems allows for someone else's job: it has until a day is due, and need not keep old nd, or make one for a day
+// without visits.
+func (r builtByThem) problems(days model.Range) []finding {
+	v := r.view
+	due := v.Today - 1
+	if !isYesterdayDue(v) {
+		due--
+	}
+	firstRolling := model.Span(v.Select(v.Calendar, func(day model.Day) bool { return v.Rolling(day) != nil })).First
+	var dailies, rollings backlog
+	for day := range days.All() {
+		hasRows, daily, rolling := v.Raw(day).Rows > 0, r.daily(day), r.rolling(day)
+		if hasRows && v.Raw(day).Readable() && (day <= due || daily.state != model.None && day < v.Today) {
+			dailies.add(day, daily)
+		}
+		if rolling.state == model.None && hasRows && day >= firstRolling && day <= due || rolling.state != model.None && day < v.Today {
+			rollings.add(day, rolling)
+		}
+	}
+	problems := r.audits(days)
+	for _, p := range dailies {
+		problems = append(problems, p.finding("1d partition", r.shell.Suggest(model.Rollup{Days: model.Span(p.days)})))
+	}
+	for _, p := range rollings {
+		problems = append(problems, p.finding("nd partition", r.shell.Suggest(model.Merge{Days: model.Span(p.days)})))
+	}
+	return problems
 }
 
-// WrongDaily means that a watched 1d is not what its raw gives, although it is not the older.
-type WrongDaily struct {
-	suspicion
-	// Skus counts those that differ on the last of the days.
-	Skus int
+func (builtByThem) canBuild(model.Day) bool { return true }
+
+func (r builtByThem) notBuilt(layer model.Layer, days []model.Day) error {
+	return model.Errorf(model.ErrNotBuilt, "the watched %s table had no %s when it was last looked at; `%s` looks again",
+		layer, model.DayList(days), r.shell.Line(model.Refresh{}))
 }
 
-// ofAudit returns what its audit says against a day's nd. Unlike other problems, that is no doubt of the windows after it.
-func ofAudit(v *catalog.View, day model.Day, window model.Window) []Problem {
-	if !v.Settings.IsWatched() || v.Rolling(day) == nil || v.Rolling(day).Window != window {
+// staleness names the partition that keeps some days' 1d, or else the nd over them, from being current.
+func (r builtByThem) staleness(days model.Range, _ func(model.Day) bool) Staleness {
+	v := r.view
+	switch pending := v.Select(days, v.Pending); {
+	case len(pending) > 0 && v.Daily(pending[0]) == nil:
+		return Staleness{Why: "1d " + pending[0].String() + " is not built"}
+	case len(pending) > 0:
+		return Staleness{Why: "1d " + pending[0].String() + " is older than its raw"}
+	case v.Rolling(days.Last) != nil && v.RebuiltAfter(days.Last) != 0:
+		return Staleness{Why: "1d " + v.RebuiltAfter(days.Last).String() + " was written after the nd"}
+	}
+	return InputsChanged
+}
+
+// ofRolling doubts an nd that has not been compared with a recount since either last changed, or that differed from it.
+func (r builtByThem) ofRolling(day model.Day, window model.Window) []finding {
+	v := r.view
+	if v.Rolling(day) == nil || v.Rolling(day).Window != window {
 		return nil
 	}
-	switch found := v.Audit(day); {
+	nd, audit := "nd "+day.String(), model.AuditTables{Day: day}
+	f := model.Finding{Kind: model.ProblemUnaudited, Lowers: model.TrustSuspect}
+	switch found, cannot := v.Audit(day), r.RequireAuditable(day); {
+	case found == nil && cannot != nil:
+		f.Message, f.Brief = cannot.Error(), nd+" cannot be audited"
 	case found == nil:
-		return []Problem{{[]model.Day{day}, Unaudited{}}}
-	case found.Differing > 0:
-		return []Problem{{[]model.Day{day}, Differs{Audit: found}}}
+		f.Message, f.Fix = nd+" has not been audited", r.shell.Suggest(audit)
+	case found.Differing == 0:
+		return nil
+	default:
+		outcome := OutcomeOf(v, day, *found)
+		f.Kind, f.Brief = model.ProblemDiffers, nd+" "+outcome.brief()
+		f.Message = f.Brief + " (" + outcome.Tally() + ")"
+		f.Advice, f.Fix = "mend their job by the SQL that the audit shows, and run it again", r.shell.Hint(audit.Args()...)
 	}
-	return nil
+	return []finding{on([]model.Day{day}, f)}
 }
 
 // audits makes one problem of the days that differ for one cause. Only the latest nd has to be audited.
-func audits(v *catalog.View, days model.Range) (problems []Problem) {
-	byCause, latest := map[audit.Cause]int{}, v.Latest()
+func (r builtByThem) audits(days model.Range) (problems []finding) {
+	v, byCause, latest := r.view, map[model.AuditCause]int{}, r.view.Latest()
 	for day := days.Last; days.Contains(day); day-- {
-		for _, problem := range ofAudit(v, day, v.Settings.Window) {
-			differs, is := problem.Fact.(Differs)
-			if !is {
+		for _, problem := range r.ofRolling(day, v.Settings.Window) {
+			if problem.Kind == model.ProblemUnaudited {
 				if day == latest && day < v.Today {
 					problems = append(problems, problem)
 				}
 				continue
 			}
-			cause := differs.Audit.Diagnosis.Mistake.Cause
+			cause := v.Audit(day).Diagnosis.Mistake.Cause
 			if i, known := byCause[cause]; known {
-				problems[i].Days = slices.Insert(problems[i].Days, 0, day)
+				problems[i] = on(slices.Insert(problems[i].days, 0, day), problems[i].Finding)
 			} else {
 				byCause[cause], problems = len(problems), append(problems, problem)
 			}
 		}
 	}
+	for i, problem := range problems {
+		if earlier := problem.days[:len(problem.days)-1]; len(earlier) > 0 {
+			problems[i].Message += "; so too " + model.DayList(earlier)
+		}
+	}
 	return problems
+}
+
+// RequireAuditable refuses an audit that would blame their nd for days that rolltop does not see.
+func (r *Report) RequireAuditable(day model.Day) error {
+	v := r.view
+	if v.CanAudit(day) {
+		return nil
+	}
+	fix := "raw has no earlier partition, so that lasts until the window has moved past it"
+	if first := v.Settings.Window.Ending(day).First; v.Settings.FirstDay > first {
+		fix = "move --first-day back to " + max(first, v.TablesBegin).String()
+	}
+	return model.Errorf(model.ErrPruned, "nd %s cannot be audited, as its window reaches back before %s, the first day seen; %s", day, v.Calendar.First, fix)
 }
 
 // WrongDailies lists the days whose watched 1d is not what their raw gives.
@@ -76,50 +136,17 @@ func WrongDailies(v *catalog.View, days model.Range) []model.Day {
 }
 
 // wrongDailies leaves out those that are stale, which is their problem, and today's, whose raw is still growing.
-func wrongDailies(v *catalog.View, days model.Range) []Problem {
-	wrong := lists.Filter(WrongDailies(v, days), func(day model.Day) bool { return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived() })
-	if len(wrong) == 0 {
+func (r *Report) wrongDailies(window model.Range) []finding {
+	v := r.view
+	days := lists.Filter(WrongDailies(v, window), func(day model.Day) bool { return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived() })
+	if len(days) == 0 {
 		return nil
 	}
-	return []Problem{{wrong, WrongDaily{Skus: v.Record(wrong[len(wrong)-1]).DailySight.Differing}}}
-}
-
-// watchedProblems lists what is wrong with partitions that someone else builds. Their job has until a day is due,
-// and need not keep old nd, or make one for a day without visits.
-func (r *Report) watchedProblems(days model.Range) []Problem {
-	v := r.view
-	due := v.Today - 1
-	if !isYesterdayDue(v) {
-		due--
-	}
-	var firstRolling model.Day
-	if built := v.Select(v.Calendar, func(day model.Day) bool { return v.Rolling(day) != nil }); len(built) > 0 {
-		firstRolling = built[0]
-	}
-	var dailies, rollings []Problem
-	for day := range days.All() {
-		hasRows := v.Raw(day).Rows > 0
-		if daily := r.Daily(day); hasRows && v.Raw(day).Readable() && (day <= due || daily.State != catalog.None && day < v.Today) {
-			dailies = withNotCurrent(dailies, day, daily)
-		}
-		rolling := r.Rolling(day)
-		rolling.OfRolling = true
-		if rolling.State == catalog.None && hasRows && day >= firstRolling && day <= due || rolling.State != catalog.None && day < v.Today {
-			rollings = withNotCurrent(rollings, day, rolling)
-		}
-	}
-	return slices.Concat(audits(v, days), dailies, rollings)
-}
-
-// watchedStaleness names the partition that keeps some days' 1d, or else the nd over them, from being current.
-func watchedStaleness(v *catalog.View, days model.Range) Staleness {
-	switch pending := v.Select(days, v.Pending); {
-	case len(pending) > 0 && v.Daily(pending[0]) == nil:
-		return Staleness{Kind: DailyUnbuilt, Day: pending[0]}
-	case len(pending) > 0:
-		return Staleness{Kind: DailyOlder, Day: pending[0]}
-	case v.Rolling(days.Last) != nil && v.RebuiltAfter(days.Last) != 0:
-		return Staleness{Kind: RollingOlder, Day: v.RebuiltAfter(days.Last)}
-	}
-	return Staleness{Kind: InputsChanged}
+	last, brief := days[len(days)-1], "1d "+model.DayList(days)+" differs from raw"
+	return []finding{on(days, model.Finding{
+		Kind: model.ProblemDiffers, Lowers: model.TrustSuspect, Brief: brief,
+		Message: fmt.Sprintf("%s, for %s on %s", brief, text.Count(v.Record(last).DailySight.Differing, "sku"), last),
+		Advice:  "compare their job with this SQL, and run it again; if it filters raw, give --where",
+		Fix:     r.shell.Hint("sql", last.String(), "--step", "rollup"),
+	})}
 }

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
-	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
@@ -21,7 +21,7 @@ import (
 // This file keeps the record of rows that are known to be absent: refused and unfinished files, and lost parts.
 
 // remember stores a refusal, unless the same one is already known. One whose file has not changed stays accepted.
-func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
+func remember(p *store.Pipeline, path string, refusal catalog.Refusal) {
 	const longestError = 600
 	refusal.Error = text.Shorten(refusal.Error, longestError)
 	refusal.NextDelivery = p.Catalog().NextDelivery()
@@ -37,7 +37,7 @@ func remember(p *txn.Pipeline, path string, refusal catalog.Refusal) {
 }
 
 // rememberRefusal passes over a pipe, a file that has gone, and one whose rows already count and that only these flags fail on.
-func rememberRefusal(p *txn.Pipeline, f *readFile, cause string) {
+func rememberRefusal(p *store.Pipeline, f *readFile, cause string) {
 	known := p.Catalog().Files[f.Path]
 	alreadyCounts := known != nil && !known.Gone && known.SizeAndTime == f.SizeAndTime()
 	if f.Stream || errors.Is(f.refusal, fs.ErrNotExist) || alreadyCounts {
@@ -47,7 +47,7 @@ func rememberRefusal(p *txn.Pipeline, f *readFile, cause string) {
 }
 
 // recordAbsences brings the record up to date with what a job has listed.
-func recordAbsences(ctx context.Context, p *txn.Pipeline, files *whereabouts, listing *source.Listing) {
+func recordAbsences(ctx context.Context, p *store.Pipeline, files *whereabouts, listing *source.Listing) {
 	today, open := p.View().Today, map[string]bool{}
 	for _, failure := range listing.Failures {
 		if failure.Exists {
@@ -87,7 +87,7 @@ func isOver(ctx context.Context, files *whereabouts, path string, refusal *catal
 	}
 	folder := cmp.Or(source.PartitionOf(source.Parent(path)), source.Parent(path))
 	coveredSince := func(day model.Day) bool {
-		return slices.ContainsFunc(files.byDay[day], func(id catalog.DeliveryID) bool {
+		return slices.ContainsFunc(files.byDay[day], func(id model.DeliveryID) bool {
 			return source.IsBelow(folder, files.catalog.Delivery(id).Path) && id >= refusal.NextDelivery
 		})
 	}
@@ -95,7 +95,7 @@ func isOver(ctx context.Context, files *whereabouts, path string, refusal *catal
 }
 
 // recordDepartures marks the paths that have gone, and the parts that a partition folder has lost.
-func recordDepartures(ctx context.Context, p *txn.Pipeline, files *whereabouts, listing *source.Listing) {
+func recordDepartures(ctx context.Context, p *store.Pipeline, files *whereabouts, listing *source.Listing) {
 	c, thinned := p.Catalog(), map[string]bool{}
 	for path, file := range c.Files {
 		_, asked := files.fates[path]
@@ -108,7 +108,7 @@ func recordDepartures(ctx context.Context, p *txn.Pipeline, files *whereabouts, 
 		delete(thinned, source.PartitionOf(source.Parent(path)))
 	}
 	for partition := range thinned {
-		var staying, left []catalog.DeliveryID
+		var staying, left []model.DeliveryID
 		for id := range files.ofPartition(partition) {
 			switch d := c.Delivery(id); {
 			case d.Appended || !slices.ContainsFunc(d.Pieces, d.Counts) || d.Rows() == 0:
@@ -120,32 +120,61 @@ func recordDepartures(ctx context.Context, p *txn.Pipeline, files *whereabouts, 
 		}
 		for _, id := range left {
 			// A spool loses its earliest parts as a matter of course.
-			if slices.ContainsFunc(staying, func(other catalog.DeliveryID) bool { return isEarlier(c, other, id) }) {
+			if slices.ContainsFunc(staying, func(other model.DeliveryID) bool { return isEarlier(c, other, id) }) {
 				p.Apply(catalog.LosePart{Delivery: id})
 			}
 		}
 	}
 }
 
-func isEarlier(c *catalog.Catalog, a, b catalog.DeliveryID) bool {
+func isEarlier(c *catalog.Catalog, a, b model.DeliveryID) bool {
 	first, second := c.Delivery(a).Pieces[0], c.Delivery(b).Pieces[0]
 	return cmp.Or(cmp.Compare(first.Day, second.Day), cmp.Compare(first.FromMinute, second.FromMinute), cmp.Compare(a, b)) < 0
 }
 
 // refusalsOf returns the error that names the job's refused files, if there are any. known holds the refusals from before the job.
-func refusalsOf(p *txn.Pipeline, known map[string]*catalog.Refusal) error {
+func refusalsOf(p *store.Pipeline, known map[string]*catalog.Refusal) error {
 	var all, fresh []string
 	for _, file := range p.Tx.Journal.Files {
-		if file.Outcome != runlog.Refused {
+		if file.Outcome != model.FileFailed {
 			continue
 		}
 		all = append(all, file.Error)
-		if refusal := known[file.Path]; refusal == nil || refusal != p.Catalog().Refusals[file.Path] {
-			fresh = append(fresh, cmp.Or(file.StoredError, file.Error))
+		// The run log gets no more of an error than its refusal has, which may lack excerpts that could name a forgotten person.
+		switch refusal := p.Catalog().Refusals[file.Path]; {
+		case refusal == nil && p.Tx.Shared.Forgotten != nil:
+			fresh = append(fresh, text.DropExcerpts(file.Error))
+		case refusal == nil:
+			fresh = append(fresh, file.Error)
+		case refusal != known[file.Path]:
+			fresh = append(fresh, refusal.Error)
 		}
 	}
 	if len(all) == 0 {
 		return nil
 	}
-	return wording.FilesRefused(p.Shell, all, fresh)
+	return filesRefusedError(p.Shell, all, fresh)
 }
+
+// filesRefusedError gives the errors of all refused files. The run log gets only the first of those that are fresh.
+func filesRefusedError(sh model.Shell, all, fresh []string) error {
+	const mostLogged = 20
+	logged := fresh[:min(len(fresh), mostLogged)]
+	lines := slices.Compact(slices.Clone(logged))
+	if rest := len(all) - len(logged); rest > 0 && len(lines) == 0 {
+		lines = append(lines, fmt.Sprintf("%s still refused; `%s` says why", text.Count(rest, "file"), sh.Command("deliveries")))
+	} else if rest > 0 {
+		lines = append(lines, fmt.Sprintf("and %s; `%s` lists them", text.Count(rest, "more refused file"), sh.Command("deliveries")))
+	}
+	return filesRefused{model.Errorf(model.ErrFilesFailed, "%s", strings.Join(slices.Compact(all), "\n")), strings.Join(lines, "\n")}
+}
+
+// filesRefused has a shorter text for the run log, so that a file which is refused every hour takes no room there.
+type filesRefused struct {
+	error
+	logged string
+}
+
+func (e filesRefused) Unwrap() error { return e.error }
+
+func (e filesRefused) Logged() string { return e.logged }

@@ -3,7 +3,6 @@ package ingest
 import (
 	"slices"
 
-	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
@@ -16,7 +15,7 @@ type situation struct {
 	arrivals []arrival
 	earlier  []earlier
 	// policy settles a rewrite. explicit means that the job gave it, and not the pipeline's settings.
-	policy   catalog.Rewrite
+	policy   model.Rewrite
 	explicit bool
 	// overwrite makes the arrivals the whole of each of their days.
 	overwrite bool
@@ -26,14 +25,14 @@ type situation struct {
 type arrival struct {
 	days []model.Day
 	// twin is the delivery that has the same content, if any.
-	twin catalog.DeliveryID
+	twin model.DeliveryID
 	// former lists the deliveries that its path has held, the latest last.
-	former []catalog.DeliveryID
+	former []model.DeliveryID
 	// pathWasFree means that a job has found nothing at its path since the last of those.
 	pathWasFree bool
 	// moved means that its content has just left another path.
 	moved    bool
-	likeness map[catalog.DeliveryID]likeness
+	likeness map[model.DeliveryID]likeness
 }
 
 // likeness compares an arrival with an earlier delivery.
@@ -57,7 +56,7 @@ const (
 
 // earlier is a delivery that the arrivals may bear on.
 type earlier struct {
-	id   catalog.DeliveryID
+	id   model.DeliveryID
 	days []model.Day
 	// held means that some file still has its content.
 	held bool

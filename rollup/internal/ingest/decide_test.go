@@ -3,15 +3,14 @@ package ingest
 import (
 	"testing"
 
-	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/model"
 )
 
 func TestWhatAFileIs(t *testing.T) {
-	const old catalog.DeliveryID = 1
+	const old model.DeliveryID = 1
 	days := []model.Day{100}
-	like := func(l likeness) map[catalog.DeliveryID]likeness { return map[catalog.DeliveryID]likeness{old: l} }
-	samePath := []catalog.DeliveryID{old}
+	like := func(l likeness) map[model.DeliveryID]likeness { return map[model.DeliveryID]likeness{old: l} }
+	samePath := []model.DeliveryID{old}
 	mostRows := likeness{distinct: 100, repeated: 90, timing: overlapping}
 	for name, c := range map[string]struct {
 		arrival arrival
@@ -33,20 +32,20 @@ func TestWhatAFileIs(t *testing.T) {
 		"rotated onto the oldest file":       {arrival: arrival{twin: 2, moved: true, former: samePath, likeness: like(likeness{timing: later})}},
 		"a final export after an early one":  {arrival: arrival{likeness: like(mostRows)}, earlier: earlier{gone: true}, want: "repeats"},
 		"other content at its path":          {arrival: arrival{former: samePath, likeness: like(likeness{timing: later})}, want: "rewrites, refused"},
-		"the same with --append":             {arrival: arrival{former: samePath}, given: situation{policy: catalog.Append}, want: "rewrites"},
+		"the same with --append":             {arrival: arrival{former: samePath}, given: situation{policy: model.Append}, want: "rewrites"},
 		"the same after an earlier append":   {arrival: arrival{former: samePath}, earlier: earlier{appended: true}, want: "rewrites"},
 		"known content at its path":          {arrival: arrival{twin: 2, former: samePath}, want: "rewrites, refused"},
 		"other days at its path":             {arrival: arrival{former: samePath, days: []model.Day{101}}},
 		"a rerun of its partition":           {earlier: earlier{gone: true, inPartition: true}, want: "rewrites, refused"},
 		"a rerun with known content":         {arrival: arrival{twin: 2}, earlier: earlier{gone: true, inPartition: true}, want: "rewrites, refused"},
-		"a retracted file, mended":           {arrival: arrival{former: samePath}, earlier: earlier{takenOut: true}, given: situation{policy: catalog.Replace}, want: "rewrites"},
+		"a retracted file, mended":           {arrival: arrival{former: samePath}, earlier: earlier{takenOut: true}, given: situation{policy: model.Replace}, want: "rewrites"},
 		"a retracted file, grown": {
 			arrival: arrival{former: samePath, likeness: like(likeness{hasAllItsRows: true})}, earlier: earlier{takenOut: true},
-			given: situation{policy: catalog.Replace}, want: "brings back, refused",
+			given: situation{policy: model.Replace}, want: "brings back, refused",
 		},
 		"the same with a flag on the command line": {
 			arrival: arrival{former: samePath, likeness: like(likeness{hasAllItsRows: true})}, earlier: earlier{takenOut: true},
-			given: situation{policy: catalog.Replace, explicit: true}, want: "brings back",
+			given: situation{policy: model.Replace, explicit: true}, want: "brings back",
 		},
 		"--overwrite":           {earlier: earlier{held: true}, given: situation{overwrite: true}, want: "rewrites"},
 		"--overwrite by itself": {arrival: arrival{twin: old}, earlier: earlier{held: true}, given: situation{overwrite: true}},

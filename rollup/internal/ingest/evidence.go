@@ -22,7 +22,7 @@ func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (s
 	c := in.pipeline.Catalog()
 	s := situation{policy: cmp.Or(in.request.OnRewrite, c.Settings.OnRewrite), explicit: in.request.OnRewrite != "", overwrite: in.request.Overwrite}
 	for _, f := range read {
-		a := arrival{twin: f.twin, former: in.files.formerly(f.File), likeness: map[catalog.DeliveryID]likeness{}}
+		a := arrival{twin: f.twin, former: in.files.formerly(f.File), likeness: map[model.DeliveryID]likeness{}}
 		if f.refusal == nil {
 			a.days = lists.Filter(catalog.DaysOf(f.pieces), in.canCount)
 		}
@@ -45,7 +45,7 @@ func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (s
 }
 
 // hasJustLeft reports whether a delivery that counts was at a path at the last look, and is not there as it was.
-func (in *intake) hasJustLeft(ctx context.Context, id catalog.DeliveryID) bool {
+func (in *intake) hasJustLeft(ctx context.Context, id model.DeliveryID) bool {
 	d := in.pipeline.Catalog().Delivery(id)
 	return !d.Retracted && !d.Superseded() && !in.files.wasAway(id) && in.files.fateOfDelivery(ctx, id, nil) != kept
 }
@@ -55,8 +55,8 @@ func (in *intake) hasJustLeft(ctx context.Context, id catalog.DeliveryID) bool {
 func (in *intake) earlierTo(ctx context.Context, b batch, read []*readFile, arrivals []arrival) (found []earlier) {
 	const mostRecent = 64
 	c, inPartition := in.pipeline.Catalog(), in.files.ofPartition(b.partition)
-	related, onTheirDays := maps.Clone(inPartition), map[catalog.DeliveryID]bool{}
-	twins, overwritten := map[catalog.DeliveryID]bool{}, map[string]bool{}
+	related, onTheirDays := maps.Clone(inPartition), map[model.DeliveryID]bool{}
+	twins, overwritten := map[model.DeliveryID]bool{}, map[string]bool{}
 	for i, a := range arrivals {
 		for _, id := range a.former {
 			related[id] = true

@@ -6,53 +6,45 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"maps"
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/erasure"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/repair"
-	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// Request says which files to take, and how.
+// Request is a job, with what the stages around an ingest add to it.
 type Request struct {
-	// Paths default to the pipeline's source.
-	Paths []string
-	Stdin io.Reader
-	// Input changes how files are read. It may be nil.
-	Input     func(*catalog.Input)
-	Day       model.Day
-	MaxBad    *int
-	OnRewrite catalog.Rewrite
-	Overwrite bool
+	model.Job
+	// Sample keeps each file's first rows, for a plan to show.
+	Sample bool
+	// Stored is told of the pieces whose rows were just written, before they are committed.
+	Stored func(context.Context, *store.Pipeline, ...catalog.PieceRef) error
 }
 
 // intake is one job's ingest.
 type intake struct {
-	pipeline *txn.Pipeline
+	pipeline *store.Pipeline
 	// before is the pipeline as the ingest found it.
 	before    *catalog.View
 	request   Request
 	files     *whereabouts
 	reader    *reader
-	forgotten *erasure.Forgotten
+	forgotten *catalog.ForgottenPeople
 	// unstored holds the days of deliveries whose rows are still in memory.
 	unstored []unstoredDay
 }
 
 // Run takes the files in. An error that matches [fault.ErrFilesFailed] means that only some files were refused.
-func Run(ctx context.Context, p *txn.Pipeline, r Request) error {
+func Run(ctx context.Context, p *store.Pipeline, r Request) error {
 	listing := list(ctx, p.Catalog(), r)
 	var known map[string]*catalog.Refusal
 	tries := 0
-	err := repair.DespiteDamage(ctx, p.Tx, func() error {
+	err := store.DespiteDamage(ctx, p.Tx, func() error {
 		tries++
 		if tries > 1 && slices.ContainsFunc(listing.Files, func(f source.File) bool { return f.Stream }) {
 			return errors.New("the store was damaged and is now mended, but a pipe cannot be read twice: send it again")
@@ -87,13 +79,13 @@ func list(ctx context.Context, c *catalog.Catalog, r Request) *source.Listing {
 	return listing
 }
 
-func takeAll(ctx context.Context, p *txn.Pipeline, r Request, listing *source.Listing) error {
+func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.Listing) error {
 	reader, err := newReader(p, r)
 	if err != nil {
 		return err
 	}
 	reader.refuseOtherFolders(ctx, listing)
-	forgotten, err := erasure.Load(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten, p.View().Zone)
+	forgotten, err := catalog.ReadForgotten(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten, p.View().Zone)
 	if err != nil {
 		return err
 	}
@@ -221,11 +213,13 @@ func (in *intake) reportListing(listing *source.Listing) {
 	for i, file := range listing.Files {
 		place[file.Path] = i
 	}
-	slices.SortStableFunc(journal.Files, func(a, b runlog.File) int { return cmp.Compare(place[a.Path], place[b.Path]) })
+	slices.SortStableFunc(journal.Files, func(a, b model.FileResult) int { return cmp.Compare(place[a.Path], place[b.Path]) })
 	for _, failure := range listing.Failures {
 		if refusal := in.pipeline.Catalog().Refusals[failure.Path]; refusal == nil || !refusal.Accepted {
-			journal.Files = append(journal.Files, runlog.File{Path: failure.Path, Outcome: runlog.Refused, Error: failure.Error()})
+			journal.Files = append(journal.Files, model.FileResult{Path: failure.Path, Outcome: model.FileFailed, Error: failure.Error()})
 		}
 	}
-	journal.Note(lists.Map(listing.Skipped, func(path string) string { return wording.Skipped(in.pipeline.Shell, path) })...)
+	journal.Note(lists.Map(listing.Skipped, func(path string) string {
+		return fmt.Sprintf("%s is not read, as a pattern of `%s` matches it", path, in.pipeline.Shell.Command("skip"))
+	})...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"slices"
@@ -14,20 +15,19 @@ import (
 	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
-	"rolltop/rollup/internal/runlog"
 	"rolltop/rollup/internal/source"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // reader reads files into the loader with the job's flags.
 type reader struct {
-	pipeline *txn.Pipeline
+	pipeline *store.Pipeline
 	loader   *embedded.Loader
 	reading  catalog.Reading
 	// flagsGiven means that the job itself says how to read files.
 	flagsGiven bool
+	sample     bool
 	// options holds what is the same for every reading.
 	options logfile.Options
 
@@ -35,17 +35,13 @@ type reader struct {
 	reportedAt            atomic.Int64
 }
 
-func newReader(p *txn.Pipeline, request Request) (*reader, error) {
+func newReader(p *store.Pipeline, request Request) (*reader, error) {
 	v := p.View()
-	r := &reader{pipeline: p, loader: embedded.NewLoader(p.Tx.Writer, v.Skus, v.Users)}
-	r.reading = catalog.Reading{Input: v.Settings.Input, Day: request.Day, MaxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad)}
-	var given catalog.Input
-	if request.Input != nil {
-		request.Input(&r.reading.Input)
-		request.Input(&given)
-	}
-	r.flagsGiven = request.Day != 0 || !given.Equal(catalog.Input{})
-	where, err := model.ParseFilter(v.Settings.Where)
+	r := &reader{pipeline: p, sample: request.Sample, loader: embedded.NewLoader(p.Tx.Writer, v.Skus, v.Users)}
+	r.reading = catalog.Reading{Input: v.Settings.Input.With(request.Input), Day: request.Day, MaxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad)}
+	given := model.Input{}.With(request.Input)
+	r.flagsGiven = request.Day != 0 || !given.Equal(model.Input{})
+	where, err := v.Settings.Where.Filter()
 	r.options = logfile.Options{Zone: v.Zone, Today: v.Today, Where: where, RefuseHeader: !given.NoHeader}
 	for _, delivery := range v.Deliveries {
 		if !delivery.Retracted {
@@ -71,7 +67,7 @@ func (r *reader) report(path string, read int64) {
 	const interval = int64(50 * time.Millisecond)
 	now, last := time.Now().UnixNano(), r.reportedAt.Load()
 	if now-last >= interval && r.reportedAt.CompareAndSwap(last, now) {
-		r.pipeline.Tx.Report(txn.Progress{Op: runlog.Ingest, Path: path, Done: r.bytesDone + read, Total: r.bytesTotal})
+		r.pipeline.Tx.Report(model.Progress{Op: model.OpIngest, Path: path, Done: r.bytesDone + read, Total: r.bytesTotal})
 	}
 }
 
@@ -79,10 +75,10 @@ func (r *reader) report(path string, read int64) {
 type readFile struct {
 	source.File
 	load   *embedded.Load
-	sample []runlog.SampleRow
+	sample []model.SampleRow
 	// pieces are its days as a delivery would have them, without their chunks.
 	pieces []*catalog.Piece
-	twin   catalog.DeliveryID
+	twin   model.DeliveryID
 	// undecided means that its rows are in the loader, which has been told neither to keep nor to drop them.
 	undecided bool
 
@@ -103,7 +99,7 @@ func (r *reader) read(ctx context.Context, file source.File, reading catalog.Rea
 	o := r.optionsOf(reading)
 	o.Progress = func(read int64) { r.report(file.Path, read) }
 	var watch func([]logfile.Row)
-	if tx := r.pipeline.Tx; tx.Dry && tx.Op() == runlog.Ingest {
+	if r.sample {
 		o.Workers, watch = 1, f.takeSample
 	}
 	r.report(file.Path, 0)
@@ -122,7 +118,7 @@ func (r *reader) read(ctx context.Context, file source.File, reading catalog.Rea
 func (f *readFile) takeSample(rows []logfile.Row) {
 	const sampleRows = 5
 	for _, row := range rows[:min(len(rows), sampleRows-len(f.sample))] {
-		f.sample = append(f.sample, runlog.SampleRow{Day: row.Day, Sku: string(row.Sku), User: string(row.User)})
+		f.sample = append(f.sample, model.SampleRow{Day: row.Day, Sku: string(row.Sku), User: string(row.User)})
 	}
 }
 
@@ -198,7 +194,7 @@ func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
 	f := try(r.reading)
 	if f.refusal == nil && len(f.pieces) == 0 && f.load.BadCount > 0 {
 		r.drop(f)
-		f.refusal = wording.EveryRowIsBad(file.Path, f.load.Bad[0].Line, f.load.Bad[0].Cause)
+		f.refusal = fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, f.load.Bad[0].Line, f.load.Bad[0].Cause)
 	}
 	refusal := c.Refusals[file.Path]
 	if errors.Is(f.refusal, logfile.ErrTooManyBad) && !file.Stream && (refusal == nil || refusal.SizeAndTime != file.SizeAndTime()) {
@@ -212,24 +208,21 @@ func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
 		f.pieces = whole.pieces // so that the refusal is a problem of all its days
 	}
 	if f.refusal != nil && c.Settings.Input.Equal(r.reading.Input) && !errors.Is(f.refusal, fs.ErrPermission) {
-		f.refusal = wording.WithRememberedFlags(f.refusal, c.Settings.Input)
+		f.refusal = withRememberedFlagsError(f.refusal, c.Settings.Input)
 	}
 	return f
 }
 
-func readOptions(in catalog.Input) logfile.Options {
+func readOptions(in model.Input) logfile.Options {
 	return logfile.Options{
 		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
-		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, DayFromTime: in.DayFrom == catalog.DayFromTime,
+		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, DayFromTime: in.DayFrom == model.DayFromTime,
 		InputZone: in.Zone,
 	}
 }
 
 // CheckInput refuses flags that no file could be read with.
-func CheckInput(in catalog.Input) error {
-	if in.DayFrom != "" && in.DayFrom != catalog.DayFromTime {
-		return model.Invalidf("--day-from %q: use time, or partition for the default", in.DayFrom)
-	}
+func CheckInput(in model.Input) error {
 	if err := readOptions(in).Check(); err != nil {
 		return model.Invalidf("%w", err)
 	}
@@ -242,4 +235,12 @@ func (f *readFile) days() []model.Day {
 		return logfile.DaysInPath(f.Path)
 	}
 	return catalog.DaysOf(f.pieces)
+}
+
+// withRememberedFlagsError adds the flags that a refused file was read with, since the operator did not type them.
+func withRememberedFlagsError(refusal error, in model.Input) error {
+	if flags := in.Flags().Args(); len(flags) > 0 {
+		return fmt.Errorf("%w (the pipeline remembers %s)", refusal, model.ShellWords(flags))
+	}
+	return refusal
 }

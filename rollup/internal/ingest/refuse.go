@@ -3,14 +3,16 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // refuse gives a refusal to each file that cannot be taken as things stand.
@@ -27,13 +29,13 @@ func (in *intake) refuse(ctx context.Context, b batch, read []*readFile, s situa
 		}
 	}
 	if failed >= 0 && together && (rewriting || s.overwrite || in.anyKnownFileFailed(read)) {
-		refuseAll(wording.KeepsItsRows(b.partition, read[failed].Path), false)
+		refuseAll(keepsItsRowsError(b.partition, read[failed].Path), false)
 	}
 	for _, l := range links {
 		switch f := read[l.arrival]; {
 		case f.refusal != nil:
 		case l.relation == rewrites && failedRotation(read, f) != nil:
-			f.refusal = wording.KeepsItsRows(f.Path, failedRotation(read, f).Path)
+			f.refusal = keepsItsRowsError(f.Path, failedRotation(read, f).Path)
 		case !l.settled && together:
 			refuseAll(in.unsettled(read, links, l, true), true)
 		case !l.settled:
@@ -45,7 +47,7 @@ func (in *intake) refuse(ctx context.Context, b batch, read []*readFile, s situa
 			f.refusal = in.leaveOutPrunedDays(ctx, f, s, i, links)
 		}
 		if f.refusal != nil && together && rewriting {
-			refuseAll(wording.KeepsItsRows(b.partition, f.Path), false)
+			refuseAll(keepsItsRowsError(b.partition, f.Path), false)
 		}
 	}
 }
@@ -67,9 +69,10 @@ func failedRotation(read []*readFile, f *readFile) *readFile {
 // unsettled refuses a rewrite, and says how many rows each flag would leave on the days that it is about.
 func (in *intake) unsettled(read []*readFile, links []link, first link, together bool) error {
 	c, f := in.pipeline.Catalog(), read[first.arrival]
-	rewrite := wording.Rewrite{Path: f.Path, Earlier: first.earlier.id, Delivery: c.Delivery(first.earlier.id), Days: first.days}
+	rewrite := rewrite{Path: f.Path, Earlier: first.earlier.id, Delivery: c.Delivery(first.earlier.id), Days: first.days}
 	if first.relation == bringsBack {
-		return wording.BringsBack(rewrite)
+		return fmt.Errorf("%s still has the rows of delivery %d (%s) on %s, which were taken out of the counts; mend the file, or give --replace on the command line to count them again",
+			rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days))
 	}
 	for _, day := range first.days {
 		for _, id := range in.files.byDay[day] {
@@ -90,7 +93,8 @@ func (in *intake) unsettled(read []*readFile, links []link, first link, together
 			}
 		}
 	}
-	return wording.UnsettledRewrite(rewrite)
+	return fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, which leaves %s, or --append to count both, which leaves %s",
+		rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days), text.Count(rewrite.RowsIfReplaced, "row"), text.Count(rewrite.RowsIfAppended, "row"))
 }
 
 // leaveOutPrunedDays deals with the days of a new file that can never be counted again. Rows that its earlier versions
@@ -120,22 +124,22 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 		}
 		if lost > 0 {
 			pieces = append(pieces, &catalog.Piece{Day: piece.Day, Bad: lost})
-			f.load.Bad = append(f.load.Bad, logfile.BadRow{Cause: wording.OnPrunedDay(lost, piece.Day)})
+			f.load.Bad = append(f.load.Bad, logfile.BadRow{Cause: fmt.Sprintf("%s on %s, which is pruned", text.Count(lost, "row"), piece.Day)})
 		}
 	}
 	if bad := refused + f.load.BadCount; refused > 0 && bad > int64(in.reader.reading.MaxBad) {
-		return wording.TooOld(f.Path, refused, tooOld, bad)
+		return fmt.Errorf("%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest", f.Path, text.Count(refused, "row"), model.DayList(tooOld), bad)
 	}
 	if len(repeated) > 0 {
-		in.pipeline.Tx.Journal.Note(wording.PassedOver(f.Path, repeated))
+		in.pipeline.Tx.Journal.Notef("the rows of %s on %s are left out: those days are pruned, and keep the counts that they have", f.Path, model.DayList(repeated))
 	}
 	f.pieces = pieces
 	return nil
 }
 
 // earlierVersions lists the deliveries that a file has grown from or replaces, with their own earlier versions.
-func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation, arrival int, links []link) (versions []catalog.DeliveryID) {
-	c, replacing := in.pipeline.Catalog(), s.policy == catalog.Replace || s.overwrite
+func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation, arrival int, links []link) (versions []model.DeliveryID) {
+	c, replacing := in.pipeline.Catalog(), s.policy == model.Replace || s.overwrite
 	if replacing {
 		versions = slices.Clone(s.arrivals[arrival].former)
 	}
@@ -145,13 +149,13 @@ func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation,
 		}
 	}
 	// A version that has only pruned days has no rows left to compare, so its bytes must tell.
-	var onPrunedDays []catalog.DeliveryID
+	var onPrunedDays []model.DeliveryID
 	for _, piece := range f.pieces {
 		if !in.canCount(piece.Day) && !f.Stream {
 			onPrunedDays = append(onPrunedDays, in.files.byDay[piece.Day]...)
 		}
 	}
-	starts := startsOf(ctx, f, lists.Map(onPrunedDays, func(id catalog.DeliveryID) int64 { return c.Delivery(id).Length }))
+	starts := startsOf(ctx, f, lists.Map(onPrunedDays, func(id model.DeliveryID) int64 { return c.Delivery(id).Length }))
 	for _, id := range onPrunedDays {
 		if d := c.Delivery(id); d.Length > 0 && starts[d.Length] == d.ContentHash {
 			versions = append(versions, id)
@@ -161,4 +165,22 @@ func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation,
 		versions = append(versions, cmp.Or(c.Files[c.Delivery(id).Path], &catalog.File{}).Versions...)
 	}
 	return versions
+}
+
+// rewrite is a file that is another version of an earlier delivery.
+type rewrite struct {
+	Path     string
+	Earlier  model.DeliveryID
+	Delivery *catalog.Delivery
+	Days     []model.Day
+	// These count the rows that those days would have.
+	RowsIfReplaced, RowsIfAppended int64
+}
+
+// keepsItsRowsError refuses a file for another's sake. what is the folder or file that would have been rewritten, if there is one.
+func keepsItsRowsError(what, failed string) error {
+	if what == "" {
+		return fmt.Errorf("nothing is overwritten, as %s failed", source.Base(failed))
+	}
+	return fmt.Errorf("%s keeps the rows that it had, as %s failed", what, source.Base(failed))
 }

@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/embedded"
-	"rolltop/rollup/internal/exclusion"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
-	"rolltop/rollup/internal/repair"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
+	"rolltop/rollup/text"
 )
 
 // unstoredDay is a day of a delivery whose chunks the loader has yet to write.
 type unstoredDay struct {
-	delivery catalog.DeliveryID
+	delivery model.DeliveryID
 	day      *embedded.LoadedDay
 }
 
@@ -31,36 +31,35 @@ func (in *intake) flush(ctx context.Context) error {
 		return err
 	}
 	p.Apply(catalog.SetDictionaries{Skus: loader.Skus, Users: loader.Users})
-	var stored []exclusion.Piece
+	var stored []catalog.PieceRef
 	for _, u := range in.unstored {
 		p.Apply(catalog.SetChunks{Delivery: u.delivery, Day: u.day.Day, Chunks: u.day.Chunks, Rows: u.day.Rows})
-		stored = append(stored, exclusion.Piece{Delivery: u.delivery, Day: u.day.Day})
+		stored = append(stored, catalog.PieceRef{Delivery: u.delivery, Day: u.day.Day})
 	}
 	in.unstored = nil
-	return exclusion.CatchUp(ctx, p, stored...)
+	return in.request.Stored(ctx, p, stored...)
 }
 
 // store carries out what was decided of a batch.
 func (in *intake) store(ctx context.Context, b batch, read []*readFile, links []link) error {
-	p, ids := in.pipeline, make([]catalog.DeliveryID, len(read))
+	p, ids := in.pipeline, make([]model.DeliveryID, len(read))
 	links = slices.DeleteFunc(links, func(l link) bool { return read[l.arrival].refusal != nil })
 	returning := in.returning(b, read, links)
 	for i, f := range read {
-		result := runlog.File{Path: f.Path}
+		result := model.FileResult{Path: f.Path}
 		if f.refusal != nil {
 			in.reader.drop(f)
-			result.Outcome, result.Error, result.Rewrite = runlog.Refused, f.refusal.Error(), f.rewrite
+			result.Outcome, result.Error, result.Rewrite = model.FileFailed, f.refusal.Error(), f.rewrite
 			result.TooManyBad = errors.Is(f.refusal, logfile.ErrTooManyBad)
-			result.StoredError = in.forgotten.Message(f.days(), result.Error)
 			p.Tx.Journal.Files = append(p.Tx.Journal.Files, result)
-			rememberRefusal(p, f, result.StoredError)
+			rememberRefusal(p, f, in.forgotten.Message(f.days(), result.Error))
 			continue
 		}
 		own := lists.Filter(links, func(l link) bool { return l.arrival == i })
 		var err error
 		ids[i] = cmp.Or(f.twin, in.files.twinOf(f.load.Identity)) // an earlier file of the batch may have been the same
 		if ids[i] == 0 {
-			ids[i], result.Outcome = p.Catalog().NextDelivery(), runlog.Stored
+			ids[i], result.Outcome = p.Catalog().NextDelivery(), model.FileStored
 			err = in.addDelivery(ctx, f, own)
 		} else {
 			result.Outcome, err = in.takeAgain(ctx, f, ids[i], returning[i])
@@ -91,11 +90,11 @@ func (in *intake) returning(b batch, read []*readFile, links []link) []bool {
 	return returning
 }
 
-func (f *readFile) describe(result runlog.File) runlog.File {
+func (f *readFile) describe(result model.FileResult) model.FileResult {
 	result.Format, result.SkuColumn, result.UserColumn, result.DaySource = f.load.Format, f.load.SkuColumn, f.load.UserColumn, f.load.DaySource
-	result.Sample, result.Bad = f.sample, f.load.Days[0].Bad
+	result.Sample, result.BadRows = f.sample, f.load.Days[0].Bad
 	for _, piece := range f.pieces {
-		result.Days, result.Rows, result.Nulls, result.Bad = result.Days.Extend(piece.Day), result.Rows+piece.Rows, result.Nulls+piece.Nulls, result.Bad+piece.Bad
+		result.Days, result.Rows, result.NullRows, result.BadRows = result.Days.Extend(piece.Day), result.Rows+piece.Rows, result.NullRows+piece.Nulls, result.BadRows+piece.Bad
 	}
 	return result
 }
@@ -150,28 +149,28 @@ func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
 		journal.Note(in.forgotten.Message(f.days(), warning))
 	}
 	if d.Rows() == 0 {
-		journal.Note(wording.NoRowsCount(f.Path))
+		journal.Note(f.Path + " has no rows that count")
 	}
 	occupied := lists.Filter(catalog.DaysOf(d.Pieces), func(day model.Day) bool { return in.before.Raw(day).Rows > 0 })
 	replacesNothing := !slices.ContainsFunc(links, func(l link) bool { return l.relation != repeats })
-	if in.request.OnRewrite == catalog.Replace && f.Named && replacesNothing && len(occupied) > 0 {
-		journal.Note(wording.NothingToReplace(f.Path, occupied))
+	if in.request.OnRewrite == model.Replace && f.Named && replacesNothing && len(occupied) > 0 {
+		journal.Note(nothingToReplaceNote(f.Path, occupied))
 	}
 }
 
 // takeAgain takes content that is already a delivery. That changes no count, unless it heals the delivery or brings it back.
-func (in *intake) takeAgain(ctx context.Context, f *readFile, id catalog.DeliveryID, returning bool) (runlog.FileOutcome, error) {
-	p, outcome := in.pipeline, runlog.Duplicate
+func (in *intake) takeAgain(ctx context.Context, f *readFile, id model.DeliveryID, returning bool) (model.FileOutcome, error) {
+	p, outcome := in.pipeline, model.FileDuplicate
 	d := p.Catalog().Delivery(id)
 	in.reader.drop(f)
 	for _, piece := range d.Pieces {
 		if piece.Damaged {
-			outcome, in.unstored = runlog.Healed, append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
+			outcome, in.unstored = model.FileHealed, append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
 			p.Tx.Journal.Touch(piece.Day)
 		}
 	}
 	// Damage that nobody has met yet is found now, while its cure is at hand.
-	if err := repair.ReadThrough(ctx, p.Tx.Writer, d.Objects()); err != nil {
+	if err := store.ReadThrough(ctx, p.Tx.Writer, d.Objects()); err != nil {
 		return outcome, err
 	}
 	if !f.Stream && d.Path != f.Path && d.Size != 0 && !in.files.stillHolds(ctx, d.Path, id) {
@@ -180,17 +179,17 @@ func (in *intake) takeAgain(ctx context.Context, f *readFile, id catalog.Deliver
 	back := lists.Filter(d.Pieces, func(piece *catalog.Piece) bool { return !d.Counts(piece) && !piece.Pruned && in.canCount(piece.Day) })
 	switch {
 	case d.Retracted && !in.request.Overwrite:
-		p.Tx.Journal.Note(wording.StaysRetracted(p.Shell, f.Path, id))
+		p.Tx.Journal.Notef("%s is delivery %d, which stays retracted; `%s` puts it back", f.Path, id, p.Shell.Command("restore", fmt.Sprint(id)))
 	case returning && len(back) > 0:
 		p.Apply(catalog.Restore{Delivery: id, Days: catalog.DaysOf(back), At: p.Tx.Now()})
 		p.Tx.Journal.Touch(catalog.DaysOf(back)...)
-		p.Tx.Journal.Note(wording.Moved(id, d, catalog.Restored, back))
+		p.Tx.Journal.Note(MoveNote(id, d, "restored", back))
 	}
 	return outcome, nil
 }
 
 // settle does with each earlier delivery what its links call for. ids gives each arrival's delivery.
-func (in *intake) settle(links []link, ids []catalog.DeliveryID) {
+func (in *intake) settle(links []link, ids []model.DeliveryID) {
 	p, c := in.pipeline, in.pipeline.Catalog()
 	policy := cmp.Or(in.request.OnRewrite, c.Settings.OnRewrite)
 	// The oldest of the arrivals stands for them all, so that those from it on are known as the replacement.
@@ -205,12 +204,12 @@ func (in *intake) settle(links []link, ids []catalog.DeliveryID) {
 		case l.relation == grew || l.relation == bringsBack:
 			in.dropOutgrown(l.earlier.id)
 			p.Apply(catalog.Supersede{Earlier: l.earlier.id, By: by, Days: days, At: p.Tx.Now(), Grew: true})
-			p.Tx.Journal.Note(wording.Grew(by, l.earlier.id))
-		case policy == catalog.Replace || in.request.Overwrite:
+			p.Tx.Journal.Notef("delivery %d has grown from delivery %d, and takes its place", by, l.earlier.id)
+		case policy == model.Replace || in.request.Overwrite:
 			p.Apply(catalog.Supersede{Earlier: l.earlier.id, By: by, Days: days, At: p.Tx.Now()})
 			p.Tx.Journal.Touch(days...)
-			p.Tx.Journal.Note(wording.Replaces(by, l.earlier.id, days, catalog.DaysOf(lists.Filter(earlier.Pieces, earlier.Counts))))
-		case policy == catalog.Append:
+			p.Tx.Journal.Note(replacesNote(by, l.earlier.id, days, catalog.DaysOf(lists.Filter(earlier.Pieces, earlier.Counts))))
+		case policy == model.Append:
 			p.Apply(catalog.CountBeside{Earlier: l.earlier.id})
 		}
 	}
@@ -218,7 +217,7 @@ func (in *intake) settle(links []link, ids []catalog.DeliveryID) {
 
 // dropOutgrown lets go of the rows of the version that a delivery itself grew from. A log that is read every hour
 // then keeps two copies of its rows, and not one for each hour.
-func (in *intake) dropOutgrown(id catalog.DeliveryID) {
+func (in *intake) dropOutgrown(id model.DeliveryID) {
 	c := in.pipeline.Catalog()
 	for _, piece := range c.Delivery(id).Pieces {
 		for _, older := range in.files.byDay[piece.Day] {
@@ -230,8 +229,35 @@ func (in *intake) dropOutgrown(id catalog.DeliveryID) {
 }
 
 func (in *intake) storeBadRows(ctx context.Context, f *readFile) (db.Object, error) {
-	rows := lists.Map(f.load.Bad, func(r logfile.BadRow) catalog.BadRow {
-		return catalog.BadRow{Line: r.Line, Cause: r.Cause, Text: r.Text}
+	rows := lists.Map(f.load.Bad, func(r logfile.BadRow) model.BadRow {
+		return model.BadRow{Line: r.Line, Cause: r.Cause, Text: r.Text}
 	})
 	return catalog.WriteBadRows(ctx, in.pipeline.Tx.Writer, in.forgotten.BadRows(f.days(), rows))
+}
+
+// MoveNote tells of a delivery that was retracted or restored.
+func MoveNote(id model.DeliveryID, delivery *catalog.Delivery, verb string, pieces []*catalog.Piece) string {
+	rows := (&catalog.Delivery{Pieces: pieces}).Rows()
+	note := fmt.Sprintf("delivery %d (%s) %s: %s", id, filepath.Base(delivery.Path), verb, text.Count(rows, "row"))
+	if len(pieces) == 0 {
+		return note
+	}
+	return note + " on " + model.DayList(catalog.DaysOf(pieces))
+}
+
+// nothingToReplaceNote warns that --replace has only added a file.
+func nothingToReplaceNote(path string, days []model.Day) string {
+	if path == model.StdinPath {
+		path = "standard input"
+	}
+	return fmt.Sprintf("%s has no earlier version to replace, so it is added to the rows of %s; --overwrite makes it the whole of its days", path, model.DayList(days))
+}
+
+// replacesNote tells of a rewrite that superseded an earlier delivery on some days.
+func replacesNote(by, earlier model.DeliveryID, days, staying []model.Day) string {
+	note := fmt.Sprintf("delivery %d replaces delivery %d on %s", by, earlier, model.DayList(days))
+	if len(staying) == 0 {
+		return note
+	}
+	return note + "; its rows on " + model.DayList(staying) + " stay"
 }

@@ -9,7 +9,7 @@ import (
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/source"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
@@ -18,11 +18,11 @@ type whereabouts struct {
 	catalog *catalog.Catalog
 	listing *source.Listing
 
-	byIdentity  map[catalog.Identity]catalog.DeliveryID
-	byDay       map[model.Day][]catalog.DeliveryID
+	byIdentity  map[catalog.Identity]model.DeliveryID
+	byDay       map[model.Day][]model.DeliveryID
 	byPartition map[string][]string
 	// lastPaths holds, for each delivery, the paths that held it when they were last read.
-	lastPaths map[catalog.DeliveryID][]string
+	lastPaths map[model.DeliveryID][]string
 	// fates remembers what became of each path that was asked about.
 	fates map[string]fate
 }
@@ -38,8 +38,8 @@ const (
 
 func newWhereabouts(c *catalog.Catalog, listing *source.Listing) *whereabouts {
 	w := &whereabouts{
-		catalog: c, listing: listing, byIdentity: map[catalog.Identity]catalog.DeliveryID{}, byDay: map[model.Day][]catalog.DeliveryID{},
-		byPartition: map[string][]string{}, lastPaths: map[catalog.DeliveryID][]string{}, fates: map[string]fate{},
+		catalog: c, listing: listing, byIdentity: map[catalog.Identity]model.DeliveryID{}, byDay: map[model.Day][]model.DeliveryID{},
+		byPartition: map[string][]string{}, lastPaths: map[model.DeliveryID][]string{}, fates: map[string]fate{},
 	}
 	for id, delivery := range c.EachDelivery() {
 		w.addDelivery(id, delivery)
@@ -52,14 +52,14 @@ func newWhereabouts(c *catalog.Catalog, listing *source.Listing) *whereabouts {
 	return w
 }
 
-func (w *whereabouts) addDelivery(id catalog.DeliveryID, delivery *catalog.Delivery) {
+func (w *whereabouts) addDelivery(id model.DeliveryID, delivery *catalog.Delivery) {
 	w.byIdentity[delivery.Identity] = id
 	for _, piece := range delivery.Pieces {
 		w.byDay[piece.Day] = append(w.byDay[piece.Day], id)
 	}
 }
 
-func (w *whereabouts) addPath(path string, id catalog.DeliveryID) {
+func (w *whereabouts) addPath(path string, id model.DeliveryID) {
 	w.lastPaths[id] = append(w.lastPaths[id], path)
 	if partition := source.PartitionOf(source.Parent(path)); partition != "" {
 		w.byPartition[partition] = append(w.byPartition[partition], path)
@@ -67,7 +67,7 @@ func (w *whereabouts) addPath(path string, id catalog.DeliveryID) {
 }
 
 // twinOf returns the delivery with that identity, unless a later version has made its rows needless and they were dropped.
-func (w *whereabouts) twinOf(identity catalog.Identity) catalog.DeliveryID {
+func (w *whereabouts) twinOf(identity catalog.Identity) model.DeliveryID {
 	id := w.byIdentity[identity]
 	if d := w.catalog.Delivery(id); d != nil && d.Outgrown && !slices.ContainsFunc(d.Pieces, func(p *catalog.Piece) bool { return len(p.Chunks) > 0 }) {
 		return 0
@@ -84,7 +84,7 @@ func (w *whereabouts) untouched(file source.File) bool {
 }
 
 // formerly lists the deliveries that a file's path has held, under either of its names.
-func (w *whereabouts) formerly(file source.File) (ids []catalog.DeliveryID) {
+func (w *whereabouts) formerly(file source.File) (ids []model.DeliveryID) {
 	for _, path := range slices.Compact([]string{file.RealPath, file.Path}) {
 		if known := w.catalog.Files[path]; known != nil && !file.Stream {
 			ids = append(ids, known.Versions...)
@@ -94,8 +94,8 @@ func (w *whereabouts) formerly(file source.File) (ids []catalog.DeliveryID) {
 }
 
 // ofPartition lists the deliveries that a partition folder's files have been.
-func (w *whereabouts) ofPartition(partition string) map[catalog.DeliveryID]bool {
-	ids := map[catalog.DeliveryID]bool{}
+func (w *whereabouts) ofPartition(partition string) map[model.DeliveryID]bool {
+	ids := map[model.DeliveryID]bool{}
 	for _, path := range w.byPartition[partition] {
 		for _, id := range w.catalog.Files[path].Versions {
 			ids[id] = true
@@ -125,8 +125,8 @@ func (w *whereabouts) fateOf(ctx context.Context, path string) fate {
 }
 
 // fateOfDelivery is the best fate among the paths that last held it. One that never had a path cannot have left it.
-func (w *whereabouts) fateOfDelivery(ctx context.Context, id catalog.DeliveryID, overwritten map[string]bool) fate {
-	if delivery := w.catalog.Delivery(id); len(w.lastPaths[id]) == 0 && (delivery.Size == 0 || delivery.Path == source.StdinPath) {
+func (w *whereabouts) fateOfDelivery(ctx context.Context, id model.DeliveryID, overwritten map[string]bool) fate {
+	if delivery := w.catalog.Delivery(id); len(w.lastPaths[id]) == 0 && (delivery.Size == 0 || delivery.Path == model.StdinPath) {
 		return kept
 	}
 	best := gone
@@ -138,16 +138,16 @@ func (w *whereabouts) fateOfDelivery(ctx context.Context, id catalog.DeliveryID,
 	return best
 }
 
-func (w *whereabouts) stillHolds(ctx context.Context, path string, id catalog.DeliveryID) bool {
+func (w *whereabouts) stillHolds(ctx context.Context, path string, id model.DeliveryID) bool {
 	return w.catalog.Files[path].Latest() == id && w.fateOf(ctx, path) == kept
 }
 
-func (w *whereabouts) isLatestSomewhere(id catalog.DeliveryID) bool {
+func (w *whereabouts) isLatestSomewhere(id model.DeliveryID) bool {
 	return slices.ContainsFunc(w.lastPaths[id], func(path string) bool { return w.catalog.Files[path].Latest() == id })
 }
 
 // wasAway reports whether an earlier job saw that no file held a delivery.
-func (w *whereabouts) wasAway(id catalog.DeliveryID) bool {
+func (w *whereabouts) wasAway(id model.DeliveryID) bool {
 	return !slices.ContainsFunc(w.lastPaths[id], func(path string) bool {
 		file := w.catalog.Files[path]
 		return file.Latest() == id && !file.Gone
@@ -155,7 +155,7 @@ func (w *whereabouts) wasAway(id catalog.DeliveryID) bool {
 }
 
 // remember records that a file holds a delivery.
-func (w *whereabouts) remember(p *txn.Pipeline, file source.File, id catalog.DeliveryID) {
+func (w *whereabouts) remember(p *store.Pipeline, file source.File, id model.DeliveryID) {
 	if file.Stream {
 		return
 	}
@@ -171,7 +171,7 @@ func (w *whereabouts) remember(p *txn.Pipeline, file source.File, id catalog.Del
 
 // followMovedRoots notices that a folder has taken the place of one that was read before, which has gone or is no longer
 // the source. What was known of the old folder's files is then known of the new one's, by their relative paths.
-func followMovedRoots(ctx context.Context, p *txn.Pipeline, listing *source.Listing) {
+func followMovedRoots(ctx context.Context, p *store.Pipeline, listing *source.Listing) {
 	c := p.Catalog()
 	newRoots := listing.Folders
 	if len(listing.Files) == 1 && listing.Files[0].Path == c.Settings.Source {
@@ -191,7 +191,7 @@ func followMovedRoots(ctx context.Context, p *txn.Pipeline, listing *source.List
 }
 
 // moveRoot does nothing unless some file or partition folder is at the same place below both.
-func moveRoot(ctx context.Context, p *txn.Pipeline, listing *source.Listing, from, to string) {
+func moveRoot(ctx context.Context, p *store.Pipeline, listing *source.Listing, from, to string) {
 	c, partitions := p.Catalog(), map[string]bool{}
 	for _, file := range listing.Files {
 		partitions[file.Partition()] = file.Partition() != ""

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"rolltop/rollup/internal/source"
+	"rolltop/rollup/model"
 )
 
 // IDKind says what a list of ids holds.
@@ -90,4 +92,27 @@ func eachLine(data []byte, kind IDKind, visit func(line int64, cells [][]byte) e
 		}
 	}
 	return nil
+}
+
+// ReadIDFile reads the ids in a file or, for "-", in stdin. It gives none for no path.
+func ReadIDFile(ctx context.Context, path string, stdin io.Reader, kind IDKind) ([]string, error) {
+	list := stdin
+	switch {
+	case path == "":
+		return nil, nil
+	case path != model.StdinPath:
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, model.Errorf(err, "--file %s: %w", path, source.WithoutPath(err))
+		}
+		defer func() { _ = file.Close() }()
+		list = file
+	case stdin == nil:
+		return nil, model.Invalidf("there is no standard input to read here")
+	}
+	ids, err := ReadIDList(ctx, list, kind)
+	if err != nil {
+		return nil, model.Errorf(err, "--file %s: %w", path, err)
+	}
+	return ids, nil
 }

@@ -68,7 +68,7 @@ func (r *reading) run(ctx context.Context) (Report, error) {
 		err = ctx.Err()
 	}
 	name := r.file.Path
-	if name == source.StdinPath {
+	if name == model.StdinPath {
 		name = "standard input"
 	}
 	return r.report, fmt.Errorf("%s: %w", name, err)

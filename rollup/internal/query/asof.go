@@ -7,92 +7,41 @@ import (
 	"slices"
 	"time"
 
-	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/restate"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// TopAsOf ranks skus as they stood at a moment, with the trust that they were built with. It also returns the run that had last ended.
-func TopAsOf(ctx context.Context, store *db.Store, s *txn.State, q TopQuery, at Moment) (Ranking, catalog.RunID, error) {
-	if q.By != "" || q.From != "" || q.Sort.IsByChange() {
-		return Ranking{}, 0, model.Invalidf("--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
-	}
-	of, err := subjectOf(ctx, s, q)
-	if err != nil {
-		return Ranking{}, 0, err
-	}
-	entry, err := runAt(ctx, store, s, at)
-	if err != nil {
-		return Ranking{}, 0, err
-	}
-	record, err := restate.Read(ctx, s, entry.ID, restate.Present)
-	if err != nil {
-		return Ranking{}, 0, err
-	}
-	then := past{s, record, entry.ID, cmp.Or(at.Time, entry.Ended()).In(s.View.Zone)}
-	place, err := then.resolve(q.Scope)
-	if err != nil {
-		return Ranking{}, 0, err
-	}
-	table, err := record.FiguresBefore(ctx, place)
-	if err != nil {
-		return Ranking{}, 0, err
-	}
-	ranking := Ranking{Coverage: then.coverage(place), Source: Rolling, RowsRead: int64(len(table)), ShopUV: record.Before(place).ShopUV}
-	if table, err = of.keep(table); err != nil {
-		return Ranking{}, 0, err
-	}
-	if err := ranking.fill(ctx, q, engine.Tally{Table: table, Names: s.SkuNames}, nil); err != nil {
-		return Ranking{}, 0, err
-	}
-	if err := ranking.describeSkus(ctx, s, TopQuery{}); err != nil {
-		return Ranking{}, 0, err
-	}
-	if windows := then.windows(place.Day); len(windows) > 1 && q.Windows {
-		for _, window := range windows {
-			other := restate.Place{Day: place.Day, Window: window}
-			if table, err = record.FiguresBefore(ctx, other); err != nil {
-				return Ranking{}, 0, err
-			}
-			ranking.addColumn(then.coverage(other), func(row *Ranked) int64 { return int64(table.Find(row.id).UV) })
-		}
-	}
-	return ranking, entry.ID, nil
-}
-
 // past is a pipeline at the end of an earlier run.
 type past struct {
-	now    *txn.State
-	record restate.Record
-	run    catalog.RunID
+	now    *store.State
+	record store.Record
+	run    model.RunID
 	time   time.Time
 }
 
 // windows lists those that a day had figures for.
 func (p past) windows(day model.Day) []model.Window {
 	return lists.Filter(p.record.Windows(day), func(window model.Window) bool {
-		published := p.record.Before(restate.Place{Day: day, Window: window})
+		published := p.record.Before(store.Place{Day: day, Window: window})
 		return published != nil && published.Since <= p.run
 	})
 }
 
 // resolve fills in a scope's defaults as they were then.
-func (p past) resolve(scope Scope) (restate.Place, error) {
+func (p past) resolve(scope model.Scope) (store.Place, error) {
 	day := cmp.Or(scope.Day, p.latest())
 	windows, window := p.windows(day), cmp.Or(scope.Window, p.now.View.Settings.Window)
 	if len(windows) > 0 && scope.Window == 0 && !slices.Contains(windows, window) {
 		window = windows[len(windows)-1]
 	}
 	if !slices.Contains(windows, window) {
-		return restate.Place{}, wording.NotPublishedThen(p.run, day, window, windows)
+		return store.Place{}, notPublishedThenError(p.run, day, window, windows)
 	}
-	return restate.Place{Day: day, Window: window}, nil
+	return store.Place{Day: day, Window: window}, nil
 }
 
 func (p past) latest() (latest model.Day) {
@@ -110,13 +59,71 @@ func (p past) latest() (latest model.Day) {
 	return latest
 }
 
-func (p past) coverage(place restate.Place) Coverage {
-	v, scope := p.now.View, Scope(place)
-	trust := p.record.Before(place).Trust
+func (p past) coverage(place store.Place) model.Coverage {
+	scope, trust := model.Scope(place), p.record.Before(place).Trust
 	if trust == "" { // format 1 did not keep it, so today's doubts about the window are all that is known
-		return coverage(p.now, scope, health.Staleness{})
+		return p.now.Health.Cover(scope, model.Rolling, health.Staleness{})
 	}
 	days := scope.Window.Ending(scope.Day)
-	days.First = max(days.First, min(v.Calendar.First, scope.Day))
-	return Coverage{Scope: scope, Days: days, Verdict: health.Verdict{Trust: trust, AsBuilt: true}}
+	days.First = max(days.First, min(p.now.View.Calendar.First, scope.Day))
+	covered := model.Coverage{Scope: scope, FirstDay: days.First, DaysCovered: days.Len(), Trust: trust, MissingDays: []model.Day{}}
+	if trust != model.TrustExact {
+		covered.Reason = "it was " + string(trust) + " when it was built"
+	}
+	return covered
+}
+
+// topAsOf ranks skus as they stood at a moment, with the trust that they were built with.
+func topAsOf(ctx context.Context, s *store.State, q model.TopQuery) (none model.Ranking, _ error) {
+	if q.By != "" || q.From != "" || q.Sort.IsByChange() {
+		return none, model.Invalidf("--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
+	}
+	if q.Versus != "" {
+		return none, model.Invalidf("--as-of and --versus do not go together: ask each pipeline as of that moment")
+	}
+	of, err := subjectOf(ctx, s, q)
+	if err != nil {
+		return none, err
+	}
+	run, err := runAt(ctx, s, q.AsOf)
+	if err != nil {
+		return none, err
+	}
+	record, err := store.ReadRecord(ctx, s, run.ID, store.Present)
+	if err != nil {
+		return none, err
+	}
+	then := past{s, record, run.ID, cmp.Or(q.AsOf.Time, run.Ended()).In(s.View.Zone)}
+	place, err := then.resolve(q.Scope)
+	if err != nil {
+		return none, err
+	}
+	table, err := record.FiguresBefore(ctx, place)
+	if err != nil {
+		return none, err
+	}
+	found := ranking{Ranking: model.Ranking{
+		Coverage: then.coverage(place), Source: model.Rolling, RowsRead: int64(len(table)), ShopUV: record.Before(place).ShopUV, AsOf: run.ID,
+	}}
+	if table, err = of.keep(table); err == nil {
+		err = found.fill(ctx, s, model.TopQuery{Offset: q.Offset, Limit: q.Limit}, engine.Tally{Table: table, Names: s.SkuNames}, nil)
+	}
+	windows := then.windows(place.Day)
+	for i := 0; i < len(windows) && len(windows) > 1 && err == nil; i++ {
+		other := store.Place{Day: place.Day, Window: windows[i]}
+		table, err = record.FiguresBefore(ctx, other)
+		found.addColumn(then.coverage(other), func(i int) int64 { return int64(table.Find(found.ids[i]).UV) })
+	}
+	return found.Ranking, err
+}
+
+// notPublishedThenError says that a day had no such figures as of a run.
+func notPublishedThenError(run model.RunID, day model.Day, window model.Window, windows []model.Window) error {
+	switch {
+	case day == 0:
+		return model.Errorf(model.ErrNotBuilt, "no nd had been built as of run %d; give a later run or time", run)
+	case len(windows) == 0:
+		return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had no nd, or its figures have been pruned since; give another day, or a later run or time", run, day)
+	}
+	return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had figures for --window %s, and none for %s", run, day, model.WindowList(windows), window)
 }

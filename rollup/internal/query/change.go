@@ -1,22 +1,22 @@
 package query
 
 import (
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // routeBefore returns the route to the day before, if that can be counted from the same history.
 // Before the calendar begins it reads nothing, which is right.
-func routeBefore(s *txn.State, r route) (before route, ok bool) {
-	scope := Scope{r.Day - 1, r.Window}
+func routeBefore(s *store.State, r route) (before route, ok bool) {
+	scope := model.Scope{r.Day - 1, r.Window}
 	if !s.View.Calendar.Contains(scope.Day) {
-		return route{Scope: scope, layer: Daily}, true
+		return route{Scope: scope, layer: model.Daily}, true
 	}
 	if r.stored != nil {
-		return route{Scope: scope, layer: Rolling, stored: s.View.Rolling(scope.Day).Count(r.Window)}, followsDayBefore(s, r.Day, r.Window)
+		return route{Scope: scope, layer: model.Rolling, stored: s.View.Rolling(scope.Day).Count(r.Window)}, followsDayBefore(s, r.Day, r.Window)
 	}
-	if r.layer == Rolling && spans(s, scope) && s.View.InputsUnchanged(r.Day) && s.View.InputsUnchanged(scope.Day) {
-		return route{Scope: scope, layer: Rolling}, true
+	if r.layer == model.Rolling && spans(s, scope) && s.View.InputsUnchanged(r.Day) && s.View.InputsUnchanged(scope.Day) {
+		return route{Scope: scope, layer: model.Rolling}, true
 	}
 	before, err := dailyRoute(s, scope)
 	return before, err == nil && before.staleness.IsStale() == r.staleness.IsStale()
@@ -24,7 +24,7 @@ func routeBefore(s *txn.State, r route) (before route, ok bool) {
 
 // followsDayBefore reports whether a window's figures for a day and for the one before were built from the same history,
 // so that the difference between them is what happened on the day.
-func followsDayBefore(s *txn.State, day model.Day, window model.Window) bool {
+func followsDayBefore(s *store.State, day model.Day, window model.Window) bool {
 	v := s.View
 	today, before := v.Rolling(day).Count(window), v.Rolling(day-1).Count(window)
 	switch {

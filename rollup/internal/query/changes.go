@@ -2,89 +2,53 @@ package query
 
 import (
 	"context"
-	"time"
+	"fmt"
 
-	"rolltop/db"
-	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/restate"
-	"rolltop/rollup/internal/runlog"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// Moment is the end of a run, or else a time.
-type Moment struct {
-	Run  catalog.RunID
-	Time time.Time
-}
-
-// IsZero reports whether neither is given.
-func (m Moment) IsZero() bool { return m.Run == 0 && m.Time.IsZero() }
-
 // runAt returns the last run that had ended at a moment, which must lie within the pipeline's record of changes.
-func runAt(ctx context.Context, store *db.Store, s *txn.State, m Moment) (runlog.Entry, error) {
+func runAt(ctx context.Context, s *store.State, m model.Moment) (model.Run, error) {
 	oldest := s.View.RecordedAfter
-	for entry, err := range runlog.Newest(ctx, store) {
+	for entry, err := range store.NewestRuns(ctx, s.Store.DB) {
 		switch {
 		case err != nil:
 			return entry, err
 		case entry.ID < m.Run:
-			return entry, wording.NoRun(s.Shell, m.Run)
+			return entry, model.Errorf(model.ErrNotFound, "the run log has no run %d; `%s` lists those that it has", m.Run, s.Shell.Command("runs"))
 		case entry.ID < s.View.RecordedAfter:
-			return entry, wording.BeforeTheRecord(s.Shell, oldest)
-		case entry.ID == m.Run, m.Run == 0 && entry.Outcome != runlog.Running && !entry.Ended().After(m.Time):
+			return entry, beforeTheRecordError(s.Shell, oldest)
+		case entry.ID == m.Run, m.Run == 0 && entry.Outcome != model.RunRunning && !entry.Ended().After(m.Time):
 			return entry, nil
 		}
 		oldest = entry.ID
 	}
-	return runlog.Entry{}, wording.BeforeTheRecord(s.Shell, oldest)
+	return model.Run{}, beforeTheRecordError(s.Shell, oldest)
 }
 
-// ChangesQuery asks what one run changed or, with Since, the net change after a moment. With neither, it is the last run that changed any figure.
-type ChangesQuery struct {
-	Run           catalog.RunID
-	Since         Moment
-	Sku           string
-	Offset, Limit int
-}
-
-// Changes lists published figures that moved: the largest move first, then the latest day and the shortest window.
-type Changes struct {
-	// Run is the one whose changes these are, or else Since is the one that they come after.
-	Run, Since catalog.RunID
-	*restate.Net
-	Accounts []restate.Account
-	Rows     []NamedMove
-}
-
-// NamedMove is a row of [Changes].
-type NamedMove struct {
-	restate.Move
-	Key, Name string
-}
-
-// ChangesOf reads the record of changes. The store is that of the state.
-func ChangesOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuery) (found Changes, err error) {
+// Changes reads the record of changes.
+func Changes(ctx context.Context, s *store.State, q model.ChangesQuery) (found model.Changes, err error) {
 	if q.Limit < 0 || q.Offset < 0 || q.Run != 0 && !q.Since.IsZero() {
 		return found, model.Invalidf("changes takes either --run or --since, and no negative limit or offset")
 	}
 	var sku uint32
-	if q.Sku != "" {
-		if sku, err = knownSku(ctx, s, q.Sku); err != nil {
+	if name := logfile.AsID(q.Sku); name != "" {
+		if sku, err = knownSku(ctx, s, name); err != nil {
 			return found, err
 		}
 	}
-	if found.Run, found.Since, err = runsOf(ctx, store, s, q); err != nil {
+	if found.Run, found.Since, err = runsOf(ctx, s, q); err != nil {
 		return found, err
 	}
-	after, upTo := found.Since, restate.Present
+	after, upTo := found.Since, store.Present
 	if found.Since == 0 {
 		after, upTo = max(found.Run, 1)-1, found.Run
 	}
-	record, err := restate.Read(ctx, s, after, upTo)
+	record, err := store.ReadRecord(ctx, s, after, upTo)
 	if err != nil {
 		return found, err
 	}
@@ -92,35 +56,36 @@ func ChangesOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuer
 	if q.Limit > 0 {
 		wanted = max(0, q.Offset+q.Limit) // a sum that overflows is as good as all
 	}
-	if found.Net, err = record.Net(ctx, sku, wanted); err != nil {
+	net, err := record.Net(ctx, sku, wanted)
+	if err != nil {
 		return found, err
 	}
-	found.Accounts = record.Accounts()
-	found.Rows, err = largestMoves(ctx, s, found.Moves, q)
+	found.Values, found.Skus, found.Days, found.Shop, found.Runs = net.Values, net.Skus(), net.Days(), lists.OrEmpty(net.Shop), record.Causes()
+	found.Rows, err = largestMoves(ctx, s, net.Moves, q)
 	return found, err
 }
 
-func runsOf(ctx context.Context, store *db.Store, s *txn.State, q ChangesQuery) (run, since catalog.RunID, err error) {
+func runsOf(ctx context.Context, s *store.State, q model.ChangesQuery) (run, since model.RunID, err error) {
 	if !q.Since.IsZero() {
-		entry, err := runAt(ctx, store, s, q.Since)
+		entry, err := runAt(ctx, s, q.Since)
 		return 0, entry.ID, err
 	}
 	if q.Run == 0 {
-		run, err = restate.LastRun(ctx, s)
+		run, err = store.LastChangingRun(ctx, s)
 		return run, 0, err
 	}
-	switch entry, err := runAt(ctx, store, s, Moment{Run: q.Run}); {
+	switch entry, err := runAt(ctx, s, model.Moment{Run: q.Run}); {
 	case err != nil:
 		return 0, 0, err
 	case !entry.Concerns(s.Shell.Pipeline):
-		return 0, 0, wording.RunOfAnother(s.Shell, q.Run, entry.Pipeline)
+		return 0, 0, model.Errorf(model.ErrNotFound, "run %d was on pipeline %s; `%s` lists what it changed", q.Run, entry.Pipeline, s.Shell.For(entry.Pipeline).Command("changes", "--run", fmt.Sprint(q.Run)))
 	case q.Run == s.View.RecordedAfter:
-		return 0, 0, wording.BeforeTheRecord(s.Shell, q.Run)
+		return 0, 0, beforeTheRecordError(s.Shell, q.Run)
 	}
 	return q.Run, 0, nil
 }
 
-func largestMoves(ctx context.Context, s *txn.State, moves []restate.Move, q ChangesQuery) ([]NamedMove, error) {
+func largestMoves(ctx context.Context, s *store.State, moves []store.FigureMove, q model.ChangesQuery) ([]model.MovedFigure, error) {
 	page, err := engine.RankList{
 		Len: len(moves),
 		Score: func(i int) uint64 {
@@ -133,31 +98,37 @@ func largestMoves(ctx context.Context, s *txn.State, moves []restate.Move, q Cha
 	if err != nil {
 		return nil, err
 	}
-	names, err := Names(ctx, s, lists.Map(page, func(item engine.RankItem) string { return item.Name })...)
-	rows := make([]NamedMove, len(names))
+	names, err := productNames(ctx, s, lists.Map(page, func(item engine.RankItem) string { return item.Name })...)
+	rows := make([]model.MovedFigure, len(names))
 	for i, name := range names {
-		rows[i] = NamedMove{moves[page[i].Index], page[i].Name, name}
+		m := moves[page[i].Index]
+		rows[i] = model.MovedFigure{Move: model.Move{Day: m.Day, Window: m.Window, Before: int64(m.Before), After: int64(m.After)}, Sku: page[i].Name, Name: name}
 	}
 	return rows, err
 }
 
-// Restatements lists each change to a sku's figures for one window, on some days up to the scope's, or with zero on all.
-func Restatements(ctx context.Context, s *txn.State, scope Scope, name string, lastDays int) ([]restate.SkuMove, error) {
-	scope, err := resolve(s, scope)
+// Restatements lists each change to a sku's figures for one window, by day and then in order of run.
+func Restatements(ctx context.Context, s *store.State, q model.SkuQuery) ([]model.Restatement, error) {
+	scope, err := resolve(s, q.Scope)
 	if err != nil {
 		return nil, err
 	}
-	sku, err := knownSku(ctx, s, name)
+	sku, err := knownSku(ctx, s, logfile.AsID(q.Sku))
 	if err != nil {
 		return nil, err
 	}
 	days := model.Range{First: s.View.Calendar.First, Last: scope.Day}
-	if lastDays > 0 && lastDays < days.Len() {
-		days.First = days.Last - model.Day(lastDays-1)
+	if q.Days > 0 && q.Days < days.Len() {
+		days.First = days.Last - model.Day(q.Days-1)
 	}
-	record, err := restate.Read(ctx, s, 0, restate.Present)
+	record, err := store.ReadRecord(ctx, s, 0, store.Present)
 	if err != nil {
 		return nil, err
 	}
 	return record.MovesOf(ctx, sku, scope.Window, days)
+}
+
+// beforeTheRecordError says that earlier figures were not kept, or were pruned with the run log.
+func beforeTheRecordError(sh model.Shell, first model.RunID) error {
+	return model.Errorf(model.ErrPruned, "that is before the record of changes begins, which is at the end of run %d; `%s` gives its time", first, sh.Command("runs", "--limit", "0"))
 }

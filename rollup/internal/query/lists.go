@@ -2,92 +2,76 @@ package query
 
 import (
 	"context"
+	"errors"
 
-	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/require"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// Page picks a stretch of a long list. A zero Limit is all, and Match keeps the ids that contain it in any case.
-type Page struct {
-	Offset, Limit int
-	Match         string
-}
-
-// Movement picks visitors by what they did to a sku's UV. Its values are those of the public type of that name.
-type Movement string
-
-// The movements.
-const (
-	Entered Movement = "entered"
-	Expired Movement = "expired"
-)
-
-// List is the other halves of one id's pairs.
-type List struct {
-	Coverage
-	engine.Listing
-	// NeverSeen means that the pipeline does not know the id at all.
-	NeverSeen bool
-}
-
 // listing checks that a list can be read from 1d, and describes it.
-func listing(s *txn.State, scope Scope, page Page) (engine.ListQuery, Coverage, error) {
+func listing(s *store.State, scope model.Scope, page model.Page) (engine.ListQuery, model.Coverage, error) {
 	if page.Offset < 0 || page.Limit < 0 {
-		return engine.ListQuery{}, Coverage{}, model.Invalidf("a limit or an offset cannot be negative")
+		return engine.ListQuery{}, model.Coverage{}, model.Invalidf("a limit or an offset cannot be negative")
 	}
 	scope, err := resolve(s, scope)
 	if err != nil {
-		return engine.ListQuery{}, Coverage{}, err
+		return engine.ListQuery{}, model.Coverage{}, err
 	}
 	days := s.View.Window(scope.Day, scope.Window)
 	q := engine.ListQuery{Days: days, Dailies: s.View.DailySpecs(days), Match: page.Match, Offset: page.Offset, Limit: page.Limit}
-	return q, coverage(s, scope, s.Health.DailyStaleness(days)), require.Daily(s, days)
+	return q, s.Health.Cover(scope, model.Rolling, s.Health.DailyStaleness(days)), s.Health.RequireDaily(days)
 }
 
 // Users lists a sku's visitors within a window, from 1d.
-func Users(ctx context.Context, s *txn.State, scope Scope, page Page, sku string, only Movement) (list List, err error) {
-	q, covered, err := listing(s, scope, page)
+func Users(ctx context.Context, s *store.State, asked model.UsersQuery) (model.Visitors, error) {
+	q, covered, err := listing(s, asked.Scope, asked.Page)
 	if err != nil {
-		return List{}, err
+		return model.Visitors{}, err
 	}
-	list.Coverage = covered
-	switch only {
+	sku := logfile.AsID(asked.Sku)
+	var list engine.Listing
+	switch asked.Only {
 	case "":
-		list.Listing, err = s.Engine.Visitors(ctx, sku, q)
-	case Entered:
+		list, err = s.Engine.Visitors(ctx, sku, q)
+	case model.Entered:
 		q.OnlyOn = covered.Day
-		list.Listing, err = s.Engine.Visitors(ctx, sku, q)
-	case Expired:
-		list.Listing, err = expired(ctx, s, sku, q, &list.Coverage)
+		list, err = s.Engine.Visitors(ctx, sku, q)
+	case model.Expired:
+		list, err = expired(ctx, s, sku, q, &covered)
 	default:
-		err = model.Invalidf("%q is not a movement: use entered or expired", only)
+		err = model.Invalidf("%q is not a movement: use entered or expired", asked.Only)
 	}
+	found := model.Visitors{Sku: sku, Coverage: covered, Total: list.Total, Recency: list.Recency}
+	found.Rows = lists.Map(list.Rows, func(seen engine.Seen) model.Visitor {
+		return model.Visitor{User: seen.Name, Activity: activityOf(seen)}
+	})
 	if err == nil && list.Total == 0 {
-		list.NeverSeen, err = isUnknown(ctx, s, s.View.Skus, sku)
+		if _, err = knownSku(ctx, s, sku); errors.Is(err, model.ErrNotFound) {
+			found.NeverSeen, err = true, nil
+		}
 	}
-	return list, err
+	return found, err
 }
 
-func isUnknown(ctx context.Context, s *txn.State, d codec.Dictionary, name string) (bool, error) {
-	ids, err := d.IDs(ctx, s.Source, name)
-	return err == nil && ids[0] == codec.UnknownID, err
+func activityOf(seen engine.Seen) model.Activity {
+	return model.Activity{LastSeen: seen.LastSeen, ActiveDays: seen.ActiveDays, PV: seen.PV}
 }
 
 // expired lists those whose only day in yesterday's window was its first.
-func expired(ctx context.Context, s *txn.State, sku string, q engine.ListQuery, covered *Coverage) (engine.Listing, error) {
+func expired(ctx context.Context, s *store.State, sku string, q engine.ListQuery, covered *model.Coverage) (engine.Listing, error) {
 	today, err := s.Engine.Visitors(ctx, sku, engine.ListQuery{Days: q.Days, Dailies: q.Dailies, Limit: 1})
 	yesterday := covered.Window.Ending(covered.Day - 1)
 	if err != nil || covered.Window == model.AllTime || !s.View.Calendar.Contains(yesterday.First) {
 		return engine.Listing{Recency: today.Recency}, err
 	}
-	if err := require.Daily(s, yesterday); err != nil {
+	if err := s.Health.RequireDaily(yesterday); err != nil {
 		return engine.Listing{}, err
 	}
 	if staleness := s.Health.DailyStaleness(yesterday); staleness.IsStale() {
-		*covered = coverage(s, covered.Scope, staleness)
+		*covered = s.Health.Cover(covered.Scope, model.Rolling, staleness)
 	}
 	q.Days, q.Dailies, q.OnlyOn = yesterday, s.View.DailySpecs(yesterday), yesterday.First
 	found, err := s.Engine.Visitors(ctx, sku, q)
@@ -96,33 +80,29 @@ func expired(ctx context.Context, s *txn.State, sku string, q engine.ListQuery, 
 }
 
 // User lists a user's skus within a window, from 1d.
-func User(ctx context.Context, s *txn.State, scope Scope, page Page, user string) (list List, err error) {
-	q, covered, err := listing(s, scope, page)
+func User(ctx context.Context, s *store.State, asked model.UserQuery) (model.UserSkus, error) {
+	found := model.UserSkus{User: logfile.AsID(asked.User), Rows: []model.UserSku{}}
+	q, covered, err := listing(s, asked.Scope, asked.Page)
 	if err != nil {
-		return List{}, err
+		return found, err
 	}
-	list.Coverage = covered
-	list.Listing, err = s.Engine.UserSkus(ctx, user, q)
-	// A warehouse keeps its users to itself, so there is no dictionary to ask.
-	if err == nil && list.Total == 0 && s.View.Settings.Warehouse == nil {
-		list.NeverSeen, err = isUnknown(ctx, s, s.View.Users, user)
+	list, err := s.Engine.UserSkus(ctx, found.User, q)
+	if err != nil {
+		return found, err
 	}
-	return list, err
+	found.Coverage, found.Total, found.NeverSeen = covered, list.Total, list.NeverSeen
+	names, err := productNames(ctx, s, lists.Map(list.Rows, func(seen engine.Seen) string { return seen.Name })...)
+	for i, name := range names {
+		found.Rows = append(found.Rows, model.UserSku{Sku: list.Rows[i].Name, Activity: activityOf(list.Rows[i]), Name: name})
+	}
+	return found, err
 }
 
 // Sightings lists a user's days on a sku within a window, oldest first.
-func Sightings(ctx context.Context, s *txn.State, scope Scope, sku, user string) ([]engine.Sighting, error) {
-	q, _, err := listing(s, scope, Page{})
+func Sightings(ctx context.Context, s *store.State, scope model.Scope, sku, user string) ([]model.Sighting, error) {
+	q, _, err := listing(s, scope, model.Page{})
 	if err != nil {
 		return nil, err
 	}
-	return s.Engine.Sightings(ctx, sku, user, q.Dailies, s.View.RawSpecs(q.Days))
-}
-
-// Heaviest lists the users with the most rows on a day, if it has a 1d with pairs.
-func Heaviest(ctx context.Context, s *txn.State, day model.Day, limit int) ([]engine.Heavy, error) {
-	if daily := s.View.Daily(day); daily == nil || daily.NoPairs {
-		return nil, nil
-	}
-	return s.Engine.Heaviest(ctx, s.View.DailySpecs(model.Only(day))[0], limit)
+	return s.Engine.Sightings(ctx, logfile.AsID(sku), logfile.AsID(user), q.Dailies, s.View.RawSpecs(q.Days))
 }

@@ -9,23 +9,22 @@ import (
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
-	"rolltop/rollup/internal/require"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // route is how a window will be counted.
 type route struct {
-	Scope
-	layer Layer
+	model.Scope
+	layer model.Layer
 	// stored is the nd's own count of the window, if that answers with no pair read.
 	stored    *catalog.Count
 	staleness health.Staleness
 }
 
 // chooseRoute takes the layer that was asked for, or else the cheapest that can answer.
-func chooseRoute(s *txn.State, asked Scope, from Layer) (route, error) {
-	if from != "" && from != Raw && from != Daily && from != Rolling {
+func chooseRoute(s *store.State, asked model.Scope, from model.Layer) (route, error) {
+	if from != "" && from != model.Raw && from != model.Daily && from != model.Rolling {
 		return route{}, model.Invalidf("%q is not a layer: use raw, 1d or nd", from)
 	}
 	scope, err := resolve(s, asked)
@@ -33,27 +32,27 @@ func chooseRoute(s *txn.State, asked Scope, from Layer) (route, error) {
 		return route{}, err
 	}
 	days := s.View.Window(scope.Day, scope.Window)
-	switch err := require.Rolling(s, scope.Day); {
-	case from == Raw:
-		return route{Scope: scope, layer: Raw}, require.Raw(s, days)
-	case from == Daily, err != nil && from == "" && asked.Window != 0:
+	switch err := s.Health.RequireRolling(scope.Day); {
+	case from == model.Raw:
+		return route{Scope: scope, layer: model.Raw}, s.Health.RequireRaw(days)
+	case from == model.Daily, err != nil && from == "" && asked.Window != 0:
 		return dailyRoute(s, scope)
 	case err != nil:
 		return route{}, err
 	}
 	rolling := s.View.Rolling(scope.Day)
-	r := route{Scope: scope, layer: Rolling, stored: rolling.Count(scope.Window)}
+	r := route{Scope: scope, layer: model.Rolling, stored: rolling.Count(scope.Window)}
 	switch {
 	case r.stored != nil:
 		r.staleness = s.Health.CountStaleness(r.Day, r.stored)
-	case asked.Window == 0 && !slices.Contains(s.View.Settings.Standing(), rolling.Window):
+	case asked.Window == 0 && !slices.Contains(s.View.Settings.Windows, rolling.Window):
 		// Old numbers never get a new window's label.
 		r.Window, r.stored, r.staleness = rolling.Window, rolling.Longest(), s.Health.RollingStaleness(r.Day)
 	default:
 		r.staleness = s.Health.CountStaleness(r.Day, rolling.Longest())
 	}
 	switch {
-	case from == Rolling && spans(s, r.Scope):
+	case from == model.Rolling && spans(s, r.Scope):
 		r.stored = nil
 	case r.stored == nil:
 		return dailyRoute(s, scope)
@@ -61,22 +60,22 @@ func chooseRoute(s *txn.State, asked Scope, from Layer) (route, error) {
 	return r, nil
 }
 
-func dailyRoute(s *txn.State, scope Scope) (route, error) {
+func dailyRoute(s *store.State, scope model.Scope) (route, error) {
 	days := s.View.Window(scope.Day, scope.Window)
-	return route{Scope: scope, layer: Daily, staleness: s.Health.DailyStaleness(days)}, require.Daily(s, days)
+	return route{Scope: scope, layer: model.Daily, staleness: s.Health.DailyStaleness(days)}, s.Health.RequireDaily(days)
 }
 
 // spans reports whether the day's nd has pairs, and they reach back over the whole window.
-func spans(s *txn.State, scope Scope) bool {
+func spans(s *store.State, scope model.Scope) bool {
 	rolling := s.View.Rolling(scope.Day)
-	if rolling != nil && s.View.Settings.IsWatched() && scope.Window != rolling.Window { // their nd need not say when a pair was last seen
+	if rolling != nil && rolling.Longest().NoEntered && scope.Window != rolling.Window { // someone else's nd need not say when a pair was last seen
 		return false
 	}
 	return rolling != nil && rolling.HasPairs && s.View.Window(scope.Day, rolling.Window).Contains(s.View.Window(scope.Day, scope.Window).First)
 }
 
 // toPairs turns a route to stored figures into one that reads pairs, which a union needs.
-func toPairs(s *txn.State, r route) (route, error) {
+func toPairs(s *store.State, r route) (route, error) {
 	if r.stored == nil {
 		return r, nil
 	}
@@ -88,25 +87,22 @@ func toPairs(s *txn.State, r route) (route, error) {
 }
 
 // from describes the pairs that the route reads.
-func (r route) from(s *txn.State) engine.From {
+func (r route) from(s *store.State) engine.From {
 	days := r.Window.Ending(r.Day)
 	switch r.layer {
-	case Rolling:
+	case model.Rolling:
 		return engine.From{Rolling: new(s.View.RollingSpec(r.Day)), Since: days.First}
-	case Daily:
+	case model.Daily:
 		return engine.From{Dailies: s.View.DailySpecs(days)}
 	}
 	return engine.From{Raw: s.View.RawSpecs(days)}
 }
 
-func (r route) coverage(s *txn.State) Coverage {
-	if r.layer == Rolling {
-		return coverage(s, r.Scope, r.staleness)
-	}
-	return Coverage{r.Scope, s.View.Window(r.Day, r.Window), s.Health.JudgeBelowRolling(r.Day, r.Window, r.staleness)}
+func (r route) coverage(s *store.State) model.Coverage {
+	return s.Health.Cover(r.Scope, r.layer, r.staleness)
 }
 
-func count(ctx context.Context, s *txn.State, r route) (engine.Tally, error) {
+func count(ctx context.Context, s *store.State, r route) (engine.Tally, error) {
 	if r.stored == nil {
 		return s.Engine.CountSkus(ctx, r.from(s))
 	}
@@ -115,7 +111,7 @@ func count(ctx context.Context, s *txn.State, r route) (engine.Tally, error) {
 }
 
 // countSome returns a table that has at least some skus, which must be in ascending order.
-func countSome(ctx context.Context, s *txn.State, r route, skus []uint32) (codec.Figures, error) {
+func countSome(ctx context.Context, s *store.State, r route, skus []uint32) (codec.Figures, error) {
 	if r.stored == nil {
 		tally, err := count(ctx, s, r)
 		return tally.Table, err

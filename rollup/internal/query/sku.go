@@ -8,25 +8,30 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
-	"rolltop/rollup/internal/health"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/require"
-	"rolltop/rollup/internal/txn"
-	"rolltop/rollup/internal/wording"
+	"rolltop/rollup/internal/logfile"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
-// SkuDay is one day of a sku. A nil figure is not built, or is no longer known.
-type SkuDay struct {
-	Day                               model.Day
-	PV, DailyUV, UV, Entered, Expired *int64
-	Window                            model.Window
-	Trust                             health.Trust
+// Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.
+func Sku(ctx context.Context, s *store.State, q model.SkuQuery) (model.SkuHistory, error) {
+	sku := logfile.AsID(q.Sku)
+	days, err := skuDays(ctx, s, q.Scope, sku, q.Days)
+	if err != nil {
+		return model.SkuHistory{Sku: sku}, err
+	}
+	names, err := productNames(ctx, s, sku)
+	if err != nil {
+		return model.SkuHistory{Sku: sku}, err
+	}
+	for i := range days {
+		days[i].Name = names[0]
+	}
+	return model.SkuHistory{Sku: sku, Name: names[0], Days: days}, nil
 }
 
-// Sku returns a sku's last days up to the scope's, or with zero all of them.
-// Without a window, each day has the one that its nd was built with.
-func Sku(ctx context.Context, s *txn.State, asked Scope, sku string, lastDays int) ([]SkuDay, error) {
+func skuDays(ctx context.Context, s *store.State, asked model.Scope, sku string, lastDays int) ([]model.SkuDay, error) {
 	r, err := chooseRoute(s, asked, "")
 	if err != nil {
 		return nil, err
@@ -52,18 +57,18 @@ func Sku(ctx context.Context, s *txn.State, asked Scope, sku string, lastDays in
 	return lists.Last(history, cmp.Or(max(lastDays, 0), len(history))), err
 }
 
-func knownSku(ctx context.Context, s *txn.State, sku string) (uint32, error) {
+func knownSku(ctx context.Context, s *store.State, sku string) (uint32, error) {
 	ids, err := s.View.Skus.IDs(ctx, s.Source, sku)
 	if err != nil {
 		return 0, err
 	}
 	if ids[0] == codec.UnknownID {
-		return 0, wording.NoSku(s.Shell, sku)
+		return 0, model.Errorf(model.ErrNotFound, "pipeline %s has never seen sku %q; ids are exact text, and `%s` lists them", s.Shell.Pipeline, sku, s.Shell.Command("top", "--limit", "0"))
 	}
 	return ids[0], nil
 }
 
-func dailyTables(ctx context.Context, s *txn.State, skus []uint32, days model.Range) ([]codec.Figures, error) {
+func dailyTables(ctx context.Context, s *store.State, skus []uint32, days model.Range) ([]codec.Figures, error) {
 	objects := make([]db.Object, days.Len())
 	for i := range objects {
 		if daily := s.View.Daily(days.First + model.Day(i)); daily != nil {
@@ -73,9 +78,9 @@ func dailyTables(ctx context.Context, s *txn.State, skus []uint32, days model.Ra
 	return codec.PickFigures(ctx, s.Source, objects, skus)
 }
 
-func dailyFigures(ctx context.Context, s *txn.State, sku uint32, days model.Range) ([]SkuDay, error) {
+func dailyFigures(ctx context.Context, s *store.State, sku uint32, days model.Range) ([]model.SkuDay, error) {
 	tables, err := dailyTables(ctx, s, []uint32{sku}, days)
-	history := make([]SkuDay, len(tables))
+	history := make([]model.SkuDay, len(tables))
 	for i, table := range tables {
 		day, row := days.First+model.Day(i), table.Find(sku)
 		history[i].Day = day
@@ -86,7 +91,7 @@ func dailyFigures(ctx context.Context, s *txn.State, sku uint32, days model.Rang
 	return history, err
 }
 
-func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint32, only model.Window) error {
+func addStoredUVs(ctx context.Context, s *store.State, history []model.SkuDay, sku uint32, only model.Window) error {
 	counts, objects := make([]*catalog.Count, len(history)), make([]db.Object, len(history))
 	for i, d := range history {
 		if counts[i] = s.View.Rolling(d.Day).Count(only); only == 0 {
@@ -99,7 +104,7 @@ func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint3
 	tables, err := codec.PickFigures(ctx, s.Source, objects, []uint32{sku})
 	for i, table := range tables {
 		if day, count := history[i].Day, counts[i]; count != nil {
-			stale := !s.View.Holds(day, count) || only == 0 && !slices.Contains(s.View.Settings.Standing(), count.Window)
+			stale := !s.View.Holds(day, count) || only == 0 && !slices.Contains(s.View.Settings.Windows, count.Window)
 			setUV(s, history, i, table.Find(sku), count.Window, stale, followsDayBefore(s, day, count.Window))
 			if count.NoEntered {
 				history[i].Entered, history[i].Expired = nil, nil
@@ -110,10 +115,10 @@ func addStoredUVs(ctx context.Context, s *txn.State, history []SkuDay, sku uint3
 }
 
 // addCountedUVs counts from 1d, as far back as that is there.
-func addCountedUVs(ctx context.Context, s *txn.State, history []SkuDay, sku string, window model.Window) error {
+func addCountedUVs(ctx context.Context, s *store.State, history []model.SkuDay, sku string, window model.Window) error {
 	days := model.Range{First: history[0].Day, Last: history[len(history)-1].Day}
 	for day := days.Last; day >= max(window.Ending(days.First).First, s.View.Calendar.First); day-- {
-		if require.Daily(s, model.Only(day)) != nil {
+		if s.Health.RequireDaily(model.Only(day)) != nil {
 			days.First = max(days.First, day+model.Day(window))
 			break
 		}
@@ -129,7 +134,7 @@ func addCountedUVs(ctx context.Context, s *txn.State, history []SkuDay, sku stri
 }
 
 // setUV derives who expired, rather than storing it: late data moves that one day further than it moves UV.
-func setUV(s *txn.State, history []SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool) {
+func setUV(s *store.State, history []model.SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool) {
 	d := &history[i]
 	d.UV, d.Entered, d.Window, d.Trust = new(int64(row.UV)), new(int64(row.Detail)), window, s.Health.Trust(d.Day, window, stale)
 	var before *int64
@@ -144,13 +149,15 @@ func setUV(s *txn.State, history []SkuDay, i int, row codec.Figure, window model
 }
 
 // Trends returns each sku's daily UV on each of the days, oldest first. A day without a 1d counts as zero.
-func Trends(ctx context.Context, s *txn.State, skus []string, days model.Range) ([][]int64, error) {
-	ids, err := s.View.Skus.IDs(ctx, s.Source, skus...)
+func Trends(ctx context.Context, s *store.State, skus []string, days model.Range) (map[string][]int64, error) {
+	ids, err := s.View.Skus.IDs(ctx, s.Source, lists.Map(skus, logfile.AsID)...)
 	if err != nil {
 		return nil, err
 	}
 	tables, err := dailyTables(ctx, s, lists.SortedSet(ids), days)
-	return lists.Map(ids, func(id uint32) []int64 {
-		return lists.Map(tables, func(t codec.Figures) int64 { return int64(t.Find(id).UV) })
-	}), err
+	trends := make(map[string][]int64, len(ids))
+	for i, id := range ids {
+		trends[skus[i]] = lists.Map(tables, func(t codec.Figures) int64 { return int64(t.Find(id).UV) })
+	}
+	return trends, err
 }

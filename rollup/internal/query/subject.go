@@ -8,8 +8,7 @@ import (
 
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
-	"rolltop/rollup/internal/products"
-	"rolltop/rollup/internal/txn"
+	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
@@ -22,19 +21,19 @@ type subject struct {
 	keep func(codec.Figures) (codec.Figures, error)
 }
 
-func subjectOf(ctx context.Context, s *txn.State, q TopQuery) (subject, error) {
+func subjectOf(ctx context.Context, s *store.State, q model.TopQuery) (subject, error) {
 	switch {
 	case q.Limit < 0 || q.Offset < 0:
 		return subject{}, model.Invalidf("a limit or an offset cannot be negative; a limit of 0 is all")
-	case q.Sort != "" && q.Sort != ByUV && !q.Sort.IsByChange():
+	case q.Sort != "" && q.Sort != model.ByUV && !q.Sort.IsByChange():
 		return subject{}, model.Invalidf("%q is not an order: use uv, risers or fallers", q.Sort)
 	}
-	list, err := products.Of(s)
+	list, err := productsOfState(s)
 	if err != nil {
 		return subject{}, err
 	}
 	var within *codec.IDSet
-	if q.In != (Group{}) {
+	if q.In != (model.Group{}) {
 		if within, err = membersOf(ctx, s, q.In); err != nil {
 			return subject{}, err
 		}
@@ -75,8 +74,8 @@ func only(table codec.Figures, skus *codec.IDSet) codec.Figures {
 	return table[:kept]
 }
 
-func membersOf(ctx context.Context, s *txn.State, group Group) (*codec.IDSet, error) {
-	list, err := products.Of(s)
+func membersOf(ctx context.Context, s *store.State, group model.Group) (*codec.IDSet, error) {
+	list, err := productsOfState(s)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +87,7 @@ func membersOf(ctx context.Context, s *txn.State, group Group) (*codec.IDSet, er
 }
 
 // matchingSkus returns nil for no text.
-func matchingSkus(ctx context.Context, s *txn.State, list products.List, text string) (*codec.IDSet, error) {
+func matchingSkus(ctx context.Context, s *store.State, list productList, text string) (*codec.IDSet, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -111,7 +110,7 @@ func matchingSkus(ctx context.Context, s *txn.State, list products.List, text st
 }
 
 // groupsOf numbers each group one above the id of its value, so that the skus with no value are group 1.
-func groupsOf(ctx context.Context, s *txn.State, list products.List, q TopQuery, within *codec.IDSet) (subject, error) {
+func groupsOf(ctx context.Context, s *store.State, list productList, q model.TopQuery, within *codec.IDSet) (subject, error) {
 	column, err := list.Group(q.By)
 	if err != nil {
 		return subject{}, err

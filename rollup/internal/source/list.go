@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rolltop/rollup/model"
 )
 
 // ErrEmptyFolder is the failure of a folder that was named and has nothing to read.
@@ -50,7 +52,7 @@ type identity struct{ realPath, partitionName string }
 func List(ctx context.Context, paths []string, stdin io.Reader, skip Patterns) *Listing {
 	l := &Listing{skip: skip, listed: map[identity]int{}, byPath: map[string]int{}, tables: map[string]*table{}}
 	for _, path := range paths {
-		if path == StdinPath {
+		if path == model.StdinPath {
 			l.add(Stdin(stdin))
 		} else {
 			l.addNamed(ctx, path)

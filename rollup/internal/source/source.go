@@ -11,10 +11,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/model"
 )
-
-// StdinPath is the path of standard input.
-const StdinPath = "-"
 
 // File is one log file to read.
 type File struct {
@@ -45,7 +43,7 @@ func Stdin(r io.Reader) File {
 	open := func(ctx context.Context) (io.ReadCloser, error) {
 		return interruptible(ctx, func() (io.ReadCloser, error) { return io.NopCloser(r), nil }), nil
 	}
-	return File{Path: StdinPath, RealPath: StdinPath, Named: true, Stream: true, Open: open}
+	return File{Path: model.StdinPath, RealPath: model.StdinPath, Named: true, Stream: true, Open: open}
 }
 
 // SizeAndTime changes whenever the file does, as far as can be told without reading it. It covers an object's ETag too.

@@ -18,7 +18,7 @@ type Dialect interface {
 	// ParseURL fills in the default port and database. Its error never repeats the text, which may hold a password.
 	ParseURL(text string) (*url.URL, error)
 	// NeedsPassword fails for an --auth that the server does not have.
-	NeedsPassword(auth string) (bool, error)
+	NeedsPassword(auth model.Auth) (bool, error)
 	Open(context.Context, Login) (Conn, error)
 
 	// Quote writes a name that CanQuote accepts, Literal any text, and Regexp a pattern in Go's syntax.
@@ -78,7 +78,8 @@ type Row interface {
 
 // Login says where to connect, and as whom.
 type Login struct {
-	Address, Auth, User, Password string
+	Address, User, Password string
+	Auth                    model.Auth
 	// TLS is nil for a plain connection.
 	TLS *tls.Config
 }

@@ -138,24 +138,24 @@ func (e *Engine) list(ctx context.Context, column, other, id string, q engine.Li
 
 // Sightings implements [engine.Reader]. It leaves out the hours, which would take a scan of raw.
 func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, _ []engine.Raw) (
-	days []engine.Sighting, err error,
+	days []model.Sighting, err error,
 ) {
 	err = e.readingDailies(ctx, from, func(s session) error {
 		query := SQL("SELECT %s, pv\n%s AND user_id = %s\nORDER BY 1",
 			s.ds(), s.pairsWith("sku_code", sku, from), s.Literal(user))
 		return s.Query(ctx, query, func(row Row) {
-			days = append(days, engine.Sighting{Day: s.dayOf(row.Text(0)), PV: row.Int(1)})
+			days = append(days, model.Sighting{Day: s.dayOf(row.Text(0)), PV: row.Int(1)})
 		})
 	})
 	return days, err
 }
 
-func heavyUser(row Row) engine.Heavy {
-	return engine.Heavy{User: row.Text(0), Rows: row.Int(1), Skus: row.Int(2)}
+func heavyUser(row Row) model.HeavyUser {
+	return model.HeavyUser{User: row.Text(0), Rows: row.Int(1), Skus: row.Int(2)}
 }
 
 // Heaviest implements [engine.Reader].
-func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) (users []engine.Heavy, err error) {
+func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) (users []model.HeavyUser, err error) {
 	err = e.readingDailies(ctx, []engine.Daily{day}, func(s session) error {
 		query := SQL("SELECT user_id, sum(pv), count(*)\n%s\nGROUP BY user_id\nORDER BY 2 DESC, 1%s",
 			s.dailies(day.Day), s.Page(0, limit))
@@ -173,4 +173,26 @@ func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within 
 		return s.Query(ctx, query, func(row Row) { users = append(users, row.Text(0)) })
 	})
 	return users, err
+}
+
+// Unseen implements [engine.Reader].
+func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day model.Day, within engine.From) ([]string, error) {
+	var asked numberedIDs
+	for i, user := range users {
+		asked.add([]byte(user), uint32(i))
+	}
+	dailies := slices.Clone(within.Dailies)
+	for _, raw := range within.Raw {
+		dailies = append(dailies, engine.Daily{Day: raw.Day, Unwritten: true})
+	}
+	unseen := slices.Clone(users)
+	err := e.counting(ctx, engine.From{Dailies: dailies}, func(s session) error {
+		return s.sending(ctx, asked, func(ids Statement) error {
+			pairs := s.from(SQL("SELECT sku_code, user_id, %s AS part\n%s", s.ds(), s.pairs(dailies...)))
+			query := SQL("SELECT DISTINCT number\n%s JOIN %s asked USING (user_id)\nWHERE sku_code != %s OR part != %s",
+				pairs, s.idsAs("user_id", ids), s.Literal(sku), s.day(day))
+			return s.Query(ctx, query, func(row Row) { unseen[row.Int(0)] = "" })
+		})
+	})
+	return slices.DeleteFunc(unseen, func(user string) bool { return user == "" }), err
 }

@@ -20,35 +20,24 @@ import (
 // PasswordVariable holds the password of a pipeline that names no file for it.
 const PasswordVariable = "ROLLTOP_WAREHOUSE_PASSWORD"
 
-// Target says where a pipeline's tables are, and how its raw is read. An empty field takes its default.
+// Target says where a pipeline's tables are, and how its raw is read.
 type Target struct {
 	Dialect Dialect
-	// URL is empty for a pipeline that only wants to see its SQL.
-	URL, Auth, PasswordFile, CAFile    string
-	TLS, Plaintext                     bool
-	RawTable, DailyTable, RollingTable string
-	PartitionColumn, PartitionFormat   string
-	SkuColumn, UserColumn, TimeColumn  string
-	Where, Zone                        string
-	Nulls                              []string
-	KeepRolling                        int
+	// Warehouse has no URL for a pipeline that only wants to see its SQL.
+	model.Warehouse
+	Input model.Input
+	Where model.Conditions
+	Zone  string
 	// Owner marks the tables that the pipeline may overwrite.
 	Owner string
-	// Watch means that someone else builds 1d and nd, whose columns are given as SKU,USER or SKU,USER,PV.
-	Watch                        bool
-	DailyColumns, RollingColumns string
 }
 
-// WithDefaults fills in what was not given of the login and the tables.
-func (t Target) WithDefaults() Target {
-	t.Auth = strings.ToLower(cmp.Or(t.Auth, "none"))
-	t.TLS = t.TLS || t.CAFile != ""
-	t.RawTable = cmp.Or(t.RawTable, "dwd_log_vst_di")
-	t.DailyTable = cmp.Or(t.DailyTable, "dwd_sku_user_1d")
-	t.RollingTable = cmp.Or(t.RollingTable, "dwd_log_vst_nd")
-	t.PartitionColumn = cmp.Or(t.PartitionColumn, "ds")
-	t.PartitionFormat = strings.ToLower(cmp.Or(t.PartitionFormat, "yyyymmdd"))
-	return t
+// TargetOf describes a pipeline's tables. One on the embedded engine gets the default tables.
+func TargetOf(dialect Dialect, s model.Settings, owner string) Target {
+	if s.Input.NoHeader { // its columns are positions
+		s.Input = model.Input{Nulls: s.Input.Nulls}
+	}
+	return Target{dialect, cmp.Or(s.Warehouse, &model.Warehouse{}).WithDefaults(), s.Input, s.Where, s.Zone, owner}
 }
 
 // CheckURL refuses a URL that is absent or malformed.
@@ -71,7 +60,7 @@ func (t Target) url() (*url.URL, error) {
 
 // NeedsPassword reports whether the login sends one.
 func (t Target) NeedsPassword() bool {
-	needs, _ := t.Dialect.NeedsPassword(t.WithDefaults().Auth)
+	needs, _ := t.Dialect.NeedsPassword(t.Auth)
 	return needs
 }
 
@@ -94,7 +83,7 @@ type Schema struct {
 }
 
 // layouts has only formats that sort as their days do.
-var layouts = map[string]string{"yyyymmdd": "20060102", "yyyy-mm-dd": "2006-01-02"}
+var layouts = map[model.PartitionFormat]string{model.PartitionDigits: "20060102", model.PartitionISO: "2006-01-02"}
 
 // Schema names the tables and columns.
 func (t Target) Schema() (Schema, error) {
@@ -112,19 +101,20 @@ func (t Target) Schema() (Schema, error) {
 		}
 		return strings.Split(name, ".")
 	}
-	if t = t.WithDefaults(); t.Nulls == nil {
-		t.Nulls = logfile.UsualNulls()
+	in := t.Input
+	if in.Nulls == nil {
+		in.Nulls = logfile.UsualNulls()
 	}
-	where, err := model.ParseFilter(t.Where)
+	where, err := t.Where.Filter()
 	if err != nil {
 		return Schema{}, err
 	}
 	s := Schema{
 		Dialect: t.Dialect, Phrases: t.Dialect.Phrasebook(),
 		Raw: table(t.RawTable), Daily: table(t.DailyTable), Rolling: table(t.RollingTable),
-		Sku: cmp.Or(t.SkuColumn, "sku_code"), User: cmp.Or(t.UserColumn, "user_id"), Time: t.TimeColumn,
+		Sku: cmp.Or(in.SkuColumn, "sku_code"), User: cmp.Or(in.UserColumn, "user_id"), Time: in.TimeColumn,
 		Partition: t.PartitionColumn, Layout: layouts[t.PartitionFormat],
-		Where: where, Nulls: t.Nulls, Zone: cmp.Or(t.Zone, "UTC"), Owner: t.Owner, watched: t.Watch,
+		Where: where, Nulls: in.Nulls, Zone: cmp.Or(t.Zone, "UTC"), Owner: t.Owner, watched: t.Watch,
 	}
 	if s.Layout == "" {
 		return s, fmt.Errorf("%q is not a partition format: use yyyymmdd or yyyy-mm-dd", t.PartitionFormat)
@@ -165,7 +155,7 @@ func (s Schema) checkNames() error {
 
 // login reads the password and the certificates afresh, so that neither is ever stored.
 func (e *Engine) login() (Login, error) {
-	t := e.Target.WithDefaults()
+	t := e.Target
 	u, err := t.url()
 	if err != nil {
 		return Login{}, err

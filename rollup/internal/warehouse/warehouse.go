@@ -39,7 +39,7 @@ type Engine struct {
 
 // Traits implements [engine.Builder].
 func (e *Engine) Traits() engine.Traits {
-	return engine.Traits{InPlace: true, KeptRolling: e.Target.KeepRolling}
+	return engine.Traits{InPlace: true, Remote: true, KeptRolling: e.Target.KeepRolling}
 }
 
 // session is an open connection, with the schema that its statements are written for.

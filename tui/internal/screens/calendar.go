@@ -3,7 +3,6 @@ package screens
 import (
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
@@ -33,7 +32,7 @@ func (c *calendar) section(e *Env, selected model.Range, withVolume bool) widget
 	return section
 }
 
-func latestUV(status rollup.Status) string {
+func latestUV(status model.Status) string {
 	if status.Latest == 0 {
 		return "no UV built yet"
 	}
@@ -41,7 +40,7 @@ func latestUV(status rollup.Status) string {
 }
 
 // place picks the days that fit an area, and remembers where their marks go.
-func (c *calendar) place(e *Env, area widget.Rect, selected model.Range) []rollup.DayStatus {
+func (c *calendar) place(e *Env, area widget.Rect, selected model.Range) []model.DayStatus {
 	days := e.Status.Days
 	c.step = 1
 	if 2*len(days) <= area.W {
@@ -53,7 +52,7 @@ func (c *calendar) place(e *Env, area widget.Rect, selected model.Range) []rollu
 	return days
 }
 
-func (c *calendar) row(t *widget.Theme, days []rollup.DayStatus, selected model.Range, glyph func(int) string) string {
+func (c *calendar) row(t *widget.Theme, days []model.DayStatus, selected model.Range, glyph func(int) string) string {
 	var line strings.Builder
 	for i, day := range days {
 		if selected.Contains(day.Day) {
@@ -91,7 +90,7 @@ func (c *calendar) draw(e *Env, area widget.Rect, selected model.Range, withVolu
 		spark := widget.Blocks(volumes)
 		lines = append(lines, row("rows", func(i int) string { return t.Raw(string(spark[i])) }))
 	}
-	for l, name := range []rollup.Layer{rollup.Raw, rollup.Daily, rollup.Rolling} {
+	for l, name := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
 		line := row(string(name), func(i int) string { return marks[i][l].mark.Glyph() })
 		if left := area.W - widget.Width(line) - 2; left >= 12 {
 			line += "  " + t.DottedWithin(left, tally(t, e.Status.Days, l)...)
@@ -102,7 +101,7 @@ func (c *calendar) draw(e *Env, area widget.Rect, selected model.Range, withVolu
 }
 
 // tally counts a layer's days by mark, which also serves as the strip's legend. Trouble comes first.
-func tally(t *widget.Theme, days []rollup.DayStatus, layer int) []string {
+func tally(t *widget.Theme, days []model.DayStatus, layer int) []string {
 	counts := map[string]int{}
 	for _, day := range days {
 		counts[layersOf(t, day)[layer].mark.Word]++
@@ -119,8 +118,8 @@ func tally(t *widget.Theme, days []rollup.DayStatus, layer int) []string {
 // Legend lists the marks that a partition can have, the worst first.
 func Legend(t *widget.Theme) []widget.Mark {
 	return []widget.Mark{
-		t.State(rollup.Damaged), t.State(rollup.Failed), t.State(rollup.Missing), t.State(rollup.Stale), t.Warning(),
-		t.Trust(rollup.TrustPartial), t.Trust(rollup.TrustSuspect),
-		t.State(rollup.Running), t.State(rollup.None), t.State(rollup.OK), t.State(rollup.Empty), t.State(rollup.Pruned),
+		t.State(model.Damaged), t.State(model.Failed), t.State(model.Missing), t.State(model.Stale), t.Warning(),
+		t.Trust(model.TrustPartial), t.Trust(model.TrustSuspect),
+		t.State(model.Running), t.State(model.None), t.State(model.OK), t.State(model.Empty), t.State(model.Pruned),
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -19,13 +18,13 @@ type dayScreen struct {
 	asked      model.Day
 	detail     widget.Query[model.Day, dayFindings]
 	deliveries *widget.List[file, string]
-	users      *widget.List[rollup.HeavyUser, string]
+	users      *widget.List[model.HeavyUser, string]
 	onUsers    bool
 }
 
 func newDay(env *Env, day model.Day) *dayScreen {
 	s := &dayScreen{base: newBase(env), date: day, asked: day, deliveries: newFileList(), onUsers: env.Remote()}
-	user := func(u rollup.HeavyUser) string { return u.User }
+	user := func(u model.HeavyUser) string { return u.User }
 	s.users = widget.NewList(user, user)
 	var shown model.Day
 	s.detail.Then = func() {
@@ -73,7 +72,7 @@ func (s *dayScreen) Actions() []keys.Action {
 	case s.onUsers && hasUser:
 		copied = user.User
 		actions = append(actions, keys.On(keys.Open, "user", func() {
-			s.Open(newUser(s.Env, rollup.Scope{Day: s.date, Window: 1}, "", user.User))
+			s.Open(newUser(s.Env, model.Scope{Day: s.date, Window: 1}, "", user.User))
 		}), s.exclude(user.User))
 	case !s.onUsers && hasDelivery:
 		actions, copied = s.fileActions(delivery), delivery.Path
@@ -148,7 +147,7 @@ func (s *dayScreen) dayDeliveries() widget.Table[file] {
 	return layout
 }
 
-func (s *dayScreen) states(d rollup.DayStatus, width int) []string {
+func (s *dayScreen) states(d model.DayStatus, width int) []string {
 	t := s.Theme
 	built := func(ratio *float64, from string, at string) string {
 		if ratio == nil {
@@ -179,7 +178,7 @@ func (s *dayScreen) states(d rollup.DayStatus, width int) []string {
 	return lines
 }
 
-func (s *dayScreen) runLines(runs []rollup.Run, width int) []string {
+func (s *dayScreen) runLines(runs []model.Run, width int) []string {
 	t := s.Theme
 	if len(runs) == 0 {
 		return []string{t.Muted("No run has touched this day.")}
@@ -197,5 +196,5 @@ func (s *dayScreen) runLines(runs []rollup.Run, width int) []string {
 
 func (s *dayScreen) Export() Export {
 	status, _ := s.day(s.date)
-	return exportedDays("day-"+s.date.String(), []rollup.DayStatus{status})
+	return exportedDays("day-"+s.date.String(), []model.DayStatus{status})
 }

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"strconv"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
 
-func (e *Env) hours(detail rollup.DayDetail) widget.Section {
+func (e *Env) hours(detail model.DayDetail) widget.Section {
 	t := e.Theme
 	note := ""
 	if detail.Raw.NullRows > 0 {
@@ -37,7 +36,7 @@ func (e *Env) hours(detail rollup.DayDetail) widget.Section {
 // volume charts the raw rows of the days around one, or of the last days if that is zero.
 func (e *Env) volume(around model.Day) widget.Section {
 	t := e.Theme
-	plot := e.calendarPlot(t.Raw, around, func(d rollup.DayStatus) *float64 { return new(float64(d.Raw.Rows)) })
+	plot := e.calendarPlot(t.Raw, around, func(d model.DayStatus) *float64 { return new(float64(d.Raw.Rows)) })
 	title := t.Title("Rows by day")
 	if day, ok := e.day(around); ok {
 		title += "  " + t.Accent(widget.Date(around)+": "+widget.Count(day.Raw.Rows))
@@ -45,13 +44,13 @@ func (e *Env) volume(around model.Day) widget.Section {
 	return widget.Section{Title: title, Draw: func(area widget.Rect) []string { return plot.Columns(t, area) }}
 }
 
-func heaviestLayout(t *widget.Theme, detail rollup.DayDetail) widget.Table[rollup.HeavyUser] {
-	layout := widget.Table[rollup.HeavyUser]{Columns: []widget.Column[rollup.HeavyUser]{
-		{Title: "USER", Min: 10, Max: 24, Fill: func(u rollup.HeavyUser, _ int) string { return widget.Safe(u.User) }},
-		{Title: "ROWS", Right: true, Cell: func(u rollup.HeavyUser) string { return widget.Count(u.Rows) }},
-		{Title: "SHARE", Right: true, Cell: func(u rollup.HeavyUser) string { return widget.Share(u.Rows, detail.Raw.Rows) }},
-		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u rollup.HeavyUser) string { return widget.Count(u.Skus) }},
-		{Min: 16, Spare: 2, Fill: func(u rollup.HeavyUser, width int) string {
+func heaviestLayout(t *widget.Theme, detail model.DayDetail) widget.Table[model.HeavyUser] {
+	layout := widget.Table[model.HeavyUser]{Columns: []widget.Column[model.HeavyUser]{
+		{Title: "USER", Min: 10, Max: 24, Fill: func(u model.HeavyUser, _ int) string { return widget.Safe(u.User) }},
+		{Title: "ROWS", Right: true, Cell: func(u model.HeavyUser) string { return widget.Count(u.Rows) }},
+		{Title: "SHARE", Right: true, Cell: func(u model.HeavyUser) string { return widget.Share(u.Rows, detail.Raw.Rows) }},
+		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u model.HeavyUser) string { return widget.Count(u.Skus) }},
+		{Min: 16, Spare: 2, Fill: func(u model.HeavyUser, width int) string {
 			return t.Raw(widget.Bar(u.Rows, detail.Heaviest[0].Rows, width))
 		}},
 	}}
@@ -61,13 +60,13 @@ func heaviestLayout(t *widget.Theme, detail rollup.DayDetail) widget.Table[rollu
 	return layout
 }
 
-func (s *Partitions) briefDeliveries() widget.Table[rollup.Delivery] {
-	return widget.Table[rollup.Delivery]{Columns: []widget.Column[rollup.Delivery]{
-		{Title: "ID", Cell: func(d rollup.Delivery) string {
+func (s *Partitions) briefDeliveries() widget.Table[model.Delivery] {
+	return widget.Table[model.Delivery]{Columns: []widget.Column[model.Delivery]{
+		{Title: "ID", Cell: func(d model.Delivery) string {
 			return deliveryMark(s.Theme, d).Glyph() + " " + strconv.Itoa(int(d.ID))
 		}},
-		{Title: "FILE", Fill: func(d rollup.Delivery, width int) string { return fileName(d.Path, width) }},
-		{Title: "ROWS", Right: true, Cell: func(d rollup.Delivery) string { return widget.Count(d.Rows) }},
+		{Title: "FILE", Fill: func(d model.Delivery, width int) string { return fileName(d.Path, width) }},
+		{Title: "ROWS", Right: true, Cell: func(d model.Delivery) string { return widget.Count(d.Rows) }},
 	}}
 }
 
@@ -80,7 +79,7 @@ func (e *Env) cursorOn(day model.Day) int {
 }
 
 // calendarPlot has a point for every day, with the cursor on one. A nil value is unknown.
-func (e *Env) calendarPlot(ink widget.Ink, cursor model.Day, value func(rollup.DayStatus) *float64) widget.Plot {
+func (e *Env) calendarPlot(ink widget.Ink, cursor model.Day, value func(model.DayStatus) *float64) widget.Plot {
 	plot := widget.Plot{Cursor: e.cursorOn(cursor), Ink: ink, Period: 7}
 	for _, day := range e.Status.Days {
 		plot.Points = append(plot.Points, e.point(day.Day, value(day)))

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -14,27 +13,27 @@ import (
 
 // layer is one partition of a day as it is shown.
 type layer struct {
-	rollup.Partition
-	name rollup.Layer
+	model.PartitionStatus
+	name model.Layer
 	mark widget.Mark
 }
 
-func layersOf(t *widget.Theme, d rollup.DayStatus) [3]layer {
+func layersOf(t *widget.Theme, d model.DayStatus) [3]layer {
 	raw, daily, rolling := t.State(d.Raw.State), t.State(d.Daily.State), t.State(d.Rolling.State)
-	if d.Raw.State == rollup.OK && slices.ContainsFunc(d.Warnings, func(w rollup.Warning) bool { return !w.Accepted }) {
+	if d.Raw.State == model.OK && slices.ContainsFunc(d.Warnings, func(w model.Finding) bool { return !w.Accepted }) {
 		raw = t.Warning()
 	}
-	if d.Daily.State == rollup.None && d.Raw.Rows == 0 { // there is nothing to build
-		daily = t.State(rollup.Empty)
+	if d.Daily.State == model.None && d.Raw.Rows == 0 { // there is nothing to build
+		daily = t.State(model.Empty)
 	}
-	if trust := d.Rolling.Trust; d.Rolling.State == rollup.OK && trust != rollup.TrustExact { // built is not the same as right
+	if trust := d.Rolling.Trust; d.Rolling.State == model.OK && trust != model.TrustExact { // built is not the same as right
 		rolling = t.Trust(trust)
 	}
-	return [3]layer{{d.Raw.Partition, rollup.Raw, raw}, {d.Daily.Partition, rollup.Daily, daily}, {d.Rolling.Partition, rollup.Rolling, rolling}}
+	return [3]layer{{d.Raw.PartitionStatus, model.Raw, raw}, {d.Daily.PartitionStatus, model.Daily, daily}, {d.Rolling.PartitionStatus, model.Rolling, rolling}}
 }
 
 // dayMark sums up a day by its own trouble, and not by what its window inherits from other days.
-func dayMark(t *widget.Theme, status rollup.Status, d rollup.DayStatus) widget.Mark {
+func dayMark(t *widget.Theme, status model.Status, d model.DayStatus) widget.Mark {
 	for _, problem := range status.Problems {
 		if problem.Path != "" && problem.Days.Contains(d.Day) {
 			return problemMark(t, problem.Kind)
@@ -42,16 +41,16 @@ func dayMark(t *widget.Theme, status rollup.Status, d rollup.DayStatus) widget.M
 	}
 	layers := layersOf(t, d)
 	switch {
-	case layers[0].mark.Word != string(rollup.OK):
+	case layers[0].mark.Word != string(model.OK):
 		return layers[0].mark
-	case d.Daily.State != rollup.OK:
+	case d.Daily.State != model.OK:
 		return layers[1].mark
 	}
 	return t.State(d.Rolling.State)
 }
 
 // strip gives a mark to each of a pipeline's last days.
-func strip(t *widget.Theme, status rollup.Status, width int) string {
+func strip(t *widget.Theme, status model.Status, width int) string {
 	var marks strings.Builder
 	for _, day := range status.Days[max(0, len(status.Days)-width):] {
 		marks.WriteString(dayMark(t, status, day).Glyph())
@@ -61,7 +60,7 @@ func strip(t *widget.Theme, status rollup.Status, width int) string {
 
 func (l layer) rows(t *widget.Theme) string {
 	switch {
-	case l.State == rollup.OK:
+	case l.State == model.OK:
 		return widget.Count(l.Rows)
 	case l.Rows == 0:
 		return ""
@@ -74,7 +73,7 @@ func dayTitle(t *widget.Theme, day model.Day) string {
 }
 
 // trustOf marks a day's UV over the pipeline's window, or says why it has none.
-func (s *Partitions) trustOf(d rollup.DayStatus) widget.Mark {
+func (s *Partitions) trustOf(d model.DayStatus) widget.Mark {
 	if trust := cmp.Or(shopFigure(s.Status, d.Day).Trust, d.Rolling.Trust); trust != "" {
 		return s.Theme.Trust(trust)
 	}
@@ -82,12 +81,12 @@ func (s *Partitions) trustOf(d rollup.DayStatus) widget.Mark {
 }
 
 // notes say in a word or two what sets a day apart, the most pressing first.
-func (s *Partitions) notes(d rollup.DayStatus) (notes []string) {
+func (s *Partitions) notes(d model.DayStatus) (notes []string) {
 	t := s.Theme
 	for _, warning := range openWarnings(d) {
 		notes = append(notes, t.Warn(widget.Safe(warning.Brief)))
 	}
-	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(rollup.OK), t.Warning().Word}, own.Word) {
+	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(model.OK), t.Warning().Word}, own.Word) {
 		notes = append(notes, own.Ink(own.Word))
 	}
 	if d.Raw.ExcludedRows > 0 {
@@ -103,7 +102,7 @@ func (s *Partitions) notes(d rollup.DayStatus) (notes []string) {
 }
 
 // explain says why a day is in its state, or what it amounts to if all is well.
-func (s *Partitions) explain(d rollup.DayStatus, width int) []string {
+func (s *Partitions) explain(d model.DayStatus, width int) []string {
 	if lines := s.causes(d, width); len(lines) > 0 {
 		return lines
 	}
@@ -113,20 +112,20 @@ func (s *Partitions) explain(d rollup.DayStatus, width int) []string {
 	return append(s.coverage(d, width), widget.Hang("  ", flow, width, t.Muted)...)
 }
 
-func (e *Env) coverage(d rollup.DayStatus, width int) []string {
+func (e *Env) coverage(d model.DayStatus, width int) []string {
 	nd := d.Rolling
-	if nd.State != rollup.OK {
+	if nd.State != model.OK {
 		return nil
 	}
-	figure := cmp.Or(shopFigure(e.Status, d.Day), rollup.ShopFigure{Window: nd.Window, Trust: nd.Trust})
+	figure := cmp.Or(shopFigure(e.Status, d.Day), model.ShopFigure{Window: nd.Window, Trust: nd.Trust})
 	covered := figure.Window.Ending(d.Day).Intersect(e.calendar())
 	says := fmt.Sprintf("UV over %s is %s", widget.Plural(covered.Len(), "day"), figure.Trust)
 	switch missing := e.missingIn(covered); {
 	case missing > 0:
 		says += ": a lower bound, with " + widget.Plural(missing, "day") + " missing"
-	case figure.Trust == rollup.TrustPartial:
+	case figure.Trust == model.TrustPartial:
 		says += ": a lower bound"
-	case figure.Trust == rollup.TrustSuspect:
+	case figure.Trust == model.TrustSuspect:
 		says += ": its window has a warning that nobody accepted"
 	}
 	if says += "."; e.warmingUp(d.Day) {
@@ -136,7 +135,7 @@ func (e *Env) coverage(d rollup.DayStatus, width int) []string {
 }
 
 // causes gives a sentence for each warning and for each layer that is not as it should be.
-func (e *Env) causes(d rollup.DayStatus, width int) []string {
+func (e *Env) causes(d model.DayStatus, width int) []string {
 	t := e.Theme
 	var lines []string
 	say := func(mark widget.Mark, sentence string, ink widget.Ink) {
@@ -146,7 +145,7 @@ func (e *Env) causes(d rollup.DayStatus, width int) []string {
 		say(t.Warning(), warning.Message, t.Plain)
 	}
 	for _, problem := range e.Status.Problems {
-		if (problem.Path != "" || problem.Kind == rollup.ProblemReadEarly) && problem.Days.Contains(d.Day) {
+		if (problem.Path != "" || problem.Kind == model.ProblemReadEarly) && problem.Days.Contains(d.Day) {
 			say(problemMark(t, problem.Kind), widget.WithoutFolders(problem.Message), t.Plain)
 		}
 	}
@@ -168,20 +167,20 @@ func (e *Env) causes(d rollup.DayStatus, width int) []string {
 	return lines
 }
 
-func (e *Env) cause(d rollup.DayStatus, l layer) string {
+func (e *Env) cause(d model.DayStatus, l layer) string {
 	sentence := fmt.Sprintf("%s is %s", l.name, l.mark.Word)
 	switch {
-	case l.State == rollup.OK, l.name == rollup.Daily && l.State == rollup.None && d.Raw.Rows == 0:
+	case l.State == model.OK, l.name == model.Daily && l.State == model.None && d.Raw.Rows == 0:
 		return ""
 	case l.Cause != "":
 		return sentence + ": " + l.Cause
-	case l.State == rollup.Missing:
+	case l.State == model.Missing:
 		return sentence + ": nothing has arrived for this day, so the UV of every window that holds it is a lower bound."
-	case l.State == rollup.Empty:
+	case l.State == model.Empty:
 		return sentence + ": nothing happened on this day."
-	case l.State == rollup.None && !e.ReadOnly && l.name == rollup.Daily:
+	case l.State == model.None && !e.ReadOnly && l.name == model.Daily:
 		return sentence + ": " + keys.Rollup.Label() + " rolls it up."
-	case l.State == rollup.None && !e.ReadOnly:
+	case l.State == model.None && !e.ReadOnly:
 		return sentence + ": " + keys.Merge.Label() + " merges it."
 	}
 	return sentence + "."

@@ -9,21 +9,21 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
 
 // file is a delivery or, if refusal is set, a file that did not become one.
 type file struct {
-	rollup.Delivery
-	refusal *rollup.Refusal
+	model.Delivery
+	refusal *model.Refusal
 }
 
 // filesOf puts the refused files first, and then the newest deliveries.
-func filesOf(refusals []rollup.Refusal, deliveries []rollup.Delivery) (files []file) {
+func filesOf(refusals []model.Refusal, deliveries []model.Delivery) (files []file) {
 	for _, refusal := range refusals {
-		files = append(files, file{rollup.Delivery{Path: refusal.Path, Days: refusal.Days}, &refusal})
+		files = append(files, file{model.Delivery{Path: refusal.Path, Days: refusal.Days}, &refusal})
 	}
 	for _, delivery := range slices.Backward(deliveries) {
 		files = append(files, file{Delivery: delivery})
@@ -96,17 +96,18 @@ func (e *Env) fileActions(f file) []keys.Action {
 	if e.ReadOnly {
 		return nil
 	}
-	settle := func() { e.Propose(rollup.Job{Op: rollup.OpRun, Paths: []string{cmp.Or(f.refusal.Rewrite, f.Path)}}) }
-	return []keys.Action{keys.On(keys.Open, "settle", settle), keys.On(keys.Fix, "", settle), e.skip(f.Path)}
+	settle := func() { e.Propose(model.Job{Op: model.OpRun, Paths: []string{cmp.Or(f.refusal.Rewrite, f.Path)}}) }
+	return append([]keys.Action{keys.On(keys.Open, "settle", settle), keys.On(keys.Fix, "", settle)},
+		e.offer(model.Skip{Patterns: []string{f.Path}})...)
 }
 
-func (e *Env) deliveryActions(d rollup.Delivery) (actions []keys.Action) {
-	job := func(op rollup.Op) rollup.Job { return rollup.Job{Op: op, Deliveries: []rollup.DeliveryID{d.ID}} }
-	if d.State != rollup.Retracted {
-		actions = append(actions, keys.On(keys.Retract, "retract", func() { e.proposeWithNote(job(rollup.OpRetract)) }))
+func (e *Env) deliveryActions(d model.Delivery) (actions []keys.Action) {
+	ids := []model.DeliveryID{d.ID}
+	if d.State != model.Retracted {
+		actions = append(actions, keys.On(keys.Retract, "retract", func() { e.proposeWithNote(model.Retract{Deliveries: ids}) }))
 	}
-	if d.State == rollup.Retracted || len(d.Superseded) > 0 {
-		actions = append(actions, keys.On(keys.Restore, "restore", func() { e.Propose(job(rollup.OpRestore)) }))
+	if d.State == model.Retracted || len(d.Superseded) > 0 {
+		actions = append(actions, keys.On(keys.Restore, "restore", func() { e.Propose(model.Restore{Deliveries: ids}) }))
 	}
 	return actions
 }
@@ -138,16 +139,16 @@ func (s *Deliveries) View(area widget.Rect) []string {
 	return t.Stack(area, sections...)
 }
 
-func deliveryMark(t *widget.Theme, d rollup.Delivery) widget.Mark {
+func deliveryMark(t *widget.Theme, d model.Delivery) widget.Mark {
 	switch {
 	case d.ID == 0:
-		return problemMark(t, rollup.ProblemRefused)
-	case d.State == rollup.Retracted:
+		return problemMark(t, model.ProblemRefused)
+	case d.State == model.Retracted:
 		return widget.Mark{Shape: "○", Word: string(d.State), Ink: t.Muted}
 	case d.Damaged:
-		return t.State(rollup.Damaged)
+		return t.State(model.Damaged)
 	case d.Pruned:
-		return t.State(rollup.Pruned)
+		return t.State(model.Pruned)
 	case len(d.Superseded) >= max(1, d.Days.Len()):
 		return widget.Mark{Shape: "–", Word: "replaced", Ink: t.Muted}
 	}
@@ -185,7 +186,7 @@ func (e *Env) deliveryLayout(all []file, empty string) widget.Table[file] {
 		{Title: "DAYS", Cell: func(f file) string { return widget.Dates(f.Days) }},
 		{Title: "ROWS", Right: true, Cell: stored(func(f file) string { return widget.Count(f.Rows) })},
 		{Min: 12, Max: 60, Spare: 4, Fill: func(f file, width int) string {
-			if f.State == rollup.Retracted {
+			if f.State == model.Retracted {
 				return t.Faint(widget.Bar(f.Rows, most, width))
 			}
 			return t.Raw(widget.Bar(f.Rows, most, width))
@@ -205,7 +206,7 @@ func (s *Deliveries) aboutFile(f file, width int) widget.Section {
 	return widget.Text(deliveryMark(t, f.Delivery).String(), append(cause, t.Muted(widget.ClipPath(f.Path, width)))...)
 }
 
-func (e *Env) aboutDelivery(d rollup.Delivery, width int) widget.Section {
+func (e *Env) aboutDelivery(d model.Delivery, width int) widget.Section {
 	t := e.Theme
 	lines := []string{
 		widget.ClipPath(d.Path, width),

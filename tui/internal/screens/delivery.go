@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
@@ -13,18 +13,18 @@ import (
 // deliveryScreen shows one delivery and the rows that it let through uncounted.
 type deliveryScreen struct {
 	base
-	delivery rollup.Delivery
-	all      widget.Query[whole, []rollup.Delivery]
-	query    widget.Query[rollup.DeliveryID, []rollup.BadRow]
-	rows     *widget.List[rollup.BadRow, int64]
+	delivery model.Delivery
+	all      widget.Query[whole, []model.Delivery]
+	query    widget.Query[model.DeliveryID, []model.BadRow]
+	rows     *widget.List[model.BadRow, int64]
 }
 
-func newDelivery(env *Env, delivery rollup.Delivery) *deliveryScreen {
+func newDelivery(env *Env, delivery model.Delivery) *deliveryScreen {
 	s := &deliveryScreen{base: newBase(env), delivery: delivery}
-	s.rows = widget.NewList(func(r rollup.BadRow) int64 { return r.Line }, func(r rollup.BadRow) string { return r.Cause + " " + r.Text })
+	s.rows = widget.NewList(func(r model.BadRow) int64 { return r.Line }, func(r model.BadRow) string { return r.Cause + " " + r.Text })
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	s.all.Then = func() {
-		if at := slices.IndexFunc(s.all.Answer, func(d rollup.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
+		if at := slices.IndexFunc(s.all.Answer, func(d model.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
 			s.delivery = s.all.Answer[at]
 		}
 	}
@@ -35,7 +35,7 @@ func (s *deliveryScreen) Title() string { return fmt.Sprintf("delivery %d", s.de
 
 func (s *deliveryScreen) Sync() {
 	pipeline := s.Pipeline
-	s.all.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]rollup.Delivery, error) { return pipeline.Deliveries(ctx) })
+	s.all.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]model.Delivery, error) { return pipeline.Deliveries(ctx) })
 	s.query.Want(s.reads, s.delivery.ID, s.Figures, s.Pipeline.BadRows)
 }
 
@@ -47,12 +47,12 @@ func (s *deliveryScreen) Mover() widget.Mover { return s.rows }
 
 func (s *deliveryScreen) View(area widget.Rect) []string {
 	t, width := s.Theme, area.Inner()
-	layout := widget.Table[rollup.BadRow]{
+	layout := widget.Table[model.BadRow]{
 		Empty: orNoMatch(s.rows.Filter(), "Every row of this file could be read."),
-		Columns: []widget.Column[rollup.BadRow]{
-			{Title: "LINE", Right: true, Cell: func(r rollup.BadRow) string { return t.Muted(widget.Count(r.Line)) }},
-			{Title: "CAUSE", Max: width / 2, Cell: func(r rollup.BadRow) string { return t.Warn(widget.Safe(r.Cause)) }},
-			{Title: "TEXT", Fill: func(r rollup.BadRow, _ int) string { return widget.Safe(r.Text) }},
+		Columns: []widget.Column[model.BadRow]{
+			{Title: "LINE", Right: true, Cell: func(r model.BadRow) string { return t.Muted(widget.Count(r.Line)) }},
+			{Title: "CAUSE", Max: width / 2, Cell: func(r model.BadRow) string { return t.Warn(widget.Safe(r.Cause)) }},
+			{Title: "TEXT", Fill: func(r model.BadRow, _ int) string { return widget.Safe(r.Text) }},
 		},
 	}
 	sections := []widget.Section{

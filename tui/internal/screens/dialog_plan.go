@@ -6,21 +6,21 @@ import (
 	"slices"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
 
-// Proposal is a job to be planned and, if the user agrees, run.
+// Proposal is an operation to be planned and, if the user agrees, run.
 type Proposal struct {
-	Job rollup.Job
+	Operation model.Operation
 	// Preface says why the plan is shown, if the user did not ask for it.
 	Preface string
-	// Watched means that the job may audit, or start someone else's, and so does something without any step.
+	// Watched means that the operation may audit, or start someone else's job, and so does something without any step.
 	Watched bool
-	// Next, if set, waits for this job, and is to be proposed once it is done.
-	Next *rollup.Job
-	// Start is given the job with the plan's basis.
-	Start   func(job rollup.Job, next *rollup.Job)
+	// Next, if set, is to be proposed once the operation is done.
+	Next    model.Operation
+	Start   func(planned model.Planned, next model.Operation)
 	Dismiss func()
 	Ask     func(Question)
 	Copy    func(string)
@@ -33,7 +33,7 @@ type PlanDialog struct {
 	pipeline *rollup.Pipeline
 	reads    *widget.Runner
 	attempt  int
-	query    widget.Query[int, rollup.Plan]
+	query    widget.Query[int, model.Plan]
 	// picker, when set, shows in the plan's place.
 	picker *Picker
 }
@@ -45,26 +45,26 @@ func NewPlanDialog(t *widget.Theme, runner *widget.Runner, pipeline *rollup.Pipe
 	return d
 }
 
-// Sync implements [Dialog]. A plan never changes under the reader: the job's basis catches a store that has.
+// Sync implements [Dialog]. A plan never changes under the reader: its basis catches a store that has.
 func (d *PlanDialog) Sync() {
-	if d.Job.Spike.Sku != "" && errors.Is(d.query.Err, rollup.ErrNotBuilt) {
+	if _, excludes := d.Operation.(model.Exclude); excludes && errors.Is(d.query.Err, model.ErrNotBuilt) {
 		d.repairFirst()
 	}
-	pipeline, job := d.pipeline, d.Job
-	d.query.Want(d.reads, d.attempt, 0, func(ctx context.Context, _ int) (rollup.Plan, error) {
-		plan, err := pipeline.Plan(ctx, job)
-		if errors.Is(err, rollup.ErrFilesFailed) { // the plan names them
+	pipeline, operation := d.pipeline, d.Operation
+	d.query.Want(d.reads, d.attempt, 0, func(ctx context.Context, _ int) (model.Plan, error) {
+		plan, err := pipeline.Plan(ctx, operation)
+		if errors.Is(err, model.ErrFilesFailed) { // the plan names them
 			err = nil
 		}
 		return plan, err
 	})
 }
 
-func (d *PlanDialog) repairAll() { d.replan(func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpRun} }) }
+func (d *PlanDialog) repairAll() { d.replan(model.Repair) }
 
 // repairFirst keeps a spike's exclusion, with its note, for after the repair that it needs.
 func (d *PlanDialog) repairFirst() {
-	d.Next = new(d.Job)
+	d.Next = d.Operation
 	d.repairAll()
 	d.Preface = "A spike's users are known only once every day is rolled up, so this repair comes first. The plan to exclude them follows."
 }
@@ -80,10 +80,15 @@ func (d *PlanDialog) Mover() widget.Mover {
 	return d.box.Mover()
 }
 
-func (d *PlanDialog) replan(change func(*rollup.Job)) {
-	change(&d.Job)
-	d.Preface = ""
+func (d *PlanDialog) replan(operation model.Operation) {
+	d.Operation, d.Preface = operation, ""
 	d.attempt++
+}
+
+// job is the operation if it reads files, and otherwise the zero Job.
+func (d *PlanDialog) job() model.Job {
+	job, _ := d.Operation.(model.Job)
+	return job
 }
 
 // Actions implements [Dialog].
@@ -96,7 +101,7 @@ func (d *PlanDialog) Actions() []keys.Action {
 
 func (d *PlanDialog) choices() []keys.Action {
 	var actions []keys.Action
-	if errors.Is(d.query.Err, rollup.ErrNotBuilt) {
+	if errors.Is(d.query.Err, model.ErrNotBuilt) {
 		return append(actions, keys.On(keys.Repair, "repair all instead", d.repairAll))
 	}
 	if !d.query.Answers(d.attempt) {
@@ -104,9 +109,7 @@ func (d *PlanDialog) choices() []keys.Action {
 	}
 	if !d.idle() {
 		actions = append(actions, keys.On(keys.Confirm, "go on", func() {
-			job := d.Job
-			job.Basis = d.query.Answer.Basis
-			d.Start(job, d.Next)
+			d.Start(model.Planned{Operation: d.Operation, Basis: d.query.Answer.Basis}, d.Next)
 		}))
 	}
 	actions = append(actions, d.settlements(d.query.Answer.Files)...)
@@ -116,14 +119,14 @@ func (d *PlanDialog) choices() []keys.Action {
 // idle reports whether the job would store nothing and build nothing.
 func (d *PlanDialog) idle() bool {
 	plan := d.query.Answer
-	stores := slices.ContainsFunc(plan.Files, func(f rollup.FileResult) bool {
-		return f.Outcome == rollup.FileStored || f.Outcome == rollup.FileHealed
+	stores := slices.ContainsFunc(plan.Files, func(f model.FileResult) bool {
+		return f.Outcome == model.FileStored || f.Outcome == model.FileHealed
 	})
-	if !stores && len(d.Job.Paths) > 0 && len(refusedOf(plan.Files)) > 0 { // what it would build has nothing to do with them
+	if !stores && len(d.job().Paths) > 0 && len(refusedOf(plan.Files)) > 0 { // what it would build has nothing to do with them
 		return true
 	}
-	builds := slices.Contains([]rollup.Op{rollup.OpIngest, rollup.OpRun, rollup.OpRollup, rollup.OpMerge}, d.Job.Op)
-	return builds && !d.Watched && !stores && len(plan.Steps) == 0 && (d.Job.Op != rollup.OpRun || len(plan.Notes) == 0)
+	builds := slices.Contains([]model.Op{model.OpIngest, model.OpRun, model.OpRollup, model.OpMerge}, model.OpOf(d.Operation))
+	return builds && !d.Watched && !stores && len(plan.Steps) == 0 && (d.job().Op != model.OpRun || len(plan.Notes) == 0)
 }
 
 // View implements [Dialog].
@@ -138,7 +141,7 @@ func (d *PlanDialog) View(area widget.Rect) []string {
 	}
 	switch {
 	case d.query.Err != nil:
-		body = widget.Hang(t.State(rollup.Failed).Glyph()+" ", d.query.Err.Error(), width, t.Plain)
+		body = widget.Hang(t.State(model.Failed).Glyph()+" ", d.query.Err.Error(), width, t.Plain)
 	case !d.query.Answers(d.attempt):
 		body = []string{t.Muted("Working out the plan…")}
 	default:
@@ -154,7 +157,7 @@ func (d *PlanDialog) View(area widget.Rect) []string {
 		hints = append(hints, t.Hint(keys.Copy.Label(), "copy"))
 	}
 	foot = append(foot, t.DottedWithin(width, hints...))
-	return d.draw(area, width, JobTitle(d.Job), Paragraphs(preface, body), foot)
+	return d.draw(area, width, Title(d.Operation), Paragraphs(preface, body), foot)
 }
 
 func (d *PlanDialog) effects(width int) []string {
@@ -164,8 +167,8 @@ func (d *PlanDialog) effects(width int) []string {
 		idle = []string{"There is nothing to do."}
 		if len(refusedOf(plan.Files)) > 0 {
 			return fileList(t, width, plan.Files)
-		} else if d.Job.Op == rollup.OpRun && len(d.Job.Paths) == 0 {
-			idle = []string{t.State(rollup.OK).Glyph() + " Every partition is current: there is nothing to repair."}
+		} else if d.job().IsRepair() {
+			idle = []string{t.State(model.OK).Glyph() + " Every partition is current: there is nothing to repair."}
 		}
 	}
 	if len(plan.Changes) > 0 {

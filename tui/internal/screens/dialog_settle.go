@@ -4,51 +4,47 @@ import (
 	"math"
 	"slices"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
 
-// readingFlag is a flag that says how a file is read.
-type readingFlag struct {
-	name, about string
-	field       func(*rollup.Input) *string
-}
-
-var readingFlags = []readingFlag{
-	{"--sku-col", "the column that has the sku", func(in *rollup.Input) *string { return &in.SkuColumn }},
-	{"--user-col", "the column that has the user", func(in *rollup.Input) *string { return &in.UserColumn }},
-	{"--time-col", "the column that has the day or time", func(in *rollup.Input) *string { return &in.TimeColumn }},
-	{"--time-format", "how times are written, as in %d/%m/%Y", func(in *rollup.Input) *string { return &in.TimeFormat }},
-	{"--delimiter", "the character between fields", func(in *rollup.Input) *string { return &in.Delimiter }},
-	{"--encoding", "the text's encoding, such as latin1", func(in *rollup.Input) *string { return &in.Encoding }},
-}
-
 // settlements offer the flag that would let a refused file in, or else skip it.
-func (d *PlanDialog) settlements(files []rollup.FileResult) (actions []keys.Action) {
+func (d *PlanDialog) settlements(files []model.FileResult) (actions []keys.Action) {
 	refused := refusedOf(files)
 	var rewrite, tooManyBad, uncounted bool
 	for _, file := range files {
 		rewrite, tooManyBad = rewrite || file.Rewrite, tooManyBad || file.TooManyBad
 		uncounted = uncounted || file.Rows == 0 && file.NullRows > 0
 	}
-	offer := func(key *keys.Binding, hint string, change func(*rollup.Job)) {
-		actions = append(actions, keys.On(key, hint, func() { d.replan(change) }))
+	offer := func(key *keys.Binding, hint string, change func(*model.Job)) {
+		actions = append(actions, keys.On(key, hint, func() { d.amend(change) }))
 	}
-	switch {
-	case rewrite:
-		offer(keys.Append, "append", func(j *rollup.Job) { j.OnRewrite = rollup.Append })
-		offer(keys.Replace, "replace", func(j *rollup.Job) { j.OnRewrite = rollup.Replace })
-	case len(refused) > 0 || uncounted:
-		if tooManyBad {
-			offer(keys.AllowBad, "allow bad rows", func(j *rollup.Job) { j.MaxBad = new(anyNumber) })
+	for _, way := range []struct {
+		key *keys.Binding
+		model.Rewrite
+	}{{keys.Append, model.Append}, {keys.Replace, model.Replace}} {
+		if chosen := d.job().OnRewrite; (rewrite || chosen != "") && chosen != way.Rewrite {
+			offer(way.key, string(way.Rewrite), func(j *model.Job) { j.OnRewrite = way.Rewrite })
 		}
-		actions = append(actions, keys.On(keys.ReadAs, "columns and format", d.pickFlag))
+	}
+	if tooManyBad && !rewrite {
+		offer(keys.AllowBad, "allow bad rows", func(j *model.Job) { j.MaxBad = new(anyNumber) })
+	}
+	if (len(refused) > 0 || uncounted) && !rewrite {
+		actions = append(actions, keys.On(keys.ReadAs, "columns and format", d.pickSetting))
 	}
 	if len(refused) > 0 {
-		offer(keys.Skip, "skip it", func(j *rollup.Job) { *j = rollup.Job{Op: rollup.OpSkip, Paths: refused} })
+		actions = append(actions, keys.On(keys.Skip, "skip it", func() { d.replan(model.Skip{Patterns: refused}) }))
 	}
 	return actions
+}
+
+// amend plans the job again with a change.
+func (d *PlanDialog) amend(change func(*model.Job)) {
+	job := d.job()
+	change(&job)
+	d.replan(job)
 }
 
 // anyNumber of bad rows is allowed only in a trial, which counts them.
@@ -56,46 +52,43 @@ const anyNumber = math.MaxInt32
 
 // allowOnlyTheBadRowsFound follows such a trial, so that the job lets in no more than its plan showed.
 func (d *PlanDialog) allowOnlyTheBadRowsFound() {
-	if d.Job.MaxBad == nil || *d.Job.MaxBad != anyNumber {
+	if allowed := d.job().MaxBad; allowed == nil || *allowed != anyNumber {
 		return
 	}
 	most := 0
 	for _, file := range d.query.Answer.Files {
 		most = max(most, int(file.BadRows))
 	}
-	d.replan(func(j *rollup.Job) { j.MaxBad = &most })
+	d.amend(func(j *model.Job) { j.MaxBad = &most })
 }
 
-func (d *PlanDialog) pickFlag() {
+func (d *PlanDialog) pickSetting() {
 	var choices []Choice
-	for _, flag := range readingFlags {
-		choices = append(choices, Choice{flag.name, flag.about, func() { d.askFlag(flag) }})
+	for _, setting := range model.InputSettings {
+		if setting.Value != "" {
+			choices = append(choices, Choice{"--" + setting.Name, setting.Help, func() { d.askSetting(setting) }})
+		}
 	}
 	d.picker = NewPicker(d.theme, "Read it with", choices, func() { d.picker = nil })
 }
 
-func (d *PlanDialog) askFlag(flag readingFlag) {
-	advice := "Give " + flag.about + ". The pipeline remembers it once a file was read with it."
-	if at := slices.IndexFunc(d.query.Answer.Files, func(f rollup.FileResult) bool { return f.Error != "" }); at >= 0 {
+func (d *PlanDialog) askSetting(setting model.Setting) {
+	advice := "Give " + setting.Help + ". The pipeline remembers it once a file was read with it."
+	if at := slices.IndexFunc(d.query.Answer.Files, func(f model.FileResult) bool { return f.Error != "" }); at >= 0 {
 		advice = widget.WithoutFolders(d.query.Answer.Files[at].Error) + "\n\n" + advice
 	}
-	d.Ask(Question{Title: flag.name, Advice: advice, Submit: func(value string) error {
-		d.replan(func(j *rollup.Job) {
-			earlier := j.Input
-			j.Input = func(in *rollup.Input) {
-				if earlier != nil {
-					earlier(in)
-				}
-				*flag.field(in) = value
-			}
-		})
-		return nil
+	d.Ask(Question{Title: "--" + setting.Name, Advice: advice, Submit: func(value string) error {
+		err := setting.Check(value)
+		if err == nil {
+			d.amend(func(j *model.Job) { j.Input = j.Input.With(setting.Name, value) })
+		}
+		return err
 	}})
 }
 
-func refusedOf(files []rollup.FileResult) (paths []string) {
+func refusedOf(files []model.FileResult) (paths []string) {
 	for _, file := range files {
-		if file.Outcome == rollup.FileFailed {
+		if file.Outcome == model.FileFailed {
 			paths = append(paths, file.Path)
 		}
 	}

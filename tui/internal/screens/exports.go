@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 )
 
@@ -18,7 +18,7 @@ func exported(name, columns string, all sheet.Sheet) Export {
 	return Export{name, func(context.Context) (sheet.Sheet, error) { return all.Pick(strings.Fields(columns)...), nil }}
 }
 
-func exportedDays(name string, days []rollup.DayStatus) Export {
+func exportedDays(name string, days []model.DayStatus) Export {
 	const columns = `day raw_state raw_rows raw_bytes null_rows bad_rows 1d_state 1d_rows 1d_bytes nd_state nd_rows nd_bytes
 		raw_to_1d 1d_to_nd raw_to_nd trust warnings`
 	return exported(name, columns, sheet.Days(days))
@@ -27,15 +27,15 @@ func exportedDays(name string, days []rollup.DayStatus) Export {
 // Export implements [Screen].
 func (s *Skus) Export() Export {
 	name := "skus-"
-	if s.shown().groups != nil {
+	if s.shown().By != "" {
 		name = "groups-"
 	}
-	return s.rows.export(name+s.shown().Day.String(), func(all ranking) sheet.Sheet {
-		table, columns := sheet.Ranking(all.Ranking), "rank sku uv change uv_1d pv day window trust"
-		if all.groups != nil {
-			table, columns = sheet.Groups(*all.groups), "rank group uv skus day window trust"
+	return s.rows.export(name+s.shown().Day.String(), func(all model.Ranking) sheet.Sheet {
+		columns := "rank sku uv change uv_1d pv day window trust"
+		if all.By != "" {
+			columns = "rank group uv skus day window trust"
 		}
-		if slices.ContainsFunc(all.Rows, func(r rollup.RankedSku) bool { return r.Name != "" }) {
+		if slices.ContainsFunc(all.Rows, func(r model.Ranked) bool { return r.Name != "" }) {
 			columns += " name"
 		}
 		for _, covered := range all.Windows {
@@ -44,7 +44,7 @@ func (s *Skus) Export() Export {
 		if all.Versus != "" {
 			columns += " versus_uv ratio versus_trust"
 		}
-		return table.Pick(strings.Fields(columns)...)
+		return sheet.Ranking(all).Pick(strings.Fields(columns)...)
 	})
 }
 
@@ -66,20 +66,20 @@ func (p *pager[Key, Row, Whole]) export(name string, asSheet func(Whole) sheet.S
 var activityCSV = strings.Fields("sku user last_seen active_days pv day window trust")
 
 func (s *skuScreen) Export() Export {
-	return s.visitors.export("visitors-"+s.scope().Day.String(), func(all rollup.Visitors) sheet.Sheet {
+	return s.visitors.export("visitors-"+s.scope().Day.String(), func(all model.Visitors) sheet.Sheet {
 		return sheet.Visitors(all).Pick(activityCSV...)
 	})
 }
 
 func (s *userScreen) Export() Export {
-	return s.skus.export("user-skus-"+s.scope.Day.String(), func(all rollup.UserSkus) sheet.Sheet {
+	return s.skus.export("user-skus-"+s.scope.Day.String(), func(all model.UserSkus) sheet.Sheet {
 		return sheet.UserSkus(all).Pick(activityCSV...)
 	})
 }
 
 // Export implements [Screen].
 func (s *Deliveries) Export() Export {
-	var deliveries []rollup.Delivery
+	var deliveries []model.Delivery
 	for _, f := range s.rows.Rows() {
 		if f.refusal == nil {
 			deliveries = append(deliveries, f.Delivery)

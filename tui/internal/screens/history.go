@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
@@ -16,8 +15,8 @@ type movement struct{ before, entered, expired, after int64 }
 // story is a sku's history with a cursor on one day.
 type story struct {
 	*Env
-	history  rollup.SkuHistory
-	restated []rollup.Restatement
+	history  model.SkuHistory
+	restated []model.Restatement
 	cursor   model.Day
 }
 
@@ -25,15 +24,15 @@ type story struct {
 func (s story) subject() string { return skuAndName(s.history.Sku, s.history.Name) }
 
 func (s story) cursorIndex() int {
-	return slices.IndexFunc(s.history.Days, func(d rollup.SkuDay) bool { return d.Day == s.cursor })
+	return slices.IndexFunc(s.history.Days, func(d model.SkuDay) bool { return d.Day == s.cursor })
 }
 
 // today is the day under the cursor, or zero if the history lacks it.
-func (s story) today() rollup.SkuDay {
+func (s story) today() model.SkuDay {
 	if at := s.cursorIndex(); at >= 0 {
 		return s.history.Days[at]
 	}
-	return rollup.SkuDay{}
+	return model.SkuDay{}
 }
 
 func (s story) movement() (movement, bool) {
@@ -77,9 +76,9 @@ func (s story) ledger(width int) []string {
 }
 
 func (s story) uvChart() widget.Section {
-	t, plot := s.Theme, s.plot(s.Theme.Rolling, func(d rollup.SkuDay) *int64 { return d.UV })
+	t, plot := s.Theme, s.plot(s.Theme.Rolling, func(d model.SkuDay) *int64 { return d.UV })
 	for i, day := range s.history.Days {
-		plot.Points[i].Restated = slices.ContainsFunc(s.restated, func(r rollup.Restatement) bool { return r.Day == day.Day })
+		plot.Points[i].Restated = slices.ContainsFunc(s.restated, func(r model.Restatement) bool { return r.Day == day.Day })
 	}
 	return widget.Section{
 		Title: t.Title("UV over the window"), Note: t.Accent(widget.Date(s.cursor) + ": " + widget.Optional(s.today().UV)),
@@ -110,20 +109,20 @@ func (s story) restatements(width, height int) []widget.Section {
 }
 
 func (s story) dailyChart() widget.Section {
-	t, plot, day := s.Theme, s.plot(s.Theme.Daily, func(d rollup.SkuDay) *int64 { return d.DailyUV }), s.today()
+	t, plot, day := s.Theme, s.plot(s.Theme.Daily, func(d model.SkuDay) *int64 { return d.DailyUV }), s.today()
 	return widget.Section{
 		Title: t.Title("UV of each day"), Note: t.Dotted(t.Accent(widget.Date(s.cursor)+": "+widget.Optional(day.DailyUV)), t.Muted("PV "+widget.Optional(day.PV))),
 		Draw: func(area widget.Rect) []string { return plot.Columns(t, area) },
 	}
 }
 
-func (s story) plot(ink widget.Ink, figure func(rollup.SkuDay) *int64) widget.Plot {
+func (s story) plot(ink widget.Ink, figure func(model.SkuDay) *int64) widget.Plot {
 	plot := widget.Plot{Cursor: s.cursorIndex(), Ink: ink, Period: 7}
 	for _, day := range s.history.Days {
 		point := s.point(day.Day, measure(figure(day)))
 		status, _ := s.day(day.Day)
 		// Another sku's spike says nothing about this one.
-		point.Odd = slices.ContainsFunc(openWarnings(status), func(w rollup.Warning) bool { return w.Kind != rollup.WarnSkuSpike || w.Sku == s.history.Sku })
+		point.Odd = slices.ContainsFunc(openWarnings(status), func(w model.Finding) bool { return w.Kind != model.WarnSkuSpike || w.Sku == s.history.Sku })
 		plot.Points = append(plot.Points, point)
 	}
 	return plot

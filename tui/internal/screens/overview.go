@@ -16,8 +16,8 @@ import (
 // Summary is what the overview knows of one pipeline.
 type Summary struct {
 	Name    string
-	Status  rollup.Status
-	LastRun *rollup.Run
+	Status  model.Status
+	LastRun *model.Run
 	// Err is why it has no status.
 	Err error
 }
@@ -32,7 +32,7 @@ func (s Summary) Watched() bool {
 
 // pipelineProblem is a row of the overview's problems.
 type pipelineProblem struct {
-	rollup.Problem
+	model.Finding
 	pipeline string
 }
 
@@ -45,7 +45,7 @@ type Overview struct {
 	pipelines  *widget.List[Summary, string]
 	problems   *widget.List[pipelineProblem, string]
 	onProblems bool
-	top        widget.Query[*rollup.Pipeline, rollup.Ranking]
+	top        widget.Query[*rollup.Pipeline, model.Ranking]
 }
 
 // NewOverview returns the overview.
@@ -64,7 +64,7 @@ func (s *Overview) Show(pipelines []Summary) {
 		}
 	}
 	slices.SortStableFunc(problems, func(a, b pipelineProblem) int {
-		return cmp.Compare(slices.Index(problemKinds, a.Kind), slices.Index(problemKinds, b.Kind))
+		return cmp.Compare(slices.Index(model.ProblemKinds, a.Kind), slices.Index(model.ProblemKinds, b.Kind))
 	})
 	s.pipelines.SetRows(pipelines)
 	s.problems.SetRows(problems)
@@ -99,8 +99,8 @@ func (s *Overview) Sync() {
 	s.pipelines.Blurred, s.problems.Blurred = s.onProblems, !s.onProblems
 	s.pipelines.SelectID(s.Selected())
 	if limit := s.Body.H; s.Body.Wide() && s.Status.Latest != 0 {
-		s.top.Want(s.Runner, s.Pipeline, s.Figures, func(ctx context.Context, pipeline *rollup.Pipeline) (rollup.Ranking, error) {
-			return pipeline.Top(ctx, rollup.TopQuery{Limit: limit})
+		s.top.Want(s.Runner, s.Pipeline, s.Figures, func(ctx context.Context, pipeline *rollup.Pipeline) (model.Ranking, error) {
+			return pipeline.Top(ctx, model.TopQuery{Limit: limit})
 		})
 	}
 }
@@ -113,9 +113,9 @@ func (s *Overview) Actions() []keys.Action {
 	actions := []keys.Action{keys.On(keys.Open, "open", func() { s.open(0) })}
 	copied, remedies := s.Selected(), keys.Unannounced(s.remediesOf(s.Status.Problems))
 	if problem, ok := s.problem(); ok {
-		copied, remedies = cmp.Or(problem.Fix, problem.Message), s.remedies(problem.Problem)
+		copied, remedies = cmp.Or(problem.Fix.Line, problem.Message), s.remedies(problem.Finding)
 		actions[0] = keys.On(keys.Open, "go to the day", func() { s.open(problem.Days.First) })
-		if problem.Kind == rollup.ProblemRefused && !s.ReadOnly {
+		if problem.Kind == model.ProblemRefused && !s.ReadOnly {
 			actions[0] = keys.On(keys.Open, "settle", remedies[0].Do)
 			remedies[0].Hint = ""
 		}

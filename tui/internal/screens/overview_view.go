@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
 
@@ -13,13 +13,13 @@ func (s Summary) Health(t *widget.Theme) widget.Mark {
 	latest, _ := dayOf(s.Status, s.Status.Latest)
 	switch trust := latest.Rolling.Trust; {
 	case s.Err != nil:
-		return t.State(rollup.Failed).Named("unreadable")
-	case trust != "" && (trust != rollup.TrustExact || len(s.Status.Problems) == 0):
+		return t.State(model.Failed).Named("unreadable")
+	case trust != "" && (trust != model.TrustExact || len(s.Status.Problems) == 0):
 		return t.Trust(trust)
 	case len(s.Status.Problems) > 0:
 		return problemMark(t, s.Status.Problems[0].Kind)
 	}
-	return t.State(rollup.OK).Named("healthy")
+	return t.State(model.OK).Named("healthy")
 }
 
 // Verdict says in a few words how many pipelines need attention.
@@ -31,7 +31,7 @@ func (s *Overview) Verdict() string {
 		}
 	}
 	if troubled == 0 {
-		return t.State(rollup.OK).Named("all healthy").String()
+		return t.State(model.OK).Named("all healthy").String()
 	}
 	verb := "need"
 	if troubled == 1 {
@@ -82,8 +82,8 @@ func (s *Overview) topSkus() widget.Section {
 	if !s.top.Answers(s.Pipeline) {
 		return section
 	}
-	type row = rollup.RankedSku
-	spikes := s.spikes(rollup.Scope{Day: top.Day, Window: top.Window})
+	type row = model.Ranked
+	spikes := s.spikes(model.Scope{Day: top.Day, Window: top.Window})
 	section.Note = t.Dotted(t.Muted(widget.Window(top.Window)+" to "+widget.Date(top.Day)), t.Trust(top.Trust).String())
 	section.Draw = func(area widget.Rect) []string {
 		return widget.Table[row]{Columns: []widget.Column[row]{
@@ -103,7 +103,7 @@ func (s *Overview) advice(problem pipelineProblem, width int) widget.Section {
 	for _, part := range []struct {
 		label, text string
 		ink         widget.Ink
-	}{{"advice", problem.Advice, t.Plain}, {"fix", problem.Fix, t.Accent}, {"silence", problem.Dismiss, t.Muted}} {
+	}{{"advice", problem.Advice, t.Plain}, {"fix", problem.Fix.Line, t.Accent}, {"silence", problem.Dismiss.Line, t.Muted}} {
 		if part.text != "" {
 			lines = append(lines, widget.AtMost(widget.Hang(t.Muted(widget.Left(part.label, 9)), part.text, width, part.ink), 2, width)...)
 		}
@@ -157,12 +157,13 @@ func (s *Overview) problemLayout() widget.Table[pipelineProblem] {
 		{Fill: func(p pipelineProblem, width int) string {
 			// Keys are named only where pressing them now would act on that problem.
 			var hints []string
-			if at := slices.Index(s.Status.Problems, p.Problem); onProblem && p == selected {
-				hints = s.keysFor(p.Problem, nil)
+			isIt := func(other model.Finding) bool { return other.Message == p.Message }
+			if at := slices.IndexFunc(s.Status.Problems, isIt); onProblem && p.pipeline == selected.pipeline && isIt(selected.Finding) {
+				hints = s.keysFor(p.Finding, nil)
 			} else if !onProblem && at >= 0 && p.pipeline == s.Status.Pipeline {
-				hints = s.keysFor(p.Problem, s.Status.Problems[:at])
+				hints = s.keysFor(p.Finding, s.Status.Problems[:at])
 			}
-			return problemLine(t, p.Problem, hints, width)
+			return problemLine(t, p.Finding, hints, width)
 		}},
 	}}
 }

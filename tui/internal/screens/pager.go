@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
@@ -21,7 +21,7 @@ type page[Row, Whole any] struct {
 
 // pageQuestion asks for a page of the list that its key names.
 type pageQuestion[Key comparable] struct {
-	rollup.Page
+	model.Page
 	key Key
 }
 
@@ -64,7 +64,7 @@ func (p *pager[Key, Row, Whole]) restart() {
 }
 
 func (p *pager[Key, Row, Whole]) fetchHere() {
-	p.asked = pageQuestion[Key]{rollup.Page{Offset: max(0, p.Index()/stretch-1) * stretch, Limit: 3 * stretch, Match: p.filter}, p.key}
+	p.asked = pageQuestion[Key]{model.Page{Offset: max(0, p.Index()/stretch-1) * stretch, Limit: 3 * stretch, Match: p.filter}, p.key}
 }
 
 // sync follows the cursor and the store's revision if the list is cheap to read.
@@ -115,7 +115,7 @@ func (p *pager[Key, Row, Whole]) selected() (Row, bool) {
 
 // all reads every row of the list that is shown.
 func (p *pager[Key, Row, Whole]) all() func(context.Context) (page[Row, Whole], error) {
-	read, question := p.read, pageQuestion[Key]{rollup.Page{Match: p.filter}, p.key}
+	read, question := p.read, pageQuestion[Key]{model.Page{Match: p.filter}, p.key}
 	return func(ctx context.Context) (page[Row, Whole], error) { return read(ctx, question) }
 }
 

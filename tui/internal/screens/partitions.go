@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -14,22 +13,22 @@ import (
 // Partitions shows the problems, the calendar, and every day's states, newest first.
 type Partitions struct {
 	base
-	days    *widget.List[rollup.DayStatus, model.Day]
+	days    *widget.List[model.DayStatus, model.Day]
 	shown   widget.Revision
 	anchor  model.Day // the other end of the selected range, if there is one
 	strip   calendar
-	preview widget.Query[model.Day, rollup.DayDetail]
+	preview widget.Query[model.Day, model.DayDetail]
 }
 
 // NewPartitions returns the first screen.
 func NewPartitions(env *Env) *Partitions {
 	s := &Partitions{base: newBase(env), shown: -1}
-	s.days = widget.NewList(func(d rollup.DayStatus) model.Day { return d.Day }, s.words)
+	s.days = widget.NewList(func(d model.DayStatus) model.Day { return d.Day }, s.words)
 	return s
 }
 
 // words lets the filter find a day by its date, a state or a warning.
-func (s *Partitions) words(d rollup.DayStatus) string {
+func (s *Partitions) words(d model.DayStatus) string {
 	words := []string{d.Day.Format("2006-01-02 Mon Jan 2")}
 	for _, layer := range layersOf(s.Theme, d) {
 		words = append(words, layer.mark.Word)
@@ -61,7 +60,7 @@ func (s *Partitions) NextProblem() bool {
 	var days []model.Day
 	for _, warnings := range []bool{true, false} {
 		for _, problem := range s.Status.Problems {
-			if (problem.Kind == rollup.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) && !slices.Contains(days, problem.Days.First) {
+			if (problem.Kind == model.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) && !slices.Contains(days, problem.Days.First) {
 				days = append(days, problem.Days.First)
 			}
 		}
@@ -179,7 +178,7 @@ func (s *Partitions) View(area widget.Rect) []string {
 	return append(t.Stack(top, overview...), widget.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
 }
 
-func (s *Partitions) aside(day rollup.DayStatus, area widget.Rect) []widget.Section {
+func (s *Partitions) aside(day model.DayStatus, area widget.Rect) []widget.Section {
 	t, width := s.Theme, area.Inner()
 	why := widget.Text(dayTitle(t, day.Day), widget.AtMost(s.explain(day, width), area.H/3, width)...)
 	if s.Remote() || day.Raw.Rows == 0 || area.H < 20 {
@@ -188,7 +187,7 @@ func (s *Partitions) aside(day rollup.DayStatus, area widget.Rect) []widget.Sect
 	// The last day's detail stays for the moment that the next takes, rather than blink.
 	detail := s.preview.Answer
 	if !s.preview.Ready() {
-		detail = rollup.DayDetail{}
+		detail = model.DayDetail{}
 	}
 	why.Height = max(why.Height, 4)
 	sections := []widget.Section{why}
@@ -200,9 +199,9 @@ func (s *Partitions) aside(day rollup.DayStatus, area widget.Rect) []widget.Sect
 	return append(sections, s.hours(detail), widget.Text(t.Title("Heaviest users"), users...))
 }
 
-func (s *Partitions) layout() widget.Table[rollup.DayStatus] {
+func (s *Partitions) layout() widget.Table[model.DayStatus] {
 	t := s.Theme
-	type column = widget.Column[rollup.DayStatus]
+	type column = widget.Column[model.DayStatus]
 	// Sized for the whole calendar, so that the marks stand in a line and do not move.
 	var digits [3]int
 	for _, day := range s.Status.Days {
@@ -211,31 +210,31 @@ func (s *Partitions) layout() widget.Table[rollup.DayStatus] {
 		}
 	}
 	rows := func(title string, i int) column {
-		return column{Title: title, Right: true, Cell: func(d rollup.DayStatus) string {
+		return column{Title: title, Right: true, Cell: func(d model.DayStatus) string {
 			layer := layersOf(s.Theme, d)[i]
 			return layer.mark.Glyph() + " " + widget.Right(layer.rows(t), digits[i])
 		}}
 	}
 	ratio := func(of ratioKind, layer, spare int) column {
-		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d rollup.DayStatus) string {
-			if of.value(d) == nil || layersOf(s.Theme, d)[layer].State != rollup.OK {
+		return column{Title: strings.ToUpper(of.name), Right: true, Spare: spare, Cell: func(d model.DayStatus) string {
+			if of.value(d) == nil || layersOf(s.Theme, d)[layer].State != model.OK {
 				return t.Muted(widget.Ratio(of.value(d)))
 			}
 			return widget.Ratio(of.value(d))
 		}}
 	}
 	ratios, selection := ratioKinds(t), s.selection()
-	return widget.Table[rollup.DayStatus]{
+	return widget.Table[model.DayStatus]{
 		Empty:  orNoMatch(s.days.Filter(), ""),
-		Ranged: func(d rollup.DayStatus) bool { return selection.Contains(d.Day) },
+		Ranged: func(d model.DayStatus) bool { return selection.Contains(d.Day) },
 		Columns: []column{
-			{Title: "DAY", Cell: func(d rollup.DayStatus) string { return d.Day.String() }},
-			{Spare: 2, Cell: func(d rollup.DayStatus) string { return t.Muted(d.Day.Format("Mon")) }},
-			{Title: "SHOP UV", Right: true, Cell: func(d rollup.DayStatus) string { return t.Strong(widget.Optional(shopFigure(s.Status, d.Day).UV)) }},
-			{Title: "TRUST", Cell: func(d rollup.DayStatus) string { return s.trustOf(d).String() }},
+			{Title: "DAY", Cell: func(d model.DayStatus) string { return d.Day.String() }},
+			{Spare: 2, Cell: func(d model.DayStatus) string { return t.Muted(d.Day.Format("Mon")) }},
+			{Title: "SHOP UV", Right: true, Cell: func(d model.DayStatus) string { return t.Strong(widget.Optional(shopFigure(s.Status, d.Day).UV)) }},
+			{Title: "TRUST", Cell: func(d model.DayStatus) string { return s.trustOf(d).String() }},
 			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
 			ratio(ratios[0], 1, 1), ratio(ratios[1], 2, 3), ratio(ratios[2], 2, 5),
-			{Title: "NOTES", Min: 11, Spare: 4, Fill: func(d rollup.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
+			{Title: "NOTES", Min: 11, Spare: 4, Fill: func(d model.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
 		},
 	}
 }

@@ -4,40 +4,32 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
 
-// problemKinds has each kind of problem, the worst first.
-var problemKinds = []rollup.ProblemKind{
-	rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemDiffers, rollup.ProblemStale, rollup.ProblemUnbuilt, rollup.ProblemPruned,
-	rollup.ProblemRefused, rollup.ProblemMissing, rollup.ProblemUnfinished, rollup.ProblemReadEarly, rollup.ProblemWarning,
-	rollup.ProblemUnaudited, rollup.ProblemNoData,
-}
-
-func problemMark(t *widget.Theme, kind rollup.ProblemKind) widget.Mark {
+func problemMark(t *widget.Theme, kind model.Kind) widget.Mark {
 	word := strings.ReplaceAll(string(kind), "_", " ")
 	switch kind {
-	case rollup.ProblemDamaged, rollup.ProblemFailed, rollup.ProblemStale, rollup.ProblemPruned, rollup.ProblemMissing:
-		return t.State(rollup.State(kind))
-	case rollup.ProblemWarning:
+	case model.ProblemDamaged, model.ProblemFailed, model.ProblemStale, model.ProblemPruned, model.ProblemMissing:
+		return t.State(model.State(kind))
+	case model.ProblemWarning:
 		return t.Warning().Named("looks odd")
-	case rollup.ProblemUnbuilt:
+	case model.ProblemUnbuilt:
 		return widget.Mark{Shape: "·", Word: word, Ink: t.Warn}
-	case rollup.ProblemRefused, rollup.ProblemDiffers:
-		return t.State(rollup.Failed).Named(word)
-	case rollup.ProblemUnfinished, rollup.ProblemReadEarly:
-		return t.Trust(rollup.TrustPartial).Named(word)
-	case rollup.ProblemNoData:
+	case model.ProblemRefused, model.ProblemDiffers:
+		return t.State(model.Failed).Named(word)
+	case model.ProblemUnfinished, model.ProblemReadEarly:
+		return t.Trust(model.TrustPartial).Named(word)
+	case model.ProblemNoData:
 		return widget.Mark{Shape: "○", Word: word, Ink: t.Muted}
 	}
 	return t.Warning().Named(word)
 }
 
 // gist is the longest form of a problem that fits.
-func gist(problem rollup.Problem, width int) string {
+func gist(problem model.Finding, width int) string {
 	if message := widget.Safe(widget.WithoutFolders(problem.Message)); widget.Width(message) <= width {
 		return message
 	}
@@ -51,7 +43,7 @@ func (e *Env) Verdict(width, modest int) string {
 	if len(status.Problems) == 0 {
 		latest, _ := e.day(status.Latest)
 		if latest.Rolling.Trust == "" {
-			return t.State(rollup.OK).Named("healthy").String()
+			return t.State(model.OK).Named("healthy").String()
 		}
 		trust := t.Trust(latest.Rolling.Trust)
 		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+widget.Date(status.Latest)), freshness(t, status, widget.DaysAgo(status.AgeDays)))
@@ -59,7 +51,7 @@ func (e *Env) Verdict(width, modest int) string {
 	first := status.Problems[0]
 	mark := problemMark(t, first.Kind)
 	headline := mark.Word
-	if missing := e.missingIn(first.Days); first.Kind == rollup.ProblemMissing && missing < first.Days.Len() {
+	if missing := e.missingIn(first.Days); first.Kind == model.ProblemMissing && missing < first.Days.Len() {
 		headline = widget.Plural(missing, "day") + " " + headline
 	} else if first.Days.Len() > 0 {
 		headline = widget.Dates(first.Days) + " " + headline
@@ -74,7 +66,7 @@ func (e *Env) Verdict(width, modest int) string {
 }
 
 // freshness colours the words by the latest day's age, since a dead feed has no problems, only old news.
-func freshness(t *widget.Theme, status rollup.Status, words string) string {
+func freshness(t *widget.Theme, status model.Status, words string) string {
 	if status.AgeDays > 2 {
 		return t.Warn(words)
 	}
@@ -83,7 +75,7 @@ func freshness(t *widget.Theme, status rollup.Status, words string) string {
 
 func (e *Env) missingIn(days model.Range) (missing int) {
 	for day := range days.All() {
-		if status, _ := e.day(day); status.Raw.State == rollup.Missing {
+		if status, _ := e.day(day); status.Raw.State == model.Missing {
 			missing++
 		}
 	}
@@ -91,7 +83,7 @@ func (e *Env) missingIn(days model.Range) (missing int) {
 }
 
 // keysFor names the keys that settle a problem, but for those that would act on one of the problems ahead of it.
-func (e *Env) keysFor(problem rollup.Problem, ahead []rollup.Problem) (hints []string) {
+func (e *Env) keysFor(problem model.Finding, ahead []model.Finding) (hints []string) {
 	taken, remedies := e.remediesOf(ahead), e.remedies(problem)
 	for _, action := range remedies {
 		isTaken := action.Key != keys.Repair && slices.ContainsFunc(taken, func(a keys.Action) bool { return a.Key == action.Key })
@@ -100,14 +92,14 @@ func (e *Env) keysFor(problem rollup.Problem, ahead []rollup.Problem) (hints []s
 		}
 	}
 	// A warning that names no repair needs a look first.
-	if problem.Kind == rollup.ProblemWarning && problem.Remedy == nil || len(hints) == 0 && len(remedies) > 0 {
+	if problem.Kind == model.ProblemWarning && problem.Fix.Operation == nil || len(hints) == 0 && len(remedies) > 0 {
 		hints = slices.Insert(hints, 0, e.Theme.Hint(keys.Problem.Label(), "look"))
 	}
 	return hints
 }
 
 // problemLine is a problem with the keys that settle it.
-func problemLine(t *widget.Theme, problem rollup.Problem, hints []string, width int) string {
+func problemLine(t *widget.Theme, problem model.Finding, hints []string, width int) string {
 	fix := t.DottedWithin(width/2, hints...)
 	return widget.Spread(problemMark(t, problem.Kind).Glyph()+" "+gist(problem, width-widget.Width(fix)-4), fix, width)
 }
@@ -126,6 +118,6 @@ func (s *Partitions) problemSection(width, most int) widget.Section {
 	return section
 }
 
-func openWarnings(day rollup.DayStatus) []rollup.Warning {
-	return slices.DeleteFunc(slices.Clone(day.Warnings), func(w rollup.Warning) bool { return w.Accepted })
+func openWarnings(day model.DayStatus) []model.Finding {
+	return slices.DeleteFunc(slices.Clone(day.Warnings), func(w model.Finding) bool { return w.Accepted })
 }

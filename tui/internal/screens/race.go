@@ -1,7 +1,8 @@
 package screens
 
 import (
-	"rolltop/rollup"
+	"context"
+
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -9,7 +10,7 @@ import (
 
 // race computes one day's UV in every way. It reads the whole window, so it starts only on its key.
 type race struct {
-	widget.Query[model.Day, rollup.Verification]
+	widget.Query[model.Day, model.Verification]
 	day model.Day
 	at  widget.Revision
 }
@@ -17,7 +18,14 @@ type race struct {
 func (r *race) start(b base, day model.Day) {
 	r.Reset()
 	r.day, r.at = day, b.Figures
-	r.Want(b.reads, day, r.at, b.Pipeline.Verify)
+	pipeline := b.Pipeline
+	r.Want(b.reads, day, r.at, func(ctx context.Context, day model.Day) (model.Verification, error) {
+		all, err := pipeline.Verify(ctx, model.Range{First: day, Last: day}, nil)
+		if err != nil {
+			return model.Verification{}, err
+		}
+		return all[0], nil
+	})
 }
 
 func (r *race) section(e *Env, selected model.Day, width int) widget.Section {
@@ -48,21 +56,21 @@ func (r *race) ways(t *widget.Theme, width int) []string {
 	for _, way := range r.Answer.Ways {
 		slowest = max(slowest, int64(way.Took))
 	}
-	inks := map[rollup.Layer]widget.Ink{rollup.Raw: t.Raw, rollup.Daily: t.Daily, rollup.Rolling: t.Rolling}
-	lines := widget.Table[rollup.Way]{Columns: []widget.Column[rollup.Way]{
-		{Cell: func(w rollup.Way) string { return t.Strong(w.Name) }},
-		{Title: "ROWS READ", Right: true, Cell: func(w rollup.Way) string { return widget.Count(w.RowsRead) }},
-		{Title: "TIME", Right: true, Cell: func(w rollup.Way) string { return widget.Took(w.Took) }},
-		{Min: 4, Fill: func(w rollup.Way, width int) string {
-			ink, ok := inks[rollup.Layer(w.Name)]
+	inks := map[model.Layer]widget.Ink{model.Raw: t.Raw, model.Daily: t.Daily, model.Rolling: t.Rolling}
+	lines := widget.Table[model.Way]{Columns: []widget.Column[model.Way]{
+		{Cell: func(w model.Way) string { return t.Strong(w.Name) }},
+		{Title: "ROWS READ", Right: true, Cell: func(w model.Way) string { return widget.Count(w.RowsRead) }},
+		{Title: "TIME", Right: true, Cell: func(w model.Way) string { return widget.Took(w.Took) }},
+		{Min: 4, Fill: func(w model.Way, width int) string {
+			ink, ok := inks[model.Layer(w.Name)]
 			if !ok {
 				ink = t.Faint
 			}
 			return ink(widget.Bar(int64(w.Took), slowest, width))
 		}},
-		{Title: "SKUS", Right: true, Cell: func(w rollup.Way) string { return widget.Count(w.Skus) }},
-		{Title: "RESULT", Cell: func(w rollup.Way) string {
-			switch _, isLayer := inks[rollup.Layer(w.Name)]; {
+		{Title: "SKUS", Right: true, Cell: func(w model.Way) string { return widget.Count(w.Skus) }},
+		{Title: "RESULT", Cell: func(w model.Way) string {
+			switch _, isLayer := inks[model.Layer(w.Name)]; {
 			case w.Mismatches > 0:
 				return t.Bad("✕ " + widget.Count(w.Mismatches) + " differ")
 			case w.Problem != "":

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -24,14 +23,14 @@ func NewReduction(env *Env) *Reduction { return &Reduction{base: newBase(env)} }
 type ratioKind struct {
 	name, meaning string
 	ink           widget.Ink
-	value         func(rollup.DayStatus) *float64
+	value         func(model.DayStatus) *float64
 }
 
 func ratioKinds(t *widget.Theme) [3]ratioKind {
 	return [3]ratioKind{
-		{"raw→1d", "visits per sku and user on the day", t.Daily, func(d rollup.DayStatus) *float64 { return d.Ratios.RawToDaily }},
-		{"1d→nd", "active days per pair in the window", t.Rolling, func(d rollup.DayStatus) *float64 { return d.Ratios.DailyToRolling }},
-		{"raw→nd", "visits per pair in the window", t.Raw, func(d rollup.DayStatus) *float64 { return d.Ratios.RawToRolling }},
+		{"raw→1d", "visits per sku and user on the day", t.Daily, func(d model.DayStatus) *float64 { return d.Ratios.RawToDaily }},
+		{"1d→nd", "active days per pair in the window", t.Rolling, func(d model.DayStatus) *float64 { return d.Ratios.DailyToRolling }},
+		{"raw→nd", "visits per pair in the window", t.Raw, func(d model.DayStatus) *float64 { return d.Ratios.RawToRolling }},
 	}
 }
 
@@ -101,20 +100,20 @@ func (s *Reduction) View(area widget.Rect) []string {
 
 // layerSize is what one way has to read for a window's UV.
 type layerSize struct {
-	layer       rollup.Layer
+	layer       model.Layer
 	ink         widget.Ink
 	partitions  int
 	rows, bytes int64
 }
 
-func (s *Reduction) sizes(last rollup.DayStatus, width int) widget.Section {
+func (s *Reduction) sizes(last model.DayStatus, width int) widget.Section {
 	t := s.Theme
 	window := cmp.Or(last.Rolling.Window, s.Status.Window).Ending(last.Day).Intersect(s.calendar())
-	sizes := []layerSize{{layer: rollup.Raw, ink: t.Raw}, {layer: rollup.Daily, ink: t.Daily}, {layer: rollup.Rolling, ink: t.Rolling}}
+	sizes := []layerSize{{layer: model.Raw, ink: t.Raw}, {layer: model.Daily, ink: t.Daily}, {layer: model.Rolling, ink: t.Rolling}}
 	for date := range window.All() {
 		day, _ := s.day(date)
 		for i, layer := range layersOf(s.Theme, day) {
-			if layer.Rows > 0 && (layer.name != rollup.Rolling || date == last.Day) {
+			if layer.Rows > 0 && (layer.name != model.Rolling || date == last.Day) {
 				sizes[i].partitions++
 				sizes[i].rows += layer.Rows
 				sizes[i].bytes += layer.Bytes
@@ -135,17 +134,17 @@ func (s *Reduction) sizes(last rollup.DayStatus, width int) widget.Section {
 		lines = append(widget.AtMost(widget.Wrap(saving(last, sizes), width, t.Strong), 2, width), lines...)
 	}
 	section := widget.Text(t.Title("What each way reads")+"  "+t.Dotted(t.Muted(widget.Dates(window)), t.Muted(widget.Plural(window.Len(), "day"))), lines...)
-	if last.Rolling.State != rollup.OK {
+	if last.Rolling.State != model.OK {
 		section.Note = t.Muted("nd ") + t.State(last.Rolling.State).String()
 	}
 	return section
 }
 
 // saving says in a sentence what the rollups save.
-func saving(last rollup.DayStatus, sizes []layerSize) string {
+func saving(last model.DayStatus, sizes []layerSize) string {
 	raw, rolling := sizes[0].rows, sizes[2].rows
 	switch {
-	case last.Rolling.State != rollup.OK && last.Rolling.State != rollup.Stale || rolling == 0:
+	case last.Rolling.State != model.OK && last.Rolling.State != model.Stale || rolling == 0:
 		return "What the rollups save is known once the day has an nd."
 	case widget.Ratio(last.Ratios.RawToRolling) == widget.Ratio(new(1.0)):
 		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.", widget.Plural(rolling, "row"))
@@ -156,7 +155,7 @@ func saving(last rollup.DayStatus, sizes []layerSize) string {
 }
 
 // charts share the last one's axis of days unless there is room for one each.
-func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []widget.Section {
+func (s *Reduction) charts(selected model.DayStatus, axisEach bool) []widget.Section {
 	t := s.Theme
 	var sections []widget.Section
 	for i, kind := range ratioKinds(t) {
@@ -169,7 +168,7 @@ func (s *Reduction) charts(selected rollup.DayStatus, axisEach bool) []widget.Se
 		if axisEach || i == 2 {
 			plot.Period, section.Extra = 7, 2
 		}
-		if state := selected.Rolling.State; i > 0 && kind.value(selected) == nil && state != rollup.OK {
+		if state := selected.Rolling.State; i > 0 && kind.value(selected) == nil && state != model.OK {
 			section.Note = t.Muted("none while nd is " + t.State(state).Word)
 		}
 		if i == 0 {
@@ -187,7 +186,7 @@ func preciseRatio(ratio *float64) string {
 	return fmt.Sprintf("%.2f×", *ratio)
 }
 
-func (s *Reduction) warningBriefs(day rollup.DayStatus) []string {
+func (s *Reduction) warningBriefs(day model.DayStatus) []string {
 	if warnings := openWarnings(day); len(warnings) > 0 {
 		return []string{s.Theme.Warn(widget.Safe(warnings[0].Brief))}
 	}

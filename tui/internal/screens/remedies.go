@@ -1,77 +1,82 @@
 package screens
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
+	"rolltop/tui/internal/widget"
 )
 
-// remedies are the keys that settle a problem: first what repairs it, then what only silences it.
-func (e *Env) remedies(problem rollup.Problem) []keys.Action {
-	accept := keys.On(keys.Accept, "accept", func() { e.accept(problem.Days) })
-	var actions []keys.Action
-	if problem.Remedy != nil {
-		actions = append(actions, e.remedy(problem.Remedy))
-	}
-	switch problem.Kind {
-	case rollup.ProblemRefused:
-		actions[0].Hint = "settle"
-		return append(actions, e.skip(problem.Remedy.Job().Paths...))
-	case rollup.ProblemWarning, rollup.ProblemUnfinished:
-		return append(actions, accept)
-	case rollup.ProblemMissing:
-		return append(actions, e.supply(problem.Days.First), keys.On(keys.MarkEmpty, "mark empty", func() { e.markEmpty(problem.Days) }))
-	case rollup.ProblemDiffers:
-		return append(actions, keys.On(keys.Fix, "rerun their job", func() { e.Propose(rollup.Job{Op: rollup.OpMerge, Days: problem.Days}) }))
-	case rollup.ProblemDamaged, rollup.ProblemNoData:
-		return append(actions, e.supply(0))
+// Title is an operation's title, made fit for the screen.
+func Title(operation model.Operation) string { return widget.Clip(widget.Safe(operation.Title()), 60) }
+
+// offer gives an operation its key and its word. It leaves out those that are nil.
+func (e *Env) offer(operations ...model.Operation) (actions []keys.Action) {
+	for _, operation := range operations {
+		key, hint, start := keys.Fix, "", func() { e.proposeWithNote(operation) }
+		switch op := operation.(type) {
+		case nil:
+			continue
+		case model.Job:
+			if hint = "read again"; op.IsRepair() {
+				key, hint = keys.Repair, "repair"
+			}
+		case model.Refresh:
+			key, hint, start = keys.Refresh, "look again", e.Refresh
+		case model.Config:
+			hint = "fix the setting"
+		case model.Exclude:
+			key = keys.Exclude
+		case model.Ack:
+			key, hint = keys.Accept, "accept"
+		case model.MarkEmpty:
+			key, hint = keys.MarkEmpty, "mark empty"
+		case model.Skip:
+			key = keys.Skip
+		}
+		actions = append(actions, keys.On(key, cmp.Or(hint, string(model.OpOf(operation))), start))
 	}
 	return actions
 }
 
-func (e *Env) remediesOf(problems []rollup.Problem) (actions []keys.Action) {
+// remedies are the keys that settle a problem: first what repairs it, then what only silences it.
+func (e *Env) remedies(problem model.Finding) []keys.Action {
+	actions := e.offer(problem.Fix.Operation)
+	switch problem.Kind {
+	case model.ProblemRefused:
+		actions[0].Hint = "settle"
+	case model.ProblemMissing, model.ProblemDamaged, model.ProblemNoData:
+		supply := e.supply(problem.Days.First)
+		if !slices.ContainsFunc(actions, func(a keys.Action) bool { return a.Key == supply.Key }) {
+			actions = append(actions, supply)
+		}
+	case model.ProblemDiffers:
+		actions = append(actions, keys.On(keys.Fix, "rerun their job", func() { e.Propose(model.Merge{Days: problem.Days}) }))
+	}
+	return append(actions, e.offer(problem.Dismiss.Operation)...)
+}
+
+func (e *Env) remediesOf(problems []model.Finding) (actions []keys.Action) {
 	for _, problem := range problems {
 		actions = append(actions, e.remedies(problem)...)
 	}
 	return actions
 }
 
-// remedy gives a repair its key and its word.
-func (e *Env) remedy(remedy *rollup.Remedy) keys.Action {
-	job := remedy.Job()
-	propose := func() { e.Propose(job) }
-	switch {
-	case job.Op == rollup.OpRun && len(job.Paths) == 0 && job.Input == nil && job.OnRewrite == "":
-		return keys.On(keys.Repair, "repair", propose)
-	case job.Op == rollup.OpRun:
-		return keys.On(keys.Fix, "read again", propose)
-	case job.Op == rollup.OpConfig:
-		return keys.On(keys.Fix, "fix the setting", propose)
-	case job.Op == rollup.OpExclude:
-		return keys.On(keys.Exclude, "exclude", func() { e.proposeWithNote(job) })
-	case job.Op == rollup.OpRetract:
-		return keys.On(keys.Fix, "retract", func() { e.proposeWithNote(job) })
-	}
-	return keys.On(keys.Fix, string(job.Op), propose)
-}
-
 // supply brings in the rows of a day, or of any day if it is zero.
 func (e *Env) supply(day model.Day) keys.Action {
 	if e.Remote() {
-		return keys.On(keys.Refresh, "look again", e.Refresh)
+		return e.offer(model.Refresh{})[0]
 	}
 	return keys.On(keys.Ingest, "ingest", func() { e.Ingest(day) })
 }
 
 func (e *Env) exclude(user string) keys.Action {
-	return keys.On(keys.Exclude, "exclude", func() { e.proposeWithNote(rollup.Job{Op: rollup.OpExclude, Users: []string{user}}) })
-}
-
-func (e *Env) skip(paths ...string) keys.Action {
-	return keys.On(keys.Skip, "skip", func() { e.Propose(rollup.Job{Op: rollup.OpSkip, Paths: paths}) })
+	return e.offer(model.Exclude{People: model.People{Users: []string{user}}})[0]
 }
 
 // ProblemActions settle the most urgent problem of each kind, for when the cursor is on no such problem.
@@ -87,21 +92,19 @@ func (e *Env) ProblemActions() []keys.Action {
 
 // dayActions are the keys that change the given days, led by those that their state calls for.
 func (e *Env) dayActions(days model.Range) (actions []keys.Action) {
-	var warnings []rollup.Warning
+	var warnings []model.Finding
 	for day := range days.All() {
 		status, _ := e.day(day)
 		warnings = append(warnings, openWarnings(status)...)
 	}
 	for _, warning := range warnings {
-		if warning.Remedy != nil {
-			actions = append(actions, e.remedy(warning.Remedy))
-		}
+		actions = append(actions, e.offer(warning.Fix.Operation)...)
 	}
 	if e.missingIn(days) > 0 {
-		actions = append(actions, e.supply(days.First), keys.On(keys.MarkEmpty, "mark empty", func() { e.markEmpty(days) }))
+		actions = append(append(actions, e.supply(days.First)), e.offer(model.MarkEmpty{Days: days})...)
 	}
 	if len(warnings) > 0 {
-		actions = append(actions, keys.On(keys.Accept, "accept", func() { e.accept(days) }))
+		actions = append(actions, e.offer(model.Ack{Days: days})...)
 	}
 	for _, problem := range e.Status.Problems {
 		if problem.Path != "" && problem.Days.Intersect(days).Len() > 0 {
@@ -109,30 +112,30 @@ func (e *Env) dayActions(days model.Range) (actions []keys.Action) {
 		}
 	}
 	return append(actions,
-		keys.On(keys.Rollup, "rollup", func() { e.Propose(rollup.Job{Op: rollup.OpRollup, Days: days}) }),
-		keys.On(keys.Merge, "merge", func() { e.Propose(rollup.Job{Op: rollup.OpMerge, Days: days}) }))
+		keys.On(keys.Rollup, "rollup", func() { e.Propose(model.Rollup{Days: days}) }),
+		keys.On(keys.Merge, "merge", func() { e.Propose(model.Merge{Days: days}) }))
 }
 
-func (e *Env) markEmpty(days model.Range) {
-	e.proposeWithNote(rollup.Job{Op: rollup.OpMarkEmpty, Days: days})
-}
-
-func (e *Env) accept(days model.Range) { e.proposeWithNote(rollup.Job{Op: rollup.OpAck, Days: days}) }
-
-// proposeWithNote asks why first, for a job that overrules the logs.
-func (e *Env) proposeWithNote(job rollup.Job) {
-	advice, optional := "Say why, for whoever is on call next. The note goes in the run log; the plan comes next.", false
-	if job.Op == rollup.OpRetract || job.Op == rollup.OpMarkEmpty || job.Exclusion != 0 {
-		advice, optional = advice+" It may be left empty.", true
+// proposeWithNote first asks why, if the operation keeps a reason.
+func (e *Env) proposeWithNote(operation model.Operation) {
+	annotated, ok := operation.(model.Annotated)
+	if !ok {
+		e.Propose(operation)
+		return
 	}
-	if job.Op == rollup.OpExclude && job.Exclusion == 0 {
+	advice := "Say why, for whoever is on call next. The note goes in the run log; the plan comes next."
+	if annotated.WithNote("").Validate() == nil {
+		advice += " It may be left empty."
+	}
+	if _, excludes := operation.(model.Exclude); excludes {
 		advice = "This applies to every pipeline, past and future, and " + keys.Exclusions.Label() + " can undo it. " + advice
 	}
-	e.Ask(Question{Title: JobTitle(job), Advice: advice, Submit: func(note string) error {
-		if job.Note = strings.TrimSpace(note); job.Note == "" && !optional {
+	e.Ask(Question{Title: Title(operation), Advice: advice, Submit: func(note string) error {
+		noted := annotated.WithNote(strings.TrimSpace(note))
+		if noted.Validate() != nil {
 			return errors.New("write a few words for whoever is on call next")
 		}
-		e.Propose(job)
+		e.Propose(noted)
 		return nil
 	}})
 }

@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
 
 // TallySteps counts steps by kind, as in "1 rollup and 12 merges".
-func TallySteps(steps []rollup.Step) string {
+func TallySteps(steps []model.Step) string {
 	var parts []string
-	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
+	for _, op := range []model.Op{model.OpRollup, model.OpMerge} {
 		if days := daysOf(steps, op); len(days) > 0 {
 			parts = append(parts, widget.Plural(len(days), string(op)))
 		}
@@ -23,9 +22,9 @@ func TallySteps(steps []rollup.Step) string {
 }
 
 // stepLines gives the days of each kind of step, with consecutive days as ranges.
-func stepLines(t *widget.Theme, width int, steps []rollup.Step) []string {
+func stepLines(t *widget.Theme, width int, steps []model.Step) []string {
 	var lines []string
-	for _, op := range []rollup.Op{rollup.OpRollup, rollup.OpMerge} {
+	for _, op := range []model.Op{model.OpRollup, model.OpMerge} {
 		if days := daysOf(steps, op); len(days) > 0 {
 			label := t.Strong(widget.Left(widget.Plural(len(days), string(op)), 13))
 			lines = append(lines, widget.Hang(label, dayList(days), width, t.Plain)...)
@@ -43,7 +42,7 @@ func dayList(days []model.Day) string {
 	return strings.Join(ranges, ", ")
 }
 
-func daysOf(steps []rollup.Step, op rollup.Op) []model.Day {
+func daysOf(steps []model.Step, op model.Op) []model.Day {
 	var days []model.Day
 	for _, step := range steps {
 		if step.Op == op {
@@ -55,27 +54,27 @@ func daysOf(steps []rollup.Step, op rollup.Op) []model.Day {
 }
 
 // changeLines tabulates UVs before and after.
-func changeLines(t *widget.Theme, width int, changes []rollup.Change) []string {
-	moved := func(c rollup.Change) int64 { return max(c.After-c.Before, c.Before-c.After) }
+func changeLines(t *widget.Theme, width int, changes []model.Change) []string {
+	moved := func(c model.Change) int64 { return max(c.After-c.Before, c.Before-c.After) }
 	var most int64
 	for _, change := range changes {
 		most = max(most, moved(change))
 	}
-	return widget.Table[rollup.Change]{Columns: []widget.Column[rollup.Change]{
-		{Title: "SKU", Max: max(8, width-34), Cell: func(c rollup.Change) string { return widget.Safe(c.Sku) }},
-		{Title: "BEFORE", Right: true, Cell: func(c rollup.Change) string { return t.Muted(widget.Count(c.Before)) }},
-		{Title: "AFTER", Right: true, Cell: func(c rollup.Change) string { return widget.Count(c.After) }},
-		{Title: "CHANGE", Right: true, Cell: func(c rollup.Change) string { return t.Change(c.After - c.Before) }},
-		{Min: 8, Max: 40, Spare: 1, Fill: func(c rollup.Change, width int) string { return t.Rolling(widget.Bar(moved(c), most, width)) }},
+	return widget.Table[model.Change]{Columns: []widget.Column[model.Change]{
+		{Title: "SKU", Max: max(8, width-34), Cell: func(c model.Change) string { return widget.Safe(c.Sku) }},
+		{Title: "BEFORE", Right: true, Cell: func(c model.Change) string { return t.Muted(widget.Count(c.Before)) }},
+		{Title: "AFTER", Right: true, Cell: func(c model.Change) string { return widget.Count(c.After) }},
+		{Title: "CHANGE", Right: true, Cell: func(c model.Change) string { return t.Change(c.After - c.Before) }},
+		{Min: 8, Max: 40, Spare: 1, Fill: func(c model.Change, width int) string { return t.Rolling(widget.Bar(moved(c), most, width)) }},
 	}}.Plain(t, width, changes)
 }
 
 // fileList says how each file is read, failures first.
-func fileList(t *widget.Theme, width int, files []rollup.FileResult) []string {
+func fileList(t *widget.Theme, width int, files []model.FileResult) []string {
 	const most = 100
-	rank := func(f rollup.FileResult) int { return min(len(f.Error), 1) }
+	rank := func(f model.FileResult) int { return min(len(f.Error), 1) }
 	files = slices.Clone(files)
-	slices.SortStableFunc(files, func(a, b rollup.FileResult) int { return cmp.Compare(rank(b), rank(a)) })
+	slices.SortStableFunc(files, func(a, b model.FileResult) int { return cmp.Compare(rank(b), rank(a)) })
 	var lines []string
 	for _, file := range files[:min(len(files), most)] {
 		lines = append(lines, fileLines(t, width, file)...)
@@ -89,27 +88,27 @@ func fileList(t *widget.Theme, width int, files []rollup.FileResult) []string {
 	return lines
 }
 
-func fileLines(t *widget.Theme, width int, file rollup.FileResult) []string {
-	if file.Outcome == rollup.FileFailed {
-		return widget.Hang(t.State(rollup.Failed).Glyph()+" ", widget.WithoutFolders(file.Error), width, t.Plain)
+func fileLines(t *widget.Theme, width int, file model.FileResult) []string {
+	if file.Outcome == model.FileFailed {
+		return widget.Hang(t.State(model.Failed).Glyph()+" ", widget.WithoutFolders(file.Error), width, t.Plain)
 	}
-	mark, facts := t.State(rollup.OK), t.Dotted(widget.Dates(file.Days), widget.Plural(file.Rows, "row"))
+	mark, facts := t.State(model.OK), t.Dotted(widget.Dates(file.Days), widget.Plural(file.Rows, "row"))
 	if file.BadRows > 0 {
 		facts = t.Dotted(facts, t.Warn(widget.Count(file.BadRows)+" bad"))
 	}
-	if file.Outcome == rollup.FileDuplicate {
-		mark, facts = t.State(rollup.Empty), t.Muted(fmt.Sprintf("same as delivery %d", file.Delivery))
+	if file.Outcome == model.FileDuplicate {
+		mark, facts = t.State(model.Empty), t.Muted(fmt.Sprintf("same as delivery %d", file.Delivery))
 	}
 	return []string{widget.Spread(mark.Glyph()+" "+widget.ClipPath(file.Path, width-widget.Width(facts)-4), facts, width)}
 }
 
-func sample(t *widget.Theme, width int, file rollup.FileResult) []string {
+func sample(t *widget.Theme, width int, file model.FileResult) []string {
 	id := func(text string) string { return cmp.Or(widget.Safe(text), t.Muted("null")) }
 	from := func(title, source string) string { return title + " (" + widget.Safe(source) + ")" }
-	return widget.Table[rollup.SampleRow]{Columns: []widget.Column[rollup.SampleRow]{
-		{Title: from("DAY", strings.TrimPrefix(file.DaySource, "column ")), Max: width / 3, Cell: func(r rollup.SampleRow) string { return r.Day.String() }},
-		{Title: from("SKU", file.SkuColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.Sku) }},
-		{Title: from("USER", file.UserColumn), Max: width/3 - 2, Cell: func(r rollup.SampleRow) string { return id(r.User) }},
+	return widget.Table[model.SampleRow]{Columns: []widget.Column[model.SampleRow]{
+		{Title: from("DAY", strings.TrimPrefix(file.DaySource, "column ")), Max: width / 3, Cell: func(r model.SampleRow) string { return r.Day.String() }},
+		{Title: from("SKU", file.SkuColumn), Max: width/3 - 2, Cell: func(r model.SampleRow) string { return id(r.Sku) }},
+		{Title: from("USER", file.UserColumn), Max: width/3 - 2, Cell: func(r model.SampleRow) string { return id(r.User) }},
 	}}.Plain(t, width, file.Sample)
 }
 
@@ -140,7 +139,7 @@ func commandLines(t *widget.Theme, width int, command string) []string {
 }
 
 // HolderName names the process that runs a job.
-func HolderName(h *rollup.Holder) string {
+func HolderName(h *model.Holder) string {
 	if h == nil {
 		return "another process"
 	}

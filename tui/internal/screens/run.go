@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
@@ -15,23 +15,23 @@ import (
 // runScreen is one entry of the log in full, and every published figure that it changed.
 type runScreen struct {
 	base
-	run     rollup.Run
+	run     model.Run
 	limit   int
-	query   widget.Query[int, []rollup.Run]
-	changes *pager[whole, rollup.MovedFigure, rollup.Changes]
+	query   widget.Query[int, []model.Run]
+	changes *pager[whole, model.MovedFigure, model.Changes]
 	// onEntry shows the entry in place of its changes.
 	onEntry bool
 	scroll  widget.Scroll
 }
 
 // newRun is told how many of the latest runs reach back to this one.
-func newRun(env *Env, run rollup.Run, limit int) *runScreen {
+func newRun(env *Env, run model.Run, limit int) *runScreen {
 	pipeline := env.Pipeline
 	return &runScreen{base: newBase(env), run: run, limit: limit, changes: newPager(whole{},
-		func(f rollup.MovedFigure) string { return fmt.Sprint(f.Day, f.Window, f.Sku) },
-		func(ctx context.Context, q pageQuestion[whole]) (page[rollup.MovedFigure, rollup.Changes], error) {
-			found, err := pipeline.Changes(ctx, rollup.ChangesQuery{Run: run.ID, Sku: q.Match, Offset: q.Offset, Limit: q.Limit})
-			return page[rollup.MovedFigure, rollup.Changes]{found, int(found.Values), found.Rows}, err
+		func(f model.MovedFigure) string { return fmt.Sprint(f.Day, f.Window, f.Sku) },
+		func(ctx context.Context, q pageQuestion[whole]) (page[model.MovedFigure, model.Changes], error) {
+			found, err := pipeline.Changes(ctx, model.ChangesQuery{Run: run.ID, Sku: q.Match, Offset: q.Offset, Limit: q.Limit})
+			return page[model.MovedFigure, model.Changes]{found, int(found.Values), found.Rows}, err
 		})}
 }
 
@@ -41,10 +41,10 @@ func (s *runScreen) showsChanges() bool { return s.run.FiguresChanged > 0 && !s.
 
 // Sync follows a run until it ends; after that it never changes.
 func (s *runScreen) Sync() {
-	if at := slices.IndexFunc(s.query.Answer, func(r rollup.Run) bool { return r.ID == s.run.ID }); at >= 0 {
+	if at := slices.IndexFunc(s.query.Answer, func(r model.Run) bool { return r.ID == s.run.ID }); at >= 0 {
 		s.run = s.query.Answer[at]
 	}
-	if s.run.Outcome == rollup.RunRunning {
+	if s.run.Outcome == model.RunRunning {
 		s.query.Want(s.reads, s.limit, s.Anything, s.Pipeline.Runs)
 	}
 	if s.showsChanges() {
@@ -58,7 +58,7 @@ func (s *runScreen) Actions() (actions []keys.Action) {
 		turn.Hint = "its steps and notes"
 		if row, ok := s.changes.selected(); ok {
 			actions = append(actions, keys.On(keys.Open, "sku", func() {
-				s.Open(newSku(s.Env, rollup.Scope{Day: row.Day, Window: row.Window}, row.Sku))
+				s.Open(newSku(s.Env, model.Scope{Day: row.Day, Window: row.Window}, row.Sku))
 			}), s.copying(row.Sku))
 		}
 		actions = append(actions, s.filterActions(s.changes, false)...)
@@ -98,8 +98,8 @@ func (s *runScreen) totals(width int) []string {
 		return lines
 	}
 	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", widget.Plural(all.Values, "figure"), widget.Plural(all.Skus, "sku"), widget.Plural(all.Days, "day"))))
-	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m rollup.Move) bool { return m.Window != s.Status.Window }); len(shop) > 0 {
-		move := slices.MaxFunc(shop, func(a, b rollup.Move) int { return cmp.Compare(a.Day, b.Day) })
+	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m model.Move) bool { return m.Window != s.Status.Window }); len(shop) > 0 {
+		move := slices.MaxFunc(shop, func(a, b model.Move) int { return cmp.Compare(a.Day, b.Day) })
 		lines = append(lines, t.Muted("The whole shop over "+widget.Window(move.Window)+" to "+widget.Date(move.Day)+": ")+
 			widget.Count(move.Before)+" → "+widget.Count(move.After)+"  "+t.Change(move.After-move.Before))
 	}
@@ -111,9 +111,9 @@ func (s *runScreen) totals(width int) []string {
 	return lines
 }
 
-func (s *runScreen) layout() widget.Table[rollup.MovedFigure] {
+func (s *runScreen) layout() widget.Table[model.MovedFigure] {
 	t := s.Theme
-	type row = rollup.MovedFigure
+	type row = model.MovedFigure
 	moved := func(r row) int64 { return max(r.After-r.Before, r.Before-r.After) }
 	largest, _ := s.changes.at(s.changes.Question().Offset)
 	return widget.Table[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.", Columns: []widget.Column[row]{

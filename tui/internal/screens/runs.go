@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
 )
@@ -20,14 +20,14 @@ const runsAtOnce = 200
 type Runs struct {
 	base
 	limit int
-	query widget.Query[int, []rollup.Run]
-	rows  *widget.List[rollup.Run, rollup.RunID]
+	query widget.Query[int, []model.Run]
+	rows  *widget.List[model.Run, model.RunID]
 }
 
 // NewRuns returns the fifth screen.
 func NewRuns(env *Env) *Runs {
 	s := &Runs{base: newBase(env), limit: runsAtOnce}
-	s.rows = widget.NewList(func(r rollup.Run) rollup.RunID { return r.ID }, func(r rollup.Run) string {
+	s.rows = widget.NewList(func(r model.Run) model.RunID { return r.ID }, func(r model.Run) string {
 		return fmt.Sprint(r.Command, " ", r.Outcome, " ", r.User, "@", r.Host, " ", r.Days, " ", r.Summary, " ", r.Error)
 	})
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
@@ -85,9 +85,9 @@ func (s *Runs) View(area widget.Rect) []string {
 	return t.Stack(area, list, about)
 }
 
-func (s *Runs) layout() widget.Table[rollup.Run] {
+func (s *Runs) layout() widget.Table[model.Run] {
 	t := s.Theme
-	type row = rollup.Run
+	type row = model.Run
 	return widget.Table[row]{Empty: orNoMatch(s.rows.Filter(), "Nothing has run yet. Every job, from any process, will show here."), Columns: []widget.Column[row]{
 		{Title: "ID", Right: true, Spare: 2, Cell: func(r row) string { return t.Muted(fmt.Sprint(r.ID)) }},
 		{Title: "STARTED", Cell: func(r row) string { return s.clock(r.Started) }},
@@ -100,30 +100,30 @@ func (s *Runs) layout() widget.Table[rollup.Run] {
 	}}
 }
 
-func (e *Env) took(run rollup.Run) string {
+func (e *Env) took(run model.Run) string {
 	switch run.Outcome {
-	case rollup.RunRunning:
+	case model.RunRunning:
 		return widget.Age(e.Now().Sub(run.Started))
-	case rollup.RunDied:
+	case model.RunDied:
 		return widget.Absent
 	default:
 		return widget.Took(run.Took)
 	}
 }
 
-func runGist(t *widget.Theme, run rollup.Run) string {
-	if cause, _, _ := strings.Cut(run.Error, "\n"); run.Outcome == rollup.RunFailed {
+func runGist(t *widget.Theme, run model.Run) string {
+	if cause, _, _ := strings.Cut(run.Error, "\n"); run.Outcome == model.RunFailed {
 		return t.Bad(widget.Safe(widget.WithoutFolders(cause)))
 	}
 	return widget.Safe(cmp.Or(run.Summary, run.Command))
 }
 
-func (e *Env) runTitle(run rollup.Run) string {
+func (e *Env) runTitle(run model.Run) string {
 	t := e.Theme
 	return t.Title(fmt.Sprintf("Run %d", run.ID)) + "  " + t.Dotted(t.Outcome(run.Outcome).String(), t.Muted(run.Started.In(e.Zone).Format(time.DateTime)))
 }
 
-func (e *Env) runHead(run rollup.Run, width, mostLines int) []string {
+func (e *Env) runHead(run model.Run, width, mostLines int) []string {
 	t := e.Theme
 	lines := widget.AtMost(commandLines(t, width, run.Command), mostLines, width)
 	if mostLines == 1 {
@@ -138,7 +138,7 @@ func (e *Env) runHead(run rollup.Run, width, mostLines int) []string {
 	return append(lines, t.Muted(widget.Safe(fmt.Sprintf("by %s@%s, pid %d", run.User, run.Host, run.PID))))
 }
 
-func (e *Env) runDetail(run rollup.Run, width, commandLines int) []string {
+func (e *Env) runDetail(run model.Run, width, commandLines int) []string {
 	t := e.Theme
 	var failure, moved, steps []string
 	if run.Error != "" {
@@ -148,11 +148,11 @@ func (e *Env) runDetail(run rollup.Run, width, commandLines int) []string {
 		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())}, changeLines(t, width, run.Changes)...)
 	}
 	if len(run.Steps) > 0 {
-		steps = append([]string{t.Title(TallySteps(run.Steps))}, widget.Table[rollup.Step]{Columns: []widget.Column[rollup.Step]{
-			{Title: "STEP", Cell: func(s rollup.Step) string { return string(s.Op) }},
-			{Title: "DAY", Cell: func(s rollup.Step) string { return s.Day.String() }},
-			{Title: "ROWS IN", Right: true, Cell: func(s rollup.Step) string { return widget.Count(s.RowsIn) }},
-			{Title: "ROWS OUT", Right: true, Cell: func(s rollup.Step) string { return widget.Count(s.RowsOut) }},
+		steps = append([]string{t.Title(TallySteps(run.Steps))}, widget.Table[model.Step]{Columns: []widget.Column[model.Step]{
+			{Title: "STEP", Cell: func(s model.Step) string { return string(s.Op) }},
+			{Title: "DAY", Cell: func(s model.Step) string { return s.Day.String() }},
+			{Title: "ROWS IN", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsIn) }},
+			{Title: "ROWS OUT", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsOut) }},
 		}}.Plain(t, width, run.Steps)...)
 	}
 	notes := slices.DeleteFunc(slices.Clone(run.Notes), func(note string) bool { return note == run.Summary })

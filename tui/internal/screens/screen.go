@@ -39,7 +39,7 @@ type Host interface {
 	// Open drills down.
 	Open(Screen)
 	// Propose shows a job's plan, and runs the job if the user agrees.
-	Propose(rollup.Job)
+	Propose(model.Operation)
 	Ask(Question)
 	// Tell shows a line until the next key.
 	Tell(string)
@@ -63,7 +63,7 @@ type Env struct {
 	// Body is the area that screens are drawn in.
 	Body widget.Rect
 
-	Status rollup.Status
+	Status model.Status
 	// Others are the store's other pipelines.
 	Others []Summary
 	Zone   *time.Location
@@ -74,7 +74,7 @@ type Env struct {
 
 // Adopt takes a new reading of the store.
 func (e *Env) Adopt(pipelines []Summary) {
-	var status rollup.Status
+	var status model.Status
 	others := e.Others
 	e.Others = nil
 	for _, pipeline := range pipelines {
@@ -126,20 +126,20 @@ func (e *Env) revisionFor(window model.Window) widget.Revision {
 
 func (e *Env) calendar() model.Range { return calendarOf(e.Status) }
 
-func calendarOf(status rollup.Status) model.Range {
+func calendarOf(status model.Status) model.Range {
 	if len(status.Days) == 0 {
 		return model.Range{}
 	}
 	return model.Range{First: status.Days[0].Day, Last: status.Days[len(status.Days)-1].Day}
 }
 
-func (e *Env) day(day model.Day) (rollup.DayStatus, bool) { return dayOf(e.Status, day) }
+func (e *Env) day(day model.Day) (model.DayStatus, bool) { return dayOf(e.Status, day) }
 
-func dayOf(status rollup.Status, day model.Day) (rollup.DayStatus, bool) {
+func dayOf(status model.Status, day model.Day) (model.DayStatus, bool) {
 	if calendar := calendarOf(status); calendar.Contains(day) {
 		return status.Days[day-calendar.First], true
 	}
-	return rollup.DayStatus{}, false
+	return model.DayStatus{}, false
 }
 
 // askDay asks for a day of the calendar. Nothing typed gives zero, which stands for the latest.
@@ -184,7 +184,7 @@ func (e *Env) pending(area widget.Rect, err error) []string {
 		return widget.Centered(area, []string{t.Muted("Loading…")})
 	}
 	lines := widget.Wrap(err.Error(), min(area.W, 72), t.Plain)
-	if errors.Is(err, rollup.ErrNotBuilt) && !e.ReadOnly {
+	if errors.Is(err, model.ErrNotBuilt) && !e.ReadOnly {
 		lines = append(lines, "", t.Hint(keys.Repair.Label(), "builds all that is not current"))
 	}
 	return widget.Centered(area, lines)

@@ -4,24 +4,23 @@ import (
 	"cmp"
 	"slices"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/widget"
 )
 
 // shopFigure is the whole shop on a day, over the pipeline's window. It is zero if the day was not built with that.
-func shopFigure(status rollup.Status, day model.Day) rollup.ShopFigure {
+func shopFigure(status model.Status, day model.Day) model.ShopFigure {
 	d, _ := dayOf(status, day)
 	for _, figure := range d.Shop {
 		if figure.Window == status.Window {
 			return figure
 		}
 	}
-	return rollup.ShopFigure{}
+	return model.ShopFigure{}
 }
 
 // shopGrowth is the change of the latest day's UV from the day before.
-func shopGrowth(t *widget.Theme, status rollup.Status) string {
+func shopGrowth(t *widget.Theme, status model.Status) string {
 	before, after := shopFigure(status, status.Latest-1).UV, status.ShopUV
 	if before == nil || after == nil {
 		return t.Muted(widget.Absent)
@@ -30,7 +29,7 @@ func shopGrowth(t *widget.Theme, status rollup.Status) string {
 }
 
 // shopTrend is the UV of each day up to the latest, as [chart.Spark] takes it.
-func shopTrend(status rollup.Status) (trend []int64) {
+func shopTrend(status model.Status) (trend []int64) {
 	for day := range model.Window(trendDays).Ending(status.Latest).Intersect(calendarOf(status)).All() {
 		trend = append(trend, *cmp.Or(shopFigure(status, day).UV, new(int64(-1))))
 	}
@@ -40,7 +39,7 @@ func shopTrend(status rollup.Status) (trend []int64) {
 // shopChart has its cursor on a day, or on the latest if that is zero.
 func (s *Overview) shopChart(day model.Day) widget.Section {
 	t, day := s.Theme, cmp.Or(day, s.Status.Latest)
-	plot := s.calendarPlot(t.Rolling, day, func(d rollup.DayStatus) *float64 { return measure(shopFigure(s.Status, d.Day).UV) })
+	plot := s.calendarPlot(t.Rolling, day, func(d model.DayStatus) *float64 { return measure(shopFigure(s.Status, d.Day).UV) })
 	// The climb of a window that is still filling would flatten the days that matter.
 	if filling := int(s.Status.Window) - 1; filling > 0 && len(plot.Points) >= filling+trendDays && plot.Cursor >= filling {
 		plot.Points, plot.Cursor = plot.Points[filling:], plot.Cursor-filling
@@ -62,14 +61,14 @@ func (s *Overview) shopChart(day model.Day) widget.Section {
 func (s *Overview) shopWindows(day model.Day, width int) widget.Section {
 	t, day := s.Theme, cmp.Or(day, s.Status.Latest)
 	d, _ := s.day(day)
-	uv := func(f rollup.ShopFigure) int64 { return *cmp.Or(f.UV, new(int64)) }
-	layout := widget.Table[rollup.ShopFigure]{Empty: "The day is not built.", Columns: []widget.Column[rollup.ShopFigure]{
-		{Title: "WINDOW", Right: true, Cell: func(f rollup.ShopFigure) string { return widget.Window(f.Window) }},
-		{Title: "UV", Right: true, Cell: func(f rollup.ShopFigure) string { return t.Strong(widget.Optional(f.UV)) }},
-		{Min: 4, Fill: func(f rollup.ShopFigure, width int) string {
+	uv := func(f model.ShopFigure) int64 { return *cmp.Or(f.UV, new(int64)) }
+	layout := widget.Table[model.ShopFigure]{Empty: "The day is not built.", Columns: []widget.Column[model.ShopFigure]{
+		{Title: "WINDOW", Right: true, Cell: func(f model.ShopFigure) string { return widget.Window(f.Window) }},
+		{Title: "UV", Right: true, Cell: func(f model.ShopFigure) string { return t.Strong(widget.Optional(f.UV)) }},
+		{Min: 4, Fill: func(f model.ShopFigure, width int) string {
 			return t.Rolling(widget.Bar(uv(f), uv(d.Shop[len(d.Shop)-1]), width))
 		}},
-		{Title: "TRUST", Cell: func(f rollup.ShopFigure) string { return t.Trust(f.Trust).String() }},
+		{Title: "TRUST", Cell: func(f model.ShopFigure) string { return t.Trust(f.Trust).String() }},
 	}}
 	return widget.Text(t.Title("The whole shop")+"  "+t.Muted(day.String()), layout.Plain(t, width, d.Shop)...)
 }

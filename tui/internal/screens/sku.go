@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -17,33 +16,33 @@ type skuScreen struct {
 	sku string
 	// until is the last day of the charts.
 	until    model.Day
-	history  widget.Query[rollup.SkuQuery, rollup.SkuHistory]
-	restated widget.Query[rollup.SkuQuery, []rollup.Restatement]
-	visitors *pager[visitorsKey, rollup.Visitor, rollup.Visitors]
+	history  widget.Query[model.SkuQuery, model.SkuHistory]
+	restated widget.Query[model.SkuQuery, []model.Restatement]
+	visitors *pager[visitorsKey, model.Visitor, model.Visitors]
 }
 
 type visitorsKey struct {
-	rollup.Scope
-	only rollup.Movement
+	model.Scope
+	only model.Movement
 }
 
-func newSku(env *Env, scope rollup.Scope, sku string) *skuScreen {
+func newSku(env *Env, scope model.Scope, sku string) *skuScreen {
 	pipeline := env.Pipeline
 	return &skuScreen{base: newBase(env), sku: sku, until: scope.Day, visitors: newPager(visitorsKey{Scope: scope},
-		func(v rollup.Visitor) string { return v.User },
-		func(ctx context.Context, q pageQuestion[visitorsKey]) (page[rollup.Visitor, rollup.Visitors], error) {
-			found, err := pipeline.Users(ctx, rollup.UsersQuery{Scope: q.key.Scope, Page: q.Page, Sku: sku, Only: q.key.only})
-			return page[rollup.Visitor, rollup.Visitors]{found, found.Total, found.Rows}, err
+		func(v model.Visitor) string { return v.User },
+		func(ctx context.Context, q pageQuestion[visitorsKey]) (page[model.Visitor, model.Visitors], error) {
+			found, err := pipeline.Users(ctx, model.UsersQuery{Scope: q.key.Scope, Page: q.Page, Sku: sku, Only: q.key.only})
+			return page[model.Visitor, model.Visitors]{found, found.Total, found.Rows}, err
 		})}
 }
 
 func (s *skuScreen) Title() string { return widget.Safe(s.sku) }
 
-func (s *skuScreen) scope() rollup.Scope { return s.visitors.key.Scope }
+func (s *skuScreen) scope() model.Scope { return s.visitors.key.Scope }
 
 // charted is the question that the charts answer.
-func (s *skuScreen) charted() rollup.SkuQuery {
-	question := rollup.SkuQuery{Scope: rollup.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays}
+func (s *skuScreen) charted() model.SkuQuery {
+	question := model.SkuQuery{Scope: model.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays}
 	if s.Body.Wide() && s.cached(question.Window) { // resizing must not ask a warehouse again
 		question.Days = widget.ColumnsWithin(s.Body.W*3/5 - 4) // so that the two charts line up
 	}
@@ -74,7 +73,7 @@ func (s *skuScreen) Actions() []keys.Action {
 	var exclude []keys.Action
 	if visitor, ok := s.visitors.selected(); ok {
 		theirs := scope
-		if only == rollup.Expired { // they are in the window of the day before
+		if only == model.Expired { // they are in the window of the day before
 			theirs.Day--
 		}
 		open, copied = keys.On(keys.Open, "user", func() { s.Open(newUser(s.Env, theirs, s.sku, visitor.User)) }), visitor.User
@@ -82,7 +81,7 @@ func (s *skuScreen) Actions() []keys.Action {
 	} else if s.Remote() {
 		open.Hint = "query"
 	}
-	next := after(only, "", rollup.Entered, rollup.Expired)
+	next := after(only, "", model.Entered, model.Expired)
 	hint := "all visitors"
 	if next != "" {
 		hint = "only " + string(next)
@@ -103,7 +102,7 @@ func (s *skuScreen) Actions() []keys.Action {
 func (s *skuScreen) Mover() widget.Mover { return s.visitors }
 
 // subjectTitle names a drill-down's subject and the window that it is counted over.
-func subjectTitle(t *widget.Theme, subject string, scope rollup.Scope, c rollup.Coverage, width int) string {
+func subjectTitle(t *widget.Theme, subject string, scope model.Scope, c model.Coverage, width int) string {
 	span := t.Dotted(t.Accent(scope.Day.String()), t.Muted(widget.Window(scope.Window)))
 	if c.Day == scope.Day {
 		span = coverageTitle(t, c)
@@ -113,11 +112,11 @@ func subjectTitle(t *widget.Theme, subject string, scope rollup.Scope, c rollup.
 	return t.Title(widget.Clip(widget.Safe(subject), max(12, width-widget.Width(span)-4))) + "  " + span
 }
 
-func (s *skuScreen) coverageShown() rollup.Coverage {
+func (s *skuScreen) coverageShown() model.Coverage {
 	if s.visitors.Ready() && s.visitors.Question().key.Scope == s.scope() {
 		return s.visitors.Answer.whole.Coverage
 	}
-	return rollup.Coverage{Trust: s.story().today().Trust}
+	return model.Coverage{Trust: s.story().today().Trust}
 }
 
 func (s *skuScreen) story() story {
@@ -185,16 +184,16 @@ func (s *skuScreen) visitorList() widget.Section {
 	if only := s.visitors.Question().key.only; only != "" {
 		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+" on this day. Press f for the others."
 	}
-	return s.visitors.section(s.Env, title, widget.Table[rollup.Visitor]{
+	return s.visitors.section(s.Env, title, widget.Table[model.Visitor]{
 		Empty: orNoMatch(s.visitors.filter, empty),
 		Columns: activityColumns(t, s.visitors.Answer.rows, "USER",
-			func(v rollup.Visitor) (string, rollup.Activity) { return v.User, v.Activity }),
+			func(v model.Visitor) (string, model.Activity) { return v.User, v.Activity }),
 	})
 }
 
 // activityColumns serve both a sku's visitors and a user's skus.
-func activityColumns[Row any](t *widget.Theme, near []Row, title string, split func(Row) (string, rollup.Activity)) []widget.Column[Row] {
-	activity := func(r Row) rollup.Activity { _, a := split(r); return a }
+func activityColumns[Row any](t *widget.Theme, near []Row, title string, split func(Row) (string, model.Activity)) []widget.Column[Row] {
+	activity := func(r Row) model.Activity { _, a := split(r); return a }
 	var most int64
 	for _, row := range near {
 		most = max(most, activity(row).PV)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 	"rolltop/tui/internal/keys"
@@ -26,32 +25,32 @@ const week = 7
 type Skus struct {
 	base
 	rows     *rankingPager
-	products widget.Query[whole, rollup.ProductList]
+	products widget.Query[whole, model.ProductList]
 	// productLists counts the lists that have taken the place of the first one seen.
 	productLists widget.Revision
 	trends       widget.Query[skusQuestion, map[string][]int64]
-	preview      widget.Query[rollup.SkuQuery, rollup.SkuHistory]
+	preview      widget.Query[model.SkuQuery, model.SkuHistory]
 	marked       map[string]bool
 	// together counts the marked skus or, with none, the group that is listed.
-	together widget.Query[skusQuestion, rollup.Union]
+	together widget.Query[skusQuestion, model.Union]
 }
 
 // skusQuestion is about some skus, which are joined so that it can be compared.
 type skusQuestion struct {
-	rollup.Scope
+	model.Scope
 	joined string
 }
 
-func askAbout(scope rollup.Scope, skus []string) skusQuestion {
+func askAbout(scope model.Scope, skus []string) skusQuestion {
 	return skusQuestion{scope, fmt.Sprintf("%q", skus)}
 }
 
 // NewSkus returns the third screen.
-func NewSkus(env *Env) *Skus { return newSkus(env, rankingKey{order: rollup.ByUV}) }
+func NewSkus(env *Env) *Skus { return newSkus(env, rankingKey{order: model.ByUV}) }
 
 func newSkus(env *Env, key rankingKey) *Skus {
 	s := &Skus{base: newBase(env), rows: newRankingPager(env.Pipeline, key), marked: map[string]bool{}}
-	var seen *rollup.ProductList
+	var seen *model.ProductList
 	s.products.Then = func() {
 		if seen != nil && !reflect.DeepEqual(*seen, s.products.Answer) {
 			s.productLists++
@@ -72,12 +71,12 @@ func (s *Skus) Title() string {
 	return "SKUs"
 }
 
-func (s *Skus) shown() ranking { return s.rows.Answer.whole }
+func (s *Skus) shown() model.Ranking { return s.rows.Answer.whole }
 
 // cheap reports whether the list that is wanted needs no warehouse, neither this pipeline's nor the other's.
 func (s *Skus) cheap() bool {
 	key := s.rows.key
-	stored := func(settings rollup.Settings) bool {
+	stored := func(settings model.Settings) bool {
 		return settings.Warehouse == nil || key.by == "" && slices.Contains(settings.Windows, cmp.Or(key.Window, s.Status.Window))
 	}
 	return stored(s.Status.Settings) && !slices.ContainsFunc(s.Others, func(o Summary) bool { return o.Name == key.versus && !stored(o.Status.Settings) })
@@ -86,9 +85,9 @@ func (s *Skus) cheap() bool {
 // Sync implements [Screen].
 func (s *Skus) Sync() {
 	pipeline, store := s.Pipeline, s.Store
-	s.products.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) (rollup.ProductList, error) { return store.Products(ctx, 1) })
+	s.products.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) (model.ProductList, error) { return store.Products(ctx, 1) })
 	s.rows.sync(s.reads, s.cheap(), s.revision())
-	if !s.rows.Ready() || s.shown().groups != nil {
+	if !s.rows.Ready() || s.shown().By != "" {
 		return
 	}
 	s.syncTrends()
@@ -96,12 +95,12 @@ func (s *Skus) Sync() {
 		s.countTogether()
 	}
 	if row, ok := s.rows.selected(); ok && s.hasPreview() {
-		s.preview.Want(s.reads, rollup.SkuQuery{Scope: s.shown().scope(), Sku: row.Sku, Days: widget.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
+		s.preview.Want(s.reads, model.SkuQuery{Scope: s.scope(), Sku: row.Sku, Days: widget.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
 	}
 }
 
 func (s *Skus) hasPreview() bool {
-	return s.Body.Wide() && s.shown().groups == nil && s.cached(s.shown().Window)
+	return s.Body.Wide() && s.shown().By == "" && s.cached(s.shown().Window)
 }
 
 // syncTrends covers a screenful on each side of the cursor's stretch, so that scrolling finds them there.
@@ -116,11 +115,11 @@ func (s *Skus) syncTrends() {
 	days := model.Window(trendDays + week - 1).Ending(s.shown().Day).Intersect(s.calendar())
 	var unknown []model.Day
 	for day := range days.All() {
-		if status, _ := s.day(day); status.Daily.Rows == 0 && status.Raw.State != rollup.Empty {
+		if status, _ := s.day(day); status.Daily.Rows == 0 && status.Raw.State != model.Empty {
 			unknown = append(unknown, day)
 		}
 	}
-	s.trends.Want(s.reads, askAbout(s.shown().scope(), near), s.Figures, func(ctx context.Context, _ skusQuestion) (map[string][]int64, error) {
+	s.trends.Want(s.reads, askAbout(s.scope(), near), s.Figures, func(ctx context.Context, _ skusQuestion) (map[string][]int64, error) {
 		trends, err := pipeline.Trends(ctx, near, days)
 		for sku, trend := range trends {
 			for _, day := range unknown { // a gap, where a zero would look like a fall
@@ -134,15 +133,15 @@ func (s *Skus) syncTrends() {
 
 func (s *Skus) markedSkus() []string { return slices.Sorted(maps.Keys(s.marked)) }
 
-func (s *Skus) togetherQuestion() skusQuestion { return askAbout(s.shown().scope(), s.markedSkus()) }
+func (s *Skus) togetherQuestion() skusQuestion { return askAbout(s.scope(), s.markedSkus()) }
 
 func (s *Skus) countTogether() {
-	query, pipeline := rollup.UVQuery{Scope: s.shown().scope(), Skus: s.markedSkus()}, s.Pipeline
+	query, pipeline := model.UVQuery{Scope: s.scope(), Skus: s.markedSkus()}, s.Pipeline
 	if len(query.Skus) == 0 {
 		query.In = s.rows.key.in
 	}
 	if len(query.Skus) > 0 || query.In.Column != "" {
-		s.together.Want(s.reads, s.togetherQuestion(), s.revision(), func(ctx context.Context, _ skusQuestion) (rollup.Union, error) {
+		s.together.Want(s.reads, s.togetherQuestion(), s.revision(), func(ctx context.Context, _ skusQuestion) (model.Union, error) {
 			return pipeline.UV(ctx, query)
 		})
 	}
@@ -173,10 +172,10 @@ func (s *Skus) Actions() []keys.Action {
 			s.rows.fetchHere()
 		}))
 	if row, ok := s.rows.selected(); ok {
-		if s.shown().groups == nil {
+		if s.shown().By == "" {
 			actions = append(actions, keys.On(keys.Mark, "mark", func() { s.mark(row.Sku) }))
 		}
-		actions = append(actions, s.copying(row.Sku))
+		actions = append(actions, s.copying(row.Key()))
 	}
 	if s.rows.key.in.Column == "" && s.rows.key != (rankingKey{order: s.rows.key.order}) {
 		actions = append(actions, keys.On(keys.Back, "reset", func() { s.rows.key = rankingKey{order: s.rows.key.order} }))
@@ -191,20 +190,17 @@ func (s *Skus) rowActions() []keys.Action {
 		return nil
 	case !ok:
 		return []keys.Action{keys.On(keys.Open, "query", s.rows.fetchHere)}
-	case s.shown().groups != nil:
+	case s.shown().By != "":
 		key := s.rows.key
-		key.Scope, key.by, key.in = s.shown().scope(), "", rollup.Group{Column: key.by, Value: row.Sku}
+		key.Scope, key.by, key.in = s.scope(), "", model.Group{Column: key.by, Value: row.Group}
 		return []keys.Action{keys.On(keys.Open, "its skus", func() { s.Open(newSkus(s.Env, key)) })}
 	}
-	actions := []keys.Action{keys.On(keys.Open, "open", func() { s.Open(newSku(s.Env, s.shown().scope(), row.Sku)) })}
-	if spike, ok := s.spikes(s.shown().scope())[row.Sku]; ok && spike.Remedy != nil {
-		actions = append(actions, s.remedy(spike.Remedy))
-	}
-	return actions
+	actions := []keys.Action{keys.On(keys.Open, "open", func() { s.Open(newSku(s.Env, s.scope(), row.Sku)) })}
+	return append(actions, s.offer(s.spikes(s.scope())[row.Sku].Fix.Operation)...)
 }
 
 // spikesBySku has each sku's latest spike that nobody accepted.
-type spikesBySku map[string]rollup.Warning
+type spikesBySku map[string]model.Finding
 
 // flag marks the label of a sku that has a spike.
 func (s spikesBySku) flag(t *widget.Theme, sku, label string) string {
@@ -214,12 +210,12 @@ func (s spikesBySku) flag(t *widget.Theme, sku, label string) string {
 	return label
 }
 
-func (e *Env) spikes(scope rollup.Scope) spikesBySku {
+func (e *Env) spikes(scope model.Scope) spikesBySku {
 	spikes := spikesBySku{}
 	for day := range scope.Window.Ending(scope.Day).Intersect(e.calendar()).All() {
 		status, _ := e.day(day)
 		for _, warning := range openWarnings(status) {
-			if warning.Kind == rollup.WarnSkuSpike {
+			if warning.Kind == model.WarnSkuSpike {
 				spikes[warning.Sku] = warning
 			}
 		}
@@ -260,11 +256,11 @@ func (s *Skus) nextComparison() {
 }
 
 func (s *Skus) nextOrder() {
-	if s.rows.Ready() && !s.shown().Compared && s.rows.key.order == rollup.ByUV {
+	if s.rows.Ready() && !s.shown().Compared && s.rows.key.order == model.ByUV {
 		s.Tell("There is no day before to compare with, so there are no risers or fallers.")
 		return
 	}
-	s.rows.key.order = after(s.rows.key.order, rollup.ByUV, rollup.Risers, rollup.Fallers)
+	s.rows.key.order = after(s.rows.key.order, model.ByUV, model.Risers, model.Fallers)
 	s.rows.restart()
 }
 

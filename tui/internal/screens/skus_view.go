@@ -5,20 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/rollup/sheet"
 	"rolltop/tui/internal/widget"
 )
 
 // coverageTitle writes the days that an answer covers, and its trust.
-func coverageTitle(t *widget.Theme, c rollup.Coverage) string {
+func coverageTitle(t *widget.Theme, c model.Coverage) string {
 	return t.Dotted(t.Muted(c.FirstDay.String()+" → ")+t.Accent(c.Day.String()), t.Muted(widget.Window(c.Window)), t.Trust(c.Trust).String())
 }
 
 // caveat is a section that says why an answer is not exact, or none.
-func caveat(t *widget.Theme, c rollup.Coverage, width int) []widget.Section {
-	if c.Trust == rollup.TrustExact || c.Reason == "" {
+func caveat(t *widget.Theme, c model.Coverage, width int) []widget.Section {
+	if c.Trust == model.TrustExact || c.Reason == "" {
 		return nil
 	}
 	mark := t.Trust(c.Trust)
@@ -32,7 +31,7 @@ func (s *Skus) View(area widget.Rect) []string {
 		return t.Stack(area, s.rows.section(s.Env, t.Title(s.Title())+"  "+t.Accent(s.chosenDay().String()), widget.Table[ranked]{}))
 	}
 	title := "By UV"
-	if order := s.rows.Question().key.order; order != rollup.ByUV {
+	if order := s.rows.Question().key.order; order != model.ByUV {
 		title = "By " + string(order)
 	}
 	list := s.rows.section(s.Env, t.Title(title)+"  "+coverageTitle(t, shown.Coverage), s.layout())
@@ -55,7 +54,7 @@ func (s *Skus) totals(width int) string {
 	t, shown := s.Theme, s.shown()
 	var together, shop, versus string
 	switch uv := s.togetherUV(); {
-	case shown.groups != nil:
+	case shown.By != "":
 	case len(s.marked) > 0:
 		together = uv + t.Accent(" on "+widget.Plural(len(s.marked), "marked sku"))
 	case s.rows.key.in.Column != "" && !s.Remote():
@@ -93,7 +92,10 @@ func (s *Skus) aside() []widget.Section {
 	return []widget.Section{why, story.uvChart(), story.dailyChart()}
 }
 
-type rankedColumn = widget.Column[ranked]
+type (
+	ranked       = model.Ranked
+	rankedColumn = widget.Column[ranked]
+)
 
 func (s *Skus) layout() widget.Table[ranked] {
 	t, shown := s.Theme, s.shown()
@@ -104,10 +106,10 @@ func (s *Skus) layout() widget.Table[ranked] {
 	columns := slices.Concat(s.subjectColumns(), s.windowColumns(), []rankedColumn{
 		{Min: 8, Max: 48, Spare: 13, Fill: func(r ranked, width int) string { return t.Rolling(widget.Bar(r.UV, most, width)) }},
 		{Title: "CHANGE", Right: true, Spare: 1, Cell: func(r ranked) string {
-			if !shown.Compared {
+			if r.Change == nil {
 				return t.Muted(widget.Absent)
 			}
-			return t.Change(r.Change)
+			return t.Change(*r.Change)
 		}},
 	})
 	if shown.Versus != "" {
@@ -115,8 +117,8 @@ func (s *Skus) layout() widget.Table[ranked] {
 			rankedColumn{Title: widget.Clip(widget.Safe(strings.ToUpper(shown.Versus)), 10), Right: true, Cell: func(r ranked) string { return widget.Optional(r.VersusUV) }},
 			rankedColumn{Title: "RATE", Right: true, Cell: func(r ranked) string { return t.Accent(widget.Share(*r.VersusUV, r.UV)) }})
 	}
-	if shown.groups != nil {
-		columns = append(columns, rankedColumn{Title: "SKUS", Right: true, Cell: func(r ranked) string { return widget.Count(r.skus) }})
+	if shown.By != "" {
+		columns = append(columns, rankedColumn{Title: "SKUS", Right: true, Cell: func(r ranked) string { return widget.Count(r.Skus) }})
 	} else {
 		columns = append(columns,
 			rankedColumn{Title: "DAY UV", Right: true, Spare: 12, Cell: func(r ranked) string { return t.Quiet(r.DailyUV, t.Plain) }},
@@ -126,7 +128,7 @@ func (s *Skus) layout() widget.Table[ranked] {
 			}})
 	}
 	return widget.Table[ranked]{
-		Columns: columns, Marked: func(r ranked) bool { return shown.groups == nil && s.marked[r.Sku] },
+		Columns: columns, Marked: func(r ranked) bool { return shown.By == "" && s.marked[r.Sku] },
 		Empty: orNoMatch(s.rows.filter, "No sku had a visitor in this window. Press [ for the day before."),
 	}
 }
@@ -135,12 +137,12 @@ func (s *Skus) layout() widget.Table[ranked] {
 func (s *Skus) subjectColumns() []rankedColumn {
 	t, shown := s.Theme, s.shown()
 	rank := rankedColumn{Title: "#", Right: true, Cell: func(r ranked) string { return t.Muted(widget.Count(r.Rank)) }}
-	if shown.groups != nil {
-		return []rankedColumn{rank, {Title: widget.Clip(widget.Safe(strings.ToUpper(shown.groups.By)), 16), Max: s.Body.W / 4, Cell: func(r ranked) string {
-			return widget.Safe(sheet.GroupName(r.Sku).Shown)
+	if shown.By != "" {
+		return []rankedColumn{rank, {Title: widget.Clip(widget.Safe(strings.ToUpper(shown.By)), 16), Max: s.Body.W / 4, Cell: func(r ranked) string {
+			return widget.Safe(sheet.GroupName(r.Group).Shown)
 		}}}
 	}
-	spikes := s.spikes(shown.scope())
+	spikes := s.spikes(s.scope())
 	flagged := func(r ranked, text string) string { return spikes.flag(t, r.Sku, widget.Safe(text)) }
 	if s.products.Answer.NameColumn == "" {
 		return []rankedColumn{rank, {Title: "SKU", Max: max(24, s.Body.W/4), Cell: func(r ranked) string { return flagged(r, r.Sku) }}}
@@ -155,21 +157,18 @@ func (s *Skus) subjectColumns() []rankedColumn {
 func (s *Skus) windowColumns() (columns []rankedColumn) {
 	t, shown := s.Theme, s.shown()
 	own := rankedColumn{Title: "UV", Right: true, Cell: func(r ranked) string { return t.Strong(widget.Count(r.UV)) }}
-	if !slices.ContainsFunc(shown.Windows, func(c rollup.Coverage) bool { return c.Window == shown.Window }) {
+	if !slices.ContainsFunc(shown.Windows, func(c model.Coverage) bool { return c.Window == shown.Window }) {
 		columns = append(columns, own)
 	}
 	for i, covered := range shown.Windows {
 		column := own
 		if covered.Window != shown.Window {
-			column.Spare, column.Cell = 2+i, func(r ranked) string {
-				uv, _ := r.Windows.Of(covered.Window)
-				return t.Muted(widget.Count(uv))
-			}
+			column.Spare, column.Cell = 2+i, func(r ranked) string { return t.Muted(widget.Count(r.Windows[covered.Window])) }
 		}
 		if column.Title = covered.Window.String() + "D"; covered.Window == model.AllTime {
 			column.Title = "ALL"
 		}
-		if covered.Trust != rollup.TrustExact {
+		if covered.Trust != model.TrustExact {
 			column.Title = t.Trust(covered.Trust).Glyph() + column.Title
 		}
 		columns = append(columns, column)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"rolltop/rollup"
 	"rolltop/rollup/model"
 	"rolltop/tui/internal/keys"
 	"rolltop/tui/internal/widget"
@@ -16,23 +15,23 @@ import (
 // userScreen shows a user's days on the sku that led here, if one did, and all their skus.
 type userScreen struct {
 	base
-	scope     rollup.Scope
+	scope     model.Scope
 	sku, user string
-	sightings widget.Query[whole, []rollup.Sighting]
-	days      *widget.List[rollup.Sighting, model.Day]
-	skus      *pager[whole, rollup.UserSku, rollup.UserSkus]
+	sightings widget.Query[whole, []model.Sighting]
+	days      *widget.List[model.Sighting, model.Day]
+	skus      *pager[whole, model.UserSku, model.UserSkus]
 	onSkus    bool
 }
 
-func newUser(env *Env, scope rollup.Scope, sku, user string) *userScreen {
+func newUser(env *Env, scope model.Scope, sku, user string) *userScreen {
 	pipeline := env.Pipeline
 	s := &userScreen{base: newBase(env), scope: scope, sku: sku, user: user, onSkus: true}
-	s.days = widget.NewList(func(d rollup.Sighting) model.Day { return d.Day }, func(d rollup.Sighting) string { return d.Day.String() })
+	s.days = widget.NewList(func(d model.Sighting) model.Day { return d.Day }, func(d model.Sighting) string { return d.Day.String() })
 	s.sightings.Then = func() { s.days.SetRows(reversed(s.sightings.Answer)) }
-	s.skus = newPager(whole{}, func(r rollup.UserSku) string { return r.Sku },
-		func(ctx context.Context, q pageQuestion[whole]) (page[rollup.UserSku, rollup.UserSkus], error) {
-			found, err := pipeline.User(ctx, rollup.UserQuery{Scope: scope, Page: q.Page, User: user})
-			return page[rollup.UserSku, rollup.UserSkus]{found, found.Total, found.Rows}, err
+	s.skus = newPager(whole{}, func(r model.UserSku) string { return r.Sku },
+		func(ctx context.Context, q pageQuestion[whole]) (page[model.UserSku, model.UserSkus], error) {
+			found, err := pipeline.User(ctx, model.UserQuery{Scope: scope, Page: q.Page, User: user})
+			return page[model.UserSku, model.UserSkus]{found, found.Total, found.Rows}, err
 		})
 	s.skus.fetchHere()
 	return s
@@ -44,7 +43,7 @@ func (s *userScreen) Sync() {
 	s.skus.sync(s.reads, !s.Remote(), s.Figures)
 	s.days.Blurred, s.skus.Blurred = s.onSkus, !s.onSkus
 	if pipeline, scope, sku, user := s.Pipeline, s.scope, s.sku, s.user; sku != "" {
-		s.sightings.Want(s.reads, whole{}, s.expensive(), func(ctx context.Context, _ whole) ([]rollup.Sighting, error) {
+		s.sightings.Want(s.reads, whole{}, s.expensive(), func(ctx context.Context, _ whole) ([]model.Sighting, error) {
 			return pipeline.Sightings(ctx, scope, sku, user)
 		})
 	}
@@ -70,11 +69,11 @@ func (s *userScreen) Mover() widget.Mover { return twoLists{&s.days.Cursor, &s.s
 func (s *userScreen) View(area widget.Rect) []string {
 	t := s.Theme
 	heading := subjectTitle(t, s.user, s.scope, s.skus.Answer.whole.Coverage, area.Inner())
-	columns := activityColumns(t, s.skus.Answer.rows, "SKU", func(r rollup.UserSku) (string, rollup.Activity) { return r.Sku, r.Activity })
-	if slices.ContainsFunc(s.skus.Answer.rows, func(r rollup.UserSku) bool { return r.Name != "" }) {
-		columns = slices.Insert(columns, 1, widget.Column[rollup.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r rollup.UserSku) string { return widget.Safe(r.Name) }})
+	columns := activityColumns(t, s.skus.Answer.rows, "SKU", func(r model.UserSku) (string, model.Activity) { return r.Sku, r.Activity })
+	if slices.ContainsFunc(s.skus.Answer.rows, func(r model.UserSku) bool { return r.Name != "" }) {
+		columns = slices.Insert(columns, 1, widget.Column[model.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r model.UserSku) string { return widget.Safe(r.Name) }})
 	}
-	skus := s.skus.section(s.Env, t.Title("All their skus"), widget.Table[rollup.UserSku]{
+	skus := s.skus.section(s.Env, t.Title("All their skus"), widget.Table[model.UserSku]{
 		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
 		Columns: columns,
 	})
@@ -127,12 +126,12 @@ func (s *userScreen) summary() string {
 	return t.Dotted(parts...)
 }
 
-func (s *userScreen) dayLayout() widget.Table[rollup.Sighting] {
+func (s *userScreen) dayLayout() widget.Table[model.Sighting] {
 	t := s.Theme
-	layout := widget.Table[rollup.Sighting]{Empty: "They did not visit it in this window.", Columns: []widget.Column[rollup.Sighting]{
-		{Title: "DAY", Cell: func(d rollup.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
-		{Title: "PV", Right: true, Min: 4, Cell: func(d rollup.Sighting) string { return widget.Count(d.PV) }},
-		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d rollup.Sighting) string {
+	layout := widget.Table[model.Sighting]{Empty: "They did not visit it in this window.", Columns: []widget.Column[model.Sighting]{
+		{Title: "DAY", Cell: func(d model.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
+		{Title: "PV", Right: true, Min: 4, Cell: func(d model.Sighting) string { return widget.Count(d.PV) }},
+		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d model.Sighting) string {
 			var hours strings.Builder
 			for hour := range 24 {
 				if slices.Contains(d.Hours, hour) {
@@ -143,7 +142,7 @@ func (s *userScreen) dayLayout() widget.Table[rollup.Sighting] {
 			}
 			return hours.String()
 		}},
-		{Title: "DELIVERIES", Fill: func(d rollup.Sighting, _ int) string {
+		{Title: "DELIVERIES", Fill: func(d model.Sighting, _ int) string {
 			ids := make([]string, len(d.Deliveries))
 			for i, id := range d.Deliveries {
 				ids[i] = strconv.Itoa(int(id))

@@ -1,6 +1,6 @@
 package widget
 
-import "rolltop/rollup"
+import "rolltop/rollup/model"
 
 // Mark tells a condition by shape and word, so that colour is never the only sign.
 type Mark struct {
@@ -18,22 +18,22 @@ func (m Mark) String() string { return m.Ink(m.Shape + " " + m.Word) }
 func (t *Theme) Warning() Mark { return Mark{"◆", "warning", t.Warn} }
 
 // State marks a partition.
-func (t *Theme) State(state rollup.State) Mark {
+func (t *Theme) State(state model.State) Mark {
 	word := string(state)
 	switch state {
-	case rollup.OK:
+	case model.OK:
 		return Mark{"●", word, t.Good}
-	case rollup.Missing:
+	case model.Missing:
 		return Mark{"○", word, t.Bad}
-	case rollup.Stale:
+	case model.Stale:
 		return Mark{"▲", word, t.Warn}
-	case rollup.Running:
+	case model.Running:
 		return Mark{"◐", word, t.Accent}
-	case rollup.Failed, rollup.Damaged:
+	case model.Failed, model.Damaged:
 		return Mark{"✕", word, t.Bad}
-	case rollup.Empty:
+	case model.Empty:
 		return Mark{"–", word, t.Muted}
-	case rollup.Pruned:
+	case model.Pruned:
 		return Mark{"~", word, t.Muted}
 	default:
 		return Mark{"·", "unbuilt", t.Muted}
@@ -41,27 +41,27 @@ func (t *Theme) State(state rollup.State) Mark {
 }
 
 // Trust marks a UV.
-func (t *Theme) Trust(trust rollup.Trust) Mark {
+func (t *Theme) Trust(trust model.Trust) Mark {
 	switch trust {
-	case rollup.TrustExact:
+	case model.TrustExact:
 		return Mark{"●", string(trust), t.Good}
-	case rollup.TrustSuspect:
+	case model.TrustSuspect:
 		return Mark{t.Warning().Shape, string(trust), t.Warn}
-	case rollup.TrustPartial:
+	case model.TrustPartial:
 		return Mark{"≥", string(trust), t.Warn}
 	default:
-		return t.State(rollup.Stale)
+		return t.State(model.Stale)
 	}
 }
 
 // Outcome marks a run.
-func (t *Theme) Outcome(outcome rollup.Outcome) Mark {
+func (t *Theme) Outcome(outcome model.Outcome) Mark {
 	switch outcome {
-	case rollup.RunOK:
-		return t.State(rollup.OK)
-	case rollup.RunRunning:
-		return t.State(rollup.Running)
-	case rollup.RunCancelled:
+	case model.RunOK:
+		return t.State(model.OK)
+	case model.RunRunning:
+		return t.State(model.Running)
+	case model.RunCancelled:
 		return Mark{"○", string(outcome), t.Warn}
 	default:
 		return Mark{"✕", string(outcome), t.Bad}

@@ -40,17 +40,17 @@ func Build(ctx context.Context, folder string, now time.Time, days int, incident
 	products := filepath.Join(folder, "products.csv")
 	b.err = errors.Join(os.MkdirAll(b.logs, 0o700), os.WriteFile(products, b.shop.productList(), 0o600))
 	b.setClockAfter(b.last - nightlyDays)
-	for _, pipeline := range [][2]string{{rollup.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"}} {
-		b.do(ctx, pipeline[0], rollup.Job{Op: rollup.OpConfig, Settings: func(s *rollup.Settings) { s.Where, s.Windows = pipeline[1], []model.Window{7, 30, 60, 90} }})
+	for _, pipeline := range [][2]string{{model.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"}} {
+		b.do(ctx, pipeline[0], model.Config{Flags: model.Flags{"where": {pipeline[1]}, "windows": {"7,30,60,90"}}})
 	}
-	b.do(ctx, "", rollup.Job{Op: rollup.OpProducts, Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"}})
+	b.do(ctx, "", model.Products{Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"}})
 	for day := b.last - model.Day(days) + 1; day <= b.last-nightlyDays; day++ {
 		b.write("web", day, b.shop.day(day, b.last))
 	}
-	b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: []string{b.logs}})
+	b.do(ctx, model.DefaultPipeline, model.Job{Op: model.OpRun, Paths: []string{b.logs}})
 	b.nights(ctx)
 	for _, pipeline := range []string{"buyers", "carts"} {
-		b.do(ctx, pipeline, rollup.Job{Op: rollup.OpRun, Paths: []string{b.logs}})
+		b.do(ctx, pipeline, model.Job{Op: model.OpRun, Paths: []string{b.logs}})
 	}
 	return path, b.err
 }
@@ -86,10 +86,10 @@ func (b *builder) nights(ctx context.Context) {
 		case day == b.last && exportedAgain != nil:
 			paths = append(paths, b.write("web", b.last-model.Day(RefusedFile), exportedAgain))
 		}
-		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpRun, Paths: append(paths, b.write("web", day, traffic))})
+		b.do(ctx, model.DefaultPipeline, model.Job{Op: model.OpRun, Paths: append(paths, b.write("web", day, traffic))})
 	}
 	if late != nil {
-		b.do(ctx, rollup.DefaultPipeline, rollup.Job{Op: rollup.OpIngest, Paths: []string{b.write("app", b.last-model.Day(LateFile), late)}})
+		b.do(ctx, model.DefaultPipeline, model.Job{Op: model.OpIngest, Paths: []string{b.write("app", b.last-model.Day(LateFile), late)}})
 	}
 }
 
@@ -112,11 +112,11 @@ func (b *builder) write(feed string, day model.Day, visits []visit) string {
 	return path
 }
 
-func (b *builder) do(ctx context.Context, pipeline string, job rollup.Job) {
+func (b *builder) do(ctx context.Context, pipeline string, job model.Operation) {
 	if b.err != nil {
 		return
 	}
-	if _, err := b.store.Pipeline(pipeline).Do(ctx, job, nil); !errors.Is(err, rollup.ErrFilesFailed) { // that is one of the incidents
+	if _, err := b.store.Pipeline(pipeline).Do(ctx, job, nil); !errors.Is(err, model.ErrFilesFailed) { // that is one of the incidents
 		b.err = err
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/creack/pty"
 
 	"rolltop/rollup"
+	"rolltop/rollup/model"
 	"rolltop/tui"
 )
 
@@ -103,7 +104,7 @@ func TestEachIncidentTakesAtMostFiveKeys(t *testing.T) {
 			{"", "i", `enter takes .*web-2026-03-16`}, {"", enter, `y go on`}, {"", "y", `These steps(?s).*y go on`}, {"", "y", exact},
 		}},
 		{"a refused file", []Incident{RefusedFile}, `web-2026-03-26.csv rewrites.*F settle`, []step{
-			{"", "F", `O replace`}, {"", "O", `UVs that will move(?s).*y go on`}, {"", "y", exact},
+			{"", "F", `UVs that will move(?s).*--replace.*y go on.*append`}, {"", "y", exact},
 		}},
 		{"a bot", []Incident{Bot}, `10100.*X exclude`, []step{
 			{"", "X", `Say why`}, {"a bot", enter, `UVs that will move(?s).*10100 .* −800 .*rolltop exclude .*--spike`}, {"", "y", `These steps(?s).*y go on`}, {"", "y", exact},
@@ -129,7 +130,7 @@ func TestEachIncidentTakesAtMostFiveKeys(t *testing.T) {
 				s.sees(step.sees)
 			}
 			s.sees(`all healthy`)
-			if recount, err := store.Pipeline("").Verify(t.Context(), 0); err != nil || !recount.Agree {
+			if recount, err := store.Pipeline("").Verify(t.Context(), model.Only(model.DayOf(now)-1), nil); err != nil || !recount[0].Agree {
 				t.Errorf("the recount gives %+v, %v", recount, err)
 			}
 		})

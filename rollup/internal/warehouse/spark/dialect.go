@@ -17,6 +17,7 @@ import (
 
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
 )
 
 // Dialect implements [warehouse.Dialect].
@@ -35,7 +36,7 @@ func (Dialect) ParseURL(text string) (*url.URL, error) {
 }
 
 // NeedsPassword takes the server's hive.server2.authentication, in lower case.
-func (Dialect) NeedsPassword(auth string) (bool, error) {
+func (Dialect) NeedsPassword(auth model.Auth) (bool, error) {
 	if auth != "none" && auth != "nosasl" && auth != "ldap" {
 		return false, fmt.Errorf("%q is not a mode that rolltop can log in with: use none, nosasl or ldap", auth)
 	}

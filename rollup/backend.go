@@ -1,0 +1,149 @@
+package rollup
+
+import (
+	"context"
+
+	"rolltop/rollup/internal/build"
+	"rolltop/rollup/internal/embedded"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/ingest"
+	"rolltop/rollup/internal/observe"
+	"rolltop/rollup/internal/people"
+	"rolltop/rollup/internal/query"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+)
+
+// backend is all that differs between the kinds of pipeline. It is chosen here, once, and no stage asks again.
+type backend interface {
+	engine(*store.State) engine.Engine
+	keeper() people.Keeper
+	auditor() query.Auditor
+	scripts(context.Context, *store.State, model.Day) ([]model.Script, error)
+
+	// takeIn, catchUp and sweep are the stages of a run: it learns of new rows, brings 1d and nd up to date,
+	// and deletes the partitions that the catalog has let go of.
+	takeIn(context.Context, *store.Pipeline, model.Job) error
+	catchUp(context.Context, *store.Pipeline) error
+	sweep(context.Context, *store.Pipeline) error
+	// remaining returns the steps that catchUp would build.
+	remaining(*store.Pipeline) []model.Step
+
+	rollup(context.Context, *store.Pipeline, model.Rollup) error
+	merge(context.Context, *store.Pipeline, model.Merge) error
+	refresh(context.Context, *store.Pipeline, model.Refresh) error
+	audit(context.Context, *store.Pipeline, model.AuditTables) error
+
+	// needFiles refuses an operation on files or deliveries, and checkAges a retention that the backend cannot follow.
+	needFiles(*store.Pipeline) error
+	checkAges(*store.Pipeline, model.Retention) error
+}
+
+func backendOf(s model.Settings, m manner) backend {
+	switch {
+	case s.IsWatched():
+		return watched{inWarehouse{ours{m}}}
+	case s.Warehouse != nil:
+		return inWarehouse{ours{m}}
+	}
+	return inStore{ours{m}}
+}
+
+// manner is all that differs between a job and its plan, apart from the draft that a plan writes to.
+type manner struct {
+	builder build.Builder
+	// sample has an ingest keep each file's first rows.
+	sample bool
+	// dropPartitions deletes from a warehouse, and startTheirJob starts a watched pipeline's own job.
+	dropPartitions stage
+	startTheirJob  observe.Starter
+	// lookAfter wraps the look at what that job made.
+	lookAfter     func(stage) stage
+	finishErasure func(context.Context, *store.Tx) error
+}
+
+var (
+	inEarnest = manner{
+		builder: build.Real, dropPartitions: observe.Sweep, startTheirJob: observe.Start,
+		lookAfter: func(look stage) stage { return look }, finishErasure: finishErasure,
+	}
+	onDraft = manner{
+		builder: build.Preview, sample: true, dropPartitions: nothing, startTheirJob: observe.Describe,
+		lookAfter: func(stage) stage { return nothing }, finishErasure: func(context.Context, *store.Tx) error { return nil },
+	}
+)
+
+func nothing(context.Context, *store.Pipeline) error { return nil }
+
+// ours is what the pipelines that rolltop builds have in common.
+type ours struct{ manner }
+
+func (ours) auditor() query.Auditor { return query.OurFigures }
+
+func (ours) scripts(ctx context.Context, s *store.State, day model.Day) ([]model.Script, error) {
+	return observe.Scripts(ctx, s, day)
+}
+
+func (ours) remaining(p *store.Pipeline) []model.Step { return build.Remaining(p) }
+
+func (ours) audit(_ context.Context, p *store.Pipeline, _ model.AuditTables) error {
+	return model.Invalidf("audit needs a file of sku and UV, as this pipeline watches no tables; `%s` checks its own layers", p.Shell.Command("verify"))
+}
+
+// buildAll builds all that is not current. An idle run has time to look for damage too.
+func (b ours) buildAll(ctx context.Context, p *store.Pipeline) error {
+	if err := b.builder.All(ctx, p); err != nil || len(p.Tx.Journal.Files)+len(p.Tx.Journal.Steps) > 0 {
+		return err
+	}
+	return store.Patrol(ctx, p.State())
+}
+
+// inStore is the backend of a pipeline on the embedded engine.
+type inStore struct{ ours }
+
+func (inStore) engine(s *store.State) engine.Engine {
+	return &embedded.Engine{Source: s.Source, Skus: s.View.Skus, Users: s.View.Users, Excluded: s.View.ExcludedUsers.Set}
+}
+
+func (inStore) keeper() people.Keeper { return people.InStore{} }
+
+func (b inStore) takeIn(ctx context.Context, p *store.Pipeline, job model.Job) error {
+	return ingest.Run(ctx, p, ingest.Request{Job: job, Sample: b.sample && job.Op == model.OpIngest, Stored: people.CatchUp})
+}
+
+// withExclusions has a stage that reads raw begin by applying the exclusions to any new users.
+func withExclusions(do stage) stage {
+	return func(ctx context.Context, p *store.Pipeline) error {
+		if err := people.CatchUp(ctx, p); err != nil {
+			return err
+		}
+		return do(ctx, p)
+	}
+}
+
+func (b inStore) catchUp(ctx context.Context, p *store.Pipeline) error {
+	return withExclusions(b.buildAll)(ctx, p)
+}
+
+func (inStore) sweep(context.Context, *store.Pipeline) error { return nil }
+
+func (b inStore) rollup(ctx context.Context, p *store.Pipeline, op model.Rollup) error {
+	return inTurn(ctx, p, withExclusions(given(b.builder.Rollup, op)))
+}
+
+func (b inStore) merge(ctx context.Context, p *store.Pipeline, op model.Merge) error {
+	return inTurn(ctx, p, given(b.builder.Merge, op))
+}
+
+func (inStore) refresh(_ context.Context, p *store.Pipeline, _ model.Refresh) error {
+	return model.Invalidf("pipeline %s is in no warehouse, so its status is always fresh; `%s` ingests its source", p.Name, p.Shell.Command("run"))
+}
+
+func (inStore) needFiles(*store.Pipeline) error { return nil }
+
+func (inStore) checkAges(*store.Pipeline, model.Retention) error { return nil }
+
+// given makes a stage of work that takes one more argument.
+func given[T any](do func(context.Context, *store.Pipeline, T) error, argument T) stage {
+	return func(ctx context.Context, p *store.Pipeline) error { return do(ctx, p, argument) }
+}

@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// personHash stands for a forgotten id. The id cannot be read from it, though a guess can be checked by whoever has the store.
+type personHash [16]byte
+
+// ForgottenPeople tells the people who were erased. It is safe for concurrent use.
+type ForgottenPeople struct {
+	key []byte
+	// erasedAt holds the latest erasure of each.
+	erasedAt map[personHash]Time
+	zone     *time.Location
+	// lastDay is that of the latest erasure of all.
+	lastDay model.Day
+}
+
+const hashEntrySize = len(personHash{}) + 8
+
+// ReadForgotten reads the store's hashes.
+func ReadForgotten(ctx context.Context, source db.Source, stored *Forgotten, zone *time.Location) (*ForgottenPeople, error) {
+	f := &ForgottenPeople{erasedAt: map[personHash]Time{}, zone: zone}
+	if stored == nil {
+		return f, nil
+	}
+	f.key = stored.Key
+	return f, db.EachBlock(ctx, source, db.AllKeys, stored.Hashes[:1], func(_ int, _ db.Keys, data []byte) error {
+		for ; len(data) >= hashEntrySize; data = data[hashEntrySize:] {
+			at := Time(binary.LittleEndian.Uint64(data[len(personHash{}):]))
+			f.erasedAt[personHash(data)], f.lastDay = at, max(f.lastDay, model.DayOf(at.In(zone)))
+		}
+		return nil
+	})
+}
+
+func (f *ForgottenPeople) hashOf(id []byte) personHash {
+	var room [128]byte
+	sum := sha256.Sum256(append(append(room[:0], f.key...), id...))
+	return personHash(sum[:])
+}
+
+// Add has the people remembered, and stores the hashes twice, since nothing else could make them again.
+func (f *ForgottenPeople) Add(ctx context.Context, w *db.Writer, users []string, at Time) (Forgotten, error) {
+	if f.key == nil {
+		f.key = []byte(rand.Text())
+	}
+	for _, user := range users {
+		f.erasedAt[f.hashOf([]byte(user))] = at
+	}
+	var data []byte
+	for hash, at := range f.erasedAt {
+		data = binary.LittleEndian.AppendUint64(append(data, hash[:]...), uint64(at))
+	}
+	stored := Forgotten{Key: f.key}
+	for i, out := range w.NewTwins() {
+		for block := range slices.Chunk(data, 4096*hashEntrySize) {
+			if err := out.Add(ctx, db.Keys{}, block); err != nil {
+				return stored, err
+			}
+		}
+		stored.Hashes[i] = out.Finish()
+	}
+	return stored, nil
+}
+
+// RowFilter returns the test for a row that must not be stored: its user was erased on its day or later. It is nil if nobody was.
+func (f *ForgottenPeople) RowFilter() func(day model.Day, user []byte) bool {
+	if len(f.erasedAt) == 0 {
+		return nil
+	}
+	return func(day model.Day, user []byte) bool {
+		if day > f.lastDay {
+			return false
+		}
+		at := f.erasedAt[f.hashOf(user)]
+		return at != 0 && day <= model.DayOf(at.In(f.zone))
+	}
+}
+
+// MayBeIn reports whether a file could have rows that must not be stored, going by its ascending days, which may be unknown.
+func (f *ForgottenPeople) MayBeIn(days []model.Day) bool {
+	return f.lastDay != 0 && (len(days) == 0 || days[0] <= f.lastDay)
+}
+
+// Message drops the excerpts from a message about a file, if a forgotten person may be in it.
+func (f *ForgottenPeople) Message(days []model.Day, message string) string {
+	if f.MayBeIn(days) {
+		return text.DropExcerpts(message)
+	}
+	return message
+}
+
+// BadRows is [ForgottenPeople.Message] for a file's sample of bad rows.
+func (f *ForgottenPeople) BadRows(days []model.Day, rows []model.BadRow) []model.BadRow {
+	if f.MayBeIn(days) {
+		return WithoutExcerpts(rows)
+	}
+	return rows
+}
+
+// WithoutExcerpts keeps the line and the kind of fault of each bad row, and nothing that the row said.
+func WithoutExcerpts(rows []model.BadRow) []model.BadRow {
+	return lists.Map(rows, func(row model.BadRow) model.BadRow {
+		return model.BadRow{Line: row.Line, Cause: text.DropExcerpts(row.Cause), Text: "(dropped, as it could name someone who was forgotten)"}
+	})
+}

@@ -1,0 +1,159 @@
+// Package observe keeps the catalog of a warehouse pipeline in step with its tables, which others can change too.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+func followOwn(ctx context.Context, p *store.Pipeline, full bool) error {
+	present, err := Engine(p.State()).Present(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := followRaw(ctx, p, full); err != nil {
+		return err
+	}
+	recordVanished(p, present)
+	return nil
+}
+
+// followRaw returns the table's earliest day, which may lie before the pipeline's first.
+func followRaw(ctx context.Context, p *store.Pipeline, full bool) (begins model.Day, err error) {
+	look := warehouse.Look{Days: p.View().Managed(), Files: map[model.Day]warehouse.Files{}}
+	for day := range p.Catalog().Days {
+		if seen := p.Catalog().Observed(day); !full {
+			look.Files[day] = warehouse.Files{Sum: seen.Files, Folders: seen.Folders}
+		}
+	}
+	survey, err := Engine(p.State()).Observe(ctx, look)
+	if err != nil {
+		return 0, err
+	}
+	recordRaw(p, survey)
+	unlisted := lists.Filter(slices.Collect(maps.Values(survey.Scanned)), func(o warehouse.Observation) bool { return o.Files.Sum == 0 && o.Rows > 0 })
+	if len(unlisted) > 0 {
+		p.Tx.Journal.Note("the files of " + text.Count(len(unlisted), "raw day") + " cannot be listed, so each refresh scans them")
+	}
+	return survey.Begins, nil
+}
+
+func recordRaw(p *store.Pipeline, survey warehouse.Survey) {
+	v, changed := p.View(), map[catalog.ChangeKind][]model.Day{}
+	change := func(day model.Day, kind catalog.ChangeKind, rows int64) catalog.Change {
+		changed[kind] = append(changed[kind], day)
+		p.Tx.Journal.Touch(day)
+		return catalog.Change{At: p.Tx.Now(), Kind: kind, Rows: rows}
+	}
+	scanned := slices.Sorted(maps.Keys(survey.Scanned))
+	for _, day := range scanned {
+		now := survey.Scanned[day]
+		edit := catalog.Observe{Day: day, Observation: &catalog.Observation{
+			Files: now.Files.Sum, Folders: now.Files.Folders, Fingerprint: now.Fingerprint, Rows: now.Rows, Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
+			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues, ChangedAt: catalog.Time(now.Files.WrittenAt),
+		}}
+		record := cmp.Or(v.Days[day], &catalog.Day{})
+		switch before, rulings := record.Observed, v.Unapplied(day); {
+		case before == nil:
+			edit.Change = change(day, catalog.Added, now.Rows)
+		case len(rulings) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+now.Excluded:
+			kind, rows := catalog.Excluded, now.Excluded-before.Excluded
+			if rows < 0 {
+				kind, rows = catalog.Included, -rows
+			}
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: rulings[len(rulings)-1].Exclusion, Change: change(day, kind, rows)})
+		case before.Fingerprint != now.Fingerprint || before.Rows != now.Rows:
+			edit.Change = change(day, catalog.Replaced, now.Rows)
+		default:
+			edit.Observation.ChangedAt = before.ChangedAt
+		}
+		p.Apply(edit, catalog.Thaw{Day: day})
+	}
+
+	present := slices.Sorted(slices.Values(append(scanned, survey.Unchanged...)))
+	var expired []model.Day
+	for _, day := range v.Select(v.Managed(), func(day model.Day) bool { return v.Raw(day).Arrived() && !v.Raw(day).Pruned }) {
+		switch _, there := slices.BinarySearch(present, day); {
+		case there:
+		// Warehouses drop their oldest partitions as a matter of course, and that takes nothing from the counts.
+		case len(present) > 0 && day < present[0] && !v.Pending(day):
+			seen := v.Observed(day)
+			seen.Expired, expired = true, append(expired, day)
+			p.Apply(catalog.Observe{Day: day, Observation: &seen})
+		default:
+			p.Apply(catalog.Observe{Day: day, Change: change(day, catalog.Retracted, v.Raw(day).Rows)})
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(changed)) {
+		p.Tx.Journal.Note(rawChangedNote(kind, changed[kind]))
+	}
+	if len(expired) > 0 {
+		p.Tx.Journal.Note("raw has gone for " + model.DayList(expired) + ", the oldest, which is taken as retention: those visits still count, unless --first-day leaves them out")
+	}
+}
+
+// recordVanished rulings the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
+// could need have failed, and older ones count as pruned.
+func recordVanished(p *store.Pipeline, present map[engine.Partition]bool) {
+	v := p.View()
+	_, firstNeeded := v.RetentionBounds()
+	latest := v.Latest()
+	check := func(partition engine.Partition, needed bool) {
+		switch {
+		case present[partition]:
+		case needed:
+			store.LosePairs(p, "it was dropped in the warehouse", partition)
+		default:
+			store.LosePairs(p, "", partition)
+		}
+	}
+	for day, record := range v.Days {
+		if d := record.Daily; d != nil && !d.NoPairs && d.Rows > 0 {
+			check(engine.Partition{Day: day}, day >= firstNeeded && v.Raw(day).Readable())
+		}
+		if r := record.Rolling; r != nil && r.HasPairs && r.Rows > 0 {
+			check(engine.Partition{Day: day, Rolling: true}, day >= latest)
+		}
+	}
+}
+
+// Own brings the catalog up to date with the tables that rolltop builds, and changes none of them.
+// With full, it also scans the days whose files seem unchanged.
+func Own(ctx context.Context, p *store.Pipeline, full bool) error {
+	return look(ctx, p, full, followOwn)
+}
+
+// Watched is [Own] for tables that someone else builds, whose figures it brings in too.
+func Watched(ctx context.Context, p *store.Pipeline, full bool) error {
+	return look(ctx, p, full, followWatched)
+}
+
+func look(ctx context.Context, p *store.Pipeline, full bool, follow func(context.Context, *store.Pipeline, bool) error) error {
+	p.Tx.Report(model.Progress{Op: model.OpRefresh})
+	began := p.Tx.Now()
+	if err := follow(ctx, p, full); err != nil {
+		return err
+	}
+	p.Apply(catalog.SetObservedAt{At: began})
+	return p.Tx.Commit(ctx)
+}
+
+// rawChangedNote tells of days that a refresh found new, rewritten or dropped.
+func rawChangedNote(how catalog.ChangeKind, days []model.Day) string {
+	verb := map[catalog.ChangeKind]string{
+		catalog.Added: "is new", catalog.Replaced: "was rewritten", catalog.Retracted: "was dropped",
+		catalog.Excluded: "has rows of newly excluded users", catalog.Included: "has rows that are no longer excluded",
+	}[how]
+	return fmt.Sprintf("raw %s for %s", verb, model.DayList(days))
+}

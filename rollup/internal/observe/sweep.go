@@ -1,0 +1,44 @@
+package observe
+
+import (
+	"context"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// Sweep drops from the tables what the catalog has let go of: pruned partitions, and the 1d of a day that lost its rows.
+func Sweep(ctx context.Context, p *store.Pipeline) error {
+	v := p.View()
+	store.DropSparePairs(p, p.State(), 0)
+	emptied := v.Select(v.Calendar, func(day model.Day) bool { return v.Raw(day).Rows == 0 && v.Record(day).Daily != nil })
+	for _, day := range emptied {
+		store.LosePairs(p, "", engine.Partition{Day: day})
+	}
+	var unwanted []engine.Partition
+	for day, record := range v.Days {
+		if record.Daily != nil && record.Daily.NoPairs && record.DailyFailure == "" {
+			unwanted = append(unwanted, engine.Partition{Day: day})
+		}
+		if record.Rolling != nil && !record.Rolling.HasPairs && record.RollingFailure == "" {
+			unwanted = append(unwanted, engine.Partition{Day: day, Rolling: true})
+		}
+	}
+	if err := p.Tx.Commit(ctx); err != nil || len(unwanted) == 0 {
+		return err
+	}
+	dropped, err := Engine(p.State()).Drop(ctx, unwanted)
+	if err != nil {
+		return err
+	}
+	if dropped > 0 {
+		p.Tx.Journal.Note(text.Count(dropped, "partition") + " of 1d and nd dropped from the warehouse")
+	}
+	for _, day := range emptied {
+		p.Apply(catalog.SetDaily{Day: day})
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/internal/warehouse"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// followWatched brings in raw, and then the partitions that someone else built from it.
+func followWatched(ctx context.Context, p *store.Pipeline, full bool) error {
+	rawBegins, err := followRaw(ctx, p, full)
+	if err != nil {
+		return err
+	}
+	known := map[engine.Partition]warehouse.Files{}
+	for partition, sight := range sights(p.Catalog()) {
+		if !full {
+			known[partition] = warehouse.Files{Sum: sight.Files, Folders: sight.Folders}
+		}
+	}
+	inventory, err := Engine(p.State()).TakeInventory(ctx, p.View().Calendar, known)
+	if err != nil {
+		return err
+	}
+	p.Apply(catalog.SetTablesBegin{Day: min(cmp.Or(rawBegins, inventory.Begins), cmp.Or(inventory.Begins, rawBegins))})
+	recordGone(p, inventory)
+	for _, rolling := range []bool{false, true} {
+		v := p.View()
+		changed := v.Select(v.Calendar, func(day model.Day) bool {
+			partition := engine.Partition{Day: day, Rolling: rolling}
+			files, present := inventory.Files[partition]
+			return present && (!files.Same(known[partition]) || needsScan(v, partition))
+		})
+		if err := summarise(ctx, p, inventory, rolling, changed); err != nil {
+			return err
+		}
+	}
+	judge(p)
+	return nil
+}
+
+func sights(c *catalog.Catalog) map[engine.Partition]*catalog.Sight {
+	all := map[engine.Partition]*catalog.Sight{}
+	for day := range c.Days {
+		for _, partition := range []engine.Partition{{Day: day}, {Day: day, Rolling: true}} {
+			if sight := c.Sight(partition); sight != nil {
+				all[partition] = sight
+			}
+		}
+	}
+	return all
+}
+
+// needsScan is for a partition whose files are unchanged. Its figures may have been found damaged, and a 1d must be
+// compared with any raw that has come since.
+func needsScan(v *catalog.View, p engine.Partition) bool {
+	if p.Rolling {
+		return v.Record(p.Day).RollingFailure != ""
+	}
+	raw := v.Raw(p.Day)
+	return v.Record(p.Day).DailyFailure != "" || raw.Readable() && v.Sight(p).Raw != raw.Fingerprint
+}
+
+// recordGone takes a table's oldest partitions to have gone by its retention, which is no fault. Any other was dropped.
+func recordGone(p *store.Pipeline, inventory warehouse.Inventory) {
+	spans := map[bool]model.Range{}
+	for partition := range inventory.Files {
+		spans[partition.Rolling] = spans[partition.Rolling].Extend(partition.Day)
+	}
+	v := p.View()
+	for partition := range sights(p.Catalog()) {
+		if _, present := inventory.Files[partition]; present {
+			continue
+		}
+		failure := "it was dropped in the warehouse"
+		if partition.Day < spans[partition.Rolling].First {
+			failure = ""
+		}
+		store.LosePairs(p, failure, partition)
+		p.Apply(catalog.SetSight{Partition: partition})
+	}
+	// An nd that was dropped before its successor was written looked lost at the time, and now proves to be the oldest.
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[true].First - 1}, func(day model.Day) bool { return v.Record(day).RollingFailure != "" }) {
+		p.Apply(catalog.Fail{Partition: engine.Partition{Day: day, Rolling: true}})
+	}
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[false].First - 1}, func(day model.Day) bool { return v.Pending(day) && v.Daily(day) == nil }) {
+		p.Apply(catalog.SetDaily{Day: day, Daily: &catalog.Daily{NoPairs: true, NoFigures: true}})
+	}
+}
+
+// summarise scans some ascending days of one table, the newest first. It commits after each batch, which it keeps to
+// a few million figures.
+func summarise(ctx context.Context, p *store.Pipeline, inventory warehouse.Inventory, rolling bool, days []model.Day) error {
+	const mostFigures, mostDays = 2 << 20, 366
+	var news, repeating []model.Day
+	var restated store.Restated
+	unlisted := 0
+	for left := days; len(left) > 0; {
+		size := 1
+		if skus := p.Catalog().Skus.Len(); skus > 0 {
+			size = min(max(mostFigures/skus, 1), mostDays)
+		}
+		batch := lists.Last(left, size)
+		p.Tx.Report(model.Progress{Op: model.OpRefresh, Done: int64(len(days) - len(left)), Total: int64(len(days))})
+		left = left[:len(left)-len(batch)]
+		e := Engine(p.State())
+		summaries, err := e.Summarise(ctx, p.Tx.Writer, rolling, batch)
+		if err != nil {
+			return err
+		}
+		s := p.State()
+		p.Apply(catalog.SetDictionaries{Skus: e.Skus, Users: s.View.Users})
+		for _, day := range batch {
+			summary, files := summaries[day], inventory.Files[engine.Partition{Day: day, Rolling: rolling}]
+			changed := false
+			if !rolling {
+				changed = recordDaily(p, s.View, day, files, summary)
+			} else if changed, err = recordRolling(ctx, p, s, day, files, summary, &restated); err != nil {
+				return err
+			}
+			if changed {
+				news = append(news, day)
+			}
+			if summary.Repeats > 0 {
+				repeating = append(repeating, day)
+			}
+			if files.Sum == 0 && summary.Rows > 0 {
+				unlisted++
+			}
+		}
+		judge(p)
+		if err := p.Tx.CommitIfDue(ctx); err != nil {
+			return err
+		}
+	}
+	p.Tx.Journal.Touch(news...)
+	p.Tx.Journal.Note(summarisedNote(rolling, slices.Sorted(slices.Values(news)), slices.Sorted(slices.Values(repeating)), unlisted)...)
+	restated.Report(p)
+	return nil
+}
+
+func sightOf(files warehouse.Files) *catalog.Sight {
+	return &catalog.Sight{Files: files.Sum, Folders: files.Folders, WrittenAt: catalog.Time(files.WrittenAt)}
+}
+
+// recordDaily reports whether the 1d has other pairs than before.
+func recordDaily(p *store.Pipeline, v *catalog.View, day model.Day, files warehouse.Files, found *warehouse.Summary) (changed bool) {
+	record, sight := v.Record(day), sightOf(files)
+	changed = record.Daily == nil || record.Daily.Fingerprint != found.Fingerprint
+	sight.ChangedAt = sight.WrittenAt
+	if !changed && record.DailySight != nil {
+		sight.ChangedAt = record.DailySight.ChangedAt
+	}
+	if raw := v.Raw(day); raw.Readable() {
+		sight.Raw, sight.Differing = raw.Fingerprint, found.Differing
+	}
+	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day}, Sight: sight}, catalog.SetDaily{Day: day, Daily: &catalog.Daily{
+		Fingerprint: found.Fingerprint, Rows: found.Rows, Users: found.Users, Figures: found.Figures, BuiltAt: sight.WrittenAt,
+	}})
+	return changed
+}
+
+// recordRolling reports whether the nd has other pairs than before, and keeps the figures that those moved.
+func recordRolling(ctx context.Context, p *store.Pipeline, s *store.State, day model.Day, files warehouse.Files, found *warehouse.Summary, restated *store.Restated) (changed bool, err error) {
+	v, sight := s.View, sightOf(files)
+	count := catalog.Count{
+		Window: v.Settings.Window, Source: found.Fingerprint, Figures: found.Figures, NoEntered: true,
+		Published: catalog.Published{ShopUV: &found.Users, Trust: model.TrustSuspect, Since: p.Tx.Entry.ID},
+	}
+	if earlier := v.Count(day, count.Window); earlier != nil {
+		count.Since = earlier.Since
+	}
+	rolling := &catalog.Rolling{Window: count.Window, Rows: found.Rows, Fingerprint: found.Fingerprint, HasPairs: true, Counts: []catalog.Count{count}, BuiltAt: sight.WrittenAt}
+	changed = v.Rolling(day) == nil || v.Rolling(day).Fingerprint != found.Fingerprint
+	if changed {
+		err = store.NoteChanges(ctx, p, s, day, []*catalog.Rolling{rolling}, restated)
+	}
+	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day, Rolling: true}, Sight: sight}, catalog.SetRolling{Day: day, Rolling: rolling})
+	return changed, err
+}
+
+func layerName(rolling bool) string {
+	if rolling {
+		return "nd"
+	}
+	return "1d"
+}
+
+// summarisedNote tells of what a refresh found in a watched table.
+func summarisedNote(rolling bool, changed, repeating []model.Day, unlisted int) (notes []string) {
+	layer := layerName(rolling)
+	if len(changed) > 0 {
+		notes = append(notes, fmt.Sprintf("%s is new or rewritten for %s", layer, model.DayList(changed)))
+	}
+	if len(repeating) > 0 {
+		notes = append(notes, fmt.Sprintf("%s %s has several rows for one pair, so its UV is count(DISTINCT user) and not count(*)", layer, model.DayList(repeating)))
+	}
+	if unlisted > 0 {
+		notes = append(notes, fmt.Sprintf("the files of %s cannot be listed, so each refresh scans them, and their age is not known", text.Count(unlisted, layer+" day")))
+	}
+	return notes
+}

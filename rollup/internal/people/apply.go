@@ -1,0 +1,170 @@
+package people
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/embedded"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just stored.
+// It also applies them to the days that were damaged when an exclusion was made, once those can be read.
+func CatchUp(ctx context.Context, p *store.Pipeline, pieces ...catalog.PieceRef) error {
+	c := p.Catalog()
+	if len(p.Tx.Shared.Exclusions)+len(c.Rulings) == 0 {
+		return nil
+	}
+	before := sync.OnceValue(func() *catalog.View { return p.View().WithEarlyDays() })
+	for day, record := range c.Days {
+		if record.Frozen != nil && before().Raw(day).Readable() {
+			pieces = append(pieces, piecesOf(c, func(of model.Day) bool { return of == day })...)
+			p.Apply(catalog.Thaw{Day: day})
+		}
+	}
+	if len(p.Tx.Shared.Exclusions) == 0 || len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
+		return nil
+	}
+	users, err := codec.ReadIDSet(ctx, p.Tx.Writer, c.ExcludedUsers.Set)
+	if err != nil {
+		return err
+	}
+	added, err := match(ctx, p.Tx.Writer, c.Users, c.ExcludedUsers.UpTo, active(p.Tx.Shared)...)
+	if err != nil {
+		return err
+	}
+	now := catalog.ExcludedUsers{Set: c.ExcludedUsers.Set, UpTo: c.Users.Issued}
+	if !added.IsZero() {
+		users.AddSet(added)
+		if now.Set, err = users.Write(ctx, p.Tx.Writer); err != nil {
+			return err
+		}
+	}
+	p.Apply(catalog.SetExcludedUsers{Users: now})
+	return tally(ctx, p, users, pieces)
+}
+
+// piecesOf lists the pieces that have their rows, whether or not they count, as a retracted one may come back.
+func piecesOf(c *catalog.Catalog, wanted func(model.Day) bool) (pieces []catalog.PieceRef) {
+	for id, delivery := range c.EachDelivery() {
+		for _, piece := range delivery.Pieces {
+			if len(piece.Chunks) > 0 && wanted(piece.Day) {
+				pieces = append(pieces, catalog.PieceRef{id, piece.Day})
+			}
+		}
+	}
+	return pieces
+}
+
+// StoredShare is a share as the catalog keeps it.
+func StoredShare(share embedded.Share) catalog.Share {
+	return catalog.Share{Rows: share.Rows, Fingerprint: share.Fingerprint, Hours: catalog.PackHours([24]int64(share.Hours[:]))}
+}
+
+func tally(ctx context.Context, p *store.Pipeline, users *codec.IDSet, pieces []catalog.PieceRef) error {
+	for _, at := range pieces {
+		piece := p.Catalog().Delivery(at.Delivery).Piece(at.Day)
+		share, err := embedded.ShareOfRaw(ctx, p.Tx.Writer, piece.Chunks, users)
+		if err != nil {
+			return err
+		}
+		if share.Rows != piece.Excluded.Rows || share.Fingerprint != piece.Excluded.Fingerprint {
+			p.Apply(catalog.SetExcludedRows{Delivery: at.Delivery, Day: at.Day, Share: StoredShare(share)})
+		}
+	}
+	return nil
+}
+
+// InStore is the [Keeper] of a pipeline on the embedded engine.
+type InStore struct{}
+
+func (InStore) countMatching(ctx context.Context, p *store.Pipeline, op model.Exclude) (matched, all int64, err error) {
+	users := p.Catalog().Users
+	set, err := match(ctx, p.Tx.Writer, users, 0, &catalog.Exclusion{Globs: op.Globs})
+	if err != nil {
+		return 0, 0, err
+	}
+	return int64(set.Len()), int64(users.Len()), nil
+}
+
+func (InStore) follow(ctx context.Context, p *store.Pipeline, ruling catalog.Ruling) (mayMove bool, err error) {
+	before := p.View().WithEarlyDays()
+	if err := matchAgain(ctx, p, before); err != nil {
+		return false, err
+	}
+	after, total, days := p.View().WithEarlyDays(), int64(0), []model.Day{}
+	for day := range before.Calendar.All() {
+		if rows := after.Raw(day).Excluded - before.Raw(day).Excluded; rows != 0 {
+			rows = max(rows, -rows)
+			p.Apply(catalog.NoteChange{Day: day, Exclusion: ruling.Exclusion, Change: catalog.Change{At: p.Tx.Now(), Kind: ruling.Kind, Rows: rows}})
+			total, days = total+rows, append(days, day)
+		}
+	}
+	if len(days) > 0 {
+		verb := map[catalog.ChangeKind]string{catalog.Excluded: "loses", catalog.Included: "gets back"}[ruling.Kind]
+		p.Tx.Journal.Touch(days...)
+		p.Tx.Journal.Notef("%s %s %s on %s; `%s` rebuilds those days", p.Name, verb, text.Count(total, "row"), model.DayList(days), p.Shell.Command("run"))
+	}
+	unapplied, err := ruleInStore(ctx, p, ruling)
+	return len(days) > 0 || unapplied, err
+}
+
+// matchAgain compares all of a pipeline's users with the exclusions, and counts their rows again if they are other users.
+func matchAgain(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
+	earlier, err := codec.ReadIDSet(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
+	if err != nil {
+		return err
+	}
+	users, err := match(ctx, p.Tx.Writer, v.Users, 0, active(p.Tx.Shared)...)
+	if err != nil || slices.Equal(users.AppendTo(nil), earlier.AppendTo(nil)) {
+		return err
+	}
+	set, err := users.Write(ctx, p.Tx.Writer)
+	if err != nil {
+		return err
+	}
+	p.Apply(catalog.SetExcludedUsers{Users: catalog.ExcludedUsers{Set: set, UpTo: v.Users.Issued}})
+	return tally(ctx, p, users, piecesOf(p.Catalog(), func(day model.Day) bool { return v.Raw(day).Readable() }))
+}
+
+// ruleInStore records a ruling that was just applied to all the rows that can be read. It reports whether any day may not reflect it.
+func ruleInStore(ctx context.Context, p *store.Pipeline, ruling catalog.Ruling) (unapplied bool, err error) {
+	v := p.View().WithEarlyDays()
+	gone := unreadable(v)
+	p.Apply(catalog.AddRuling{Ruling: ruling, Unreachable: gone})
+	excluded, err := codec.ReadIDSet(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
+	if err != nil {
+		return false, err
+	}
+	// A 1d can show that nobody in it is excluded. An erasure has already rewritten it.
+	for _, day := range lists.Filter(gone, v.HasPairs) {
+		share, err := embedded.ShareOfDaily(ctx, p.Tx.Writer, v.Daily(day).Pairs, excluded)
+		if err != nil {
+			return false, err
+		}
+		if share.Rows == 0 {
+			p.Apply(catalog.CheckFrozen{Day: day})
+		}
+	}
+	return noteUnapplied(p, ruling), nil
+}
+
+func unreadable(v *catalog.View) []model.Day {
+	return v.Select(v.Calendar, func(day model.Day) bool { return !v.Raw(day).Readable() })
+}
+
+// noteUnapplied names the days that a ruling can never reach, and reports whether there are any.
+func noteUnapplied(p *store.Pipeline, ruling catalog.Ruling) bool {
+	v := p.View()
+	days := lists.Filter(unreadable(v), func(day model.Day) bool { return slices.Contains(v.Unapplied(day), ruling) })
+	if len(days) > 0 {
+		p.Tx.Journal.Notef("%s cannot recount %s, whose rows are pruned or damaged, so their figures are no longer exact", p.Name, model.DayList(days))
+	}
+	return len(days) > 0
+}

@@ -1,0 +1,245 @@
+package people
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/embedded"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// Erase takes some users out of every record and object, and commits that. Their bytes stay in the file's free pages
+// until it is compacted. Doing it again finds nothing more, and does no harm.
+func (keeperOf Keepers) Erase(ctx context.Context, tx *store.Tx, users []string) error {
+	pipelines, err := tx.EveryPipeline(ctx)
+	if err != nil {
+		return err
+	}
+	r := newRedactor(users)
+	for _, p := range pipelines {
+		if err := checkSettings(p, r); err != nil {
+			return err
+		}
+	}
+	for i, p := range pipelines {
+		tx.Report(model.Progress{Op: tx.Op(), Done: int64(i), Total: int64(len(pipelines))})
+		if err := errors.Join(keeperOf(p).erase(ctx, p, users), redactCatalog(ctx, p, r)); err != nil {
+			return err
+		}
+	}
+	if list := tx.Shared.Products; list != nil {
+		redacted := *list
+		redacted.Paths = lists.Map(list.Paths, r.inNote)
+		tx.Shared.Apply(catalog.SetProducts{Products: &redacted})
+	}
+	if err := cmp.Or(eraseFromExclusions(ctx, tx, users, r), remember(ctx, tx, users)); err != nil {
+		return err
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return err
+	}
+	return redactLog(ctx, tx, r)
+}
+
+// checkSettings refuses while an id is in a setting, which only an operator can change without moving every count.
+func checkSettings(p *store.Pipeline, r *redactor) error {
+	c := p.Catalog()
+	for _, setting := range slices.Concat([]string{c.Settings.Source}, c.Settings.Where, c.Settings.Input.Nulls, c.Skips) {
+		if r.anywhere(setting) != setting {
+			return model.Errorf(model.ErrInUse, "nothing was erased, as the settings or the skipped paths of pipeline %s name one of the users; change those, or drop the pipeline, and forget again", p.Name)
+		}
+	}
+	return nil
+}
+
+func idsOf(ctx context.Context, source db.Source, d codec.Dictionary, users []string) (*codec.IDSet, error) {
+	ids, err := d.IDs(ctx, source, users...)
+	return codec.IDSetOf(slices.DeleteFunc(ids, func(id uint32) bool { return id == codec.UnknownID })...), err
+}
+
+func dropNames(ctx context.Context, w *db.Writer, d *codec.Dictionary, ids *codec.IDSet) error {
+	return d.Retain(ctx, w, func(id uint32) bool { return !ids.Has(id) })
+}
+
+func (InStore) erase(ctx context.Context, p *store.Pipeline, users []string) error {
+	if err := eraseRows(ctx, p, users); err != nil {
+		return err
+	}
+	_, err := ruleInStore(ctx, p, catalog.Ruling{Kind: catalog.Erased})
+	return err
+}
+
+func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
+	c, w, journal := p.Catalog(), p.Tx.Writer, p.Tx.Journal
+	ids, err := idsOf(ctx, w, c.Users, users)
+	if err != nil || ids.IsZero() {
+		journal.Note(erasureNote(p.Name, 0, 0, nil))
+		return err
+	}
+	rows, days, err := eraseRaw(ctx, p, ids)
+	if err != nil {
+		return err
+	}
+	for _, day := range slices.Sorted(maps.Keys(c.Days)) {
+		ofDaily, err := eraseDaily(ctx, p, day, ids)
+		if err != nil {
+			return err
+		}
+		if _, inRaw := days[day]; !inRaw && ofDaily > 0 { // its raw is pruned
+			days[day], rows = ofDaily, rows+ofDaily
+		}
+		if record := c.Days[day]; record.Rolling != nil && record.Rolling.HasPairs {
+			p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
+		}
+	}
+	for day, counted := range days {
+		if counted > 0 {
+			p.Apply(catalog.NoteChange{Day: day, Change: catalog.Change{At: p.Tx.Now(), Kind: catalog.Erased, Rows: counted}})
+		}
+	}
+	touched := slices.Sorted(maps.Keys(days))
+	journal.Touch(touched...)
+	journal.Note(erasureNote(p.Name, ids.Len(), rows, touched))
+	kept := catalog.SetDictionaries{Skus: c.Skus, Users: c.Users}
+	err = dropNames(ctx, w, &kept.Users, ids)
+	p.Apply(kept)
+	return err
+}
+
+// eraseRaw returns all the rows that it took, and for each day those of them that were in a delivery which counts.
+func eraseRaw(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) (rows int64, days map[model.Day]int64, err error) {
+	days = map[model.Day]int64{}
+	var changed []catalog.PieceRef
+	for id, delivery := range p.Catalog().EachDelivery() {
+		for _, piece := range delivery.Pieces {
+			share, err := embedded.ShareOfRaw(ctx, p.Tx.Writer, piece.Chunks, ids)
+			if err != nil {
+				return 0, nil, err
+			}
+			if share.Rows == 0 {
+				continue
+			}
+			chunks, err := embedded.RawWithout(ctx, p.Tx.Writer, piece.Chunks, ids)
+			if err != nil {
+				return 0, nil, err
+			}
+			p.Apply(catalog.EraseRows{Delivery: id, Day: piece.Day, Chunks: chunks, Share: StoredShare(share)})
+			rows, changed = rows+share.Rows, append(changed, catalog.PieceRef{Delivery: id, Day: piece.Day})
+			if days[piece.Day] += 0; delivery.Counts(piece) {
+				days[piece.Day] += share.Rows
+			}
+		}
+	}
+	return rows, days, CatchUp(ctx, p, changed...)
+}
+
+// eraseDaily rewrites a 1d from itself, since its raw may be pruned. It returns the visits that it took.
+func eraseDaily(ctx context.Context, p *store.Pipeline, day model.Day, ids *codec.IDSet) (int64, error) {
+	c, w := p.Catalog(), p.Tx.Writer
+	if c.Days[day].Daily == nil || c.Days[day].Daily.NoPairs {
+		return 0, nil
+	}
+	daily := *c.Days[day].Daily
+	share, err := embedded.ShareOfDaily(ctx, w, daily.Pairs, ids)
+	if err != nil || share.Rows == 0 {
+		return 0, err
+	}
+	e := embedded.Engine{Source: w, Skus: c.Skus, Users: c.Users}
+	built, err := e.DailyWithout(ctx, w, engine.Daily{Day: day, Pairs: daily.Pairs}, ids)
+	if err != nil {
+		return 0, err
+	}
+	daily.Pairs, daily.Figures, daily.NoFigures, daily.Fingerprint = built.Pairs, built.Figures, false, built.Fingerprint
+	daily.Rows, daily.RawRows, daily.Users, daily.HeaviestRows = built.Rows, daily.RawRows-share.Rows, built.Users, built.HeaviestRows
+	p.Apply(catalog.SetDaily{Day: day, Daily: &daily})
+	return share.Rows, nil
+}
+
+func redactCatalog(ctx context.Context, p *store.Pipeline, r *redactor) error {
+	samples := map[model.DeliveryID]db.Object{}
+	for id, delivery := range p.Catalog().EachDelivery() {
+		if delivery.BadRows.ID == 0 {
+			continue
+		}
+		rows, err := catalog.ReadBadRows(ctx, p.Tx.Writer, delivery.BadRows)
+		if err != nil {
+			return err
+		}
+		if redacted := catalog.WithoutExcerpts(rows); !slices.Equal(redacted, rows) {
+			if samples[id], err = catalog.WriteBadRows(ctx, p.Tx.Writer, redacted); err != nil {
+				return err
+			}
+		}
+	}
+	p.Apply(catalog.Redact{Text: r.inMessage, Path: r.anywhere, IsUser: r.has, BadRows: samples})
+	return nil
+}
+
+func eraseFromExclusions(ctx context.Context, tx *store.Tx, users []string, r *redactor) error {
+	for i, stored := range tx.Shared.Exclusions {
+		e := *stored
+		ids, err := idsOf(ctx, tx.Writer, e.Users, users)
+		if err == nil && !ids.IsZero() {
+			err = dropNames(ctx, tx.Writer, &e.Users, ids)
+		}
+		if err != nil {
+			return err
+		}
+		for _, glob := range e.Globs {
+			if r.anywhere(glob) != glob && e.IsActive() {
+				return model.Errorf(model.ErrInUse, "nothing was erased, as the glob of exclusion %d names one of the users; run `%s`, and forget again", model.ExclusionID(i+1), tx.Store.Shell.Command("exclude", "--undo", fmt.Sprint(model.ExclusionID(i+1))))
+			}
+		}
+		e.Note, e.Globs = r.inNote(e.Note), lists.Map(e.Globs, r.anywhere)
+		tx.Shared.Apply(catalog.SetExclusion{ID: model.ExclusionID(i + 1), Exclusion: e})
+	}
+	return nil
+}
+
+func redactLog(ctx context.Context, tx *store.Tx, r *redactor) error {
+	var change db.Change
+	for entry, err := range store.NewestRuns(ctx, tx.Store.DB) {
+		if err != nil {
+			return err
+		}
+		if entry.ID == tx.Entry.ID || !r.entry(&entry) {
+			continue
+		}
+		encoded, err := store.EncodeRun(entry)
+		if err != nil {
+			return err
+		}
+		change.Entries = append(change.Entries, encoded)
+	}
+	return tx.Writer.Commit(ctx, change)
+}
+
+// remember adds some ids, and stores the hashes twice, since nothing else could make them again.
+func remember(ctx context.Context, tx *store.Tx, users []string) error {
+	known, err := catalog.ReadForgotten(ctx, tx.Writer, tx.Shared.Forgotten, time.UTC)
+	if err != nil {
+		return err
+	}
+	stored, err := known.Add(ctx, tx.Writer, users, tx.Now())
+	tx.Shared.Apply(catalog.SetForgotten{Forgotten: stored})
+	return err
+}
+
+func erasureNote(pipeline string, users int, rows int64, days []model.Day) string {
+	if rows == 0 {
+		return pipeline + " has no row of theirs"
+	}
+	return fmt.Sprintf("%s loses %s of %s, on %s", pipeline, text.Count(rows, "row"), text.Count(users, "user"), model.DayList(days))
+}

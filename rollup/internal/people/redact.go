@@ -1,0 +1,113 @@
+package people
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// mark takes the place of a forgotten id in a text.
+const mark = "(forgotten)"
+
+// redactWords replaces each id that is one word of a text, or a few in a row. A word is letters and digits.
+func redactWords(text string, isID func(string) bool) string {
+	const mostWords = 16
+	var edges []int // where a word starts or ends, and around everything else
+	inWord := false
+	for i, r := range text {
+		isPart := unicode.IsLetter(r) || unicode.IsDigit(r)
+		if !isPart || !inWord {
+			edges = append(edges, i)
+		}
+		inWord = isPart
+	}
+	edges = append(edges, len(text))
+	var out strings.Builder
+	for i := 0; i+1 < len(edges); {
+		end := min(i+2*mostWords, len(edges)-1)
+		for end > i && !isID(text[edges[i]:edges[end]]) {
+			end--
+		}
+		if end > i {
+			out.WriteString(mark)
+			i = end
+		} else {
+			out.WriteString(text[edges[i]:edges[i+1]])
+			i++
+		}
+	}
+	return out.String()
+}
+
+// redactor takes known ids out of what people wrote, such as notes and paths. Excerpts of logs are dropped and not
+// searched, since a log can spell an id in any way.
+type redactor struct {
+	ids map[string]bool
+	// lengths are those of the distinctive ids, the longest first.
+	lengths []int
+}
+
+// isDistinctive is true of an id that no text has by chance, as it has "7" or "20260101".
+func isDistinctive(id string) bool {
+	return len(id) >= 10 || len(id) >= 6 && strings.Trim(id, "0123456789") != ""
+}
+
+func newRedactor(users []string) *redactor {
+	r := &redactor{ids: map[string]bool{}}
+	for _, id := range users {
+		if r.ids[id] = true; isDistinctive(id) {
+			r.lengths = append(r.lengths, len(id))
+		}
+	}
+	r.lengths = lists.SortedSet(r.lengths)
+	slices.Reverse(r.lengths)
+	return r
+}
+
+func (r *redactor) has(id string) bool { return r.ids[id] }
+
+// inNote replaces the short ids too, where they stand alone.
+func (r *redactor) inNote(text string) string { return redactWords(r.anywhere(text), r.has) }
+
+// inMessage is for a text of rolltop's own that may quote a log.
+func (r *redactor) inMessage(message string) string { return r.inNote(text.DropExcerpts(message)) }
+
+// anywhere replaces the distinctive ids, even within a longer word. It suits any text, also a path.
+func (r *redactor) anywhere(text string) string {
+	var out strings.Builder
+	for text != "" {
+		i := slices.IndexFunc(r.lengths, func(n int) bool { return n <= len(text) && r.ids[text[:n]] && isDistinctive(text[:n]) })
+		if i >= 0 {
+			out.WriteString(mark)
+			text = text[r.lengths[i]:]
+		} else {
+			out.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return out.String()
+}
+
+// entry redacts an entry of the run log, and reports whether that changed it.
+func (r *redactor) entry(e *model.Run) (changed bool) {
+	replace := func(message *string, with string) { *message, changed = with, changed || with != *message }
+	redact, command := func(message string) string { return r.anywhere(text.DropExcerpts(message)) }, r.anywhere
+	if slices.Contains([]model.Op{model.OpExclude, model.OpAck, model.OpMarkEmpty, model.OpRetract, model.OpRestore}, e.Op) { // they take a note
+		redact, command = r.inMessage, r.inNote
+	}
+	// A command line has ids as a shell spells them, and may be cut short.
+	unquoted := strings.ReplaceAll(e.Command, `'\''`, "'")
+	if command(unquoted) != unquoted || strings.Contains(e.Command, "$'") || strings.HasSuffix(e.Command, "…") {
+		replace(&e.Command, "rolltop "+string(e.Op)+" "+mark)
+	}
+	replace(&e.Error, r.inMessage(e.Error))
+	replace(&e.Summary, redact(e.Summary))
+	for i, note := range e.Notes {
+		replace(&e.Notes[i], redact(note))
+	}
+	return changed
+}

@@ -1,0 +1,179 @@
+package query
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+var formats = []model.ExportFormat{model.ExportCSV, model.ExportJSONLines, model.ExportParquet}
+
+func chooseFormat(r model.ExportQuery, isFolder bool) (model.ExportFormat, error) {
+	byName := model.ExportFormat(strings.ToLower(strings.TrimPrefix(filepath.Ext(r.Path), ".")))
+	switch {
+	case r.Format != "" && !slices.Contains(formats, r.Format):
+		return "", model.Invalidf("%q is not a format: use csv, jsonl or parquet", r.Format)
+	case strings.Contains(r.Path, "://"):
+		return "", model.Invalidf("%s is not a local file or folder; export to one, and copy it there", r.Path)
+	case isFolder:
+		return cmp.Or(r.Format, model.ExportParquet), nil
+	case r.Path == "":
+		return cmp.Or(r.Format, model.ExportCSV), nil
+	case !slices.Contains(formats, byName):
+		return "", model.Invalidf("%s must end in .csv, .jsonl or .parquet, or in / for a folder of days", r.Path)
+	case r.Format != "" && r.Format != byName:
+		return "", model.Invalidf("--format %s contradicts the name %s: give one", r.Format, r.Path)
+	}
+	return byName, nil
+}
+
+// exportTable takes one ranking after another.
+type exportTable struct {
+	add   func(model.Ranking) error
+	close func() error
+}
+
+func newTable(format model.ExportFormat, to io.Writer, ofGroups bool) exportTable {
+	if ofGroups {
+		return tableOf(format, to, func(r *model.Ranking, row model.Ranked) groupRow {
+			return groupRow{placeOf(r), row.Group, row.Skus, figureOf(r, row)}
+		})
+	}
+	return tableOf(format, to, func(r *model.Ranking, row model.Ranked) skuRow {
+		return skuRow{placeOf(r), row.Sku, row.Name, figureOf(r, row)}
+	})
+}
+
+// place is the day and window of a row. In Parquet, a window is text, since it may be "all".
+type place struct {
+	Day        model.Day    `json:"day" parquet:"-"`
+	Window     model.Window `json:"window" parquet:"-"`
+	Date       int32        `json:"-" parquet:"day,date"`
+	WindowText string       `json:"-" parquet:"window,dict"`
+}
+
+func placeOf(r *model.Ranking) place {
+	return place{r.Day, r.Window, int32(r.Day - model.Date(1970, time.January, 1)), r.Window.String()}
+}
+
+type figure struct {
+	UV          int64       `json:"uv" parquet:"uv"`
+	Trust       model.Trust `json:"trust" parquet:"trust,dict"`
+	DaysCovered int64       `json:"days_covered" parquet:"days_covered"`
+}
+
+func figureOf(r *model.Ranking, row model.Ranked) figure {
+	return figure{row.UV, r.Trust, int64(r.DaysCovered)}
+}
+
+type skuRow struct {
+	place
+	Sku  string `json:"sku" parquet:"sku,plain"`
+	Name string `json:"name" parquet:"name,plain"`
+	figure
+}
+
+type groupRow struct {
+	place
+	Group string `json:"group" parquet:"group,plain"`
+	Skus  int64  `json:"skus" parquet:"skus"`
+	figure
+}
+
+func (r skuRow) cells() []string { return cells(r.place, r.Sku, r.Name, r.figure) }
+
+func (r groupRow) cells() []string {
+	return cells(r.place, r.Group, strconv.FormatInt(r.Skus, 10), r.figure)
+}
+
+func cells(p place, key, detail string, f figure) []string {
+	uv, covered := strconv.FormatInt(f.UV, 10), strconv.FormatInt(f.DaysCovered, 10)
+	return []string{p.Day.String(), p.WindowText, key, detail, uv, string(f.Trust), covered}
+}
+
+type anyRow interface{ cells() []string }
+
+func columnsOf[Row anyRow]() []string {
+	return lists.Map(parquet.SchemaOf(new(Row)).Fields(), parquet.Field.Name)
+}
+
+// isExport reports whether a file has just the columns of an export, of this release or of an earlier one.
+func isExport(file *io.SectionReader, format model.ExportFormat) bool {
+	const fewestColumns, longestLine = 6, 1 << 20
+	var columns []string
+	line, _ := bufio.NewReader(io.LimitReader(file, longestLine)).ReadString('\n')
+	switch format {
+	case model.ExportCSV:
+		columns = strings.Split(strings.TrimSpace(line), ",")
+	case model.ExportJSONLines:
+		var row map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(line), &row)
+		columns = slices.Collect(maps.Keys(row))
+	case model.ExportParquet:
+		opened, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		if err != nil {
+			return false
+		}
+		columns = lists.Map(opened.Schema().Fields(), parquet.Field.Name)
+	}
+	slices.Sort(columns)
+	return slices.ContainsFunc([][]string{columnsOf[skuRow](), columnsOf[groupRow]()}, func(ours []string) bool {
+		n := min(max(len(columns), fewestColumns), len(ours))
+		return slices.Equal(columns, slices.Sorted(slices.Values(ours[:n])))
+	})
+}
+
+func tableOf[Row anyRow](format model.ExportFormat, to io.Writer, rowOf func(*model.Ranking, model.Ranked) Row) exportTable {
+	out := bufio.NewWriterSize(to, 64<<10)
+	var write func([]Row) error
+	finish := out.Flush
+	switch format {
+	case model.ExportParquet:
+		// Every reader has version 1 pages, and the plain and dictionary encodings that the rows' tags ask for.
+		file := parquet.NewGenericWriter[Row](out,
+			parquet.DataPageVersion(1), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<20))
+		write = func(rows []Row) error {
+			_, err := file.Write(rows)
+			return err
+		}
+		finish = func() error { return cmp.Or(file.Close(), out.Flush()) }
+	case model.ExportJSONLines:
+		write = func(rows []Row) error {
+			for _, row := range rows {
+				line, err := json.Marshal(row)
+				if err != nil {
+					return err
+				}
+				_, _ = out.WriteString(text.JSON(string(line)) + "\n") // Flush reports a failure
+			}
+			return nil
+		}
+	case model.ExportCSV:
+		_ = text.WriteCSV(out, columnsOf[Row](), nil) // Flush reports a failure
+		write = func(rows []Row) error {
+			cells := lists.Map(rows, Row.cells)
+			return text.WriteCSV(out, cells[0], cells[1:])
+		}
+	}
+	return exportTable{close: finish, add: func(ranking model.Ranking) error {
+		for some := range slices.Chunk(ranking.Rows, 4096) {
+			if err := write(lists.Map(some, func(row model.Ranked) Row { return rowOf(&ranking, row) })); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}

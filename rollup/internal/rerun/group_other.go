@@ -1,8 +1,0 @@
-//go:build !unix
-
-package rerun
-
-import "os/exec"
-
-// inOwnGroup does nothing where there are no process groups, so a cancellation kills only the program itself.
-func inOwnGroup(*exec.Cmd) (stopRest func()) { return func() {} }

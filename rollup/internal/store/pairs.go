@@ -1,0 +1,26 @@
+package store
+
+import (
+	"cmp"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
+)
+
+// LosePairs records that some partitions' pairs cannot be read. Without a failure they count as pruned.
+func LosePairs(p *Pipeline, failure string, partitions ...engine.Partition) {
+	for _, partition := range partitions {
+		record := cmp.Or(p.Catalog().Days[partition.Day], &catalog.Day{})
+		if partition.Rolling && record.Rolling != nil || !partition.Rolling && record.Daily != nil {
+			p.Apply(catalog.Drop{Slot: catalog.PairsOf(partition), Failure: failure})
+		}
+	}
+}
+
+// DropSparePairs lets go of the pairs of older nd, apart from one that the next merge is about to use.
+func DropSparePairs(p *Pipeline, s *State, inUse model.Day) {
+	for _, day := range s.View.SparePairs(s.Engine.Traits(), inUse) {
+		p.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RollingPairs, Day: day}})
+	}
+}

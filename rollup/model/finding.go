@@ -1,0 +1,102 @@
+package model
+
+// Finding is something that is wrong with a pipeline, or may be. [Status] lists those that an operator should act on as
+// problems, and each day has its own as warnings.
+type Finding struct {
+	Kind Kind  `json:"kind"`
+	Days Range `json:"days"`
+	// Message is a sentence, and Brief is the same in a few words, for a narrow screen.
+	Message string `json:"message"`
+	Brief   string `json:"brief"`
+	// Advice says what to weigh first, where Fix is not the only way.
+	Advice string `json:"advice"`
+	// Fix repairs or investigates it, and Dismiss only silences it. Either may be empty.
+	Fix     Suggestion `json:"fix"`
+	Dismiss Suggestion `json:"dismiss"`
+	// Accepted means that an operator has accepted this warning, so that it lowers no trust.
+	Accepted bool `json:"accepted"`
+	// Lowers is the best trust that a UV over one of its days can have. It is empty if it lowers none.
+	Lowers Trust `json:"-"`
+	// Path is the file of a refusal or of something unfinished, and Sku is that of a spike.
+	Path string `json:"path,omitempty"`
+	Sku  string `json:"-"`
+}
+
+// Suggestion is a command that a finding offers. In JSON it is its Line.
+type Suggestion struct {
+	Line string
+	// Operation is what the line does. It is nil if the line only shows something, or needs a file from the operator.
+	Operation Operation
+	// Some operations cannot be compared, so this makes == an error at compile time.
+	_ [0]func()
+}
+
+// Suggest offers an operation.
+func (s Shell) Suggest(operation Operation) Suggestion {
+	return Suggestion{Line: s.Line(operation), Operation: operation}
+}
+
+// SuggestPlan offers an operation whose plan should be read first.
+func (s Shell) SuggestPlan(job Job) Suggestion {
+	return Suggestion{Line: s.Command(job.Args().Toggle("--dry-run", true)...), Operation: job}
+}
+
+// Hint offers a command that cannot be run for the operator.
+func (s Shell) Hint(words ...string) Suggestion { return Suggestion{Line: s.Command(words...)} }
+
+func (s Suggestion) String() string { return s.Line }
+
+// MarshalText writes the line.
+func (s Suggestion) MarshalText() ([]byte, error) { return []byte(s.Line), nil }
+
+// UnmarshalText reads the line.
+func (s *Suggestion) UnmarshalText(line []byte) error {
+	*s = Suggestion{Line: string(line)}
+	return nil
+}
+
+// Kind sorts findings. docs/runbook.md describes each.
+type Kind string
+
+// The kinds of problem.
+const (
+	ProblemDamaged    Kind = "damaged"
+	ProblemFailed     Kind = "failed"
+	ProblemStale      Kind = "stale"
+	ProblemUnbuilt    Kind = "unbuilt"
+	ProblemPruned     Kind = "pruned"
+	ProblemMissing    Kind = "missing"
+	ProblemWarning    Kind = "warning" // one or more open warnings
+	ProblemNoData     Kind = "no_data"
+	ProblemRefused    Kind = "refused"
+	ProblemUnfinished Kind = "unfinished"
+	ProblemUnaudited  Kind = "unaudited"
+	ProblemDiffers    Kind = "differs"
+	ProblemReadEarly  Kind = "read_early"
+)
+
+// ProblemKinds has each kind of problem, the worst first.
+var ProblemKinds = []Kind{
+	ProblemDamaged, ProblemFailed, ProblemDiffers, ProblemStale, ProblemUnbuilt, ProblemPruned, ProblemRefused,
+	ProblemMissing, ProblemUnfinished, ProblemReadEarly, ProblemWarning, ProblemUnaudited, ProblemNoData,
+}
+
+// The kinds of warning.
+const (
+	WarnVolume      Kind = "volume"
+	WarnNulls       Kind = "null_share"
+	WarnRatio       Kind = "ratio"
+	WarnRowsPerUser Kind = "rows_per_user"
+	WarnHeavyUser   Kind = "heavy_user"
+	WarnCutShort    Kind = "cut_short"
+	WarnBadRows     Kind = "bad_rows"
+	WarnSkuSpike    Kind = "sku_spike"
+	WarnShrunk      Kind = "shrunk"
+	WarnTwice       Kind = "twice"
+	WarnNoRows      Kind = "no_rows"
+	WarnAnonymous   Kind = "anonymous"
+	WarnPlaceholder Kind = "placeholder"
+	WarnWrongDay    Kind = "wrong_day"
+	WarnStray       Kind = "stray"
+	WarnUnapplied   Kind = "unapplied"
+)

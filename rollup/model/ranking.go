@@ -1,0 +1,131 @@
+package model
+
+import "io"
+
+// TopQuery asks for skus, or for groups of them, by UV.
+type TopQuery struct {
+	Scope
+	// Limit is the most rows to return; zero is all.
+	Limit int
+	// From is the layer to read. When it is not given, or nd cannot answer for the window,
+	// the cheapest layer that can is read.
+	From Layer
+	// By names a column of the product list, whose groups are ranked in place of skus.
+	By string
+	// Detail also fills in each row's Change, DailyUV and PV.
+	Detail bool
+
+	// Offset is how many rows to pass over.
+	Offset int
+	// In keeps the skus of one group.
+	In Group
+	// Match keeps the rows whose sku or name, or whose group, contains it in any case.
+	Match string
+	Sort  Order
+	// Versus names a pipeline to compare each row with.
+	Versus string
+	// Shop has the whole shop's UV counted where it is not stored.
+	Shop bool
+	// AsOf asks for the ranking as it stood then, with the trust that it was built with.
+	AsOf Moment
+}
+
+// Group is the skus that have a Value in a Column of the product list. The empty Value is that of the skus which have none.
+type Group struct{ Column, Value string }
+
+// Order says what a ranking is sorted by. The zero Order is [ByUV].
+type Order string
+
+// The orders. Those by change also list what had visitors the day before and has none now.
+const (
+	ByUV    Order = "uv"
+	Risers  Order = "risers"  // the largest gain from the day before comes first
+	Fallers Order = "fallers" // the largest loss comes first
+)
+
+// Ranking lists skus or groups in the order that was asked for, then bytewise.
+type Ranking struct {
+	Coverage
+	// By is the title of the column whose groups the rows are.
+	By       string `json:"by,omitempty"`
+	Source   Layer  `json:"source"`
+	RowsRead int64  `json:"rows_read"`
+	// Total counts the rows that the query keeps, whatever the offset and the limit.
+	Total int      `json:"total"`
+	Rows  []Ranked `json:"rows"`
+	// Compared says that each row has a Change: the day before could be counted the same way.
+	Compared bool `json:"-"`
+	// ShopUV is that of the whole shop, whatever the query keeps. It is nil if it was neither stored nor counted.
+	ShopUV *int64 `json:"shop_uv"`
+	// Sort is empty for [ByUV].
+	Sort Order `json:"sort,omitempty"`
+	// AsOf is the last run that had ended at the moment which was asked for.
+	AsOf RunID `json:"as_of,omitzero"`
+	// Versus is the pipeline that the rows are compared with. VersusReason says why its figures are not exact.
+	Versus       string `json:"versus,omitempty"`
+	VersusTrust  Trust  `json:"versus_trust,omitempty"`
+	VersusReason string `json:"versus_reason,omitempty"`
+	// Windows describes each of the rows' Windows.
+	Windows []Coverage `json:"windows,omitempty"`
+}
+
+// Ranked is a row of a [Ranking]: a sku or a group.
+type Ranked struct {
+	Rank int    `json:"rank"`
+	Sku  string `json:"sku,omitempty"`
+	*RankedGroup
+	UV int64 `json:"uv"`
+	// Name is the sku's in the product list.
+	Name string `json:"name"`
+	// Windows is set if the pipeline has several standing windows.
+	Windows map[Window]int64 `json:"windows,omitempty"`
+	// Change is from the day before. DailyUV and PV are a sku's figures for the day alone.
+	Change  *int64 `json:"change,omitempty"`
+	DailyUV int64  `json:"-"`
+	PV      int64  `json:"-"`
+	// VersusUV is the other pipeline's, and Ratio is that divided by the row's own, unless that is zero.
+	// The ratio of two lower bounds is no bound of any kind.
+	VersusUV *int64   `json:"versus_uv,omitempty"`
+	Ratio    *float64 `json:"ratio,omitempty"`
+}
+
+// RankedGroup is what a row has in place of a sku. Its UV is the union of its skus' visitors, and never a sum.
+type RankedGroup struct {
+	// Group is empty for the skus that have no value, and Skus counts those that have a visitor.
+	Group string `json:"group"`
+	Skus  int64  `json:"skus"`
+}
+
+// Key returns the sku or the group.
+func (r Ranked) Key() string {
+	if r.RankedGroup != nil {
+		return r.Group
+	}
+	return r.Sku
+}
+
+// UVQuery asks for the distinct users of some Skus, a SkuList and a group together or, with none, of the whole shop.
+type UVQuery struct {
+	Scope
+	Skus []string
+	// SkuList is a file with a sku on each line or with a sku column, or "-" for Stdin.
+	SkuList string
+	Stdin   io.Reader
+	In      Group
+	From    Layer
+}
+
+// Union is the UV of some skus together.
+type Union struct {
+	Coverage
+	UV int64 `json:"uv"`
+	// Skus counts those that have a visitor in the window.
+	Skus     int64 `json:"skus"`
+	Source   Layer `json:"source"`
+	RowsRead int64 `json:"rows_read"`
+	// NeverSeen lists the skus that the pipeline does not know at all.
+	NeverSeen []string `json:"never_seen,omitempty"`
+}
+
+// IsByChange reports whether the order needs the day before.
+func (o Order) IsByChange() bool { return o == Risers || o == Fallers }

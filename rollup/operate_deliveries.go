@@ -1,0 +1,139 @@
+package rollup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/ingest"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+)
+
+// retract takes deliveries out of the counts, all or none.
+func retract(ctx context.Context, p *store.Pipeline, b backend, op model.Retract) error {
+	before := p.View()
+	if err := eachDelivery(p, b, op.Deliveries, op.Note, retractOne); err != nil {
+		return err
+	}
+	after := p.View()
+	emptied := before.Select(p.Tx.Journal.Days, func(day model.Day) bool { return before.Raw(day).Arrived() && !after.Raw(day).Arrived() })
+	if len(emptied) > 0 {
+		p.Tx.Journal.Note("that leaves " + model.DayList(emptied) + " with no data")
+	}
+	return noteOtherPipelines(ctx, p, op.Deliveries)
+}
+
+// noteOtherPipelines names those that still count the files of some deliveries.
+func noteOtherPipelines(ctx context.Context, p *store.Pipeline, ids []model.DeliveryID) error {
+	names, err := p.Tx.Store.Pipelines(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == p.Name }) {
+		other, err := p.Tx.Store.Catalog(ctx, name)
+		if err != nil {
+			return err
+		}
+		for theirs, d := range other.EachDelivery() {
+			same := slices.ContainsFunc(ids, func(id model.DeliveryID) bool { return p.Catalog().Delivery(id).SameFile(d) })
+			if same && slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return d.Counts(piece) && piece.Rows > 0 }) {
+				p.Tx.Journal.Notef("pipeline %s still counts the same file; `%s` takes it out there", p.Shell.For(name).Pipeline, p.Shell.For(name).Command("retract", fmt.Sprint(theirs)))
+			}
+		}
+	}
+	return nil
+}
+
+func eachDelivery(p *store.Pipeline, b backend, ids []model.DeliveryID, note string,
+	change func(*store.Pipeline, model.DeliveryID, *catalog.Delivery) error) error {
+	if err := b.needFiles(p); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		delivery, err := p.State().Health.RequireDelivery(id)
+		if err != nil {
+			return err
+		}
+		if err := change(p, id, delivery); err != nil {
+			return err
+		}
+	}
+	p.Tx.Journal.SummariseByNotes()
+	p.Tx.Journal.NoteReason(note)
+	return nil
+}
+
+// moveDelivery applies an edit that takes pieces out of the counts or puts them in, unless a day could not be rolled up again afterwards.
+func moveDelivery(p *store.Pipeline, id model.DeliveryID, verb string, pieces []*catalog.Piece, edit catalog.Edit) error {
+	for _, piece := range pieces {
+		if piece.Rows > 0 && (piece.Pruned || p.View().Raw(piece.Day).Pruned) {
+			return model.Errorf(model.ErrPruned, "delivery %d cannot be %s: the raw of %s is pruned, so that day could not be counted again", id, verb, piece.Day)
+		}
+	}
+	p.Apply(edit)
+	p.Tx.Journal.Touch(catalog.DaysOf(pieces)...)
+	p.Tx.Journal.Note(ingest.MoveNote(id, p.Catalog().Delivery(id), verb, pieces))
+	return nil
+}
+
+func retractOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delivery) error {
+	if delivery.Retracted {
+		p.Tx.Journal.Notef("delivery %d is already retracted", id)
+		return nil
+	}
+	if err := moveDelivery(p, id, "retracted", lists.Filter(delivery.Pieces, delivery.Counts), catalog.Retract{Delivery: id, At: p.Tx.Now()}); err != nil {
+		return err
+	}
+	for other, replaced := range p.Catalog().EachDelivery() {
+		if slices.ContainsFunc(replaced.Pieces, func(piece *catalog.Piece) bool { return piece.SupersededBy == id }) {
+			p.Tx.Journal.Notef("the rows that it replaced stay out; `%s` puts them back", p.Shell.Command("restore", fmt.Sprint(other)))
+		}
+	}
+	return nil
+}
+
+// restoreOne undoes a retraction. It undoes a replacement where the replacing delivery was itself retracted,
+// or where that is all there is to undo.
+func restoreOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delivery) error {
+	c := p.Catalog()
+	byRetracted := func(piece *catalog.Piece) bool {
+		return piece.SupersededBy != 0 && c.Delivery(piece.SupersededBy).Retracted
+	}
+	onlyReplaced := delivery.Superseded() || !delivery.Retracted && !slices.ContainsFunc(delivery.Pieces, byRetracted)
+	var returning []*catalog.Piece
+	var beside []model.DeliveryID
+	for _, piece := range delivery.Pieces {
+		switch by := c.Delivery(piece.SupersededBy); {
+		case by == nil && delivery.Retracted, by != nil && by.Retracted:
+			returning = append(returning, piece)
+		case by != nil && onlyReplaced:
+			returning, beside = append(returning, piece), append(beside, piece.SupersededBy)
+		}
+	}
+	if len(returning) == 0 && !delivery.Retracted {
+		p.Tx.Journal.Notef("delivery %d is already active", id)
+		return nil
+	}
+	if err := moveDelivery(p, id, "restored", returning, catalog.Restore{Delivery: id, Days: catalog.DaysOf(returning), At: p.Tx.Now()}); err != nil {
+		return err
+	}
+	beside = append(beside, otherVersions(c, id, returning)...)
+	slices.Sort(beside)
+	for _, other := range slices.Compact(beside) {
+		p.Tx.Journal.Notef("it now counts beside delivery %d, another version of it; `%s` leaves one", other, p.Shell.Command("retract", fmt.Sprint(other)))
+	}
+	return nil
+}
+
+// otherVersions returns the deliveries that the same file has been, and that count on any of the pieces' days.
+func otherVersions(c *catalog.Catalog, id model.DeliveryID, pieces []*catalog.Piece) []model.DeliveryID {
+	file := cmp.Or(c.Files[c.Delivery(id).Path], &catalog.File{})
+	return lists.Filter(file.Versions, func(other model.DeliveryID) bool {
+		version := c.Delivery(other)
+		return other != id && slices.ContainsFunc(pieces, func(p *catalog.Piece) bool { return version.Counts(version.Piece(p.Day)) })
+	})
+}

@@ -1,0 +1,193 @@
+package rollup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"rolltop/rollup/internal/build"
+	"rolltop/rollup/internal/ingest"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/people"
+	"rolltop/rollup/internal/source"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+	"rolltop/rollup/text"
+)
+
+// taskOf checks an operation before anything is touched, and says which pipeline it works on.
+func (p *Pipeline) taskOf(operation model.Operation, m manner) (t task, err error) {
+	if planned, is := operation.(model.Planned); is {
+		operation, t.basis = planned.Operation, planned.Basis
+	}
+	shell := p.store.file.Shell.For(p.name)
+	t.Op, t.Pipeline, t.Command = model.OpOf(operation), p.name, shell.Line(operation)
+	t.work = func(ctx context.Context, tx *store.Tx, pipeline *store.Pipeline) error {
+		return m.do(ctx, tx, pipeline, operation)
+	}
+	err = operation.Validate()
+	switch op := operation.(type) {
+	case model.Job:
+		t.Creates, err = len(op.Paths) > 0, cmp.Or(err, checkReading(op.Paths, op.Input))
+	case model.Config:
+		t.Creates, err = true, cmp.Or(err, p.checkFirstSettings(op))
+		t.Command = shell.Command("config") // until it is checked, a mistaken URL may hold a password
+	case model.Skip:
+		err = cmp.Or(err, checkReading(op.Patterns, nil))
+	case model.DropPipeline:
+		t.Pipeline = op.Name
+	case model.Products:
+		t.Pipeline, t.Creates, err = "", !op.Undo, cmp.Or(err, checkReading(op.Paths, op.Input))
+	case model.Exclude:
+		t.Pipeline, t.viewpoint = "", p.name
+	case model.UndoExclusion:
+		t.Pipeline, t.viewpoint = "", p.name
+	case model.Forget:
+		t.Pipeline, t.viewpoint = "", p.name
+		t.Command = shell.Line(model.Forget{}) // the run log must not learn who it was
+	}
+	if err == nil && t.Creates {
+		err = store.CheckName(t.Pipeline)
+	}
+	return t, err
+}
+
+// checkReading refuses a URL that holds a key, before the run log can keep it, and flags that no file could be read with.
+func checkReading(paths []string, flags model.Flags) error {
+	in := model.Input{}.With(flags)
+	// Columns are checked later, together with those that the pipeline remembers.
+	in.SkuColumn, in.UserColumn, in.TimeColumn, in.NoHeader = "", "", "", false
+	return cmp.Or(append(lists.Map(paths, source.CheckURL), ingest.CheckInput(in))...)
+}
+
+// do is the one place that gives each operation its work.
+func (m manner) do(ctx context.Context, tx *store.Tx, p *store.Pipeline, operation model.Operation) error {
+	switch op := operation.(type) {
+	case model.Exclude:
+		return m.exclude(ctx, tx, p, op)
+	case model.UndoExclusion:
+		return store.DespiteDamage(ctx, tx, func() error { return keepers.Undo(ctx, tx, op) })
+	case model.Forget:
+		return m.forget(ctx, tx, op)
+	case model.Products:
+		return ingest.LoadProducts(ctx, tx, op)
+	}
+	b := backendOf(p.Catalog().Settings, m)
+	switch op := operation.(type) {
+	case model.Job:
+		return m.run(ctx, p, b, op)
+	case model.Rollup:
+		return b.rollup(ctx, p, op)
+	case model.Merge:
+		return b.merge(ctx, p, op)
+	case model.Refresh:
+		return b.refresh(ctx, p, op)
+	case model.AuditTables:
+		return b.audit(ctx, p, op)
+	case model.Prune:
+		return m.prune(ctx, p, b, op)
+	case model.Retract:
+		return retract(ctx, p, b, op)
+	case model.Restore:
+		return eachDelivery(p, b, op.Deliveries, op.Note, restoreOne)
+	case model.Skip:
+		return skip(p, b, op)
+	case model.MarkEmpty:
+		return markEmpty(p, op)
+	case model.Ack:
+		return ack(p, op.Days, op.Note)
+	case model.Config:
+		return configure(ctx, p, op)
+	case model.DropPipeline:
+		return dropPipeline(p)
+	}
+	return model.Invalidf("%T is not an operation that rolltop knows", operation)
+}
+
+// run is the one cron line: it takes rows in, builds, and tidies up. A file that fails stops neither the others nor the build.
+func (m manner) run(ctx context.Context, p *store.Pipeline, b backend, job model.Job) error {
+	filesErr := b.takeIn(ctx, p, job)
+	if job.Op == model.OpIngest || filesErr != nil && !errors.Is(filesErr, model.ErrFilesFailed) {
+		return filesErr
+	}
+	keep := p.Catalog().Settings.Keep
+	return errors.Join(filesErr, inTurn(ctx, p,
+		b.catchUp,
+		store.LinkProducts,
+		func(ctx context.Context, p *store.Pipeline) error { return m.builder.DropOld(ctx, p, keep) },
+		b.sweep,
+	))
+}
+
+func (m manner) prune(ctx context.Context, p *store.Pipeline, b backend, op model.Prune) error {
+	keep := cmp.Or(op.Keep, p.Catalog().Settings.Keep)
+	if keep == (model.Retention{}) {
+		return model.Invalidf("say how many days to keep, as in `%s`", p.Shell.Command("prune", "--keep-raw", "45", "--keep-1d", "90"))
+	}
+	if err := b.checkAges(p, keep); err != nil {
+		return err
+	}
+	return inTurn(ctx, p, func(ctx context.Context, p *store.Pipeline) error {
+		err := m.builder.DropOld(ctx, p, keep)
+		build.ExplainPrune(p, keep)
+		return err
+	}, b.sweep)
+}
+
+// stage is one step of a job on a pipeline.
+type stage func(context.Context, *store.Pipeline) error
+
+// inTurn does some stages, and commits. One that meets damage is done again once the store is mended.
+func inTurn(ctx context.Context, p *store.Pipeline, stages ...stage) error {
+	for _, do := range stages {
+		if err := store.DespiteDamage(ctx, p.Tx, func() error { return do(ctx, p) }); err != nil {
+			return err
+		}
+	}
+	return p.Tx.Commit(ctx)
+}
+
+var keepers people.Keepers = func(p *store.Pipeline) people.Keeper { return backendOf(p.Catalog().Settings, inEarnest).keeper() }
+
+func (manner) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op model.Exclude) (err error) {
+	if op.People, err = people.ReadList(ctx, op.People); err == nil && p == nil && op.Spike.Sku != "" {
+		_, err = tx.Pipeline(ctx, model.DefaultPipeline) // which says that there is none
+	}
+	if err != nil {
+		return err
+	}
+	return store.DespiteDamage(ctx, tx, func() error { return keepers.Exclude(ctx, tx, p, op) })
+}
+
+// forget erases some people. A rerun after a kill goes through every stage again, so it succeeds only once all are done.
+func (m manner) forget(ctx context.Context, tx *store.Tx, op model.Forget) (err error) {
+	if op.People, err = people.ReadList(ctx, op.People); err != nil {
+		return err
+	}
+	tx.Journal.Summary = "erased " + text.Count(len(lists.SortedSet(op.Users)), "user")
+	if err := store.DespiteDamage(ctx, tx, func() error { return keepers.Erase(ctx, tx, op.Users) }); err != nil {
+		return err
+	}
+	defer tx.Journal.Note("backups, exports and the source logs are not rolltop's to change, and still have them")
+	return m.finishErasure(ctx, tx)
+}
+
+// finishErasure rebuilds the counts, and then compacts the file, which is what takes the erased bytes out of it.
+func finishErasure(ctx context.Context, tx *store.Tx) error {
+	pipelines, buildErr := tx.EveryPipeline(ctx)
+	for _, p := range pipelines {
+		if buildErr == nil && !p.State().Engine.Traits().Remote {
+			buildErr = inTurn(ctx, p, withExclusions(build.Real.All))
+		}
+	}
+	// A pipeline that cannot be rebuilt is no reason to leave the ids in the file.
+	if buildErr != nil {
+		_ = tx.RollBack(ctx)
+		buildErr = fmt.Errorf("they are erased, but the counts could not be rebuilt: %w", buildErr)
+	}
+	if err := store.DespiteDamage(ctx, tx, func() error { return tx.Writer.Compact(ctx) }); err != nil {
+		return err
+	}
+	return cmp.Or(tx.Writer.RemoveScratches(), buildErr)
+}

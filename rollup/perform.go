@@ -1,0 +1,147 @@
+package rollup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/build"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+)
+
+// Do runs an operation, once no other holds the store, and records it in the run log. The result says what was done
+// also when there is an error. progress may be nil; it is called from any goroutine, one call at a time.
+func (p *Pipeline) Do(ctx context.Context, operation model.Operation, progress func(model.Progress)) (model.Result, error) {
+	t, err := p.taskOf(operation, inEarnest)
+	if err != nil {
+		return model.Result{}, err
+	}
+	t.Progress = progress
+	return p.store.perform(ctx, t)
+}
+
+// Plan tries an operation in memory and says what it would do. It stores nothing and waits for no job, and fails as
+// the operation would. With [model.ErrFilesFailed] the plan is still filled in.
+func (p *Pipeline) Plan(ctx context.Context, operation model.Operation) (plan model.Plan, err error) {
+	t, err := p.taskOf(operation, onDraft)
+	if err != nil {
+		return plan, err
+	}
+	file := p.store.file
+	try := func(db.Snapshot) error {
+		tx := file.Draft(t.Intent)
+		pipeline, err := t.load(ctx, tx)
+		if err != nil {
+			return err
+		}
+		err = t.work(ctx, tx, pipeline)
+		remaining := remainingIn(pipeline)
+		if pipeline != nil {
+			if plan.Basis = pipeline.Basis(); err == nil && pipeline.IsEdited() {
+				err = build.PreviewRepair(ctx, pipeline)
+			}
+		}
+		plan.Effects, plan.Command = effectsOf(tx, remaining), file.Shell.For(p.name).Line(operation)
+		return err
+	}
+	if _, err := file.DB.Read(ctx, ""); t.Creates && errors.Is(err, fs.ErrNotExist) {
+		err = try(db.Snapshot{})
+		return plan, err
+	}
+	err = file.Explain(file.Consistently(ctx, "", try))
+	return plan, err
+}
+
+// task is an operation that is ready to run.
+type task struct {
+	store.Intent
+	// basis, if set, makes it fail unless its pipeline is as it was for the plan.
+	basis model.Basis
+	// viewpoint is, for a task on the whole store, the pipeline whose changes and remaining steps are reported.
+	viewpoint string
+	// work gets a nil pipeline if there is none of either kind.
+	work func(context.Context, *store.Tx, *store.Pipeline) error
+}
+
+// load reads what a task starts from.
+func (t task) load(ctx context.Context, tx *store.Tx) (*store.Pipeline, error) {
+	name := cmp.Or(t.Pipeline, t.viewpoint)
+	if err := tx.LoadShared(ctx); err != nil || name == "" {
+		return nil, err
+	}
+	p, err := tx.Pipeline(ctx, name)
+	if t.Pipeline == "" && name == model.DefaultPipeline && errors.Is(err, model.ErrNoPipeline) {
+		return nil, nil
+	}
+	return p, err
+}
+
+// closingWait bounds the commits that follow a cancellation.
+const closingWait = 30 * time.Second
+
+func (s *Store) perform(ctx context.Context, t task) (result model.Result, err error) {
+	tx, err := s.file.Begin(ctx, t.Intent)
+	if err != nil {
+		return result, s.file.Explain(err)
+	}
+	defer tx.Close()
+	p, err := t.start(ctx, tx)
+	if err != nil {
+		return result, s.file.Explain(err)
+	}
+	began := time.Now()
+	err = t.work(ctx, tx, p)
+
+	// What is done is worth keeping, so the last commits outlive a cancellation.
+	closing, stop := context.WithTimeout(context.WithoutCancel(ctx), closingWait)
+	defer stop()
+	if err == nil {
+		err = tx.Commit(closing)
+	}
+	if err != nil {
+		_ = tx.RollBack(closing)
+	}
+	err = s.file.Explain(err)
+	result = model.Result{Effects: effectsOf(tx, remainingIn(p)), Run: tx.Entry.ID, Took: time.Since(began)}
+	result.RowsIn, result.RowsOut = tx.Journal.Rows()
+	if logErr := tx.LogEnd(closing, err); err == nil {
+		err = s.file.Explain(logErr)
+	}
+	return result, err
+}
+
+func (t task) start(ctx context.Context, tx *store.Tx) (*store.Pipeline, error) {
+	p, err := t.load(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if p != nil && t.basis != 0 && t.basis != p.Basis() {
+		return nil, model.ErrPlanChanged
+	}
+	return p, store.DespiteDamage(ctx, tx, func() error {
+		if tx.Store.DB.DamageNoted() {
+			return db.ErrDamaged
+		}
+		return tx.LogStart(ctx)
+	})
+}
+
+func remainingIn(p *store.Pipeline) []model.Step {
+	if p == nil {
+		return nil
+	}
+	return backendOf(p.Catalog().Settings, inEarnest).remaining(p)
+}
+
+// effectsOf gives empty lists and not nil ones, as JSON should have them.
+func effectsOf(tx *store.Tx, remaining []model.Step) model.Effects {
+	e := tx.Journal.Effects
+	e.Files, e.Steps, e.Changes = lists.OrEmpty(e.Files), lists.OrEmpty(e.Steps), lists.OrEmpty(e.Changes)
+	e.Notes, e.Remaining = lists.OrEmpty(e.Notes), lists.OrEmpty(remaining)
+	return e
+}
