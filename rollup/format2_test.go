@@ -100,10 +100,10 @@ func checkFormat2Figures(f *fixture) {
 		"[suspect suspect suspect suspect suspect suspect exact exact exact exact exact exact exact]")
 	for _, window := range s.Windows {
 		for n := 2; n <= format2Days; n++ {
-			f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{day(n), window}})
+			f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{Day: day(n), Window: window}})
 		}
 		for _, from := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
-			f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{day(format2Days), window}, From: from})
+			f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{Day: day(format2Days), Window: window}, From: from})
 		}
 	}
 	verification := f.verify(0)
@@ -169,10 +169,10 @@ func checkFormat2Users(f *fixture) {
 	// The store still knows who was forgotten, and whom a list and a glob leave out.
 	again := f.timed("again.csv", onSku("mug", slices.Concat(crowd(13, "leaver", 1), crowd(13, "tester", 2), crowd(13, "crawler-new", 1))))
 	f.run(again)
-	f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{day(13), 3}})
+	f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{Day: day(13), Window: 3}})
 	f.do(model.UndoExclusion{ID: 4})
 	f.run(again)
-	f.want("the spike, put back", f.top(model.TopQuery{Scope: model.Scope{day(13), 3}, Match: "lamp"}).Rows[0].UV, fmt.Sprint(format2UV(daysFrom(11, 13), "lamp")+60))
+	f.want("the spike, put back", f.top(model.TopQuery{Scope: model.Scope{Day: day(13), Window: 3}, Match: "lamp"}).Rows[0].UV, fmt.Sprint(format2UV(daysFrom(11, 13), "lamp")+60))
 }
 
 func checkFormat2Changes(f *fixture) {
@@ -237,7 +237,7 @@ func checkFormat2NextJob(f *fixture) {
 	result := f.run(f.timed("resent.csv", format2Log(format2Days)), f.timed("next.csv", format2Log(format2Days+1)))
 	f.want("the next run", []any{outcomes(result), stepNames(result.Steps)}, "[[duplicate stored] [rollup 15 merge 15]]")
 	for _, window := range []model.Window{3, 7} {
-		f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{day(format2Days + 1), window}})
+		f.wantFormat2UVs(model.TopQuery{Scope: model.Scope{Day: day(format2Days + 1), Window: window}})
 	}
 	verification := f.verify(0)
 	f.want("verify", verification.Agree, "true")

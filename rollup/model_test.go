@@ -207,7 +207,7 @@ func (m *history) check(t *rapid.T) {
 	for day := range m.calendar().All() {
 		m.checkRanking(model.TopQuery{Scope: model.Scope{Day: day}, Detail: true})
 	}
-	scope := model.Scope{anyDay.Draw(t, "query day"), rapid.OneOf(rapid.Just(model.Window(0)), anyWindow).Draw(t, "query window")}
+	scope := model.Scope{Day: anyDay.Draw(t, "query day"), Window: rapid.OneOf(rapid.Just(model.Window(0)), anyWindow).Draw(t, "query window")}
 	for _, layer := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
 		m.checkRanking(model.TopQuery{Scope: scope, From: layer})
 	}

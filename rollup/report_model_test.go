@@ -115,7 +115,7 @@ func (before snapshot) movesTo(after snapshot) (moves []string) {
 	for key, uvs := range before {
 		for _, sku := range append([]string{""}, modelSkus...) {
 			if now, still := after[key]; still && now[sku] != uvs[sku] {
-				moves = append(moves, fmt.Sprint(sku, model.Move{key.day, key.window, uvs[sku], now[sku]}))
+				moves = append(moves, fmt.Sprint(sku, model.Move{Day: key.day, Window: key.window, Before: uvs[sku], After: now[sku]}))
 			}
 		}
 	}
@@ -143,7 +143,7 @@ func (m *reportModel) checkPublished(t *rapid.T, run model.RunID) {
 		return rapid.SampledFrom(keys).Draw(t, "figure")
 	}
 	key := anyFigure(now)
-	top := m.top(model.TopQuery{Scope: model.Scope{key.day, key.window}})
+	top := m.top(model.TopQuery{Scope: model.Scope{Day: key.day, Window: key.window}})
 	m.want(fmt.Sprint(key, " from ", top.Source), uvsOf(top), fmt.Sprint(now[key]))
 	m.want("its source", top.Source, "nd")
 	for _, row := range top.Rows {
@@ -157,14 +157,14 @@ func (m *reportModel) checkPublished(t *rapid.T, run model.RunID) {
 		earlier := rapid.SampledFrom(m.runs).Draw(t, "earlier run")
 		m.want(fmt.Sprint("the changes since ", earlier), m.moves(model.ChangesQuery{Since: model.Moment{Run: earlier}}), fmt.Sprint(m.firstSince(earlier).movesTo(now)))
 		key := anyFigure(m.published[earlier])
-		m.want(fmt.Sprint(key, " as of ", earlier), uvsOf(m.top(model.TopQuery{Scope: model.Scope{key.day, key.window}, AsOf: model.Moment{Run: earlier}})), fmt.Sprint(m.published[earlier][key]))
+		m.want(fmt.Sprint(key, " as of ", earlier), uvsOf(m.top(model.TopQuery{Scope: model.Scope{Day: key.day, Window: key.window}, AsOf: model.Moment{Run: earlier}})), fmt.Sprint(m.published[earlier][key]))
 	}
 	m.published[run], m.runs = now, append(m.runs, run)
 }
 
 // checkUnions holds at any time, built or not.
 func (m *reportModel) checkUnions(t *rapid.T) {
-	scope := model.Scope{anyDay.Draw(t, "query day"), anyWindow.Draw(t, "query window")}
+	scope := model.Scope{Day: anyDay.Draw(t, "query day"), Window: anyWindow.Draw(t, "query window")}
 	days, from := scope.Window.Ending(scope.Day), rapid.SampledFrom([]model.Layer{"", model.Raw, model.Daily, model.Rolling}).Draw(t, "layer")
 	groups, err := m.Top(m.t.Context(), model.TopQuery{By: "kind", Scope: scope, From: from, Shop: true})
 	if m.tolerate(err) && groups.Trust != model.TrustStale {
@@ -228,7 +228,7 @@ func TestEveryWindowStaysRightThroughDailyStepsLateDataAndPruning(t *testing.T) 
 		}
 		for n := 1; n <= days; n++ {
 			for _, window := range m.windows {
-				top := m.top(model.TopQuery{Scope: model.Scope{day(n), window}})
+				top := m.top(model.TopQuery{Scope: model.Scope{Day: day(n), Window: window}})
 				want := map[string]int64{"": m.audience(window.Ending(day(n)), modelSkus...)}
 				for _, row := range m.ranking(window.Ending(day(n))) {
 					want[row.Sku] = row.UV

@@ -57,7 +57,7 @@ func TestBadExclusionsChangeNothing(t *testing.T) {
 		{model.Exclude{People: named("x")}, model.ErrInvalid, "--note"},
 		{model.Exclude{People: model.People{List: "absent.txt"}, Note: "n"}, fs.ErrNotExist, "absent.txt"},
 		{model.UndoExclusion{ID: 1}, model.ErrNotFound, "no exclusion 1"},
-		{model.Exclude{Spike: model.Spike{"nope", day(1)}, Note: "n"}, model.ErrNotFound, "nobody"},
+		{model.Exclude{Spike: model.Spike{Sku: "nope", Day: day(1)}, Note: "n"}, model.ErrNotFound, "nobody"},
 	} {
 		_, err := f.try(bad.job)
 		f.wantError(err, bad.kind, bad.words)
@@ -290,7 +290,7 @@ func TestBuyersWhoAlsoBrowsedAreNoSpike(t *testing.T) {
 			f.must(err)
 			f.want("a spike after "+name, spiking(), fmt.Sprint(name == "buyers" && order[0] == name))
 		}
-		_, err = buyers.Do(t.Context(), model.Exclude{Spike: model.Spike{"hit", day(8)}, Note: "n"}, nil)
+		_, err = buyers.Do(t.Context(), model.Exclude{Spike: model.Spike{Sku: "hit", Day: day(8)}, Note: "n"}, nil)
 		f.wantError(err, model.ErrNotFound, "nobody")
 	}
 }

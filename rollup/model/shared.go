@@ -8,10 +8,11 @@ type ExclusionID int
 // ExclusionState says whether an exclusion's users are left out.
 type ExclusionState string
 
-// ExclusionActive is the state of an exclusion until it is "undone".
-const ExclusionActive ExclusionState = "active"
-
-const ExclusionUndone ExclusionState = "undone"
+// The states of an exclusion.
+const (
+	ExclusionActive ExclusionState = "active"
+	ExclusionUndone ExclusionState = "undone"
+)
 
 // Exclusion takes some users out of every count in every pipeline, past and future. [OpExclude] makes one.
 type Exclusion struct {

@@ -90,7 +90,7 @@ type IDRanks struct {
 	before []uint32
 }
 
-// IDRanks is valid until the set next changes.
+// Ranks numbers the set's ids. The result is valid until the set next changes.
 func (s *IDSet) Ranks() IDRanks {
 	r, count := IDRanks{s.words, make([]uint32, len(s.words))}, 0
 	for i, word := range s.words {

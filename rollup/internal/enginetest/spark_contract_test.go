@@ -111,7 +111,7 @@ func newWarehouseAsServed(t *testing.T) (*shop, database) {
 	d.exec(createRaw)
 	s := newShop(t, d)
 	s.configure(func(to *model.Settings) {
-		to.Window, to.Warehouse = window, &model.Warehouse{URL: d.url(), Auth: model.Auth(server.mode.login.Auth)}
+		to.Window, to.Warehouse = window, &model.Warehouse{URL: d.url(), Auth: server.mode.login.Auth}
 	})
 	return s, d
 }

@@ -55,7 +55,7 @@ func piecesOf(c *catalog.Catalog, wanted func(model.Day) bool) (pieces []catalog
 	for id, delivery := range c.EachDelivery() {
 		for _, piece := range delivery.Pieces {
 			if len(piece.Chunks) > 0 && wanted(piece.Day) {
-				pieces = append(pieces, catalog.PieceRef{id, piece.Day})
+				pieces = append(pieces, catalog.PieceRef{Delivery: id, Day: piece.Day})
 			}
 		}
 	}

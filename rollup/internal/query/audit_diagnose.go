@@ -63,7 +63,7 @@ func (e evidence) window() model.Range { return e.Window.Ending(e.Day).Intersect
 // mistakes lists all that the profiles can test, by cause, and within a cause the likeliest first.
 func (e evidence) mistakes() (all []model.Mistake) {
 	window := e.window()
-	add := func(cause model.AuditCause, day model.Day) { all = append(all, model.Mistake{cause, day}) }
+	add := func(cause model.AuditCause, day model.Day) { all = append(all, model.Mistake{Cause: cause, Day: day}) }
 	// A window is only "a little longer" by a week, or by a quarter of its length.
 	longBefore := window.First - model.Day(max(nearbyDays, window.Len()/4))
 	if e.Days.First == e.LogBegan && e.LogBegan < window.First {

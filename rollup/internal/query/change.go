@@ -8,7 +8,7 @@ import (
 // routeBefore returns the route to the day before, if that can be counted from the same history.
 // Before the calendar begins it reads nothing, which is right.
 func routeBefore(s *store.State, r route) (before route, ok bool) {
-	scope := model.Scope{r.Day - 1, r.Window}
+	scope := model.Scope{Day: r.Day - 1, Window: r.Window}
 	if !s.View.Calendar.Contains(scope.Day) {
 		return route{Scope: scope, layer: model.Daily}, true
 	}

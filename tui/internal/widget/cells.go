@@ -1,3 +1,5 @@
+// Package widget has what the screens are drawn with: the theme, tables, charts, and reads in the background.
+// It must not know what any screen shows.
 package widget
 
 import (
