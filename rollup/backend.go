@@ -69,7 +69,8 @@ var (
 	}
 	onDraft = manner{
 		builder: build.Preview, sample: true, dropPartitions: nothing, startTheirJob: observe.Describe,
-		lookAfter: func(stage) stage { return nothing }, finishErasure: func(context.Context, *store.Tx) error { return nil },
+		lookAfter:     func(stage) stage { return nothing },
+		finishErasure: func(context.Context, *store.Tx) error { return nil },
 	}
 )
 
@@ -87,7 +88,9 @@ func (ours) scripts(ctx context.Context, s *store.State, day model.Day) ([]model
 func (ours) remaining(p *store.Pipeline) []model.Step { return build.Remaining(p) }
 
 func (ours) audit(_ context.Context, p *store.Pipeline, _ model.AuditTables) error {
-	return model.Invalidf("audit needs a file of sku and UV, as this pipeline watches no tables; `%s` checks its own layers", p.Shell.Command("verify"))
+	return model.Invalidf(
+		"audit needs a file of sku and UV, as this pipeline watches no tables; `%s` checks its own layers",
+		p.Shell.Command("verify"))
 }
 
 // buildAll builds all that is not current. An idle run has time to look for damage too.
@@ -102,13 +105,16 @@ func (b ours) buildAll(ctx context.Context, p *store.Pipeline) error {
 type inStore struct{ ours }
 
 func (inStore) engine(s *store.State) engine.Engine {
-	return &embedded.Engine{Source: s.Source, Skus: s.View.Skus, Users: s.View.Users, Excluded: s.View.ExcludedUsers.Set}
+	return &embedded.Engine{
+		Source: s.Source, Skus: s.View.Skus, Users: s.View.Users, Excluded: s.View.ExcludedUsers.Set,
+	}
 }
 
 func (inStore) keeper() people.Keeper { return people.InStore{} }
 
 func (b inStore) takeIn(ctx context.Context, p *store.Pipeline, job model.Job) error {
-	return ingest.Run(ctx, p, ingest.Request{Job: job, Sample: b.sample && job.Op == model.OpIngest, Stored: people.CatchUp})
+	return ingest.Run(ctx, p,
+		ingest.Request{Job: job, Sample: b.sample && job.Op == model.OpIngest, Stored: people.CatchUp})
 }
 
 // withExclusions has a stage that reads raw begin by applying the exclusions to any new users.
@@ -136,7 +142,8 @@ func (b inStore) merge(ctx context.Context, p *store.Pipeline, op model.Merge) e
 }
 
 func (inStore) refresh(_ context.Context, p *store.Pipeline, _ model.Refresh) error {
-	return model.Invalidf("pipeline %s is in no warehouse, so its status is always fresh; `%s` ingests its source", p.Name, p.Shell.Command("run"))
+	return model.Invalidf("pipeline %s is in no warehouse, so its status is always fresh; `%s` ingests its source",
+		p.Name, p.Shell.Command("run"))
 }
 
 func (inStore) needFiles(*store.Pipeline) error { return nil }

@@ -65,14 +65,16 @@ func summariseLook(p *store.Pipeline, failure error, unchanged string) error {
 
 func (inWarehouse) needFiles(p *store.Pipeline) error {
 	return model.Invalidf("pipeline %s reads %s in a warehouse, so it takes no files and has no deliveries; "+
-		"load or rewrite that table's partitions, and then do `%s`", p.Name, p.Catalog().Settings.Warehouse.RawTable, p.Shell.Command("run"))
+		"load or rewrite that table's partitions, and then do `%s`", p.Name, p.Catalog().Settings.Warehouse.RawTable,
+		p.Shell.Command("run"))
 }
 
 func (inWarehouse) checkAges(p *store.Pipeline, keep model.Retention) error {
 	if keep.Raw == 0 {
 		return nil
 	}
-	return model.Invalidf("--keep-raw makes no sense here, as rolltop never changes %s; the warehouse's own retention may drop its oldest partitions",
+	return model.Invalidf("--keep-raw makes no sense here, as rolltop never changes %s; "+
+		"the warehouse's own retention may drop its oldest partitions",
 		p.Catalog().Settings.Warehouse.RawTable)
 }
 
@@ -154,12 +156,15 @@ func auditDay(ctx context.Context, p *store.Pipeline, day model.Day) error {
 	if err != nil {
 		return err
 	}
-	stored := catalog.Audit{Basis: s.View.AuditBasis(found.Day), Skus: found.Skus, Differing: found.Differing, Diagnosis: found.Diagnosis}
+	stored := catalog.Audit{
+		Basis: s.View.AuditBasis(found.Day), Skus: found.Skus, Differing: found.Differing, Diagnosis: found.Diagnosis,
+	}
 	p.Apply(catalog.SetAudit{Day: found.Day, Audit: stored})
 	note := fmt.Sprintf("nd %s against a recount: %s", found.Day, health.OutcomeOf(s.View, found.Day, stored).Tally())
 	if !found.Agrees {
 		note += "; " + found.Explanation
-		found.SQL, err = observe.RightRows(s.View, found.Day, lists.Last(health.WrongDailies(s.View, found.Days()), 1)...)
+		found.SQL, err = observe.RightRows(s.View, found.Day,
+			lists.Last(health.WrongDailies(s.View, found.Days()), 1)...)
 	}
 	journal.Audit = &found
 	journal.Touch(found.Day)
@@ -167,7 +172,8 @@ func auditDay(ctx context.Context, p *store.Pipeline, day model.Day) error {
 	return err
 }
 
-// auditLatest audits the latest nd of a day that has ended, unless neither that nor its raw has changed since it last was.
+// auditLatest audits the latest nd of a day that has ended, unless neither that nor its raw has changed since it last
+// was.
 func auditLatest(ctx context.Context, p *store.Pipeline) error {
 	v := p.View()
 	day := v.Latest()

@@ -12,7 +12,8 @@ import (
 	"rolltop/rollup/text"
 )
 
-// Check reads every checksum in the store and changes nothing in it. If it finds damage, the next job mends what it can.
+// Check reads every checksum in the store and changes nothing in it.
+// If it finds damage, the next job mends what it can.
 func (s *Store) Check(ctx context.Context) (model.Checkup, error) {
 	found, err := store.Check(ctx, s.file)
 	return found, s.file.Explain(err)
@@ -42,7 +43,8 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) (model.
 	}
 	switch err := s.file.DB.Backup(ctx, path, overwrite); {
 	case errors.Is(err, fs.ErrExist):
-		return model.Sizes{}, model.Errorf(fs.ErrExist, "%s already exists; choose another name, or give --force to overwrite it", path)
+		return model.Sizes{},
+			model.Errorf(fs.ErrExist, "%s already exists; choose another name, or give --force to overwrite it", path)
 	case errors.Is(err, db.ErrDamaged) || errors.Is(err, db.ErrBusy):
 		return model.Sizes{}, s.file.Explain(err)
 	case err != nil:
@@ -51,7 +53,8 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) (model.
 	sizes := model.Sizes{Before: fileSize(s.Path()), After: fileSize(path)}
 	// The run log hears of it only if the store can be written just now.
 	impatient := Open(s.Path(), Options{Now: s.Now}).file
-	if tx, err := impatient.Begin(ctx, store.Intent{Op: model.OpBackup, Command: s.file.Shell.Command("backup", path)}); err == nil {
+	if tx, err := impatient.Begin(ctx,
+		store.Intent{Op: model.OpBackup, Command: s.file.Shell.Command("backup", path)}); err == nil {
 		defer tx.Close()
 		tx.Journal.Summary = "wrote " + text.Bytes(sizes.After)
 		if tx.LogStart(ctx) == nil {

@@ -34,7 +34,8 @@ func markEmpty(p *store.Pipeline, op model.MarkEmpty) error {
 		if len(v.Raw(days.First).Pieces) == 0 {
 			return fmt.Errorf("%s has a raw partition, so it is not missing", days)
 		}
-		return fmt.Errorf("%s has data, so it is not empty; `%s` takes a delivery out of the counts", days, p.Shell.Command("retract", "ID"))
+		return fmt.Errorf("%s has data, so it is not empty; `%s` takes a delivery out of the counts", days,
+			p.Shell.Command("retract", "ID"))
 	}
 	journal.Touch(marked...)
 	journal.Note("marked " + model.DayList(marked) + " empty")

@@ -20,7 +20,9 @@ func retract(ctx context.Context, p *store.Pipeline, b backend, op model.Retract
 		return err
 	}
 	after := p.View()
-	emptied := before.Select(p.Tx.Journal.Days, func(day model.Day) bool { return before.Raw(day).Arrived() && !after.Raw(day).Arrived() })
+	emptied := before.Select(p.Tx.Journal.Days, func(day model.Day) bool {
+		return before.Raw(day).Arrived() && !after.Raw(day).Arrived()
+	})
 	if len(emptied) > 0 {
 		p.Tx.Journal.Note("that leaves " + model.DayList(emptied) + " with no data")
 	}
@@ -39,9 +41,14 @@ func noteOtherPipelines(ctx context.Context, p *store.Pipeline, ids []model.Deli
 			return err
 		}
 		for theirs, d := range other.EachDelivery() {
-			same := slices.ContainsFunc(ids, func(id model.DeliveryID) bool { return p.Catalog().Delivery(id).SameFile(d) })
-			if same && slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return d.Counts(piece) && piece.Rows > 0 }) {
-				p.Tx.Journal.Notef("pipeline %s still counts the same file; `%s` takes it out there", p.Shell.For(name).Pipeline, p.Shell.For(name).Command("retract", fmt.Sprint(theirs)))
+			same := slices.ContainsFunc(ids, func(id model.DeliveryID) bool {
+				return p.Catalog().Delivery(id).SameFile(d)
+			})
+			if same && slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool {
+				return d.Counts(piece) && piece.Rows > 0
+			}) {
+				p.Tx.Journal.Notef("pipeline %s still counts the same file; `%s` takes it out there",
+					p.Shell.For(name).Pipeline, p.Shell.For(name).Command("retract", fmt.Sprint(theirs)))
 			}
 		}
 	}
@@ -67,11 +74,16 @@ func eachDelivery(p *store.Pipeline, b backend, ids []model.DeliveryID, note str
 	return nil
 }
 
-// moveDelivery applies an edit that takes pieces out of the counts or puts them in, unless a day could not be rolled up again afterwards.
-func moveDelivery(p *store.Pipeline, id model.DeliveryID, verb string, pieces []*catalog.Piece, edit catalog.Edit) error {
+// moveDelivery applies an edit that takes pieces out of the counts or puts them in, unless a day could not be rolled up
+// again afterwards.
+func moveDelivery(
+	p *store.Pipeline, id model.DeliveryID, verb string, pieces []*catalog.Piece, edit catalog.Edit,
+) error {
 	for _, piece := range pieces {
 		if piece.Rows > 0 && (piece.Pruned || p.View().Raw(piece.Day).Pruned) {
-			return model.Errorf(model.ErrPruned, "delivery %d cannot be %s: the raw of %s is pruned, so that day could not be counted again", id, verb, piece.Day)
+			return model.Errorf(model.ErrPruned,
+				"delivery %d cannot be %s: the raw of %s is pruned, so that day could not be counted again", id, verb,
+				piece.Day)
 		}
 	}
 	p.Apply(edit)
@@ -85,12 +97,14 @@ func retractOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delive
 		p.Tx.Journal.Notef("delivery %d is already retracted", id)
 		return nil
 	}
-	if err := moveDelivery(p, id, "retracted", lists.Filter(delivery.Pieces, delivery.Counts), catalog.Retract{Delivery: id, At: p.Tx.Now()}); err != nil {
+	if err := moveDelivery(p, id, "retracted", lists.Filter(delivery.Pieces, delivery.Counts),
+		catalog.Retract{Delivery: id, At: p.Tx.Now()}); err != nil {
 		return err
 	}
 	for other, replaced := range p.Catalog().EachDelivery() {
 		if slices.ContainsFunc(replaced.Pieces, func(piece *catalog.Piece) bool { return piece.SupersededBy == id }) {
-			p.Tx.Journal.Notef("the rows that it replaced stay out; `%s` puts them back", p.Shell.Command("restore", fmt.Sprint(other)))
+			p.Tx.Journal.Notef("the rows that it replaced stay out; `%s` puts them back",
+				p.Shell.Command("restore", fmt.Sprint(other)))
 		}
 	}
 	return nil
@@ -118,13 +132,15 @@ func restoreOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delive
 		p.Tx.Journal.Notef("delivery %d is already active", id)
 		return nil
 	}
-	if err := moveDelivery(p, id, "restored", returning, catalog.Restore{Delivery: id, Days: catalog.DaysOf(returning), At: p.Tx.Now()}); err != nil {
+	if err := moveDelivery(p, id, "restored", returning,
+		catalog.Restore{Delivery: id, Days: catalog.DaysOf(returning), At: p.Tx.Now()}); err != nil {
 		return err
 	}
 	beside = append(beside, otherVersions(c, id, returning)...)
 	slices.Sort(beside)
 	for _, other := range slices.Compact(beside) {
-		p.Tx.Journal.Notef("it now counts beside delivery %d, another version of it; `%s` leaves one", other, p.Shell.Command("retract", fmt.Sprint(other)))
+		p.Tx.Journal.Notef("it now counts beside delivery %d, another version of it; `%s` leaves one", other,
+			p.Shell.Command("retract", fmt.Sprint(other)))
 	}
 	return nil
 }
@@ -134,6 +150,8 @@ func otherVersions(c *catalog.Catalog, id model.DeliveryID, pieces []*catalog.Pi
 	file := cmp.Or(c.Files[c.Delivery(id).Path], &catalog.File{})
 	return lists.Filter(file.Versions, func(other model.DeliveryID) bool {
 		version := c.Delivery(other)
-		return other != id && slices.ContainsFunc(pieces, func(p *catalog.Piece) bool { return version.Counts(version.Piece(p.Day)) })
+		return other != id && slices.ContainsFunc(pieces, func(p *catalog.Piece) bool {
+			return version.Counts(version.Piece(p.Day))
+		})
 	})
 }

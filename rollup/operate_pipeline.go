@@ -26,7 +26,8 @@ func skip(p *store.Pipeline, b backend, op model.Skip) error {
 			return model.Invalidf("%w", err)
 		}
 		if op.Undo && !slices.Contains(c.Skips, pattern) {
-			return model.Errorf(model.ErrNotFound, "%s is not skipped; `%s` lists what is", pattern, p.Shell.Command("skip"))
+			return model.Errorf(model.ErrNotFound, "%s is not skipped; `%s` lists what is", pattern,
+				p.Shell.Command("skip"))
 		}
 		patterns = append(patterns, pattern)
 	}
@@ -46,7 +47,8 @@ func skip(p *store.Pipeline, b backend, op model.Skip) error {
 	journal.Note(skippingNote(patterns, len(closed)))
 	for id, d := range c.EachDelivery() {
 		if patterns.Match(d.Path) && slices.ContainsFunc(d.Pieces, d.Counts) {
-			journal.Notef("%s was already read, and still counts; `%s` takes it out", d.Path, p.Shell.Command("retract", fmt.Sprint(id)))
+			journal.Notef("%s was already read, and still counts; `%s` takes it out", d.Path,
+				p.Shell.Command("retract", fmt.Sprint(id)))
 			break
 		}
 	}
@@ -76,7 +78,8 @@ func skippingNote(patterns []string, closed int) string {
 
 // pipelineDroppedNote says what goes with a pipeline.
 func pipelineDroppedNote(name string, v *catalog.View, bytes int64) string {
-	note := fmt.Sprintf("pipeline %s dropped, with %s, %s and %s", name, text.Count(v.Calendar.Len(), "day"), text.Count(len(v.Deliveries), "delivery"), text.Bytes(bytes))
+	note := fmt.Sprintf("pipeline %s dropped, with %s, %s and %s", name, text.Count(v.Calendar.Len(), "day"),
+		text.Count(len(v.Deliveries), "delivery"), text.Bytes(bytes))
 	if w := v.Settings.Warehouse; w != nil {
 		note += "; its tables " + w.DailyTable + " and " + w.RollingTable + " stay in the warehouse"
 	}

@@ -53,7 +53,8 @@ func (p *Pipeline) taskOf(operation model.Operation, m manner) (t task, err erro
 	return t, err
 }
 
-// checkReading refuses a URL that holds a key, before the run log can keep it, and flags that no file could be read with.
+// checkReading refuses a URL that holds a key, before the run log can keep it, and flags that no file could be read
+// with.
 func checkReading(paths []string, flags model.Flags) error {
 	in := model.Input{}.With(flags)
 	// Columns are checked later, together with those that the pipeline remembers.
@@ -105,7 +106,8 @@ func (m manner) do(ctx context.Context, tx *store.Tx, p *store.Pipeline, operati
 	return model.Invalidf("%T is not an operation that rolltop knows", operation)
 }
 
-// run is the one cron line: it takes rows in, builds, and tidies up. A file that fails stops neither the others nor the build.
+// run is the one cron line: it takes rows in, builds, and tidies up.
+// A file that fails stops neither the others nor the build.
 func (m manner) run(ctx context.Context, p *store.Pipeline, b backend, job model.Job) error {
 	filesErr := b.takeIn(ctx, p, job)
 	if job.Op == model.OpIngest || filesErr != nil && !errors.Is(filesErr, model.ErrFilesFailed) {
@@ -123,7 +125,8 @@ func (m manner) run(ctx context.Context, p *store.Pipeline, b backend, job model
 func (m manner) prune(ctx context.Context, p *store.Pipeline, b backend, op model.Prune) error {
 	keep := cmp.Or(op.Keep, p.Catalog().Settings.Keep)
 	if keep == (model.Retention{}) {
-		return model.Invalidf("say how many days to keep, as in `%s`", p.Shell.Command("prune", "--keep-raw", "45", "--keep-1d", "90"))
+		return model.Invalidf("say how many days to keep, as in `%s`",
+			p.Shell.Command("prune", "--keep-raw", "45", "--keep-1d", "90"))
 	}
 	if err := b.checkAges(p, keep); err != nil {
 		return err
@@ -148,7 +151,9 @@ func inTurn(ctx context.Context, p *store.Pipeline, stages ...stage) error {
 	return p.Tx.Commit(ctx)
 }
 
-var keepers people.Keepers = func(p *store.Pipeline) people.Keeper { return backendOf(p.Catalog().Settings, inEarnest).keeper() }
+var keepers people.Keepers = func(p *store.Pipeline) people.Keeper {
+	return backendOf(p.Catalog().Settings, inEarnest).keeper()
+}
 
 func (manner) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op model.Exclude) (err error) {
 	if op.People, err = people.ReadList(ctx, op.People); err == nil && p == nil && op.Spike.Sku != "" {
@@ -160,7 +165,8 @@ func (manner) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op m
 	return store.DespiteDamage(ctx, tx, func() error { return keepers.Exclude(ctx, tx, p, op) })
 }
 
-// forget erases some people. A rerun after a kill goes through every stage again, so it succeeds only once all are done.
+// forget erases some people. A rerun after a kill goes through every stage again, so it succeeds only once all are
+// done.
 func (m manner) forget(ctx context.Context, tx *store.Tx, op model.Forget) (err error) {
 	if op.People, err = people.ReadList(ctx, op.People); err != nil {
 		return err

@@ -16,7 +16,9 @@ import (
 
 // Do runs an operation, once no other holds the store, and records it in the run log. The result says what was done
 // also when there is an error. progress may be nil; it is called from any goroutine, one call at a time.
-func (p *Pipeline) Do(ctx context.Context, operation model.Operation, progress func(model.Progress)) (model.Result, error) {
+func (p *Pipeline) Do(
+	ctx context.Context, operation model.Operation, progress func(model.Progress),
+) (model.Result, error) {
 	t, err := p.taskOf(operation, inEarnest)
 	if err != nil {
 		return model.Result{}, err

@@ -56,7 +56,8 @@ func (p *Pipeline) Skips(ctx context.Context) ([]string, error) {
 	return read(ctx, p, func(s *store.State) ([]string, error) { return lists.OrEmpty(s.View.Skips), nil })
 }
 
-// BadRows returns the first 1,000 rows of a delivery that were let through uncounted. They are kept for as long as its raw.
+// BadRows returns the first 1,000 rows of a delivery that were let through uncounted.
+// They are kept for as long as its raw.
 func (p *Pipeline) BadRows(ctx context.Context, id model.DeliveryID) ([]model.BadRow, error) {
 	return read(ctx, p, func(s *store.State) ([]model.BadRow, error) {
 		delivery, err := s.Health.RequireDelivery(id)

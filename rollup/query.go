@@ -22,7 +22,9 @@ func read[T any](ctx context.Context, p *Pipeline, work func(*store.State) (T, e
 }
 
 // ask is read for a function of package query.
-func ask[Q, T any](ctx context.Context, p *Pipeline, answer func(context.Context, *store.State, Q) (T, error), q Q) (T, error) {
+func ask[Q, T any](
+	ctx context.Context, p *Pipeline, answer func(context.Context, *store.State, Q) (T, error), q Q,
+) (T, error) {
 	return read(ctx, p, func(s *store.State) (T, error) { return answer(ctx, s, q) })
 }
 
@@ -42,7 +44,9 @@ func (p *Pipeline) Top(ctx context.Context, q TopQuery) (model.Ranking, error) {
 	if err != nil || q.Versus == "" {
 		return ranking, err
 	}
-	return read(ctx, p.store.Pipeline(q.Versus), func(s *store.State) (model.Ranking, error) { return query.Versus(ctx, s, q, ranking) })
+	return read(ctx, p.store.Pipeline(q.Versus), func(s *store.State) (model.Ranking, error) {
+		return query.Versus(ctx, s, q, ranking)
+	})
 }
 
 // UV counts the distinct users of some skus together, or of the whole shop.
@@ -77,7 +81,9 @@ func (p *Pipeline) User(ctx context.Context, q model.UserQuery) (model.UserSkus,
 
 // Sightings lists a user's days on a sku within a window, oldest first.
 func (p *Pipeline) Sightings(ctx context.Context, scope model.Scope, sku, user string) ([]model.Sighting, error) {
-	return read(ctx, p, func(s *store.State) ([]model.Sighting, error) { return query.Sightings(ctx, s, scope, sku, user) })
+	return read(ctx, p, func(s *store.State) ([]model.Sighting, error) {
+		return query.Sightings(ctx, s, scope, sku, user)
+	})
 }
 
 // Changes reads the record of changes, which is kept for as long as the runs' entries in the run log.
@@ -90,13 +96,18 @@ func (p *Pipeline) Restatements(ctx context.Context, q model.SkuQuery) ([]model.
 	return ask(ctx, p, query.Restatements, q)
 }
 
-// Verify recounts some days' UVs from raw, by code that shares nothing with rollup and merge, and compares each layer with
-// that. It sees all the days as of one moment. A mismatch is in the result, and is not an error. progress may be nil.
-func (p *Pipeline) Verify(ctx context.Context, days model.Range, progress func(model.Progress)) ([]model.Verification, error) {
+// Verify recounts some days' UVs from raw, by code that shares nothing with rollup and merge, and compares each layer
+// with that. It sees all the days as of one moment. A mismatch is in the result, and is not an error.
+// progress may be nil.
+func (p *Pipeline) Verify(
+	ctx context.Context, days model.Range, progress func(model.Progress),
+) ([]model.Verification, error) {
 	return read(ctx, p, func(s *store.State) (all []model.Verification, err error) {
 		for day := range days.All() {
 			if progress != nil {
-				progress(model.Progress{Op: "verify", Days: model.Only(day), Done: int64(len(all)), Total: int64(days.Len())})
+				progress(model.Progress{
+					Op: "verify", Days: model.Only(day), Done: int64(len(all)), Total: int64(days.Len()),
+				})
 			}
 			verification, err := query.Verify(ctx, s, day)
 			if err != nil {

@@ -50,7 +50,8 @@ func (p *Pipeline) checkFirstSettings(op model.Config) error {
 	return err
 }
 
-// configure changes settings as far as the pipeline's history allows. Those of a warehouse are tried on its server first.
+// configure changes settings as far as the pipeline's history allows.
+// Those of a warehouse are tried on its server first.
 func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	v := p.View()
 	before := v.Settings
@@ -61,10 +62,13 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	readsDifferently := after.Zone != before.Zone || !slices.Equal(after.Where, before.Where)
 	switch {
 	case readsDifferently && slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }):
-		return fmt.Errorf("pipeline %s has rows that were counted under its --tz and --where, so those cannot change; %s and ingest the logs into it",
+		return fmt.Errorf("pipeline %s has rows that were counted under its --tz and --where, "+
+			"so those cannot change; %s and ingest the logs into it",
 			p.Name, observe.MakeAnother(p))
-	case after.Longest() != before.Longest() && !after.IsWatched() && v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0:
-		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged", model.WindowWords(after.Longest()))
+	case after.Longest() != before.Longest() && !after.IsWatched() &&
+		v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0:
+		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged",
+			model.WindowWords(after.Longest()))
 	}
 	if err := observe.Connect(ctx, p, after, op.Adopt); err != nil {
 		return err
@@ -87,7 +91,8 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	return nil
 }
 
-// changed applies flags, and checks the settings as a whole. Paths become absolute, since cron runs from another folder.
+// changed applies flags, and checks the settings as a whole.
+// Paths become absolute, since cron runs from another folder.
 func changed(before Settings, flags model.Flags) (Settings, error) {
 	s, err := flags.ApplyTo(before)
 	switch {

@@ -23,7 +23,8 @@ func (m *dashboard) activity(width int) string {
 	case m.job != nil:
 		return widget.Spread(m.spinner()+" "+m.ownJob(), t.Hint(keys.Cancel.Label(), "cancels"), width)
 	case m.busy() != nil && m.known():
-		return t.Dotted(t.Warn("◐ "+screens.HolderName(m.busy().Holder)+" has the store locked"), "this is the last known state")
+		return t.Dotted(t.Warn("◐ "+screens.HolderName(m.busy().Holder)+" has the store locked"),
+			"this is the last known state")
 	case holder != nil:
 		doing := widget.Safe(holder.Command)
 		if holder.Progress.Op != "" {
@@ -36,7 +37,8 @@ func (m *dashboard) activity(width int) string {
 		if slices.ContainsFunc(m.actions(), func(a keys.Action) bool { return a.Key == keys.Cancel }) {
 			cancel = t.Hint(keys.Cancel.Label(), "cancels")
 		}
-		return widget.Spread(m.spinner()+" Reading, for "+widget.Age(time.Duration(m.beats)*beatInterval), cancel, width)
+		return widget.Spread(m.spinner()+" Reading, for "+widget.Age(time.Duration(m.beats)*beatInterval),
+			cancel, width)
 	}
 	return ""
 }
@@ -79,5 +81,6 @@ func (m *dashboard) progress(p model.Progress) string {
 	}
 	width := m.size.W / 5
 	bar := widget.Bar(p.Done, p.Total, width)
-	return string(p.Op) + " " + subject + "  " + t.Accent(bar) + t.Faint(widget.Repeat("━", width-widget.Width(bar))) + "  " + done
+	return string(p.Op) + " " + subject + "  " + t.Accent(bar) + t.Faint(widget.Repeat("━", width-widget.Width(bar))) +
+		"  " + done
 }

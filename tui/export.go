@@ -33,7 +33,8 @@ func (m *dashboard) askExport() {
 						m.complain("The export failed", err)
 						return
 					}
-					m.Tell(m.theme.Good("✓ Wrote "+widget.Plural(rows, "row")) + " to " + widget.ClipPath(path, m.size.W-30))
+					m.Tell(m.theme.Good("✓ Wrote "+widget.Plural(rows, "row")) + " to " +
+						widget.ClipPath(path, m.size.W-30))
 				}
 			})
 			return nil

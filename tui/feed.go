@@ -99,7 +99,9 @@ func (m *dashboard) poll() tea.Cmd {
 }
 
 func (f *feed) notePoll(poll polled) {
-	unsettled := f.status.Answer.err != nil || slices.ContainsFunc(f.pipelines, func(s screens.Summary) bool { return s.Err != nil || s.Status.Job != nil })
+	unsettled := f.status.Answer.err != nil || slices.ContainsFunc(f.pipelines, func(s screens.Summary) bool {
+		return s.Err != nil || s.Status.Job != nil
+	})
 	retry := unsettled && time.Since(f.readAt) > retryInterval
 	if poll.store == f.store && !f.status.Loading() && (poll.version != f.status.Answer.version || retry) {
 		f.changes++

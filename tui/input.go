@@ -48,7 +48,8 @@ func (m *dashboard) press(key tea.KeyMsg) {
 func (m *dashboard) actions() []keys.Action {
 	var actions []keys.Action
 	if m.dialog != nil {
-		actions = append(m.dialog.Actions(), keys.On(keys.Back, "close", m.dismiss), keys.On(keys.Quit, "", m.quitDialog))
+		actions = append(m.dialog.Actions(), keys.On(keys.Back, "close", m.dismiss),
+			keys.On(keys.Quit, "", m.quitDialog))
 	} else {
 		if m.showsScreen() {
 			actions = m.screen().Actions()
@@ -92,7 +93,9 @@ func (m *dashboard) withGlobal(actions []keys.Action) []keys.Action {
 	}
 	if m.env.Remote() {
 		add(keys.Refresh, "refresh", m.Refresh)
-		add(keys.Ingest, "", func() { m.Tell("This pipeline reads its raw partitions in the warehouse: there is nothing to ingest.") })
+		add(keys.Ingest, "", func() {
+			m.Tell("This pipeline reads its raw partitions in the warehouse: there is nothing to ingest.")
+		})
 	} else if m.known() || m.vacant() {
 		hint := ""
 		if m.tab == partitionsTab || m.tab == deliveriesTab || !m.showsScreen() {
@@ -118,7 +121,8 @@ func (m *dashboard) withGlobal(actions []keys.Action) []keys.Action {
 	add(keys.NextScreen, "", func() { m.stepTab(1) })
 	add(keys.PrevScreen, "", func() { m.stepTab(tabCount - 1) })
 	add(keys.Help, "", func() {
-		m.show(screens.NewHelp(m.theme, m.opts.ReadOnly, append(screens.Legend(m.theme), m.theme.Restated()), m.dismiss))
+		m.show(screens.NewHelp(m.theme, m.opts.ReadOnly, append(screens.Legend(m.theme), m.theme.Restated()),
+			m.dismiss))
 	})
 	add(keys.Suspend, "", m.suspend)
 	add(keys.Quit, "", m.quit)
@@ -187,7 +191,8 @@ func (m *dashboard) quit() {
 		return
 	}
 	m.show(screens.NewConfirm(m.theme, "Quit during a job?",
-		"“"+m.job.title+"” is still running. Quitting cancels it. What it has finished stays, and the next repair does the rest.",
+		"“"+m.job.title+
+			"” is still running. Quitting cancels it. What it has finished stays, and the next repair does the rest.",
 		"cancel it and quit", m.leave, m.dismiss))
 }
 

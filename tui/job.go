@@ -43,7 +43,8 @@ func (m *dashboard) Propose(work model.Operation) { m.propose(m.env.Pipeline, wo
 
 func (m *dashboard) repair() { m.Propose(model.Repair) }
 
-// Refresh implements [screens.Host]. It shows no plan: it changes no data, and planning it would scan the same partitions twice.
+// Refresh implements [screens.Host]. It shows no plan: it changes no data, and planning it would scan the same
+// partitions twice.
 func (m *dashboard) Refresh() {
 	if !m.refuseSecondJob() {
 		m.start(m.env.Pipeline, model.Refresh{}, nil)

@@ -64,12 +64,15 @@ func releaseMemory() tea.Msg {
 
 func newModel(ctx context.Context, store *rollup.Store, opts Options, colors terminal.Colors) *dashboard {
 	theme := widget.NewTheme(colors.Profile, colors.Dark)
-	m := &dashboard{opts: opts, overlays: &overlays{theme: &theme, runner: widget.NewRunner(ctx)}, every: tea.Tick, out: io.Discard}
+	m := &dashboard{
+		opts: opts, overlays: &overlays{theme: &theme, runner: widget.NewRunner(ctx)}, every: tea.Tick, out: io.Discard,
+	}
 	m.envOf = m.newEnv
 	// These look the feed up on each call, as the demo brings a new one.
 	m.operator = operator{
 		overlays: m.overlays, copyText: m.Copy,
-		summaryOf: func(pipeline string) screens.Summary { return m.summary(pipeline) }, changed: func() { m.changes++ },
+		summaryOf: func(pipeline string) screens.Summary { return m.summary(pipeline) },
+		changed:   func() { m.changes++ },
 	}
 	m.listener.OnBackground = func(dark bool) { theme = widget.NewTheme(colors.Profile, dark) }
 	m.openStore(store, opts.Pipeline)

@@ -65,14 +65,17 @@ func (o *operator) start(pipeline *rollup.Pipeline, work, next model.Operation) 
 	})
 }
 
-func (o *operator) finish(pipeline *rollup.Pipeline, work, next model.Operation, result model.Result, err error, watched bool) {
+func (o *operator) finish(
+	pipeline *rollup.Pipeline, work, next model.Operation, result model.Result, err error, watched bool,
+) {
 	t, title := o.theme, screens.Title(work)
 	// In a warehouse even a plan is a query, which needs a key of its own.
 	mayGoOn := watched && o.summaryOf(pipeline.Name()).Status.Settings.Warehouse == nil && !o.modal()
 	built := err == nil || errors.Is(err, model.ErrFilesFailed) && len(result.Steps) > 0
 	switch {
 	case errors.Is(err, model.ErrPlanChanged) && !o.modal():
-		o.propose(pipeline, work.(model.Planned).Operation, next, "The pipeline changed in the meantime, so nothing was done.\nThis is the new plan.")
+		o.propose(pipeline, work.(model.Planned).Operation, next,
+			"The pipeline changed in the meantime, so nothing was done.\nThis is the new plan.")
 	case errors.Is(err, context.Canceled):
 		done := "nothing was built"
 		if len(result.Steps) > 0 {
@@ -92,7 +95,8 @@ func (o *operator) finish(pipeline *rollup.Pipeline, work, next model.Operation,
 	case mayGoOn && model.OpOf(work) != model.OpAck: // an ack makes no step necessary
 		o.propose(pipeline, model.Repair, nil, "✓ Done: "+title+". These steps bring the UVs up to date.")
 	default:
-		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, t.Hint(keys.Repair.Label(), "does the "+screens.TallySteps(result.Remaining)+" left")))
+		o.Tell(t.Dotted(t.Good("✓ Done: ")+title,
+			t.Hint(keys.Repair.Label(), "does the "+screens.TallySteps(result.Remaining)+" left")))
 	}
 }
 

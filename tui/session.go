@@ -24,7 +24,8 @@ type session struct {
 func newSession(env *screens.Env) *session {
 	partitions := screens.NewPartitions(env)
 	return &session{env: env, partitions: partitions, tabs: [tabCount][]screens.Screen{
-		{partitions}, {screens.NewReduction(env)}, {screens.NewSkus(env)}, {screens.NewDeliveries(env)}, {screens.NewRuns(env)},
+		{partitions}, {screens.NewReduction(env)}, {screens.NewSkus(env)}, {screens.NewDeliveries(env)},
+		{screens.NewRuns(env)},
 	}}
 }
 

@@ -14,7 +14,8 @@ import (
 // vacant reports whether all that is wrong is that nothing has been ingested.
 func (m *dashboard) vacant() bool {
 	err := m.unreadable()
-	return errors.Is(err, model.ErrNoStore) || errors.Is(err, model.ErrNoPipeline) || (m.known() && len(m.env.Status.Days) == 0)
+	return errors.Is(err, model.ErrNoStore) || errors.Is(err, model.ErrNoPipeline) ||
+		(m.known() && len(m.env.Status.Days) == 0)
 }
 
 func (m *dashboard) offersDemo() bool { return m.opts.Demo != nil && m.vacant() && !m.inDemo }
@@ -43,11 +44,13 @@ func diagnose(err error) (title, advice string) {
 	case locked:
 		return "The store is locked", "Wait for that process to finish, or end it."
 	case errors.Is(err, fs.ErrPermission):
-		return "The store cannot be read", "Ask its owner for read access to the file and its folder, or run rolltop as the user that runs the jobs."
+		return "The store cannot be read",
+			"Ask its owner for read access to the file and its folder, or run rolltop as the user that runs the jobs."
 	case errors.Is(err, model.ErrNewerFormat):
 		return "The store is from a newer rolltop", "Upgrade rolltop to open it. Nothing in it was touched."
 	case errors.Is(err, model.ErrDamaged):
-		return "The store is damaged", "Check that --db names the right file. If it does, `rolltop fsck` says what can be saved; else put a backup in its place."
+		return "The store is damaged", "Check that --db names the right file. If it does, " +
+			"`rolltop fsck` says what can be saved; else put a backup in its place."
 	}
 	return "The store cannot be opened", "Check the path that --db or ROLLTOP_DB gives."
 }
@@ -79,7 +82,10 @@ func (m *dashboard) welcome(width int) []string {
 	}
 	var shell []string
 	if !m.env.Remote() {
-		shell = []string{t.Muted("From a shell, ") + t.Accent("rolltop run PATH") + t.Muted(" ingests and builds; it will show here.")}
+		shell = []string{
+			t.Muted("From a shell, ") + t.Accent("rolltop run PATH") +
+				t.Muted(" ingests and builds; it will show here."),
+		}
 	}
 	return screens.Paragraphs([]string{t.Title(title)}, widget.Wrap(about, width, t.Plain), choices, shell)
 }

@@ -36,7 +36,9 @@ func Run(ctx context.Context, store *rollup.Store, opts Options) error {
 	m.out = os.Stdout
 	defer m.runner.Shutdown()
 
-	options := []tea.ProgramOption{tea.WithFPS(1), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler()}
+	options := []tea.ProgramOption{
+		tea.WithFPS(1), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(),
+	}
 	if term.IsTerminal(int(os.Stdin.Fd())) { // else bubbletea opens the terminal itself
 		options = append(options, tea.WithInput(terminal.Keyboard(os.Stdin)))
 	}

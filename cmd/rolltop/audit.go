@@ -11,11 +11,14 @@ func auditCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [FILE]",
 		Short: "Compare another system's UVs with ours, and name its mistake",
-		Long: `FILE is a table of sku and UV in any log format, and only the skus that it lists are compared. Exits 3 if any differs.
-With no FILE, compares the nd of a watched pipeline with a recount on the cluster, which settles the trust of its figures.
-The table shows the widest gaps, and JSON and CSV all of them.`,
-		Example: examples("rolltop audit their_uv.csv", "rolltop audit report.parquet --day 2026-01-23 --window 7 --uv-col ipv_uv_7d", "rolltop audit --day 2026-01-23"),
-		Args:    takes(0, 1, ""),
+		Long: `FILE is a table of sku and UV in any log format, and only the skus that it lists are compared. Exits
+3 if any differs. With no FILE, compares the nd of a watched pipeline with a recount on the cluster,
+which settles the trust of its figures. The table shows the widest gaps, and JSON and CSV all of
+them.`,
+		Example: examples("rolltop audit their_uv.csv",
+			"rolltop audit report.parquet --day 2026-01-23 --window 7 --uv-col ipv_uv_7d",
+			"rolltop audit --day 2026-01-23"),
+		Args: takes(0, 1, ""),
 	}
 	var day dayWord
 	var q model.AuditQuery
@@ -27,7 +30,8 @@ The table shows the widest gaps, and JSON and CSV all of them.`,
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 && (q.Window != 0 || q.SkuColumn != "" || q.UVColumn != "") {
-			return usagef("--window, --sku-col and --uv-col describe a FILE, so give one; `rolltop config` describes watched tables")
+			return usagef("--window, --sku-col and --uv-col describe a FILE, so give one; " +
+				"`rolltop config` describes watched tables")
 		}
 		if q.Day, err = a.day(cmd.Context(), day, lastBuilt); err != nil {
 			return err
@@ -35,7 +39,8 @@ The table shows the widest gaps, and JSON and CSV all of them.`,
 		var found model.Audit
 		if len(args) == 0 {
 			var result model.Result
-			if result, _, err = a.perform(cmd.Context(), a.pipeline(), model.AuditTables{Day: q.Day}, *dryRun); err == nil {
+			if result, _, err = a.perform(cmd.Context(), a.pipeline(), model.AuditTables{Day: q.Day},
+				*dryRun); err == nil {
 				found = *result.Audit
 			}
 		} else {
@@ -69,7 +74,8 @@ func (p *printer) showAudit(found model.Audit) error {
 			return page{sentences(ours, "No difference: "+found.Explanation+".")}
 		}
 		readable := page{
-			sentences(ours, "Differing: "+shownOf(found.Differing, found.Skus, "sku")+".", "Cause: "+string(found.Cause)+"; "+found.Explanation+"."),
+			sentences(ours, "Differing: "+shownOf(found.Differing, found.Skus, "sku")+".",
+				"Cause: "+string(found.Cause)+"; "+found.Explanation+"."),
 			table(auditSheet(found.Rows[:min(len(found.Rows), widestGaps)])),
 		}
 		return append(readable, scriptsPage(found.SQL)...)

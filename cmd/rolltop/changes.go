@@ -18,7 +18,9 @@ import (
 // momentWord is an ID|TIME as typed. A time without a zone is in the pipeline's.
 type momentWord string
 
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "20060102"}
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "20060102",
+}
 
 func (w momentWord) in(zone *time.Location) (model.Moment, error) {
 	for _, layout := range timeLayouts {
@@ -28,7 +30,8 @@ func (w momentWord) in(zone *time.Location) (model.Moment, error) {
 	}
 	run, err := parseID[model.RunID](string(w))
 	if err != nil {
-		return model.Moment{}, errors.New("give the id of a run, or a time such as 2026-01-31, '2026-01-31 09:00' or 2026-01-31T09:00:00Z")
+		return model.Moment{},
+			errors.New("give the id of a run, or a time such as 2026-01-31, '2026-01-31 09:00' or 2026-01-31T09:00:00Z")
 	}
 	return model.Moment{Run: run}, nil
 }
@@ -67,12 +70,15 @@ func changesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "changes",
 		Short: "List the published figures that later jobs moved, and why",
-		Long: `A figure is published once its nd is built. By default, lists what the last run that changed any did, the largest move first.
-A new day's first figures are no change. Earlier values are kept for as long as the run's entry in the run log.`,
-		Example: examples("rolltop changes", "rolltop changes --run 41 --limit 0 --format csv", "rolltop changes --since 2026-01-20 --sku 23084"),
-		Args:    takes(0, 0, ""),
+		Long: `A figure is published once its nd is built. By default, lists what the last run that changed any
+did, the largest move first. A new day's first figures are no change. Earlier values are kept for as
+long as the run's entry in the run log.`,
+		Example: examples("rolltop changes", "rolltop changes --run 41 --limit 0 --format csv",
+			"rolltop changes --since 2026-01-20 --sku 23084"),
+		Args: takes(0, 0, ""),
 	}
-	cmd.Flags().Var(&parsed[model.RunID]{&q.Run, parseID[model.RunID], "ID", ""}, "run", "the run whose changes to list")
+	cmd.Flags().Var(&parsed[model.RunID]{&q.Run, parseID[model.RunID], "ID", ""}, "run",
+		"the run whose changes to list")
 	complete(cmd, "run", a.completeRuns)
 	since := a.momentFlag(cmd, "since", "list the net change after this run or time")
 	cmd.Flags().StringVar(&q.Sku, "sku", "", "keep the figures of this `SKU`")
@@ -114,6 +120,7 @@ func changesHead(c model.Changes) []string {
 	if len(c.Rows) < int(c.Values) {
 		causes = append(causes, fmt.Sprintf("The largest %d; --limit 0 lists all.", len(c.Rows)))
 	}
-	head := fmt.Sprintf("%s changed %s: %s on %s", text.Count(c.Values, "figure"), when, text.Count(c.Skus, "sku"), text.Count(c.Days, "day"))
+	head := fmt.Sprintf("%s changed %s: %s on %s", text.Count(c.Values, "figure"), when, text.Count(c.Skus, "sku"),
+		text.Count(c.Days, "day"))
 	return slices.Insert(causes, 0, head)
 }

@@ -66,7 +66,9 @@ func (t *target) completeRuns(cmd *cobra.Command, _ []string, _ string) (ids []s
 }
 
 // completeExclusions offers those that can be undone.
-func (t *target) completeExclusions(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+func (t *target) completeExclusions(
+	cmd *cobra.Command, _ []string, _ string,
+) (ids []string, _ cobra.ShellCompDirective) {
 	exclusions, _ := t.store().Exclusions(cmd.Context())
 	for _, exclusion := range exclusions {
 		if exclusion.State == model.ExclusionActive {

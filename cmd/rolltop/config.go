@@ -16,11 +16,11 @@ func configCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Create, change or show a pipeline",
-		Long: `With no setting, shows the pipeline. With one, makes it if need be.
-A new window makes nd stale until the next run. --tz and --where are fixed once a row has counted.
-With --warehouse, its jobs run as SQL on Spark; the connection, tables and columns are tried before they are stored.
-With --watch too, it only reads and audits the 1d and nd tables that someone else builds.
-An empty value, or an age of 0, takes a setting away.`,
+		Long: `With no setting, shows the pipeline. With one, makes it if need be. A new window makes nd stale
+until the next run. --tz and --where are fixed once a row has counted. With --warehouse, its jobs
+run as SQL on Spark; the connection, tables and columns are tried before they are stored. With
+--watch too, it only reads and audits the 1d and nd tables that someone else builds. An empty value,
+or an age of 0, takes a setting away.`,
 		Example: examples(
 			"rolltop config --window 30 --tz Asia/Shanghai",
 			"rolltop config --windows 7,30,60,90",

@@ -79,7 +79,9 @@ func effectsSheet(op model.Op, e model.Effects) sheet.Sheet {
 
 func effectsPage(e model.Effects) page {
 	const mostFiles = 12
-	files := slices.DeleteFunc(slices.Clone(e.Files), func(f model.FileResult) bool { return f.Outcome == model.FileFailed })
+	files := slices.DeleteFunc(slices.Clone(e.Files), func(f model.FileResult) bool {
+		return f.Outcome == model.FileFailed
+	})
 	listed := sentences(summariseFiles(files)...)
 	if len(files) <= mostFiles {
 		listed = table(filesSheet(files))
@@ -95,13 +97,15 @@ func summariseFiles(files []model.FileResult) (lines []string) {
 			if f.Outcome != outcome {
 				continue
 			}
-			count, sum.Rows, sum.NullRows, sum.BadRows = count+1, sum.Rows+f.Rows, sum.NullRows+f.NullRows, sum.BadRows+f.BadRows
+			count, sum.Rows, sum.NullRows, sum.BadRows = count+1, sum.Rows+f.Rows, sum.NullRows+
+				f.NullRows, sum.BadRows+f.BadRows
 			if f.Days.Len() > 0 {
 				sum.Days = sum.Days.Extend(f.Days.First).Extend(f.Days.Last)
 			}
 		}
 		if count > 0 {
-			lines = append(lines, fmt.Sprintf("%s %s, %s: %s rows, %s without a sku or user, %s bad", english.Plural(count, "file", ""), outcome,
+			lines = append(lines, fmt.Sprintf("%s %s, %s: %s rows, %s without a sku or user, %s bad",
+				english.Plural(count, "file", ""), outcome,
 				sum.Days, humanize.Comma(sum.Rows), humanize.Comma(sum.NullRows), humanize.Comma(sum.BadRows)))
 		}
 	}
@@ -150,8 +154,10 @@ func readingsPage(files []model.FileResult) (readable page) {
 		}
 		nullShare := 100 * float64(f.NullRows) / float64(max(1, f.Rows+f.NullRows))
 		readable = append(readable, sentences(sheet.Path(f.Path).Shown,
-			"  format  "+f.Format, "  sku     "+f.SkuColumn, "  user    "+f.UserColumn, "  day     "+f.DaySource, "  days    "+f.Days.String(),
-			fmt.Sprintf("  rows    %s, and %s null (%.1f%%) and %s bad", humanize.Comma(f.Rows), humanize.Comma(f.NullRows), nullShare, humanize.Comma(f.BadRows)),
+			"  format  "+f.Format, "  sku     "+f.SkuColumn, "  user    "+f.UserColumn, "  day     "+f.DaySource,
+			"  days    "+f.Days.String(),
+			fmt.Sprintf("  rows    %s, and %s null (%.1f%%) and %s bad", humanize.Comma(f.Rows),
+				humanize.Comma(f.NullRows), nullShare, humanize.Comma(f.BadRows)),
 			already,
 		), table(sheet.Of(f.Sample,
 			sheet.Col("", "DAY", func(r row) sheet.Cell { return sheet.Text(r.Day) }),

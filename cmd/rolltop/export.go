@@ -19,11 +19,11 @@ func exportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the table of UVs that a BI tool loads",
-		Long: `Writes day, window, sku, name, uv, trust and days_covered for every standing window.
-By default it writes the latest day, as CSV to standard output.
-If --out ends in /, it writes all days as ds=YYYYMMDD/uv.parquet, and touches only those whose content changed.
-With --all, each pipeline gets such a folder within --out.
-Each file appears whole or not at all, and replaces only an export. Figures that are not exact are labelled.`,
+		Long: `Writes day, window, sku, name, uv, trust and days_covered for every standing window. By default it
+writes the latest day, as CSV to standard output. If --out ends in /, it writes all days as
+ds=YYYYMMDD/uv.parquet, and touches only those whose content changed. With --all, each pipeline gets
+such a folder within --out. Each file appears whole or not at all, and replaces only an export.
+Figures that are not exact are labelled.`,
 		Example: examples("rolltop export > uv.csv", "rolltop export --days 2026-01-01..latest --out january.parquet",
 			"rolltop run --all && rolltop export --all --out reports/",
 			"rolltop export --by category --out categories/ --format csv"),
@@ -100,7 +100,10 @@ func (a *app) exportAll(ctx context.Context, q model.ExportQuery, days string) e
 }
 
 func exportLines(path string, done model.Exported) []string {
-	lines := []string{fmt.Sprintf("%s: %s written, %d unchanged", path, english.Plural(len(done.Written), "day", ""), len(done.Unchanged))}
+	lines := []string{
+		fmt.Sprintf("%s: %s written, %d unchanged", path, english.Plural(len(done.Written), "day", ""),
+			len(done.Unchanged)),
+	}
 	if len(done.Removed) > 0 {
 		lines = append(lines, "removed, as they have left the calendar: "+sheet.DayList(done.Removed).Shown)
 	}

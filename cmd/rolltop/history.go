@@ -52,9 +52,12 @@ func (a *app) deliveries(ctx context.Context) error {
 		Refused    []model.Refusal  `json:"refused"`
 	}{deliveries, refusals}
 	return show(&a.printer, result, sheet.Deliveries(deliveries), func() page {
-		readable := page{sentences(shownOf(len(deliveries), len(deliveries), "delivery")), table(sheet.Deliveries(deliveries))}
+		readable := page{
+			sentences(shownOf(len(deliveries), len(deliveries), "delivery")), table(sheet.Deliveries(deliveries)),
+		}
 		if len(refusals) > 0 {
-			readable = append(readable, sentences(shownOf(len(refusals), len(refusals), "file")+" refused"), table(sheet.Refusals(refusals)))
+			readable = append(readable, sentences(shownOf(len(refusals), len(refusals), "file")+" refused"),
+				table(sheet.Refusals(refusals)))
 		}
 		return readable
 	})
@@ -70,7 +73,8 @@ func (a *app) badRows(ctx context.Context, delivery model.DeliveryID) error {
 		Delivery model.DeliveryID `json:"delivery"`
 		Rows     []row            `json:"rows"`
 	}{delivery, rows}
-	return showTable(&a.printer, result, sheet.BadRows(rows), fmt.Sprintf("%s kept from delivery %d", shownOf(len(rows), len(rows), "bad row"), delivery))
+	return showTable(&a.printer, result, sheet.BadRows(rows),
+		fmt.Sprintf("%s kept from delivery %d", shownOf(len(rows), len(rows), "bad row"), delivery))
 }
 
 func runsCommand(a *app) *cobra.Command {
@@ -118,7 +122,8 @@ func (a *app) oneRun(ctx context.Context, arg string) error {
 		run := runs[0]
 		return page{
 			table(sheet.Runs(runs)), sentences(run.Command), sentences(summariseSteps(run.Steps)...),
-			changesTable(run.Changes), sentences(run.Notes...), sentences(strings.Split(strings.ReplaceAll(run.Error, "\t", "  "), "\n")...),
+			changesTable(run.Changes), sentences(run.Notes...),
+			sentences(strings.Split(strings.ReplaceAll(run.Error, "\t", "  "), "\n")...),
 		}
 	})
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // jobCommand completes a command that runs the operation which its arguments describe, or with --dry-run plans it.
-func jobCommand(a *app, cmd *cobra.Command, describe func(ctx context.Context, args []string) (model.Operation, error)) *cobra.Command {
+func jobCommand(
+	a *app, cmd *cobra.Command, describe func(ctx context.Context, args []string) (model.Operation, error),
+) *cobra.Command {
 	dryRun := dryRunFlag(cmd)
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -43,8 +45,11 @@ func (a *app) planOrDo(ctx context.Context, operation model.Operation, onlyPlan 
 	return err
 }
 
-// perform runs an operation with a meter. With onlyPlan it gives the effects of the plan, and the command that has them.
-func (a *app) perform(ctx context.Context, pipeline *rollup.Pipeline, operation model.Operation, onlyPlan bool) (model.Result, string, error) {
+// perform runs an operation with a meter. With onlyPlan it gives the effects of the plan, and the command that has
+// them.
+func (a *app) perform(
+	ctx context.Context, pipeline *rollup.Pipeline, operation model.Operation, onlyPlan bool,
+) (model.Result, string, error) {
 	if onlyPlan {
 		plan, err := pipeline.Plan(ctx, operation)
 		return model.Result{Effects: plan.Effects}, plan.Command, err
@@ -62,7 +67,10 @@ func fileCommand(a *app, cmd *cobra.Command) *cobra.Command {
 	overwrite := cmd.Flags().Bool("overwrite", false, "make the files the whole of each day that they have")
 	return jobCommand(a, cmd, func(ctx context.Context, paths []string) (model.Operation, error) {
 		given, err := policy.ApplyTo(model.Settings{})
-		job := model.Job{Op: model.Op(cmd.Name()), Paths: paths, Stdin: a.stdin, Input: input, OnRewrite: given.OnRewrite, Overwrite: *overwrite}
+		job := model.Job{
+			Op: model.Op(cmd.Name()), Paths: paths, Stdin: a.stdin, Input: input, OnRewrite: given.OnRewrite,
+			Overwrite: *overwrite,
+		}
 		if policy["max-bad"] != nil {
 			job.MaxBad = &given.MaxBad
 		}
@@ -77,9 +85,11 @@ func runCommand(a *app) *cobra.Command {
 	return a.withAllFlag(fileCommand(a, &cobra.Command{
 		Use:   "run [PATH...]",
 		Short: "Ingest, then build all that is unbuilt, stale or failed",
-		Long: `Ingests the paths, or else the pipeline's source, and then does the fewest rollups and merges that make everything current.
-It is the one cron line, and the one repair. A file that fails stops neither the others nor the build; the exit code is then 1.`,
-		Example: examples("rolltop run logs/", "rolltop run", "rolltop run late.csv --dry-run", "rolltop run export.csv --replace", "rolltop run --all"),
+		Long: `Ingests the paths, or else the pipeline's source, and then does the fewest rollups and merges that
+make everything current. It is the one cron line, and the one repair. A file that fails stops
+neither the others nor the build; the exit code is then 1.`,
+		Example: examples("rolltop run logs/", "rolltop run", "rolltop run late.csv --dry-run",
+			"rolltop run export.csv --replace", "rolltop run --all"),
 	}))
 }
 
@@ -87,11 +97,12 @@ func ingestCommand(a *app) *cobra.Command {
 	return fileCommand(a, &cobra.Command{
 		Use:   "ingest PATH...",
 		Short: "Read files, folders or standard input into raw",
-		Long: `Reads delimited text, JSON and Parquet, plain or in gzip, zstd, bzip2 or zip, from paths or s3://BUCKET/PREFIX.
-Each file is stored whole or not at all, and sending it again changes nothing.
+		Long: `Reads delimited text, JSON and Parquet, plain or in gzip, zstd, bzip2 or zip, from paths or
+s3://BUCKET/PREFIX. Each file is stored whole or not at all, and sending it again changes nothing.
 With --dry-run, shows how each file would be read.`,
 		Example: examples("rolltop ingest logs/2026-01-31.csv.gz", "rolltop ingest export.csv --dry-run",
-			"rolltop ingest export.csv --sku-col item --user-col cookie", "zcat day.gz | rolltop ingest - --day yesterday"),
+			"rolltop ingest export.csv --sku-col item --user-col cookie",
+			"zcat day.gz | rolltop ingest - --day yesterday"),
 		Args: takes(1, -1, "a file, a folder or -"),
 	})
 }
@@ -107,18 +118,20 @@ func daysCommand(a *app, cmd *cobra.Command, on func(model.Range) model.Operatio
 
 func rollupCommand(a *app) *cobra.Command {
 	return daysCommand(a, &cobra.Command{
-		Use:     "rollup DAYS",
-		Short:   "Build or rebuild the 1d of some days from raw",
-		Long:    "A watched pipeline runs `$ROLLTOP_RERUN rollup DAY PIPELINE` for each day instead, to start the team's own job.",
+		Use:   "rollup DAYS",
+		Short: "Build or rebuild the 1d of some days from raw",
+		Long: "A watched pipeline runs `$ROLLTOP_RERUN rollup DAY PIPELINE` for each day instead, " +
+			"to start the team's own job.",
 		Example: examples("rolltop rollup yesterday", "rolltop rollup 2026-01-01..2026-01-31"),
 	}, func(days model.Range) model.Operation { return model.Rollup{Days: days} })
 }
 
 func mergeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "merge DAYS",
-		Short:   "Build or rebuild the nd of some days",
-		Long:    "Joins each day's 1d with the nd before it, or builds it from its window's 1d where that nd cannot be used.\nA watched pipeline runs `$ROLLTOP_RERUN merge DAY PIPELINE` for each day instead.",
+		Use:   "merge DAYS",
+		Short: "Build or rebuild the nd of some days",
+		Long: "Joins each day's 1d with the nd before it, or builds it from its window's 1d where that nd cannot " +
+			"be used.\nA watched pipeline runs `$ROLLTOP_RERUN merge DAY PIPELINE` for each day instead.",
 		Example: examples("rolltop merge latest", "rolltop merge 2026-01-31 --full"),
 	}
 	full := cmd.Flags().Bool("full", false, "build from the window's 1d alone")
@@ -127,14 +140,17 @@ func mergeCommand(a *app) *cobra.Command {
 
 func markEmptyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "mark-empty DAYS",
-		Short:   "Say that nothing happened on some missing days",
-		Long:    "Days that have data are left alone, and data that arrives later overrides the mark.",
-		Example: examples("rolltop mark-empty 2026-01-01", `rolltop mark-empty 2026-02-14..2026-02-21 --note "new year"`),
+		Use:   "mark-empty DAYS",
+		Short: "Say that nothing happened on some missing days",
+		Long:  "Days that have data are left alone, and data that arrives later overrides the mark.",
+		Example: examples("rolltop mark-empty 2026-01-01",
+			`rolltop mark-empty 2026-02-14..2026-02-21 --note "new year"`),
 	}
 	note := cmd.Flags().String("note", "", "the reason, as `TEXT`")
 	undo := cmd.Flags().Bool("undo", false, "take the mark away again")
-	return daysCommand(a, cmd, func(days model.Range) model.Operation { return model.MarkEmpty{Days: days, Note: *note, Undo: *undo} })
+	return daysCommand(a, cmd, func(days model.Range) model.Operation {
+		return model.MarkEmpty{Days: days, Note: *note, Undo: *undo}
+	})
 }
 
 func ackCommand(a *app) *cobra.Command {
@@ -162,9 +178,10 @@ func deliveryCommand(a *app, cmd *cobra.Command, takenFrom model.DeliveryState) 
 
 func retractCommand(a *app) *cobra.Command {
 	return deliveryCommand(a, &cobra.Command{
-		Use:     "retract ID...",
-		Short:   "Take deliveries out of the counts",
-		Long:    "Their rows are kept, and users who were also seen in other deliveries still count. The next run rebuilds what this makes stale.",
+		Use:   "retract ID...",
+		Short: "Take deliveries out of the counts",
+		Long: "Their rows are kept, and users who were also seen in other deliveries still count. The next run " +
+			"rebuilds what this makes stale.",
 		Example: examples(`rolltop retract 41 --note "bot flood" && rolltop run`),
 	}, model.Active)
 }
@@ -181,10 +198,12 @@ func pruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Drop raw and 1d that are older than some days",
-		Long: `Only previews, until --yes is given. Ages count back from the last day that has data, and default to the pipeline's own.
-What the current window needs is never dropped, and past UVs stay unless --keep-figures is given.`,
-		Example: examples("rolltop prune --keep-raw 45 --keep-1d 120", "rolltop prune --keep-raw 45 --keep-1d 120 --yes"),
-		Args:    takes(0, 0, ""),
+		Long: `Only previews, until --yes is given. Ages count back from the last day that has data, and default to
+the pipeline's own. What the current window needs is never dropped, and past UVs stay unless
+--keep-figures is given.`,
+		Example: examples("rolltop prune --keep-raw 45 --keep-1d 120",
+			"rolltop prune --keep-raw 45 --keep-1d 120 --yes"),
+		Args: takes(0, 0, ""),
 	}
 	ages, yes := settingFlags(cmd, model.RetentionSettings...), cmd.Flags().BoolP("yes", "y", false, "drop it for good")
 	a.formatFlag(cmd)
@@ -206,5 +225,7 @@ A watched pipeline does the same for 1d and nd, and brings in their figures.`,
 		Args:    takes(0, 0, ""),
 	}
 	full := cmd.Flags().Bool("full", false, "scan every day, whatever its files say")
-	return jobCommand(a, cmd, func(context.Context, []string) (model.Operation, error) { return model.Refresh{Full: *full}, nil })
+	return jobCommand(a, cmd, func(context.Context, []string) (model.Operation, error) {
+		return model.Refresh{Full: *full}, nil
+	})
 }

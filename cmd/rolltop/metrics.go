@@ -20,13 +20,15 @@ type exposition struct {
 
 func (e *exposition) gauge(name, help string, value float64, labels ...string) {
 	if name = "rolltop_" + name; e.samples[name] == "" {
-		e.names, e.samples[name] = append(e.names, name), fmt.Sprintf("# HELP %s %s\n# TYPE %s gauge\n", name, help, name)
+		e.names, e.samples[name] = append(e.names, name), fmt.Sprintf("# HELP %s %s\n# TYPE %s gauge\n", name,
+			help, name)
 	}
 	var pairs []string
 	for label := range slices.Chunk(labels, 2) {
 		pairs = append(pairs, label[0]+`="`+label[1]+`"`)
 	}
-	e.samples[name] += fmt.Sprintf("%s{%s} %s\n", name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'f', -1, 64))
+	e.samples[name] += fmt.Sprintf("%s{%s} %s\n", name, strings.Join(pairs, ","),
+		strconv.FormatFloat(value, 'f', -1, 64))
 }
 
 func oneIf(holds bool) float64 {
@@ -77,9 +79,11 @@ func (e *exposition) addHealth(s model.Status) {
 		e.gauge("problems", "Problems in the latest window.", count, "pipeline", s.Pipeline, "kind", string(kind))
 	}
 	if !s.ObservedAt.IsZero() {
-		e.gauge("observed_timestamp_seconds", "When the warehouse's partitions were last looked at.", float64(s.ObservedAt.Unix()), "pipeline", s.Pipeline)
+		e.gauge("observed_timestamp_seconds", "When the warehouse's partitions were last looked at.",
+			float64(s.ObservedAt.Unix()), "pipeline", s.Pipeline)
 	}
-	e.gauge("job_running", "Whether a job is working on the pipeline.", oneIf(s.Job != nil && s.Job.Pipeline == s.Pipeline), "pipeline", s.Pipeline)
+	e.gauge("job_running", "Whether a job is working on the pipeline.",
+		oneIf(s.Job != nil && s.Job.Pipeline == s.Pipeline), "pipeline", s.Pipeline)
 }
 
 func (e *exposition) addLatestDay(s model.Status) {
@@ -90,10 +94,13 @@ func (e *exposition) addLatestDay(s model.Status) {
 	const secondsPerDay = 24 * 60 * 60
 	day, labels := s.Days[i], []string{"pipeline", s.Pipeline}
 	labelled := func(name, value string) []string { return append(labels[:2:2], name, value) }
-	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.", float64(day.Day-model.Date(1970, 1, 1))*secondsPerDay, labels...)
-	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.", float64(s.AgeDays)*secondsPerDay, labels...)
+	e.gauge("latest_day_timestamp_seconds", "The latest day that has an nd, as midnight UTC.",
+		float64(day.Day-model.Date(1970, 1, 1))*secondsPerDay, labels...)
+	e.gauge("latest_day_age_seconds", "How far the latest day lies before today, in whole days.",
+		float64(s.AgeDays)*secondsPerDay, labels...)
 	for _, trust := range []model.Trust{model.TrustExact, model.TrustSuspect, model.TrustPartial, model.TrustStale} {
-		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust), labelled("trust", string(trust))...)
+		e.gauge("latest_trust", "The trust of the latest day's UV.", oneIf(day.Rolling.Trust == trust),
+			labelled("trust", string(trust))...)
 	}
 	for i, rows := range []int64{day.Raw.Rows, day.Daily.Rows, day.Rolling.Rows} {
 		layer := []model.Layer{model.Raw, model.Daily, model.Rolling}[i]
@@ -101,10 +108,12 @@ func (e *exposition) addLatestDay(s model.Status) {
 	}
 	for _, shop := range day.Shop {
 		if shop.UV != nil {
-			e.gauge("latest_shop_uv", "The whole shop's UV on the latest day.", float64(*shop.UV), labelled("window", shop.Window.String())...)
+			e.gauge("latest_shop_uv", "The whole shop's UV on the latest day.", float64(*shop.UV),
+				labelled("window", shop.Window.String())...)
 		}
 	}
-	e.gauge("latest_null_rows", "Rows of the latest day that have no sku or user.", float64(day.Raw.NullRows), labels...)
+	e.gauge("latest_null_rows", "Rows of the latest day that have no sku or user.", float64(day.Raw.NullRows),
+		labels...)
 	for i, ratio := range []*float64{day.Ratios.RawToDaily, day.Ratios.DailyToRolling, day.Ratios.RawToRolling} {
 		if step := []string{"raw_to_1d", "1d_to_nd", "raw_to_nd"}[i]; ratio != nil {
 			e.gauge("latest_reduction_ratio", "Row reduction of the latest day.", *ratio, labelled("step", step)...)
@@ -116,7 +125,10 @@ func (e *exposition) addLastRun(pipeline string, run *model.Run) {
 	if run == nil {
 		return
 	}
-	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(run.Started.Unix()), "pipeline", pipeline)
-	e.gauge("last_run_duration_seconds", "How long the last finished run took.", run.Took.Seconds(), "pipeline", pipeline)
-	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(run.Outcome == model.RunOK), "pipeline", pipeline)
+	e.gauge("last_run_timestamp_seconds", "When the last finished run began.", float64(run.Started.Unix()),
+		"pipeline", pipeline)
+	e.gauge("last_run_duration_seconds", "How long the last finished run took.", run.Took.Seconds(),
+		"pipeline", pipeline)
+	e.gauge("last_run_success", "Whether the last finished run succeeded.", oneIf(run.Outcome == model.RunOK),
+		"pipeline", pipeline)
 }

@@ -32,11 +32,13 @@ type printer struct {
 
 // warn writes a line to stderr.
 func (p *printer) warn(format string, args ...any) {
-	_, _ = fmt.Fprintln(p.stderr, "rolltop:", text.Terminal(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  ")))
+	_, _ = fmt.Fprintln(p.stderr, "rolltop:",
+		text.Terminal(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  ")))
 }
 
 func (p *printer) formatFlag(cmd *cobra.Command, more ...format) {
-	choiceFlag(cmd, &p.format, "format", "how to print the result (default table)", append([]format{formatTable, formatJSON, formatCSV}, more...)...)
+	choiceFlag(cmd, &p.format, "format", "how to print the result (default table)",
+		append([]format{formatTable, formatJSON, formatCSV}, more...)...)
 }
 
 // page is a result as a person reads it: paragraphs of sentences or of a table.
@@ -96,7 +98,9 @@ func table(s sheet.Sheet) []string {
 		column, width, numeric := []string{title}, ansi.StringWidth(title), false
 		for _, cell := range cells {
 			shown := text.Terminal(cell.Shown)
-			column, width, numeric = append(column, shown), max(width, min(ansi.StringWidth(shown), widestPadding)), numeric || cell.Numeric
+			column = append(column, shown)
+			width = max(width, min(ansi.StringWidth(shown), widestPadding))
+			numeric = numeric || cell.Numeric
 		}
 		for i, shown := range column {
 			if padding := strings.Repeat(" ", max(0, width-ansi.StringWidth(shown))); numeric {

@@ -87,7 +87,9 @@ func (a *app) onEveryPipeline(ctx context.Context, job model.Job, onlyPlan bool)
 	return errors.Join(append(failures, err)...)
 }
 
-func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job model.Job, onlyPlan bool) (run pipelineRun, err error) {
+func (a *app) runOn(
+	ctx context.Context, pipeline *rollup.Pipeline, job model.Job, onlyPlan bool,
+) (run pipelineRun, err error) {
 	run.Pipeline = pipeline.Name()
 	if settings, _ := pipeline.Settings(ctx); settings.Warehouse != nil {
 		job = model.Job{Op: job.Op}
@@ -102,9 +104,10 @@ func (a *app) runOn(ctx context.Context, pipeline *rollup.Pipeline, job model.Jo
 
 func dropPipelineCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "drop-pipeline NAME",
-		Short:             "Remove a pipeline from the store",
-		Long:              "Only says what would go, until --yes is given. Its runs stay in the run log, and compact gives its space back to the disk.",
+		Use:   "drop-pipeline NAME",
+		Short: "Remove a pipeline from the store",
+		Long: "Only says what would go, until --yes is given. Its runs stay in the run log, " +
+			"and compact gives its space back to the disk.",
 		Example:           examples("rolltop drop-pipeline trial", "rolltop drop-pipeline trial --yes"),
 		Args:              takes(1, 1, "a pipeline's name"),
 		ValidArgsFunction: a.completePipelines,

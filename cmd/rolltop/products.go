@@ -16,13 +16,15 @@ func productsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "products [PATH...]",
 		Short: "Give skus their names and groups, or show those",
-		Long: `Replaces the product list, which all pipelines share. It reads any log format, so a log with a column of names serves.
-A sku that has several values gets its commonest. The list applies to all history, and makes nothing stale.
-With no path, shows the list.`,
-		Example: examples("rolltop products catalogue.csv --group-col category --group-col brand", "rolltop products logs/ --name-col Description", "rolltop products"),
+		Long: `Replaces the product list, which all pipelines share. It reads any log format, so a log with a
+column of names serves. A sku that has several values gets its commonest. The list applies to all
+history, and makes nothing stale. With no path, shows the list.`,
+		Example: examples("rolltop products catalogue.csv --group-col category --group-col brand",
+			"rolltop products logs/ --name-col Description", "rolltop products"),
 	}
 	set := cmd.Flags()
-	set.StringVar(&op.NameColumn, "name-col", "", "the `COLUMN` of names (default a usual one, such as name, title or description)")
+	set.StringVar(&op.NameColumn, "name-col", "",
+		"the `COLUMN` of names (default a usual one, such as name, title or description)")
 	set.StringArrayVar(&op.GroupColumns, "group-col", nil, "a `COLUMN` to group skus by; may be repeated")
 	op.Input = settingFlags(cmd, model.SettingsNamed("sku-col", "no-header", "delimiter", "encoding")...)
 	set.BoolVar(&op.Undo, "undo", false, "take the product list away")
@@ -40,7 +42,8 @@ With no path, shows the list.`,
 		}
 		about := "The store has no product list; `rolltop products FILE` reads one."
 		if list.Total > 0 {
-			about = fmt.Sprintf("%s, read from %s at %s UTC", shownOf(len(list.Rows), list.Total, "product"), strings.Join(list.Paths, ", "), sheet.Moment(list.At).Shown)
+			about = fmt.Sprintf("%s, read from %s at %s UTC", shownOf(len(list.Rows), list.Total, "product"),
+				strings.Join(list.Paths, ", "), sheet.Moment(list.At).Shown)
 		}
 		return showTable(&a.printer, list, sheet.Products(list), about)
 	}

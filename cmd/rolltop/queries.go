@@ -14,7 +14,9 @@ import (
 )
 
 // queryCommand completes a command that reads one window.
-func queryCommand(a *app, cmd *cobra.Command, run func(ctx context.Context, scope model.Scope, args []string) error) *cobra.Command {
+func queryCommand(
+	a *app, cmd *cobra.Command, run func(ctx context.Context, scope model.Scope, args []string) error,
+) *cobra.Command {
 	var day dayWord
 	var scope model.Scope
 	a.dayFlag(cmd, &day, "the window's last day (default latest)")
@@ -52,9 +54,10 @@ func shownOf(shown, total int, noun string) string {
 func skuCommand(a *app) *cobra.Command {
 	var q model.SkuQuery
 	cmd := &cobra.Command{
-		Use:     "sku SKU",
-		Short:   "Show a sku day by day",
-		Long:    "Each day's UV is the day before's, plus those who entered the window, minus those who expired from it.",
+		Use:   "sku SKU",
+		Short: "Show a sku day by day",
+		Long: "Each day's UV is the day before's, plus those who entered the window, " +
+			"minus those who expired from it.",
 		Example: examples("rolltop sku 23084", "rolltop sku 23084 --window 7 --limit 14"),
 		Args:    takes(1, 1, "a sku"),
 	}
@@ -73,7 +76,9 @@ func skuCommand(a *app) *cobra.Command {
 			sheet.Col("uv", "UV", func(d day) sheet.Cell { return sheet.Optional(d.UV) }),
 			sheet.Col("entered", "ENTERED", func(d day) sheet.Cell { return sheet.Optional(d.Entered) }),
 			sheet.Col("expired", "EXPIRED", func(d day) sheet.Cell { return sheet.Optional(d.Expired) }),
-			sheet.Col("window", "WINDOW", func(d day) sheet.Cell { return sheet.Word(strings.TrimPrefix(d.Window.String(), "0")) }),
+			sheet.Col("window", "WINDOW", func(d day) sheet.Cell {
+				return sheet.Word(strings.TrimPrefix(d.Window.String(), "0"))
+			}),
 			sheet.Col("trust", "TRUST", func(d day) sheet.Cell { return sheet.Word(d.Trust) }),
 			sheet.Col("name", "", func(d day) sheet.Cell { return sheet.Word(d.Name) }),
 		), strings.TrimSpace("sku "+history.Sku+"  "+history.Name))
@@ -83,10 +88,11 @@ func skuCommand(a *app) *cobra.Command {
 func usersCommand(a *app) *cobra.Command {
 	var q model.UsersQuery
 	cmd := &cobra.Command{
-		Use:     "users SKU",
-		Short:   "List a sku's visitors",
-		Example: examples("rolltop users 23084", "rolltop users 23084 --only entered", "rolltop users 23084 --limit 0 --format csv"),
-		Args:    takes(1, 1, "a sku"),
+		Use:   "users SKU",
+		Short: "List a sku's visitors",
+		Example: examples("rolltop users 23084", "rolltop users 23084 --only entered",
+			"rolltop users 23084 --limit 0 --format csv"),
+		Args: takes(1, 1, "a sku"),
 	}
 	limitFlag(cmd, &q.Limit, 50)
 	choiceFlag(cmd, &q.Only, "only", "list only those who moved the day's UV this way", model.Entered, model.Expired)

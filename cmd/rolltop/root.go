@@ -88,12 +88,16 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unhealthy or mismatch, 4 another 
 		}
 	}
 	cobra.EnableCommandSorting = false
-	add(groupBuild, "Build:", demoCommand(a), configCommand(a), productsCommand(a), runCommand(a), ingestCommand(a), rollupCommand(a), mergeCommand(a),
+	add(groupBuild, "Build:", demoCommand(a), configCommand(a), productsCommand(a), runCommand(a), ingestCommand(a),
+		rollupCommand(a), mergeCommand(a),
 		refreshCommand(a), sqlCommand(a))
-	add(groupLook, "Look:", statusCommand(a), topCommand(a), uvCommand(a), skuCommand(a), usersCommand(a), userCommand(a), exportCommand(a), verifyCommand(a), auditCommand(a))
-	add(groupOperate, "Settle incidents:", deliveriesCommand(a), retractCommand(a), restoreCommand(a), markEmptyCommand(a), ackCommand(a), skipCommand(a),
+	add(groupLook, "Look:", statusCommand(a), topCommand(a), uvCommand(a), skuCommand(a), usersCommand(a),
+		userCommand(a), exportCommand(a), verifyCommand(a), auditCommand(a))
+	add(groupOperate, "Settle incidents:", deliveriesCommand(a), retractCommand(a), restoreCommand(a),
+		markEmptyCommand(a), ackCommand(a), skipCommand(a),
 		excludeCommand(a), exclusionsCommand(a), changesCommand(a), runsCommand(a))
-	add(groupStore, "Look after the store:", pruneCommand(a), compactCommand(a), backupCommand(a), fsckCommand(a), forgetCommand(a), dropPipelineCommand(a))
+	add(groupStore, "Look after the store:", pruneCommand(a), compactCommand(a), backupCommand(a), fsckCommand(a),
+		forgetCommand(a), dropPipelineCommand(a))
 	return root
 }
 

@@ -13,7 +13,8 @@ func skipCommand(a *app) *cobra.Command {
 		Short: "Never read some paths or globs, and close their refusals",
 		Long: `A pattern without a / matches a name in any folder. Quote a glob, so that the shell leaves it alone.
 Rows that were already read still count. With no pattern, lists those that are skipped.`,
-		Example: examples("rolltop skip '*.txt'", "rolltop skip logs/broken.csv", "rolltop skip '*.txt' --undo", "rolltop skip"),
+		Example: examples("rolltop skip '*.txt'", "rolltop skip logs/broken.csv", "rolltop skip '*.txt' --undo",
+			"rolltop skip"),
 	}
 	undo, dryRun := cmd.Flags().Bool("undo", false, "read them again"), dryRunFlag(cmd)
 	a.formatFlag(cmd)
@@ -28,7 +29,8 @@ Rows that were already read still count. With no pattern, lists those that are s
 		result := struct {
 			Patterns []string `json:"patterns"`
 		}{skips}
-		return showTable(&a.printer, result, sheet.Of(skips, sheet.Col("pattern", "PATTERN", sheet.Word[string])), shownOf(len(skips), len(skips), "pattern")+" skipped")
+		return showTable(&a.printer, result, sheet.Of(skips, sheet.Col("pattern", "PATTERN", sheet.Word[string])),
+			shownOf(len(skips), len(skips), "pattern")+" skipped")
 	}
 	return cmd
 }

@@ -15,8 +15,9 @@ func sqlCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sql DAY",
 		Short: "Print the Spark SQL for a day's rollup, merge and UV",
-		Long: `These are the statements that a warehouse pipeline runs, for pasting into a scheduler of your own. No server is asked.
-A day needs merge-full or merge, not both. An embedded pipeline gets the default tables, with its own window, columns and --where.`,
+		Long: `These are the statements that a warehouse pipeline runs, for pasting into a scheduler of your own.
+No server is asked. A day needs merge-full or merge, not both. An embedded pipeline gets the default
+tables, with its own window, columns and --where.`,
 		Example:           examples("rolltop sql 2026-01-31", "rolltop sql yesterday --step rollup > rollup.sql"),
 		Args:              takes(1, 1, "a day"),
 		ValidArgsFunction: a.completeDays,
@@ -37,7 +38,9 @@ A day needs merge-full or merge, not both. An embedded pipeline gets the default
 		if err != nil {
 			return err
 		}
-		return a.showScripts(day, slices.DeleteFunc(scripts, func(s model.Script) bool { return only != "" && s.Step != only }))
+		return a.showScripts(day, slices.DeleteFunc(scripts, func(s model.Script) bool {
+			return only != "" && s.Step != only
+		}))
 	}
 	return cmd
 }
@@ -59,7 +62,8 @@ func scriptText(s model.Script) string { return strings.Join(s.Statements, ";\n"
 
 func scriptsPage(scripts []model.Script) (readable page) {
 	for _, s := range scripts {
-		readable = append(readable, sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+scriptText(s), "\n")...))
+		readable = append(readable,
+			sentences(strings.Split("-- "+string(s.Step)+": "+s.About+"\n"+scriptText(s), "\n")...))
 	}
 	return readable
 }

@@ -26,11 +26,13 @@ func statusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each day's states, rows, ratios and warnings",
-		Long: `The table shows the last 31 days, and JSON and CSV all of them, unless --days says which.
-With --check, prints one line for each problem of the latest window, with the command that fixes it, and exits 3 if there is any.
-A pipeline is healthy when its latest window that has ended is exact, and no file is refused.
-With --format prometheus, prints gauges for every pipeline, or the one that --pipeline names.`,
-		Example: examples("rolltop status", "rolltop status --days 2026-01-01..latest --format csv", "rolltop status --all --check",
+		Long: `The table shows the last 31 days, and JSON and CSV all of them, unless --days says which. With
+--check, prints one line for each problem of the latest window, with the command that fixes it, and
+exits 3 if there is any. A pipeline is healthy when its latest window that has ended is exact, and
+no file is refused. With --format prometheus, prints gauges for every pipeline, or the one that
+--pipeline names.`,
+		Example: examples("rolltop status", "rolltop status --days 2026-01-01..latest --format csv",
+			"rolltop status --all --check",
 			"rolltop status --format prometheus"),
 		Args: takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.status(cmd.Context(), flags) },
@@ -64,15 +66,20 @@ func (a *app) status(ctx context.Context, flags statusFlags) error {
 		if err != nil {
 			return err
 		}
-		all.Pipelines, all.Healthy, names = append(all.Pipelines, status), all.Healthy && status.Healthy, append(names, status.Pipeline)
+		all.Pipelines, all.Healthy, names = append(all.Pipelines, status), all.Healthy &&
+			status.Healthy, append(names, status.Pipeline)
 		sheets = append(sheets, statusSheet(status, flags))
 	}
 	var err error
 	if a.all {
-		err = show(&a.printer, all, sheet.Join("pipeline", names, sheets), func() page { return everyStatusPage(all.Pipelines, flags) })
+		err = show(&a.printer, all, sheet.Join("pipeline", names, sheets), func() page {
+			return everyStatusPage(all.Pipelines, flags)
+		})
 	} else {
 		status := all.Pipelines[0]
-		err = show(&a.printer, status, sheets[0], func() page { return append(statusPage(status, flags), a.otherUnhealthy(ctx, status.Pipeline)) })
+		err = show(&a.printer, status, sheets[0], func() page {
+			return append(statusPage(status, flags), a.otherUnhealthy(ctx, status.Pipeline))
+		})
 	}
 	if err == nil && flags.check && !all.Healthy {
 		return errUnhealthy
@@ -115,7 +122,8 @@ func statusPage(status model.Status, flags statusFlags) page {
 	}
 	days, earlier := status.Days, ""
 	if hidden := len(days) - tableDays; hidden > 0 && flags.days == "" {
-		days, earlier = days[hidden:], fmt.Sprintf("%s not shown: --days %s..latest", english.Plural(hidden, "earlier day", ""), days[0].Day)
+		days, earlier = days[hidden:], fmt.Sprintf("%s not shown: --days %s..latest",
+			english.Plural(hidden, "earlier day", ""), days[0].Day)
 	}
 	return page{sentences(summary(status)...), table(sheet.Days(days)), sentences(earlier), problemLines(status)}
 }
@@ -146,7 +154,8 @@ func (a *app) otherUnhealthy(ctx context.Context, shown string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return sentences(fmt.Sprintf("Not healthy: %s %s. See `rolltop status --all`.", english.PluralWord(len(names), "pipeline", ""), strings.Join(names, ", ")))
+	return sentences(fmt.Sprintf("Not healthy: %s %s. See `rolltop status --all`.",
+		english.PluralWord(len(names), "pipeline", ""), strings.Join(names, ", ")))
 }
 
 func problemLines(status model.Status) (lines []string) {
@@ -178,15 +187,20 @@ func summary(s model.Status) []string {
 	if s.ShopUV != nil {
 		latest += ", with a UV of " + sheet.Number(*s.ShopUV).Shown + " in the whole shop"
 	}
-	lines := []string{fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, model.WindowWords(s.Window), s.Settings.Zone, verdict, latest)}
+	lines := []string{
+		fmt.Sprintf("%s · %s · %s: %s; %s", s.Pipeline, model.WindowWords(s.Window), s.Settings.Zone, verdict, latest),
+	}
 	if w := s.Settings.Warehouse; w != nil && w.Watch {
-		lines = append(lines, fmt.Sprintf("watching %s and %s, which someone else builds", w.DailyTable, w.RollingTable))
+		lines = append(lines,
+			fmt.Sprintf("watching %s and %s, which someone else builds", w.DailyTable, w.RollingTable))
 	}
 	if !s.ObservedAt.IsZero() {
-		lines = append(lines, fmt.Sprintf("as the warehouse was at %s, %s", sheet.Moment(s.ObservedAt).Shown, humanize.Time(s.ObservedAt)))
+		lines = append(lines, fmt.Sprintf("as the warehouse was at %s, %s", sheet.Moment(s.ObservedAt).Shown,
+			humanize.Time(s.ObservedAt)))
 	}
 	if h := s.Job; h != nil {
-		lines = append(lines, fmt.Sprintf("running for %s: %s (pid %d of %s on %s)", time.Since(h.Since).Round(time.Second), h.Command, h.PID, h.User, h.Host))
+		lines = append(lines, fmt.Sprintf("running for %s: %s (pid %d of %s on %s)",
+			time.Since(h.Since).Round(time.Second), h.Command, h.PID, h.User, h.Host))
 	}
 	return lines
 }

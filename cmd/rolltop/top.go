@@ -14,13 +14,15 @@ import (
 )
 
 func (t *target) groupFlag(cmd *cobra.Command, group *model.Group, usage string) {
-	cmd.Flags().Var(&parsed[model.Group]{value: group, kind: "COL=VALUE", parse: func(text string) (model.Group, error) {
-		column, value, ok := strings.Cut(text, "=")
-		if !ok || column == "" {
-			return model.Group{}, errors.New("give a column of the product list and a value, such as category=lamps")
-		}
-		return model.Group{Column: column, Value: value}, nil
-	}}, "in", usage)
+	cmd.Flags().Var(&parsed[model.Group]{value: group, kind: "COL=VALUE",
+		parse: func(text string) (model.Group, error) {
+			column, value, ok := strings.Cut(text, "=")
+			if !ok || column == "" {
+				return model.Group{},
+					errors.New("give a column of the product list and a value, such as category=lamps")
+			}
+			return model.Group{Column: column, Value: value}, nil
+		}}, "in", usage)
 	complete(cmd, "in", t.completeGroupColumns("=", cobra.ShellCompDirectiveNoSpace))
 }
 
@@ -41,16 +43,20 @@ func topCommand(a *app) *cobra.Command {
 		Short: "Rank skus, or groups of them, by UV",
 		Long: `Reads nd for a standing window, and 1d for any other. All three layers give the same answer.
 A group's UV is the union of its skus' visitors, and never a sum. Names and groups come from ` + "`rolltop products`.",
-		Example: examples("rolltop top", "rolltop top --day 2026-01-23 --window 7", "rolltop top --by category", "rolltop top --in category=lamps --sort risers",
-			"rolltop top --versus buyers", "rolltop top --as-of '2026-01-24 09:00'", "rolltop top --limit 0 --format csv > uv.csv", "rolltop top --from raw"),
+		Example: examples("rolltop top", "rolltop top --day 2026-01-23 --window 7", "rolltop top --by category",
+			"rolltop top --in category=lamps --sort risers",
+			"rolltop top --versus buyers", "rolltop top --as-of '2026-01-24 09:00'",
+			"rolltop top --limit 0 --format csv > uv.csv", "rolltop top --from raw"),
 		Args: takes(0, 0, ""),
 	}
 	limitFlag(cmd, &q.Limit, 20)
 	layerFlag(cmd, &q.From)
 	by := a.byFlag(cmd, "rank the groups of this `COL` of the product list")
 	a.groupFlag(cmd, &q.In, "keep the skus of one group")
-	cmd.Flags().StringVar(&q.Match, "match", "", "keep the rows whose sku, name or group contains this `TEXT`, in any case")
-	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", model.ByUV, model.Risers, model.Fallers)
+	cmd.Flags().StringVar(&q.Match, "match", "",
+		"keep the rows whose sku, name or group contains this `TEXT`, in any case")
+	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", model.ByUV, model.Risers,
+		model.Fallers)
 	cmd.Flags().StringVar(&q.Versus, "versus", "", "add this `PIPELINE`'s UV, and its ratio to ours")
 	complete(cmd, "versus", a.completePipelines)
 	asOf := a.momentFlag(cmd, "as-of", "the ranking as it stood after this run, or at this time")
@@ -70,7 +76,8 @@ A group's UV is the union of its skus' visitors, and never a sum. Names and grou
 
 func (p *printer) warnOfOtherLayer(asked, read model.Layer, c model.Coverage) {
 	if asked != "" && asked != read {
-		p.warn("the nd of %s cannot answer for a window of %s, so %s was read", c.Day, model.WindowWords(c.Window), read)
+		p.warn("the nd of %s cannot answer for a window of %s, so %s was read", c.Day,
+			model.WindowWords(c.Window), read)
 	}
 }
 
@@ -87,7 +94,8 @@ func rankingHead(r model.Ranking) []string {
 		lines[1] = sheet.Number(*r.ShopUV).Shown + " in the whole shop; " + lines[1]
 	}
 	if r.Versus != "" {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", r.Versus, r.VersusTrust, r.VersusReason), ", "))
+		lines = append(lines,
+			strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", r.Versus, r.VersusTrust, r.VersusReason), ", "))
 	}
 	return lines
 }
@@ -95,12 +103,15 @@ func rankingHead(r model.Ranking) []string {
 func uvCommand(a *app) *cobra.Command {
 	var q model.UVQuery
 	cmd := &cobra.Command{
-		Use:     "uv [SKU...]",
-		Short:   "Count the distinct users of some skus together, or of the whole shop",
-		Long:    "Someone who visited several of the skus counts once. The skus that are named, those in the file and those of the group are taken together.",
-		Example: examples("rolltop uv", "rolltop uv 23084 22086 --window 7", "rolltop uv --in category=lamps", "rolltop uv --file campaign.txt"),
+		Use:   "uv [SKU...]",
+		Short: "Count the distinct users of some skus together, or of the whole shop",
+		Long: "Someone who visited several of the skus counts once. The skus that are named, " +
+			"those in the file and those of the group are taken together.",
+		Example: examples("rolltop uv", "rolltop uv 23084 22086 --window 7", "rolltop uv --in category=lamps",
+			"rolltop uv --file campaign.txt"),
 	}
-	cmd.Flags().StringVar(&q.SkuList, "file", "", "a `FILE` with a sku on each line, or with a sku column; - is standard input")
+	cmd.Flags().StringVar(&q.SkuList, "file", "",
+		"a `FILE` with a sku on each line, or with a sku column; - is standard input")
 	a.groupFlag(cmd, &q.In, "the skus of one group of the product list")
 	layerFlag(cmd, &q.From)
 	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, skus []string) error {
@@ -111,7 +122,8 @@ func uvCommand(a *app) *cobra.Command {
 		}
 		a.warnOfOtherLayer(q.From, union.Source, union.Coverage)
 		if n := len(union.NeverSeen); n > 0 {
-			a.warn("the pipeline has never seen %s, such as %q; ids are exact text", english.Plural(n, "sku", ""), union.NeverSeen[0])
+			a.warn("the pipeline has never seen %s, such as %q; ids are exact text", english.Plural(n, "sku", ""),
+				union.NeverSeen[0])
 		}
 		subject := "UV of the whole shop"
 		if len(skus) > 0 || q.SkuList != "" || q.In != (model.Group{}) {

@@ -19,9 +19,10 @@ func (p *printer) showSizes(sizes model.Sizes, sentence string) error {
 
 func compactCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "compact",
-		Short:   "Give the store's free space back to the disk",
-		Long:    "Replaces the file with a checked copy, so it needs room for one. Readers go on meanwhile, and jobs wait.",
+		Use:   "compact",
+		Short: "Give the store's free space back to the disk",
+		Long: "Replaces the file with a checked copy, so it needs room for one. Readers go on meanwhile, " +
+			"and jobs wait.",
 		Example: examples("rolltop prune --keep-raw 45 --yes && rolltop compact"),
 		Args:    takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -29,7 +30,8 @@ func compactCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.showSizes(sizes, fmt.Sprintf("%s went from %s to %s.", a.storePath(), sheet.Size(sizes.Before).Shown, sheet.Size(sizes.After).Shown))
+			return a.showSizes(sizes, fmt.Sprintf("%s went from %s to %s.", a.storePath(),
+				sheet.Size(sizes.Before).Shown, sheet.Size(sizes.After).Shown))
 		},
 	}
 	a.formatFlag(cmd)
@@ -39,9 +41,10 @@ func compactCommand(a *app) *cobra.Command {
 func backupCommand(a *app) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
-		Use:     "backup FILE",
-		Short:   "Write a consistent copy of the store",
-		Long:    "The copy is checked as it is made, and is a whole store. It needs only read access, and holds up no job.",
+		Use:   "backup FILE",
+		Short: "Write a consistent copy of the store",
+		Long: "The copy is checked as it is made, and is a whole store. It needs only read access, " +
+			"and holds up no job.",
 		Example: examples("rolltop backup copy.db", "rolltop top --db copy.db"),
 		Args:    takes(1, 1, "the file to write"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -59,9 +62,10 @@ func backupCommand(a *app) *cobra.Command {
 
 func fsckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "fsck",
-		Short:   "Check every checksum in the store",
-		Long:    "Names what is damaged and what to do, and then exits 3. It changes nothing in the store: the next run does the mending.",
+		Use:   "fsck",
+		Short: "Check every checksum in the store",
+		Long: "Names what is damaged and what to do, and then exits 3. It changes nothing in the store: " +
+			"the next run does the mending.",
 		Example: examples("rolltop fsck || rolltop run"),
 		Args:    takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -41,7 +41,8 @@ func parseID[ID ~int | ~uint64](text string) (ID, error) {
 
 func limitFlag(cmd *cobra.Command, limit *int, standard int) {
 	*limit = standard
-	cmd.Flags().Var(&parsed[int]{limit, model.ParseCount, "K", strconv.Itoa(standard)}, "limit", "the most rows to show; 0 is all, which is the default of CSV")
+	cmd.Flags().Var(&parsed[int]{limit, model.ParseCount, "K", strconv.Itoa(standard)}, "limit",
+		"the most rows to show; 0 is all, which is the default of CSV")
 }
 
 func windowFlag(cmd *cobra.Command, window *model.Window, usage string) {

@@ -14,8 +14,9 @@ func verifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [DAYS]",
 		Short: "Recount from raw, and compare all three layers with that",
-		Long: `The recount shares no code with rollup and merge. Shows each way's rows read and time, and exits 3 on a mismatch.
-An nd that no longer keeps its pairs is checked by its per-sku figures, so it reads one row for each sku.`,
+		Long: `The recount shares no code with rollup and merge. Shows each way's rows read and time, and exits 3
+on a mismatch. An nd that no longer keeps its pairs is checked by its per-sku figures, so it reads
+one row for each sku.`,
 		Example:           examples("rolltop verify", "rolltop verify 2026-01-25..latest"),
 		Args:              takes(0, 1, ""),
 		ValidArgsFunction: a.completeDays,
@@ -51,7 +52,12 @@ func (p *printer) showVerifications(checked []model.Verification) error {
 		for _, check := range verification.Windows {
 			if p.format != formatCSV && (len(verification.Windows) > 1 || check.Problem != "") {
 				name := "window " + check.Window.String()
-				rows = append(rows, row{verification.Day, model.Way{Name: name, RowsRead: check.RowsRead, Took: check.Took, Skus: check.Skus, Mismatches: check.Mismatches, Problem: check.Problem}})
+				rows = append(rows, row{
+					verification.Day, model.Way{
+						Name: name, RowsRead: check.RowsRead, Took: check.Took, Skus: check.Skus,
+						Mismatches: check.Mismatches, Problem: check.Problem,
+					},
+				})
 			}
 		}
 		if !verification.Agree {

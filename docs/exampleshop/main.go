@@ -42,7 +42,8 @@ func midnight(day int) time.Time { return time.Date(2026, time.January, day, 0, 
 func traffic(random *rand.Rand, day, visits int) (events []event) {
 	skewed := func(n int) int { return min(random.IntN(n), random.IntN(n)) }
 	for range visits {
-		user, at := fmt.Sprintf("u%06d", 100_000+skewed(customers)), midnight(day).Add(time.Duration(random.IntN(86_000))*time.Second)
+		user, at := fmt.Sprintf("u%06d",
+			100_000+skewed(customers)), midnight(day).Add(time.Duration(random.IntN(86_000))*time.Second)
 		for range 1 + random.IntN(2) {
 			product := skewed(len(products))
 			for range 1 + random.IntN(3) {
@@ -60,7 +61,8 @@ func traffic(random *rand.Rand, day, visits int) (events []event) {
 // crawler returns the visits of one user who loads every product again and again.
 func crawler(day int) (events []event) {
 	for i := range 400 {
-		events = append(events, event{midnight(day).Add(time.Duration(i) * time.Minute), products[i%len(products)][0], "crawler-7", "view"})
+		events = append(events,
+			event{midnight(day).Add(time.Duration(i) * time.Minute), products[i%len(products)][0], "crawler-7", "view"})
 	}
 	return events
 }
@@ -68,7 +70,8 @@ func crawler(day int) (events []event) {
 // flood returns the visits of a program that takes a new cookie for each request.
 func flood(day int) (events []event) {
 	for i := range 400 {
-		events = append(events, event{midnight(day).Add(time.Duration(i) * time.Minute), "1007", fmt.Sprintf("c%06d", i), "view"})
+		events = append(events,
+			event{midnight(day).Add(time.Duration(i) * time.Minute), "1007", fmt.Sprintf("c%06d", i), "view"})
 	}
 	return events
 }
@@ -123,7 +126,8 @@ func main() {
 	}
 	for name, content := range shop() {
 		path := filepath.Join(os.Args[1], name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(content), 0o644)); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

@@ -41,7 +41,8 @@ type AuditCause string
 
 // The causes, each with what their figures are. Of several that fit equally, the first is given.
 const (
-	CauseNeverExpires AuditCause = "never_expires" // distinct users since the log began, or since long before the window
+	// Distinct users since the log began, or since long before the window.
+	CauseNeverExpires AuditCause = "never_expires"
 	CauseOtherWindow  AuditCause = "other_window"  // right for a window that is a little longer, or shorter
 	CauseOtherDay     AuditCause = "other_day"     // right for a day within a week
 	CauseSummedDays   AuditCause = "summed_days"   // daily UVs added up

@@ -8,7 +8,8 @@ type Moment struct {
 	Time time.Time
 }
 
-// ChangesQuery asks what one Run changed, or for the net change Since a moment. With neither, it is the last run that changed a figure.
+// ChangesQuery asks what one Run changed, or for the net change Since a moment.
+// With neither, it is the last run that changed a figure.
 type ChangesQuery struct {
 	Run   RunID
 	Since Moment
@@ -18,10 +19,11 @@ type ChangesQuery struct {
 	Offset, Limit int
 }
 
-// Changes lists the published figures that later jobs moved, the largest move first. A figure is published once its nd is built,
-// so a new day's first figures are no change.
+// Changes lists the published figures that later jobs moved, the largest move first. A figure is published once its nd
+// is built, so a new day's first figures are no change.
 type Changes struct {
-	// Run is the one whose changes these are, or else Since is the run that they come after. Both are zero if nothing has ever changed.
+	// Run is the one whose changes these are, or else Since is the run that they come after.
+	// Both are zero if nothing has ever changed.
 	Run   RunID `json:"run,omitzero"`
 	Since RunID `json:"since,omitzero"`
 	// Values, Skus and Days are totals, whatever the offset and the limit.

@@ -20,7 +20,8 @@ type ExportQuery struct {
 	By string
 	// Format defaults to that of a file's name, to Parquet in a folder, and otherwise to CSV.
 	Format ExportFormat
-	// Path is a file or, if it ends in a slash, a folder that gets a file for each day. Without it, the table goes to To.
+	// Path is a file or, if it ends in a slash, a folder that gets a file for each day.
+	// Without it, the table goes to To.
 	Path string
 	To   io.Writer
 }

@@ -9,7 +9,8 @@ import (
 // Filter keeps the rows that pass on all of its columns.
 type Filter []ColumnFilter
 
-// ColumnFilter is the conditions on one column. A value passes if it is none of Not and, unless Any is empty, one of Any.
+// ColumnFilter is the conditions on one column. A value passes if it is none of Not and, unless Any is empty, one of
+// Any.
 type ColumnFilter struct {
 	Name     string
 	Any, Not []string
@@ -22,7 +23,8 @@ func (c Conditions) Filter() (f Filter, err error) {
 		name, negated := strings.CutSuffix(name, "!")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if !ok || name == "" || strings.ContainsAny(name, "!<>") {
-			return nil, fmt.Errorf("%q is not a filter: write it as COLUMN=VALUE or COLUMN!=VALUE", strings.TrimSpace(line))
+			return nil, fmt.Errorf("%q is not a filter: write it as COLUMN=VALUE or COLUMN!=VALUE",
+				strings.TrimSpace(line))
 		}
 		i := slices.IndexFunc(f, func(c ColumnFilter) bool { return strings.EqualFold(c.Name, name) })
 		if i < 0 {

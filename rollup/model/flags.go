@@ -76,7 +76,9 @@ func (f Flags) ApplyTo(before Settings) (Settings, error) {
 	if last(f[string(Append)]) == "true" && last(f[string(Replace)]) == "true" {
 		return before, Invalidf("--append and --replace contradict each other: give one")
 	}
-	if f["no-header"] == nil && slices.ContainsFunc(columnFlags, func(flag string) bool { return isColumnName(last(f[flag])) }) {
+	if f["no-header"] == nil && slices.ContainsFunc(columnFlags, func(flag string) bool {
+		return isColumnName(last(f[flag]))
+	}) {
 		f = f.With("no-header", "false") // a column's name can only be in a header
 	}
 	after, known := before.Clone(), 0
@@ -90,7 +92,8 @@ func (f Flags) ApplyTo(before Settings) (Settings, error) {
 		}
 		known++
 		for _, other := range AllSettings {
-			if slices.Contains(setting.resets, other.Name) && f[other.Name] == nil && !slices.Equal(setting.Of(before), setting.Of(after)) {
+			if slices.Contains(setting.resets, other.Name) && f[other.Name] == nil &&
+				!slices.Equal(setting.Of(before), setting.Of(after)) {
 				_ = other.set(&after, nil)
 			}
 		}
@@ -102,7 +105,9 @@ func (f Flags) ApplyTo(before Settings) (Settings, error) {
 	case known < len(f):
 		return before, Invalidf("not all of %v are settings", slices.Sorted(maps.Keys(f)))
 	case asked != 0 && !slices.Contains(after.Windows, asked):
-		return before, Invalidf("--window picks the default among the standing windows, which are %s; --windows changes those", WindowList(after.Windows))
+		return before,
+			Invalidf("--window picks the default among the standing windows, which are %s; --windows changes those",
+				WindowList(after.Windows))
 	}
 	return after, nil
 }
@@ -137,7 +142,9 @@ func isColumnName(column string) bool {
 func last(values []string) string { return strings.Join(lists.Last(values, 1), "") }
 
 func scalar[T any](at func(*Settings) *T, parse func(string) (T, error)) field {
-	return field{func(s *Settings) []string { return []string{fmt.Sprint(*at(s))} }, func(s *Settings, values []string) (err error) {
+	return field{func(s *Settings) []string {
+		return []string{fmt.Sprint(*at(s))}
+	}, func(s *Settings, values []string) (err error) {
 		*at(s), err = parse(last(values))
 		return err
 	}}

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// GlobPattern turns a glob into a regular expression for a whole id. A * is any text, slashes too, a ? any one character,
-// and [a-z] any of those. A backslash makes the next character plain.
+// GlobPattern turns a glob into a regular expression for a whole id. A * is any text, slashes too, a ? any one
+// character, and [a-z] any of those. A backslash makes the next character plain.
 func GlobPattern(glob string) (string, error) {
 	var pattern strings.Builder
 	for rest := glob; rest != ""; {

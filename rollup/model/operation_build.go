@@ -29,13 +29,15 @@ func (j Job) Validate() error {
 	case j.Op != OpRun && j.Op != OpIngest:
 		return Invalidf("a job is a run or an ingest, and not %q", j.Op)
 	case j.Overwrite && (len(j.Paths) == 0 || j.OnRewrite != ""):
-		return Invalidf("--overwrite needs the files that are to be the whole of their days, and neither --append nor --replace")
+		return Invalidf(
+			"--overwrite needs the files that are to be the whole of their days, and neither --append nor --replace")
 	case j.OnRewrite != "" && j.OnRewrite != Append && j.OnRewrite != Replace:
 		return Invalidf("%q does not settle a rewrite: use append or replace", j.OnRewrite)
 	case j.MaxBad != nil && *j.MaxBad < 0:
 		return Invalidf("--max-bad cannot be negative")
 	}
-	return cmp.Or(need(j.Op == OpRun || len(j.Paths) > 0, j.Op, "a file, a folder or -"), checkStdin(j.Stdin, j.Paths...), j.Input.Validate())
+	return cmp.Or(need(j.Op == OpRun || len(j.Paths) > 0, j.Op, "a file, a folder or -"),
+		checkStdin(j.Stdin, j.Paths...), j.Input.Validate())
 }
 
 // Args implements [Operation].

@@ -21,7 +21,8 @@ func (p People) isEmpty() bool { return len(p.Users) == 0 && p.List == "" }
 // Exclude takes users out of every count of every pipeline. Its ways of naming them add up.
 type Exclude struct {
 	People
-	// Globs are patterns such as bot-*. One that matches most of a pipeline's users gives [ErrUnconfirmed], unless Confirmed.
+	// Globs are patterns such as bot-*. One that matches most of a pipeline's users gives [ErrUnconfirmed], unless
+	// Confirmed.
 	Globs     []string
 	Confirmed bool
 	// Spike is looked for in the pipeline that is given the operation.
@@ -91,7 +92,8 @@ type Forget struct{ People }
 
 // Validate implements [Operation].
 func (o Forget) Validate() error {
-	return cmp.Or(checkStdin(o.Stdin, o.List), need(!o.isEmpty(), OpForget, "the ids of the users, or a --file of them"))
+	return cmp.Or(checkStdin(o.Stdin, o.List),
+		need(!o.isEmpty(), OpForget, "the ids of the users, or a --file of them"))
 }
 
 // Args implements [Operation].

@@ -30,7 +30,8 @@ type TopQuery struct {
 	AsOf Moment
 }
 
-// Group is the skus that have a Value in a Column of the product list. The empty Value is that of the skus which have none.
+// Group is the skus that have a Value in a Column of the product list.
+// The empty Value is that of the skus which have none.
 type Group struct{ Column, Value string }
 
 // Order says what a ranking is sorted by. The zero Order is [ByUV].

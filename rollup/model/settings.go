@@ -103,7 +103,8 @@ const (
 	Replace Rewrite = "replace" // supersede the earlier rows on the shared days
 )
 
-// Retention gives ages in days, counted back from the last day of steady data, or for Runs from now. Zero keeps everything.
+// Retention gives ages in days, counted back from the last day of steady data, or for Runs from now.
+// Zero keeps everything.
 type Retention struct {
 	Raw     int `json:"raw" cbor:"1,keyasint,omitempty"`
 	Daily   int `json:"1d" cbor:"2,keyasint,omitempty"`
@@ -135,7 +136,8 @@ type Warehouse struct {
 	KeepRolling int `json:"keep_nd" cbor:"12,keyasint,omitempty"`
 	// Watch means that someone else builds 1d and nd, and that the pipeline only reads them.
 	Watch bool `json:"watch" cbor:"13,keyasint,omitempty"`
-	// DailyColumns is SKU,USER or SKU,USER,PV, and RollingColumns is SKU,USER. They are for Watch, which finds usual names itself.
+	// DailyColumns is SKU,USER or SKU,USER,PV, and RollingColumns is SKU,USER.
+	// They are for Watch, which finds usual names itself.
 	DailyColumns   string `json:"1d_cols" cbor:"14,keyasint,omitempty"`
 	RollingColumns string `json:"nd_cols" cbor:"15,keyasint,omitempty"`
 }

@@ -12,9 +12,12 @@ var AllSettings = slices.Concat(pipelineSettings, RetentionSettings, InputSettin
 
 var pipelineSettings = []Setting{
 	{
-		Name: "window", Value: "N|all", Help: "the days that UV looks back over; with several --windows, the default among them",
+		Name: "window", Value: "N|all",
+		Help:    "the days that UV looks back over; with several --windows, the default among them",
 		Choices: UsualWindows,
-		field: field{func(s *Settings) []string { return []string{s.Window.String()} }, func(s *Settings, values []string) (err error) {
+		field: field{func(s *Settings) []string {
+			return []string{s.Window.String()}
+		}, func(s *Settings, values []string) (err error) {
 			if s.Window, err = ParseWindow(last(values)); len(s.Windows) < 2 {
 				s.Windows = []Window{s.Window}
 			}
@@ -22,8 +25,11 @@ var pipelineSettings = []Setting{
 		}},
 	},
 	{
-		Name: "windows", Value: "N,N,...", Help: "up to eight standing windows, such as 7,30,90,all, which have stored figures for every day",
-		field: field{func(s *Settings) []string { return []string{WindowList(s.Windows)} }, func(s *Settings, values []string) error {
+		Name: "windows", Value: "N,N,...",
+		Help: "up to eight standing windows, such as 7,30,90,all, which have stored figures for every day",
+		field: field{func(s *Settings) []string {
+			return []string{WindowList(s.Windows)}
+		}, func(s *Settings, values []string) error {
 			windows, err := parseWindows(last(values))
 			if s.Windows = SortedWindows(windows); err == nil && !slices.Contains(windows, s.Window) {
 				s.Window = windows[0]
@@ -40,7 +46,8 @@ var pipelineSettings = []Setting{
 		field: scalar(func(s *Settings) *string { return &s.Due }, orEmpty(parseTimeOfDay)),
 	},
 	{
-		Name: "closed", Value: "WEEKDAYS", Help: "weekdays, such as sat,sun, on which no data means empty and not missing",
+		Name: "closed", Value: "WEEKDAYS",
+		Help:  "weekdays, such as sat,sun, on which no data means empty and not missing",
 		field: scalar(func(s *Settings) *Weekdays { return &s.Closed }, ParseWeekdays),
 	},
 	{
@@ -49,7 +56,8 @@ var pipelineSettings = []Setting{
 	},
 	{
 		Name: "where", Value: "COL=VALUE",
-		Help: "count only the rows with COL=VALUE, or COL!=VALUE; repeat it for any value of one column, and all of the columns",
+		Help: "count only the rows with COL=VALUE, or COL!=VALUE; repeat it for any value of one column, " +
+			"and all of the columns",
 		field: field{func(s *Settings) []string { return s.Where }, func(s *Settings, values []string) error {
 			s.Where = ConditionsOf(strings.Join(values, "\n"))
 			_, err := s.Where.Filter()
@@ -73,7 +81,8 @@ var RetentionSettings = []Setting{
 // InputSettings say how files are read. A [Job] takes them too.
 var InputSettings = []Setting{
 	{
-		Name: "sku-col", Value: "COLUMN", Help: "the sku's column: a name, a dotted path, or a position from 1 with --no-header",
+		Name: "sku-col", Value: "COLUMN",
+		Help:  "the sku's column: a name, a dotted path, or a position from 1 with --no-header",
 		field: words(func(s *Settings) *string { return &s.Input.SkuColumn }),
 	},
 	{
@@ -97,7 +106,8 @@ var InputSettings = []Setting{
 		field: words(func(s *Settings) *string { return &s.Input.TimeFormat }),
 	},
 	{
-		Name: "input-tz", Value: "ZONE", Help: "the zone of the times that have none, such as UTC (default the pipeline's)",
+		Name: "input-tz", Value: "ZONE",
+		Help:  "the zone of the times that have none, such as UTC (default the pipeline's)",
 		field: scalar(func(s *Settings) *string { return &s.Input.Zone }, orEmpty(parseZone)),
 	},
 	{
@@ -105,7 +115,8 @@ var InputSettings = []Setting{
 		field: words(func(s *Settings) *string { return &s.Input.Encoding }),
 	},
 	{
-		Name: "null", Value: "WORDS", Help: "the words, separated by commas, that mean no id, in place of the usual ones",
+		Name: "null", Value: "WORDS",
+		Help: "the words, separated by commas, that mean no id, in place of the usual ones",
 		field: field{func(s *Settings) []string { return s.Input.Nulls }, func(s *Settings, values []string) error {
 			s.Input.Nulls = nil
 			for _, value := range values {
@@ -140,12 +151,14 @@ var PolicySettings = []Setting{
 
 var warehouseSettings = []Setting{
 	{
-		Name: "warehouse", Value: "URL", Help: "run on Spark's Thrift server at this URL: hive2://user@host:10000/database",
+		Name: "warehouse", Value: "URL",
+		Help:  "run on Spark's Thrift server at this URL: hive2://user@host:10000/database",
 		field: words(func(s *Settings) *string { return &s.warehouse().URL }),
 	},
 	{
-		Name: "watch", Help: "only read the 1d and nd tables, which someone else builds", resets: []string{"1d-cols", "nd-cols"},
-		field: toggle(func(s *Settings) *bool { return &s.warehouse().Watch }),
+		Name: "watch", Help: "only read the 1d and nd tables, which someone else builds",
+		resets: []string{"1d-cols", "nd-cols"},
+		field:  toggle(func(s *Settings) *bool { return &s.warehouse().Watch }),
 	},
 	{
 		Name: "auth", Value: "MODE", Help: "how to log in: none, nosasl or ldap (default none)",
@@ -153,7 +166,8 @@ var warehouseSettings = []Setting{
 		field: words(func(s *Settings) *Auth { return &s.warehouse().Auth }),
 	},
 	{
-		Name: "password-file", Value: "FILE", Help: "the file with the ldap password (default $ROLLTOP_WAREHOUSE_PASSWORD)",
+		Name: "password-file", Value: "FILE",
+		Help:  "the file with the ldap password (default $ROLLTOP_WAREHOUSE_PASSWORD)",
 		field: words(func(s *Settings) *string { return &s.warehouse().PasswordFile }),
 	},
 	{
@@ -173,15 +187,18 @@ var warehouseSettings = []Setting{
 		field: words(func(s *Settings) *string { return &s.warehouse().RawTable }),
 	},
 	{
-		Name: "1d-table", Value: "TABLE", Help: "the table to make or watch for 1d (default dwd_sku_user_1d)", resets: []string{"1d-cols"},
-		field: words(func(s *Settings) *string { return &s.warehouse().DailyTable }),
+		Name: "1d-table", Value: "TABLE", Help: "the table to make or watch for 1d (default dwd_sku_user_1d)",
+		resets: []string{"1d-cols"},
+		field:  words(func(s *Settings) *string { return &s.warehouse().DailyTable }),
 	},
 	{
-		Name: "nd-table", Value: "TABLE", Help: "the table to make or watch for nd (default dwd_log_vst_nd)", resets: []string{"nd-cols"},
-		field: words(func(s *Settings) *string { return &s.warehouse().RollingTable }),
+		Name: "nd-table", Value: "TABLE", Help: "the table to make or watch for nd (default dwd_log_vst_nd)",
+		resets: []string{"nd-cols"},
+		field:  words(func(s *Settings) *string { return &s.warehouse().RollingTable }),
 	},
 	{
-		Name: "1d-cols", Value: "SKU,USER[,PV]", Help: "the watched 1d's columns (default raw's, and pv if it is there)",
+		Name: "1d-cols", Value: "SKU,USER[,PV]",
+		Help:  "the watched 1d's columns (default raw's, and pv if it is there)",
 		field: words(func(s *Settings) *string { return &s.warehouse().DailyColumns }),
 	},
 	{
@@ -193,11 +210,14 @@ var warehouseSettings = []Setting{
 		field: words(func(s *Settings) *string { return &s.warehouse().PartitionColumn }),
 	},
 	{
-		Name: "partition-format", Value: "FORMAT", Help: "how that column has the day: yyyymmdd or yyyy-mm-dd (default yyyymmdd)",
+		Name: "partition-format", Value: "FORMAT",
+		Help:    "how that column has the day: yyyymmdd or yyyy-mm-dd (default yyyymmdd)",
 		Choices: []string{string(PartitionDigits), string(PartitionISO)},
 		field:   words(func(s *Settings) *PartitionFormat { return &s.warehouse().PartitionFormat }),
 	},
-	age("keep-nd", "keep the last N partitions of the nd table (default all)", func(s *Settings) *int { return &s.warehouse().KeepRolling }),
+	age("keep-nd", "keep the last N partitions of the nd table (default all)", func(s *Settings) *int {
+		return &s.warehouse().KeepRolling
+	}),
 }
 
 // warehouse gives settings a warehouse if they have none, so that any of its fields can be set first.

@@ -35,7 +35,8 @@ type Status struct {
 	Settings Settings `json:"settings"`
 	// Healthy means that there are no Problems.
 	Healthy bool `json:"healthy"`
-	// Problems are those from the start of the latest window that has ended, and all open refusals, the most urgent first.
+	// Problems are those from the start of the latest window that has ended, and all open refusals, the most urgent
+	// first.
 	Problems []Finding `json:"problems"`
 	// Today is the date in the pipeline's zone.
 	Today Day `json:"today"`
@@ -43,7 +44,8 @@ type Status struct {
 	// Latest is zero until an nd is built.
 	Latest  Day `json:"latest_day,omitzero"`
 	AgeDays int `json:"latest_age_days"`
-	// ShopUV is the whole shop's UV over Window on the Latest day. It is nil where that is not stored; [Pipeline.UV] then counts it.
+	// ShopUV is the whole shop's UV over Window on the Latest day.
+	// It is nil where that is not stored; [Pipeline.UV] then counts it.
 	ShopUV *int64 `json:"shop_uv"`
 	// Job is the job that holds the store, in any process and on any pipeline.
 	Job *Holder `json:"job"`

@@ -84,7 +84,9 @@ func parseWindows(list string) (windows []Window, err error) {
 		windows = append(windows, window)
 	}
 	if len(SortedWindows(windows)) > MostWindows {
-		return nil, fmt.Errorf("a pipeline has at most %d standing windows; `top --window N` counts any other when it is asked for", MostWindows)
+		return nil, fmt.Errorf(
+			"a pipeline has at most %d standing windows; `top --window N` counts any other when it is asked for",
+			MostWindows)
 	}
 	return windows, nil
 }

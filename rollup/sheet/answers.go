@@ -12,7 +12,8 @@ import (
 func coverage[T any](c model.Coverage) []Column[T] {
 	constant := func(name string, value Cell) Column[T] { return Col(name, "", func(T) Cell { return value }) }
 	return []Column[T]{
-		constant("day", Text(c.Day)), constant("window", Text(c.Window)), constant("days_covered", Number(c.DaysCovered)),
+		constant("day", Text(c.Day)), constant("window", Text(c.Window)),
+		constant("days_covered", Number(c.DaysCovered)),
 		constant("trust", Word(c.Trust)), constant("reason", Word(c.Reason)),
 	}
 }
@@ -25,9 +26,11 @@ func when[T any](holds bool, columns ...Column[T]) []Column[T] {
 	return columns
 }
 
-// names is the column that a person sees, if any row has a name. The CSV has its own, which goes after the older columns.
+// names is the column that a person sees, if any row has a name.
+// The CSV has its own, which goes after the older columns.
 func names[T any](rows []T, of func(T) string) []Column[T] {
-	return when(slices.ContainsFunc(rows, func(row T) bool { return of(row) != "" }), Col("", "NAME", func(row T) Cell { return Word(of(row)) }))
+	return when(slices.ContainsFunc(rows, func(row T) bool { return of(row) != "" }),
+		Col("", "NAME", func(row T) Cell { return Word(of(row)) }))
 }
 
 func windowTitle(window model.Window) string {
@@ -40,7 +43,8 @@ func windowTitle(window model.Window) string {
 // Ranking is skus, or groups of them, by UV.
 func Ranking(ranking model.Ranking) Sheet {
 	type row = model.Ranked
-	rank, uv := Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }), Col("uv", "UV", func(r row) Cell { return Number(r.UV) })
+	rank, uv := Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }), Col("uv", "UV",
+		func(r row) Cell { return Number(r.UV) })
 	compared := slices.Concat(
 		when(ranking.Sort != "", Col("change", "CHANGE", func(r row) Cell { return signed(*r.Change) })),
 		when(ranking.Versus != "",
@@ -75,7 +79,8 @@ func Ranking(ranking model.Ranking) Sheet {
 			onRequest("uv_1d", func(r row) Cell { return Number(r.DailyUV) }),
 			onRequest("pv", func(r row) Cell { return Number(r.PV) }),
 		},
-		coverage[row](ranking.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })}, windows, compared)...)
+		coverage[row](ranking.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })},
+		windows, compared)...)
 }
 
 // GroupName shows the skus that have no value as (none).
@@ -94,9 +99,12 @@ func Union(union model.Union) Sheet {
 func Products(list model.ProductList) Sheet {
 	type row = model.Product
 	columns := []Column[row]{Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) })}
-	columns = append(columns, when(list.NameColumn != "", Col("name", "NAME", func(r row) Cell { return Word(r.Name) }))...)
+	columns = append(columns,
+		when(list.NameColumn != "", Col("name", "NAME", func(r row) Cell { return Word(r.Name) }))...)
 	for _, title := range list.GroupColumns {
-		columns = append(columns, Col(title, strings.ToUpper(title), func(r row) Cell { return GroupName(r.Groups[title]) }))
+		columns = append(columns, Col(title, strings.ToUpper(title), func(r row) Cell {
+			return GroupName(r.Groups[title])
+		}))
 	}
 	return Of(list.Rows, columns...)
 }
@@ -124,6 +132,7 @@ func UserSkus(list model.UserSkus) Sheet {
 	return Of(list.Rows, slices.Concat([]Column[row]{
 		Col("sku", "SKU", func(r row) Cell { return Word(r.Sku) }),
 		onRequest("user", func(row) Cell { return Word(list.User) }),
-	}, names(list.Rows, func(r row) string { return r.Name }), activity(func(r row) model.Activity { return r.Activity }),
+	}, names(list.Rows, func(r row) string { return r.Name }),
+		activity(func(r row) model.Activity { return r.Activity }),
 		coverage[row](list.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })})...)
 }

@@ -40,7 +40,8 @@ func Exclusions(all []model.Exclusion) Sheet {
 // WhichUsers says in a few words whom an exclusion covers.
 func WhichUsers(e model.Exclusion) Cell {
 	if e.Spike.Sku != "" {
-		return Word(strings.Join(append([]string{fmt.Sprintf("spike on %s, %s", e.Spike.Sku, e.Spike.Day)}, e.Globs...), ", "))
+		return Word(strings.Join(append([]string{fmt.Sprintf("spike on %s, %s", e.Spike.Sku, e.Spike.Day)}, e.Globs...),
+			", "))
 	}
 	parts := slices.Concat(e.Globs, e.Sample)
 	if len(e.Globs) == 0 && len(e.Sample) > 0 && e.Users > int64(len(e.Sample)) {

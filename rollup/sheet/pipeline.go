@@ -16,10 +16,14 @@ func Days(days []model.DayStatus) Sheet {
 		return Number(p.Rows)
 	}
 	return Of(days,
-		Col("day", "DAY", func(d day) Cell { return Cell{Exact: d.Day.String(), Shown: d.Day.Format("2006-01-02 Mon")} }),
+		Col("day", "DAY", func(d day) Cell {
+			return Cell{Exact: d.Day.String(), Shown: d.Day.Format("2006-01-02 Mon")}
+		}),
 		Col("raw_state", "RAW", func(d day) Cell { return Word(d.Raw.State) }),
 		Col("raw_rows", "ROWS", func(d day) Cell { return rows(d.Raw.PartitionStatus) }),
-		Col("null_rows", "NULLS", func(d day) Cell { return rows(model.PartitionStatus{State: d.Raw.State, Rows: d.Raw.NullRows}) }),
+		Col("null_rows", "NULLS", func(d day) Cell {
+			return rows(model.PartitionStatus{State: d.Raw.State, Rows: d.Raw.NullRows})
+		}),
 		Col("bad_rows", "", func(d day) Cell { return Number(d.Raw.BadRows) }),
 		Col("1d_state", "1D", func(d day) Cell { return Word(d.Daily.State) }),
 		Col("1d_rows", "ROWS", func(d day) Cell { return rows(d.Daily.PartitionStatus) }),

@@ -95,7 +95,9 @@ func Join(name string, labels []string, sheets []Sheet) Sheet {
 	}
 	var columns []Column[place]
 	for i, c := range sheets[0].columns {
-		columns = append(columns, Column[place]{name: c.name, onRequest: c.onRequest, of: func(p place) Cell { return sheets[p.sheet].columns[i].of(p.row) }})
+		columns = append(columns, Column[place]{name: c.name, onRequest: c.onRequest, of: func(p place) Cell {
+			return sheets[p.sheet].columns[i].of(p.row)
+		}})
 	}
 	return Of(places, append(columns, Col(name, "", func(p place) Cell { return Word(labels[p.sheet]) }))...)
 }

@@ -51,7 +51,9 @@ func WriteCSV(w io.Writer, header []string, rows [][]string) error {
 }
 
 func csvCell(cell string) string {
-	if strings.ContainsFunc(strings.ReplaceAll(cell, "\r\n", "\n"), func(r rune) bool { return acts(r) && r != '\n' && r != '\t' }) {
+	if strings.ContainsFunc(strings.ReplaceAll(cell, "\r\n", "\n"), func(r rune) bool {
+		return acts(r) && r != '\n' && r != '\t'
+	}) {
 		cell = Terminal(cell)
 	}
 	if cell != "" && strings.ContainsRune("=+-@\t\r\n", rune(cell[0])) && !isNegativeNumber(cell) {

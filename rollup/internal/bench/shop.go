@@ -18,11 +18,13 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Shop is a shape of traffic. A user views about four skus a day, each about three times, and sku popularity has a long tail.
+// Shop is a shape of traffic. A user views about four skus a day, each about three times, and sku popularity has a long
+// tail.
 type Shop struct {
 	Rows int // a day
 	Skus int
-	// NewShare of each day's users were never seen before. The others return from all of history, the recent ones more often.
+	// NewShare of each day's users were never seen before.
+	// The others return from all of history, the recent ones more often.
 	NewShare float64
 	// HotShare of all pairs are on one sku.
 	HotShare float64

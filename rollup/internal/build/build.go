@@ -18,7 +18,8 @@ func Remaining(p *store.Pipeline) []model.Step {
 	for _, step := range p.Tx.Journal.Steps {
 		planned[step] = true
 	}
-	merges := slices.DeleteFunc(stepsFor(model.OpMerge, p.View().Merges()), func(step model.Step) bool { return planned[step] })
+	merges := slices.DeleteFunc(stepsFor(model.OpMerge, p.View().Merges()),
+		func(step model.Step) bool { return planned[step] })
 	return append(stepsFor(model.OpRollup, p.View().Rollups()), merges...)
 }
 
@@ -54,7 +55,9 @@ func (b Builder) All(ctx context.Context, p *store.Pipeline) error {
 		return err
 	}
 	s := p.State()
-	blocked := s.View.Select(s.View.Calendar, func(day model.Day) bool { return s.View.Raw(day).Damaged && !s.View.HasPairs(day) })
+	blocked := s.View.Select(s.View.Calendar, func(day model.Day) bool {
+		return s.View.Raw(day).Damaged && !s.View.HasPairs(day)
+	})
 	if len(blocked) > 0 {
 		return errors.Join(p.Tx.Commit(ctx), s.Health.RequireRaw(model.Only(blocked[0])))
 	}
@@ -97,7 +100,8 @@ func (b Builder) Merge(ctx context.Context, p *store.Pipeline, op model.Merge) e
 		}
 	}
 	if len(lacking) > 0 {
-		return model.Errorf(model.ErrNotBuilt, "the merge of %s needs a current 1d for %s; first do `%s`, or let `%s` do both",
+		return model.Errorf(model.ErrNotBuilt,
+			"the merge of %s needs a current 1d for %s; first do `%s`, or let `%s` do both",
 			days, model.DayList(lacking), p.Shell.Line(model.Rollup{Days: model.Span(lacking)}), p.Shell.Command("run"))
 	}
 	if err := b.findSpikes(ctx, p, nil); err != nil {

@@ -78,17 +78,22 @@ func previewChanges(ctx context.Context, p *store.Pipeline, day model.Day) error
 	return err
 }
 
-func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer) ([]model.Change, error) {
+func biggestChanges(
+	ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer,
+) ([]model.Change, error) {
 	var skus []uint32
 	var moved []model.Change
 	codec.JoinFigures(before, after, func(sku uint32, before, after codec.Figure) {
 		if before.UV != after.UV {
-			skus, moved = append(skus, sku), append(moved, model.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
+			skus = append(skus, sku)
+			moved = append(moved, model.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
 		}
 	})
 	page, err := engine.RankList{
-		Len:   len(moved),
-		Score: func(i int) uint64 { return uint64(max(moved[i].After-moved[i].Before, moved[i].Before-moved[i].After)) },
+		Len: len(moved),
+		Score: func(i int) uint64 {
+			return uint64(max(moved[i].After-moved[i].Before, moved[i].Before-moved[i].After))
+		},
 		ID:    func(i int) uint32 { return skus[i] },
 		Names: names,
 	}.Page(ctx, 0, mostChanges)
@@ -104,7 +109,9 @@ func biggestChanges(ctx context.Context, day model.Day, before, after codec.Figu
 func PreviewRepair(ctx context.Context, p *store.Pipeline) error {
 	s, journal := p.State(), p.Tx.Journal
 	rollups := s.View.Rollups()
-	if slices.ContainsFunc(journal.Steps, func(step model.Step) bool { return step.Op == model.OpMerge }) || s.Engine.Traits().Remote {
+	if slices.ContainsFunc(journal.Steps, func(step model.Step) bool {
+		return step.Op == model.OpMerge
+	}) || s.Engine.Traits().Remote {
 		return nil
 	}
 	published := lists.Filter(s.View.Merges(), func(day model.Day) bool { return s.View.Rolling(day) != nil })

@@ -42,7 +42,9 @@ func merge(ctx context.Context, p *store.Pipeline, days []model.Day, full bool) 
 	return err
 }
 
-func mergeSpan(ctx context.Context, p *store.Pipeline, s *store.State, spec engine.Merge, restated *store.Restated) error {
+func mergeSpan(
+	ctx context.Context, p *store.Pipeline, s *store.State, spec engine.Merge, restated *store.Restated,
+) error {
 	var merged engine.Merged
 	err := overwrite(ctx, p, s, engine.Partition{Day: spec.Days.First, Rolling: true}, func() (err error) {
 		merged, err = s.Engine.Merge(ctx, p.Tx.Writer, spec)
@@ -57,7 +59,10 @@ func mergeSpan(ctx context.Context, p *store.Pipeline, s *store.State, spec engi
 	for i, found := range merged.Days {
 		day := spec.Days.First + model.Day(i)
 		totals := v.Totals(spec.Longest().Ending(day))
-		rolling := &catalog.Rolling{Window: spec.Longest(), Rows: found.Rows, RawRows: totals.RawRows, DailyRows: totals.DailyRows, BuiltAt: p.Tx.Now()}
+		rolling := &catalog.Rolling{
+			Window: spec.Longest(), Rows: found.Rows, RawRows: totals.RawRows, DailyRows: totals.DailyRows,
+			BuiltAt: p.Tx.Now(),
+		}
 		for j, window := range spec.Windows {
 			rolling.Counts = append(rolling.Counts, newCount(p, s, day, window, found.Windows[j]))
 		}
@@ -81,10 +86,15 @@ func mergeSpan(ctx context.Context, p *store.Pipeline, s *store.State, spec engi
 	return finishSteps(ctx, p.Tx, steps...)
 }
 
-func newCount(p *store.Pipeline, s *store.State, day model.Day, window model.Window, built engine.MergedWindow) catalog.Count {
+func newCount(
+	p *store.Pipeline, s *store.State, day model.Day, window model.Window, built engine.MergedWindow,
+) catalog.Count {
 	count := catalog.Count{
-		Window: window, Source: s.View.Totals(window.Ending(day)).Fingerprint, Follows: s.View.Totals(window.Ending(day - 1)).Fingerprint,
-		Figures: built.Figures, Published: catalog.Published{ShopUV: &built.ShopUV, Trust: s.Health.Trust(day, window, false), Since: p.Tx.Entry.ID},
+		Window: window, Source: s.View.Totals(window.Ending(day)).Fingerprint,
+		Follows: s.View.Totals(window.Ending(day - 1)).Fingerprint,
+		Figures: built.Figures, Published: catalog.Published{
+			ShopUV: &built.ShopUV, Trust: s.Health.Trust(day, window, false), Since: p.Tx.Entry.ID,
+		},
 	}
 	if earlier := p.Catalog().Count(day, window); earlier != nil {
 		count.Since = earlier.Since

@@ -48,11 +48,13 @@ func (b Builder) DropOld(ctx context.Context, p *store.Pipeline, keep model.Rete
 			}
 		}
 		if len(days) > 0 {
-			p.Tx.Journal.Notef("%s of %s, %s, pruned: %s", layer.name, text.Count(len(slices.Compact(days)), "day"), model.Span(slices.Compact(days)), text.Bytes(bytes))
+			p.Tx.Journal.Notef("%s of %s, %s, pruned: %s", layer.name, text.Count(len(slices.Compact(days)), "day"),
+				model.Span(slices.Compact(days)), text.Bytes(bytes))
 			dropped = true
 			if slices.Contains(layer.roles, catalog.DailyPairs) {
-				p.Tx.Journal.Note("the UVs of groups and of several skus go too, for every window that holds those days; " +
-					"`" + p.Shell.Command("export", "--by", "COL", "--out", "FOLDER/") + "` keeps a copy")
+				p.Tx.Journal.Note(
+					"the UVs of groups and of several skus go too, for every window that holds those days; " +
+						"`" + p.Shell.Command("export", "--by", "COL", "--out", "FOLDER/") + "` keeps a copy")
 			}
 		}
 	}
@@ -84,7 +86,8 @@ func prunable(v *catalog.View, upTo model.Day, roles []catalog.Role) []catalog.S
 func dropUnusedIDs(ctx context.Context, p *store.Pipeline) error {
 	c := p.Catalog()
 	e := embedded.Engine{Source: p.Tx.Writer, Skus: c.Skus, Users: c.Users}
-	partitions, tables := c.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs), c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
+	partitions, tables := c.Objects(catalog.RawChunk, catalog.DailyPairs,
+		catalog.RollingPairs), c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
 	dropped, err := e.DropUnused(ctx, p.Tx.Writer, partitions, tables)
 	if err == nil && dropped > 0 {
 		p.Apply(catalog.SetDictionaries{Skus: e.Skus, Users: e.Users})
@@ -99,7 +102,9 @@ func dropOldRuns(ctx context.Context, p *store.Pipeline, age int) error {
 		return nil
 	}
 	before := p.Tx.Store.Now().AddDate(0, 0, -age)
-	if old := lists.Filter(p.Catalog().Restatements, func(r catalog.Restatement) bool { return r.At < catalog.TimeOf(before) }); len(old) > 0 {
+	if old := lists.Filter(p.Catalog().Restatements, func(r catalog.Restatement) bool {
+		return r.At < catalog.TimeOf(before)
+	}); len(old) > 0 {
 		p.Apply(catalog.DropRestatements{UpTo: old[len(old)-1].Run})
 	}
 	pruned, err := p.Tx.PruneRuns(ctx, p.Name, before.Truncate(time.Millisecond))
@@ -118,7 +123,8 @@ func ExplainPrune(p *store.Pipeline, keep model.Retention) {
 	journal.SummariseByNotes()
 	newest, firstNeeded := v.RetentionBounds()
 	if age := cmp.Or(keep.Raw, keep.Daily); age > 0 && newest-model.Day(age) >= firstNeeded {
-		journal.Notef("days from %s on stay whatever their age, as the current window or an unfinished build needs them; "+
-			"1d stays a window longer", max(firstNeeded, v.Calendar.First))
+		journal.Notef(
+			"days from %s on stay whatever their age, as the current window or an unfinished build needs them; "+
+				"1d stays a window longer", max(firstNeeded, v.Calendar.First))
 	}
 }

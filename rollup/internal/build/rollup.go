@@ -15,7 +15,9 @@ func rollUp(ctx context.Context, p *store.Pipeline, days []model.Day, stepsAfter
 	tx, s := p.Tx, p.State()
 	total := int64(len(tx.Journal.Steps) + len(days) + stepsAfter)
 	for _, day := range days {
-		tx.Report(model.Progress{Op: model.OpRollup, Days: model.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total})
+		tx.Report(model.Progress{
+			Op: model.OpRollup, Days: model.Only(day), Done: int64(len(tx.Journal.Steps)), Total: total,
+		})
 		partition := engine.Partition{Day: day}
 		var built engine.RolledUp
 		err := overwrite(ctx, p, s, partition, func() (err error) {
@@ -30,12 +32,16 @@ func rollUp(ctx context.Context, p *store.Pipeline, days []model.Day, stepsAfter
 			raw = *built.Read
 			correctObservation(p, day, raw)
 		}
-		p.Apply(catalog.SetDictionaries{Skus: built.Skus, Users: p.Catalog().Users}, catalog.SetDaily{Day: day, Daily: &catalog.Daily{
-			Source: raw.Fingerprint, RawRows: raw.Rows, Fingerprint: built.Fingerprint, Rows: built.Rows, HeaviestRows: built.HeaviestRows,
-			Pairs: built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
-			Users: built.Users, Notable: health.NotableUsers(built.Heaviest, raw.Rows), SpikesUnknown: built.Users >= fewestOneOffs,
-		}})
-		if err := finishSteps(ctx, tx, model.Step{Op: model.OpRollup, Day: day, RowsIn: raw.Rows, RowsOut: built.Rows}); err != nil {
+		p.Apply(catalog.SetDictionaries{Skus: built.Skus, Users: p.Catalog().Users},
+			catalog.SetDaily{Day: day, Daily: &catalog.Daily{
+				Source: raw.Fingerprint, RawRows: raw.Rows, Fingerprint: built.Fingerprint, Rows: built.Rows,
+				HeaviestRows: built.HeaviestRows,
+				Pairs:        built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
+				Users: built.Users, Notable: health.NotableUsers(built.Heaviest, raw.Rows),
+				SpikesUnknown: built.Users >= fewestOneOffs,
+			}})
+		if err := finishSteps(ctx, tx,
+			model.Step{Op: model.OpRollup, Day: day, RowsIn: raw.Rows, RowsOut: built.Rows}); err != nil {
 			return err
 		}
 	}

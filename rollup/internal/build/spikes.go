@@ -94,7 +94,8 @@ func around(day model.Day) model.Range {
 	return model.Range{First: day - elsewhereReach, Last: day + elsewhereReach}
 }
 
-// fewestOn is the least that makes a spike. In a big shop, some sku of the long tail gets a few dozen one-offs every day.
+// fewestOn is the least that makes a spike. In a big shop, some sku of the long tail gets a few dozen one-offs every
+// day.
 func fewestOn(v *catalog.View, day model.Day) int64 {
 	return max(fewestOneOffs, v.Daily(day).Users/1000)
 }
@@ -149,7 +150,8 @@ func farAboveUsual(ctx context.Context, s *store.State, day model.Day, fewest in
 		return nil, err
 	}
 	today = slices.DeleteFunc(today, func(row codec.Figure) bool { return int64(row.UV) < fewest })
-	earlier, err := codec.PickFigures(ctx, s.Source, lists.Map(before, func(day model.Day) db.Object { return v.Daily(day).Figures }),
+	earlier, err := codec.PickFigures(ctx, s.Source,
+		lists.Map(before, func(day model.Day) db.Object { return v.Daily(day).Figures }),
 		lists.Map(today, func(row codec.Figure) uint32 { return row.Sku }))
 	if err != nil {
 		return nil, err

@@ -69,5 +69,8 @@ func (t Time) In(zone *time.Location) time.Time {
 
 // New returns the catalog of a pipeline that has nothing yet.
 func New() *Catalog {
-	return &Catalog{Format: db.Format, Settings: model.DefaultSettings(), Days: map[model.Day]*Day{}, Files: map[string]*File{}, Refusals: map[string]*Refusal{}}
+	return &Catalog{
+		Format: db.Format, Settings: model.DefaultSettings(), Days: map[model.Day]*Day{}, Files: map[string]*File{},
+		Refusals: map[string]*Refusal{},
+	}
 }

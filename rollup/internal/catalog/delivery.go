@@ -74,7 +74,8 @@ type Piece struct {
 	Filtered  int64 `cbor:"10,keyasint,omitempty"`
 	Anonymous int64 `cbor:"11,keyasint,omitempty"`
 	Misdated  int64 `cbor:"12,keyasint,omitempty"`
-	// Its rows lie from the minute FromMinute of the day until just before UntilMinute. Both are zero if no row has a time.
+	// Its rows lie from the minute FromMinute of the day until just before UntilMinute.
+	// Both are zero if no row has a time.
 	FromMinute  uint16 `cbor:"13,keyasint,omitempty"`
 	UntilMinute uint16 `cbor:"14,keyasint,omitempty"`
 	// Excluded is the part of Rows that excluded users have.
@@ -123,7 +124,9 @@ func (c *Catalog) Delivery(id model.DeliveryID) *Delivery {
 
 // Piece returns nil for a day that the delivery does not have.
 func (d *Delivery) Piece(day model.Day) *Piece {
-	if i, ok := slices.BinarySearchFunc(d.Pieces, day, func(p *Piece, day model.Day) int { return cmp.Compare(p.Day, day) }); ok {
+	if i, ok := slices.BinarySearchFunc(d.Pieces, day, func(p *Piece, day model.Day) int {
+		return cmp.Compare(p.Day, day)
+	}); ok {
 		return d.Pieces[i]
 	}
 	return nil

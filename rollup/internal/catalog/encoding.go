@@ -15,7 +15,9 @@ import (
 
 var decoder = sync.OnceValue(func() cbor.DecMode {
 	// Paths and notes need not be UTF-8, and a long history outgrows the default limits.
-	mode, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
+	mode, err := cbor.DecOptions{
+		UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
+	}.DecMode()
 	if err != nil {
 		panic(err)
 	}
@@ -34,7 +36,8 @@ func Unmarshal[T any](data []byte, record *T) error {
 func Decode(data []byte, lastRun model.RunID) (*Catalog, error) {
 	c := New()
 	c.Format, c.Settings.Windows = 1, nil
-	// Decoding a long history is the larger part of a quick query, and half of it is the days, so they get their own core.
+	// Decoding a long history is the larger part of a quick query, and half of it is the days, so they get their own
+	// core.
 	days := struct {
 		Days *map[model.Day]*Day `cbor:"6,keyasint"`
 	}{&c.Days}
@@ -65,12 +68,14 @@ func (*skipped) UnmarshalCBOR([]byte) error { return nil }
 const lastDay model.Day = 100_000
 
 func (c *Catalog) wellFormed() bool {
-	ok := c.Format >= 1 && c.Format <= db.Format && c.Days != nil && c.Files != nil && c.Refusals != nil && len(c.Settings.Windows) <= model.MostWindows
+	ok := c.Format >= 1 && c.Format <= db.Format && c.Days != nil && c.Files != nil && c.Refusals != nil &&
+		len(c.Settings.Windows) <= model.MostWindows
 	for _, window := range append([]model.Window{c.Settings.Window}, c.Settings.Windows...) {
 		ok = ok && (window == model.AllTime || window >= 1 && window <= model.MaxWindow)
 	}
 	for day, record := range c.Days {
-		ok = ok && record != nil && day > 0 && day < lastDay && (c.Format == 1 || record.Rolling == nil || len(record.Rolling.Counts) > 0)
+		ok = ok && record != nil && day > 0 && day < lastDay &&
+			(c.Format == 1 || record.Rolling == nil || len(record.Rolling.Counts) > 0)
 		ok = ok && (record.Frozen == nil || record.Frozen.Counted >= 0 && record.Frozen.Counted <= len(c.Rulings))
 	}
 	for _, delivery := range c.Deliveries {

@@ -40,7 +40,9 @@ type RememberFile struct {
 func (e RememberFile) applyTo(c *Catalog) {
 	earlier := cmp.Or(c.Files[e.Path], &File{Alias: true})
 	versions := slices.DeleteFunc(earlier.Versions, func(id model.DeliveryID) bool { return id == e.Delivery })
-	c.Files[e.Path] = &File{SizeAndTime: e.SizeAndTime, Versions: append(versions, e.Delivery), Alias: e.Alias && earlier.Alias}
+	c.Files[e.Path] = &File{
+		SizeAndTime: e.SizeAndTime, Versions: append(versions, e.Delivery), Alias: e.Alias && earlier.Alias,
+	}
 	c.Delivery(e.Delivery).LostPart = false
 	delete(c.Refusals, e.Path)
 }

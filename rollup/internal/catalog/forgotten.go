@@ -14,7 +14,8 @@ import (
 	"rolltop/rollup/text"
 )
 
-// personHash stands for a forgotten id. The id cannot be read from it, though a guess can be checked by whoever has the store.
+// personHash stands for a forgotten id. The id cannot be read from it, though a guess can be checked by whoever has the
+// store.
 type personHash [16]byte
 
 // ForgottenPeople tells the people who were erased. It is safe for concurrent use.
@@ -30,7 +31,9 @@ type ForgottenPeople struct {
 const hashEntrySize = len(personHash{}) + 8
 
 // ReadForgotten reads the store's hashes.
-func ReadForgotten(ctx context.Context, source db.Source, stored *Forgotten, zone *time.Location) (*ForgottenPeople, error) {
+func ReadForgotten(
+	ctx context.Context, source db.Source, stored *Forgotten, zone *time.Location,
+) (*ForgottenPeople, error) {
 	f := &ForgottenPeople{erasedAt: map[personHash]Time{}, zone: zone}
 	if stored == nil {
 		return f, nil
@@ -75,7 +78,8 @@ func (f *ForgottenPeople) Add(ctx context.Context, w *db.Writer, users []string,
 	return stored, nil
 }
 
-// RowFilter returns the test for a row that must not be stored: its user was erased on its day or later. It is nil if nobody was.
+// RowFilter returns the test for a row that must not be stored: its user was erased on its day or later.
+// It is nil if nobody was.
 func (f *ForgottenPeople) RowFilter() func(day model.Day, user []byte) bool {
 	if len(f.erasedAt) == 0 {
 		return nil
@@ -89,7 +93,8 @@ func (f *ForgottenPeople) RowFilter() func(day model.Day, user []byte) bool {
 	}
 }
 
-// MayBeIn reports whether a file could have rows that must not be stored, going by its ascending days, which may be unknown.
+// MayBeIn reports whether a file could have rows that must not be stored, going by its ascending days, which may be
+// unknown.
 func (f *ForgottenPeople) MayBeIn(days []model.Day) bool {
 	return f.lastDay != 0 && (len(days) == 0 || days[0] <= f.lastDay)
 }
@@ -113,6 +118,9 @@ func (f *ForgottenPeople) BadRows(days []model.Day, rows []model.BadRow) []model
 // WithoutExcerpts keeps the line and the kind of fault of each bad row, and nothing that the row said.
 func WithoutExcerpts(rows []model.BadRow) []model.BadRow {
 	return lists.Map(rows, func(row model.BadRow) model.BadRow {
-		return model.BadRow{Line: row.Line, Cause: text.DropExcerpts(row.Cause), Text: "(dropped, as it could name someone who was forgotten)"}
+		return model.BadRow{
+			Line: row.Line, Cause: text.DropExcerpts(row.Cause),
+			Text: "(dropped, as it could name someone who was forgotten)",
+		}
 	})
 }

@@ -28,7 +28,8 @@ const (
 	ProductMap
 )
 
-// Slot is a place in the catalog that refers to an object. The object is zero if it is empty, is damaged raw, or lies in a warehouse.
+// Slot is a place in the catalog that refers to an object.
+// The object is zero if it is empty, is damaged raw, or lies in a warehouse.
 type Slot struct {
 	Role     Role
 	Day      model.Day
@@ -92,7 +93,9 @@ func (c *Catalog) Slots(wanted func(Slot) bool) (slots []Slot) {
 			slots = append(slots, slot)
 		}
 	}
-	slices.SortStableFunc(slots, func(a, b Slot) int { return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Role, b.Role)) })
+	slices.SortStableFunc(slots, func(a, b Slot) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Role, b.Role))
+	})
 	return slots
 }
 
@@ -124,14 +127,17 @@ func (e Drop) applyTo(c *Catalog) {
 	case ExcludedSet:
 		c.ExcludedUsers = ExcludedUsers{}
 	case RestatedSummary, RestatedFigures:
-		if i := slices.IndexFunc(c.Restatements, func(r Restatement) bool { return r.Summary == e.Slot.Object || r.Moves == e.Slot.Object }); i >= 0 {
+		if i := slices.IndexFunc(c.Restatements, func(r Restatement) bool {
+			return r.Summary == e.Slot.Object || r.Moves == e.Slot.Object
+		}); i >= 0 {
 			DropRestatements{c.Restatements[i].Run}.applyTo(c)
 		}
 	case BadRows:
 		delivery.BadRows = db.Object{}
 	case DailyPairs:
 		record.Daily.Pairs, record.Daily.NoPairs, record.DailyFailure = db.Object{}, true, e.Failure
-		record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable, func(u NotableUser) bool { return !u.Placeholder })
+		record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable,
+			func(u NotableUser) bool { return !u.Placeholder })
 	case DailyFigures:
 		record.Daily.Figures, record.Daily.NoFigures = db.Object{}, true
 		record.DailyFailure = cmp.Or(e.Failure, record.DailyFailure)

@@ -16,7 +16,9 @@ func (v *View) NeedsMerge(day model.Day) bool {
 	case rolling.NoFigures:
 		return false
 	}
-	return !v.Current(day) || slices.ContainsFunc(v.Settings.Windows, func(w model.Window) bool { return rolling.Count(w) == nil })
+	return !v.Current(day) || slices.ContainsFunc(v.Settings.Windows, func(w model.Window) bool {
+		return rolling.Count(w) == nil
+	})
 }
 
 // CanMerge reports whether every 1d in a day's window is there or can be built.
@@ -84,7 +86,8 @@ func (v *View) Spans(days []model.Day, traits engine.Traits, oneByOne bool) []Sp
 // longEnough bounds the tables of figures that a span fills at once, and the work that a kill can lose.
 func (v *View) longEnough(span model.Range) bool {
 	const fewestDays, mostTables, mostPairs = 32, 512, 64 << 20
-	return span.Len()*len(v.Settings.Windows) >= mostTables || span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
+	return span.Len()*len(v.Settings.Windows) >= mostTables ||
+		span.Len() >= fewestDays && v.Totals(span).DailyRows >= mostPairs
 }
 
 // canExtend reports whether a day's nd can be built from the one before. One of format 1 lacks the shop's users.
@@ -93,7 +96,8 @@ func (v *View) canExtend(day model.Day) bool {
 	return v.Current(day-1) && before.HasPairs && before.Longest().ShopUV != nil && v.Record(day-1).RollingFailure == ""
 }
 
-// SparePairs returns the days whose nd has pairs that are no longer worth their space, apart from one that is about to be used.
+// SparePairs returns the days whose nd has pairs that are no longer worth their space, apart from one that is about to
+// be used.
 func (v *View) SparePairs(traits engine.Traits, inUse model.Day) (spare []model.Day) {
 	kept := model.Day(min(traits.KeptRolling, int(lastDay)))
 	if kept == 0 {

@@ -62,7 +62,8 @@ func (v *View) Unapplied(day model.Day) (rulings []Ruling) {
 		switch {
 		case ruling.Kind == Erased && mayStillCount && !raw.Readable(),
 			ruling.Kind == Excluded && mayStillCount && !slices.Contains(since[i:], Ruling{Included, ruling.Exclusion}),
-			ruling.Kind == Included && raw.Excluded > 0 && !slices.Contains(since[:i], Ruling{Excluded, ruling.Exclusion}):
+			ruling.Kind == Included && raw.Excluded > 0 &&
+				!slices.Contains(since[:i], Ruling{Excluded, ruling.Exclusion}):
 			rulings = append(rulings, ruling)
 		}
 	}

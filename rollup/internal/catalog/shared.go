@@ -18,7 +18,8 @@ type Shared struct {
 	// Exclusions holds exclusion 1 first.
 	Exclusions []*Exclusion `cbor:"3,keyasint,omitempty"`
 	Forgotten  *Forgotten   `cbor:"4,keyasint,omitempty"`
-	// LatestSpikes holds the day of each pipeline's latest spike, so that a job need not read the other catalogs to find it.
+	// LatestSpikes holds the day of each pipeline's latest spike, so that a job need not read the other catalogs to
+	// find it.
 	LatestSpikes map[string]model.Day `cbor:"5,keyasint,omitempty"`
 }
 
@@ -104,8 +105,9 @@ type SetProducts struct{ Products *Products }
 
 func (e SetProducts) applyToShared(s *Shared) { s.Products = e.Products }
 
-// ProductLinks maps a pipeline's sku ids to those of the product list, which spares a query the matching of their names.
-// It is only a short cut: the skus beyond its end, or all if it is of another list, are matched when they are needed.
+// ProductLinks maps a pipeline's sku ids to those of the product list, which spares a query the matching of their
+// names. It is only a short cut: the skus beyond its end, or all if it is of another list, are matched when they are
+// needed.
 type ProductLinks struct {
 	// List is the [Products.Identity] that it was made for.
 	List     uint64    `cbor:"1,keyasint"`

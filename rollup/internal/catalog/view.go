@@ -67,7 +67,8 @@ type Totals struct {
 
 func (t Totals) plus(u Totals, sign int) Totals {
 	return Totals{
-		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows, t.Fingerprint + codec.Fingerprint(sign)*u.Fingerprint,
+		t.RawRows + int64(sign)*u.RawRows, t.DailyRows + int64(sign)*u.DailyRows,
+		t.Fingerprint + codec.Fingerprint(sign)*u.Fingerprint,
 		t.Pending + sign*u.Pending, t.Lost + sign*u.Lost, t.Missing + sign*u.Missing,
 	}
 }
@@ -98,7 +99,8 @@ func (c *Catalog) View(now time.Time) *View {
 
 func (r *Raw) add(piece DeliveredPiece, delivery *Delivery) {
 	r.Pieces = append(r.Pieces, piece)
-	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows-piece.Excluded.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+delivery.Undated
+	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows-piece.Excluded.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+
+		delivery.Undated
 	r.Filtered, r.Excluded = r.Filtered+piece.Filtered, r.Excluded+piece.Excluded.Rows
 	r.Damaged, r.Pruned = r.Damaged || piece.Damaged, r.Pruned || piece.Pruned
 	r.Version += codec.FingerprintOf(uint64(piece.Delivery))
@@ -106,7 +108,8 @@ func (r *Raw) add(piece DeliveredPiece, delivery *Delivery) {
 		r.Version++
 	}
 	if piece.Rows > 0 {
-		r.Fingerprint += codec.FingerprintOf(uint64(piece.Erased)<<32+uint64(piece.Delivery)) + piece.Excluded.Fingerprint
+		r.Fingerprint += codec.FingerprintOf(uint64(piece.Erased)<<32+uint64(piece.Delivery)) +
+			piece.Excluded.Fingerprint
 	}
 }
 
@@ -137,7 +140,8 @@ func (v *View) totalsOf(day model.Day) Totals {
 	raw := v.Raw(day)
 	totals := Totals{RawRows: raw.Rows}
 	if daily := v.Daily(day); daily != nil {
-		totals.DailyRows, totals.Fingerprint = daily.Rows, codec.FingerprintOf(uint64(daily.Fingerprint+codec.FingerprintOf(uint64(day))))
+		totals.DailyRows, totals.Fingerprint =
+			daily.Rows, codec.FingerprintOf(uint64(daily.Fingerprint+codec.FingerprintOf(uint64(day))))
 	}
 	count := func(counter *int, holds bool) {
 		if holds {
@@ -223,8 +227,8 @@ func (v *View) Holds(day model.Day, count *Count) bool {
 	return totals.Pending == 0 && totals.Fingerprint == count.Source
 }
 
-// DefaultCount returns the figures that a day has for the default window or, if it was built without that, for its longest.
-// It is nil if the day has no figures.
+// DefaultCount returns the figures that a day has for the default window or, if it was built without that, for its
+// longest. It is nil if the day has no figures.
 func (v *View) DefaultCount(day model.Day) *Count {
 	rolling := v.Rolling(day)
 	if count := rolling.Count(v.Settings.Window); count != nil || rolling == nil {

@@ -32,7 +32,10 @@ type Observation struct {
 
 func (o *Observation) raw() Raw {
 	version := codec.FingerprintOf(uint64(codec.FingerprintOf(uint64(o.Fingerprint)+uint64(o.Nulls)))+uint64(o.Bad)) | 1
-	return Raw{Rows: o.Rows, Nulls: o.Nulls, Bad: o.Bad, Filtered: o.Filtered, Excluded: o.Excluded, Fingerprint: o.Fingerprint, Version: version, Pruned: o.Expired, observedHours: o.Hours}
+	return Raw{
+		Rows: o.Rows, Nulls: o.Nulls, Bad: o.Bad, Filtered: o.Filtered, Excluded: o.Excluded,
+		Fingerprint: o.Fingerprint, Version: version, Pruned: o.Expired, observedHours: o.Hours,
+	}
 }
 
 // observes reports whether a day has an observation that counts.

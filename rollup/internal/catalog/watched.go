@@ -8,7 +8,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Sight is a partition that someone else builds, as it was last seen. Its figures are in the day's [Daily] or [Rolling].
+// Sight is a partition that someone else builds, as it was last seen.
+// Its figures are in the day's [Daily] or [Rolling].
 type Sight struct {
 	// Files and Folders are as in an [Observation].
 	Files   codec.Fingerprint `cbor:"1,keyasint,omitempty"`

@@ -150,7 +150,9 @@ func (d Dictionary) Names(ctx context.Context, source db.Source, ids []uint32) (
 }
 
 // Each visits the entries whose ids are above one, in ascending order. A name is valid only during its call.
-func (d Dictionary) Each(ctx context.Context, source db.Source, above uint32, visit func(id uint32, name []byte)) error {
+func (d Dictionary) Each(
+	ctx context.Context, source db.Source, above uint32, visit func(id uint32, name []byte),
+) error {
 	return d.eachPage(ctx, source, above, func(p *namePage) {
 		for i, id := range p.ids {
 			if id > above {
@@ -168,18 +170,21 @@ func (d Dictionary) eachPage(ctx context.Context, source db.Source, above uint32
 		}
 	}
 	var p namePage
-	return db.EachBlock(ctx, source, db.Keys{First: above + 1, Last: math.MaxUint32}, objects, func(_ int, _ db.Keys, data []byte) error {
-		err := p.decode(data)
-		if err == nil {
-			visit(&p)
-		}
-		return err
-	})
+	return db.EachBlock(ctx, source, db.Keys{First: above + 1, Last: math.MaxUint32}, objects,
+		func(_ int, _ db.Keys, data []byte) error {
+			err := p.decode(data)
+			if err == nil {
+				visit(&p)
+			}
+			return err
+		})
 }
 
 // Translate returns the ids that are above one, and for each the id of its name in another dictionary, or Unknown.
 // It holds only a part of the names in memory at a time.
-func (d Dictionary) Translate(ctx context.Context, source db.Source, above uint32, other Dictionary) (own, others []uint32, err error) {
+func (d Dictionary) Translate(
+	ctx context.Context, source db.Source, above uint32, other Dictionary,
+) (own, others []uint32, err error) {
 	const atOnce = 2 << 20
 	if above == d.Issued {
 		return nil, nil, nil

@@ -96,7 +96,8 @@ func (w *segmentWriter) flush(ctx context.Context) error {
 		return nil
 	}
 	keys := db.Keys{First: p.ids[0], Last: p.ids[len(p.ids)-1]}
-	p.buffer = packed.AppendAscending(packed.AppendAscending(packed.AppendCount(p.buffer[:0], len(p.ids)), p.ids), p.ends)
+	p.buffer = packed.AppendAscending(packed.AppendAscending(packed.AppendCount(p.buffer[:0], len(p.ids)), p.ids),
+		p.ends)
 	names, tags := slices.Concat(p.buffer, p.text), slices.Clone(w.pageTags)
 	p.ids, p.ends, p.text, w.pageTags = p.ids[:0], p.ends[:0], p.text[:0], w.pageTags[:0]
 	return errors.Join(w.tags.Add(ctx, keys, tags), w.names.Add(ctx, keys, names), w.spare.Add(ctx, keys, names))
@@ -112,7 +113,9 @@ func (w *segmentWriter) finish(ctx context.Context) ([]Segment, error) {
 }
 
 // copyFrom adds the entries of a segment that keep accepts, taking each page from whichever copy is whole.
-func (w *segmentWriter) copyFrom(ctx context.Context, source db.Source, segment Segment, keep func(id uint32) bool) error {
+func (w *segmentWriter) copyFrom(
+	ctx context.Context, source db.Source, segment Segment, keep func(id uint32) bool,
+) error {
 	var p namePage
 	copied := 0
 	var failure error

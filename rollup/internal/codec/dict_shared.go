@@ -9,12 +9,14 @@ import (
 	"rolltop/rollup/internal/codec/packed"
 )
 
-// SharedNameTable is a table that several goroutines fill at once. Most names are known already, and finding them takes no lock.
+// SharedNameTable is a table that several goroutines fill at once.
+// Most names are known already, and finding them takes no lock.
 // Only AddAll may be called concurrently.
 type SharedNameTable struct {
 	table  NameTable
 	adding sync.Mutex
-	// published is the table as the last addition left it. Its slots may since have gained entries that lie beyond its arena.
+	// published is the table as the last addition left it.
+	// Its slots may since have gained entries that lie beyond its arena.
 	published atomic.Pointer[nameIndex]
 }
 
@@ -75,7 +77,8 @@ func (x *nameIndex) findAll(b *NameBatch) (misses int) {
 			x.hashGroup(b.Names[at:min(at+group, count)], (*[group]uint64)(b.Hashes[at:at+group]))
 		}
 		if at := at - lag; at >= 0 && at < count {
-			x.placeGroup((*[group]uint64)(b.Hashes[at:at+group]), (*packed.PrefetchGroup)(b.Numbers[at:at+group]), len(b.Names[at]))
+			x.placeGroup((*[group]uint64)(b.Hashes[at:at+group]), (*packed.PrefetchGroup)(b.Numbers[at:at+group]),
+				len(b.Names[at]))
 		}
 		if at := at - 2*lag; at >= 0 {
 			misses += x.compareGroup(b.Names[at:min(at+group, count)], (*packed.PrefetchGroup)(b.Numbers[at:at+group]))
@@ -94,7 +97,9 @@ func (x *nameIndex) hashGroup(names [][]byte, hashes *[packed.PrefetchGroupSize]
 	packed.PrefetchWords(x.slots, &slots)
 }
 
-func (x *nameIndex) placeGroup(hashes *[packed.PrefetchGroupSize]uint64, places *packed.PrefetchGroup, usualLength int) {
+func (x *nameIndex) placeGroup(
+	hashes *[packed.PrefetchGroupSize]uint64, places *packed.PrefetchGroup, usualLength int,
+) {
 	slots := x.slots
 	for i, hash := range hashes {
 		places[i] = firstWith(slots, tagOf(hash))
@@ -109,7 +114,8 @@ func (x *nameIndex) compareGroup(names [][]byte, places *packed.PrefetchGroup) (
 		place, number := uint64(places[i%packed.PrefetchGroupSize]-1), uint32(missed)
 		if end := place + entryHeader + uint64(len(name)); end <= uint64(len(arena)) {
 			entry := arena[place:end]
-			if header := binary.LittleEndian.Uint64(entry); int(header>>32) == len(name) && sameBytes(entry[entryHeader:], name) {
+			if header := binary.LittleEndian.Uint64(entry); int(header>>32) == len(name) &&
+				sameBytes(entry[entryHeader:], name) {
 				number = uint32(header)
 			}
 		}

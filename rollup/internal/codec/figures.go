@@ -18,7 +18,9 @@ type Figures []Figure
 
 // Find returns a sku's row, which is all zeros if it has none.
 func (t Figures) Find(sku uint32) Figure {
-	if i, ok := slices.BinarySearchFunc(t, sku, func(row Figure, sku uint32) int { return cmp.Compare(row.Sku, sku) }); ok {
+	if i, ok := slices.BinarySearchFunc(t, sku, func(row Figure, sku uint32) int {
+		return cmp.Compare(row.Sku, sku)
+	}); ok {
 		return t[i]
 	}
 	return Figure{}

@@ -59,7 +59,8 @@ func (c *FigureCodec) Decode(table Figures, data []byte) (Figures, error) {
 	return table[:len(table)+len(skus)], nil
 }
 
-// FigureWriter adds rows, in ascending order of sku, to an object. Several may share one, each with its own range of skus.
+// FigureWriter adds rows, in ascending order of sku, to an object.
+// Several may share one, each with its own range of skus.
 type FigureWriter struct {
 	to    *db.Builder
 	codec *FigureCodec

@@ -1,6 +1,7 @@
 package codec
 
-// Fingerprint stands for a set. It adds up its members' fingerprints, so their order does not matter and one can be taken out.
+// Fingerprint stands for a set. It adds up its members' fingerprints, so their order does not matter and one can be
+// taken out.
 type Fingerprint uint64
 
 // FingerprintOf scrambles a number one-to-one, with the finalizer of SplitMix64.

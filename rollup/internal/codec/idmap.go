@@ -15,7 +15,8 @@ const idsPerMapBlock = 8 << 10
 func WriteIDMap(ctx context.Context, w *db.Writer, values []uint32) (db.Object, error) {
 	out, first := w.NewObject(), uint32(0)
 	for some := range slices.Chunk(values, idsPerMapBlock) {
-		if err := out.Add(ctx, db.Keys{First: first, Last: first + uint32(len(some)) - 1}, packed.Append(nil, some)); err != nil {
+		if err := out.Add(ctx, db.Keys{First: first, Last: first + uint32(len(some)) - 1},
+			packed.Append(nil, some)); err != nil {
 			return db.Object{}, err
 		}
 		first += idsPerMapBlock
@@ -56,13 +57,14 @@ func PickIDMap(ctx context.Context, source db.Source, object db.Object, ids []ui
 		wanted[id/idsPerMapBlock] = true
 	}
 	values := make([][]uint32, len(wanted))
-	err := db.EachBlock(ctx, source, db.Keys{First: slices.Min(ids), Last: slices.Max(ids)}, []db.Object{object}, func(_ int, keys db.Keys, data []byte) error {
-		in := packed.Reader{Rest: data}
-		if n := keys.First / idsPerMapBlock; wanted[n] {
-			values[n] = in.Column(nil, int(keys.Last-keys.First)+1)
-		}
-		return in.Err
-	})
+	err := db.EachBlock(ctx, source, db.Keys{First: slices.Min(ids), Last: slices.Max(ids)}, []db.Object{object},
+		func(_ int, keys db.Keys, data []byte) error {
+			in := packed.Reader{Rest: data}
+			if n := keys.First / idsPerMapBlock; wanted[n] {
+				values[n] = in.Column(nil, int(keys.Last-keys.First)+1)
+			}
+			return in.Err
+		})
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,8 @@ func (b *pairBlock) decode(data []byte, columns PairColumns) error {
 	return nil
 }
 
-// PairWriter adds groups, in ascending order of sku, to an object. Several may share one, each with its own range of skus.
+// PairWriter adds groups, in ascending order of sku, to an object.
+// Several may share one, each with its own range of skus.
 type PairWriter struct {
 	to      *db.Builder
 	block   pairBlock

@@ -181,7 +181,10 @@ func (p Part) Skus() int { return int(min(p.keys.Last-p.keys.First, math.MaxInt3
 
 // InParts opens the objects, splits their skus into ranges of about equal size, and works on those on all cores.
 // The results are in order of sku.
-func InParts[T any](ctx context.Context, source db.Source, objects []db.Object, columns PairColumns, work func(context.Context, Part) (T, error)) ([]T, error) {
+func InParts[T any](
+	ctx context.Context, source db.Source, objects []db.Object, columns PairColumns,
+	work func(context.Context, Part) (T, error),
+) ([]T, error) {
 	reader, err := source.Open(ctx, db.AllKeys, objects...)
 	if err != nil {
 		return nil, err
@@ -224,7 +227,8 @@ func split(reader *db.Reader, objects []db.Object, parts int) []db.Keys {
 	for _, block := range blocks {
 		size += block.Size
 		open := &ranges[len(ranges)-1]
-		if size >= max(total/parts, smallestPart) && block.Last >= open.First && block.Last < blocks[len(blocks)-1].Last {
+		if size >= max(total/parts, smallestPart) && block.Last >= open.First &&
+			block.Last < blocks[len(blocks)-1].Last {
 			open.Last, size = block.Last, 0
 			ranges = append(ranges, db.Keys{First: block.Last + 1, Last: noSku})
 		}
@@ -233,9 +237,13 @@ func split(reader *db.Reader, objects []db.Object, parts int) []db.Keys {
 }
 
 // EachPairGroup scans the whole of one object that reader has opened. Only the last group stays valid after its call.
-func EachPairGroup(ctx context.Context, reader *db.Reader, object db.Object, columns PairColumns, visit func(sku uint32, group PairGroup)) error {
-	return NewPairScanner(reader, []db.Object{object}, columns).Scan(ctx, db.AllKeys, func(sku uint32, groups []PairGroup) error {
-		visit(sku, groups[0])
-		return nil
-	})
+func EachPairGroup(
+	ctx context.Context, reader *db.Reader, object db.Object, columns PairColumns,
+	visit func(sku uint32, group PairGroup),
+) error {
+	return NewPairScanner(reader, []db.Object{object}, columns).Scan(ctx, db.AllKeys,
+		func(sku uint32, groups []PairGroup) error {
+			visit(sku, groups[0])
+			return nil
+		})
 }

@@ -10,7 +10,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// audienceSweep gives the figures of many days in one pass, at a cost that follows the rows of 1d and not the size of the windows.
+// audienceSweep gives the figures of many days in one pass, at a cost that follows the rows of 1d and not the size of
+// the windows.
 //
 // It sorts sightings by sku, user and day. A user enters a window on a day that comes at least that window after their
 // last one, and leaves it that window after such a last day. So two counters for each sighting give every UV.
@@ -48,8 +49,8 @@ const (
 
 func (s *audienceSweep) userBits() uint { return uint(bits.Len32(s.HighestUser)) }
 
-// See adds the sightings of some of a sku's users. Without ages they were seen on the day, and with ages that long before.
-// Later sightings must come after earlier ones.
+// See adds the sightings of some of a sku's users. Without ages they were seen on the day, and with ages that long
+// before. Later sightings must come after earlier ones.
 func (s *audienceSweep) See(day model.Day, users, ages []uint32) {
 	at := len(s.sightings)
 	s.sightings = slices.Grow(s.sightings, len(users))[:at+len(users)]
@@ -74,7 +75,8 @@ func (s *audienceSweep) EndSku(sku uint32) error {
 // Flush reports on the skus that are still waiting.
 func (s *audienceSweep) Flush() error {
 	if s.tallies == nil {
-		longest := slices.Max(append(lists.Filter(s.Windows.lengths, func(length uint32) bool { return length <= oldAge }), 0))
+		longest := slices.Max(
+			append(lists.Filter(s.Windows.lengths, func(length uint32) bool { return length <= oldAge }), 0))
 		s.origin = s.Days.First - model.Day(longest) - 1
 		s.tallies = make([]tally, s.Days.Last-s.origin+1)
 	}

@@ -9,7 +9,8 @@ import (
 	"rolltop/rollup/internal/codec/packed"
 )
 
-// Overlap says how much of some older rows of raw is among some newer ones. Rows are alike if their sku, user and hour are.
+// Overlap says how much of some older rows of raw is among some newer ones.
+// Rows are alike if their sku, user and hour are.
 type Overlap struct {
 	// Distinct counts the older rows without repeats, and Repeated those of them that the newer rows have too.
 	Distinct, Repeated int64
@@ -19,21 +20,22 @@ type Overlap struct {
 
 // Compare adds to the overlap that of one day's chunks.
 func (o *Overlap) Compare(ctx context.Context, source db.Source, older, newer []db.Object) error {
-	parts, err := codec.InParts(ctx, source, slices.Concat(older, newer), codec.WithHours, func(ctx context.Context, part codec.Part) (found Overlap, err error) {
-		var rows []uint64
-		err = part.Scan(ctx, func(_ uint32, groups []codec.PairGroup) error {
-			if groups[0].Source >= len(older) {
+	parts, err := codec.InParts(ctx, source, slices.Concat(older, newer), codec.WithHours,
+		func(ctx context.Context, part codec.Part) (found Overlap, err error) {
+			var rows []uint64
+			err = part.Scan(ctx, func(_ uint32, groups []codec.PairGroup) error {
+				if groups[0].Source >= len(older) {
+					return nil
+				}
+				rows = rows[:0]
+				for _, group := range groups {
+					rows = appendRows(rows, group, group.Source >= len(older))
+				}
+				found.add(packed.RadixSort(rows, nil, 0))
 				return nil
-			}
-			rows = rows[:0]
-			for _, group := range groups {
-				rows = appendRows(rows, group, group.Source >= len(older))
-			}
-			found.add(packed.RadixSort(rows, nil, 0))
-			return nil
+			})
+			return found, err
 		})
-		return found, err
-	})
 	for _, part := range parts {
 		o.Distinct, o.Repeated, o.Lacking = o.Distinct+part.Distinct, o.Repeated+part.Repeated, o.Lacking+part.Lacking
 	}
@@ -64,7 +66,8 @@ func (o *Overlap) add(sorted []uint64) {
 			continue
 		}
 		older, newer := count[0], count[1]
-		o.Distinct, o.Repeated, o.Lacking = o.Distinct+min(older, 1), o.Repeated+min(older, newer, 1), o.Lacking+max(older-newer, 0)
+		o.Distinct, o.Repeated, o.Lacking = o.Distinct+min(older, 1), o.Repeated+min(older, newer, 1), o.Lacking+
+			max(older-newer, 0)
 		count = [2]int64{}
 	}
 }

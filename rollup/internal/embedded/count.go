@@ -15,7 +15,8 @@ import (
 type reading struct {
 	objects []db.Object
 	columns codec.PairColumns
-	// filter takes out of a sku's groups the users who do not count. It returns the rows that were read, unless knownRows has them.
+	// filter takes out of a sku's groups the users who do not count.
+	// It returns the rows that were read, unless knownRows has them.
 	filter    func([]codec.PairGroup) (rows int64)
 	knownRows int64
 }
@@ -26,13 +27,14 @@ func (e *Engine) readingOf(ctx context.Context, from engine.From) (reading, erro
 		return readingRolling(*from.Rolling, from.Since), nil
 	case len(from.Raw) > 0:
 		excluded, err := codec.ReadIDSet(ctx, e.Source, e.Excluded)
-		return reading{objects: chunksOf(from.Raw...), columns: codec.WithValues, filter: func(groups []codec.PairGroup) (rows int64) {
-			for i := range groups {
-				groups[i] = without(groups[i], excluded)
-				rows += packed.Sum(groups[i].Values)
-			}
-			return rows
-		}}, err
+		return reading{objects: chunksOf(from.Raw...), columns: codec.WithValues,
+			filter: func(groups []codec.PairGroup) (rows int64) {
+				for i := range groups {
+					groups[i] = without(groups[i], excluded)
+					rows += packed.Sum(groups[i].Values)
+				}
+				return rows
+			}}, err
 	}
 	objects, _ := pairsOf(from.Dailies)
 	return reading{objects: objects, columns: codec.UsersOnly, filter: countPairs}, nil
@@ -45,10 +47,13 @@ func countPairs(groups []codec.PairGroup) (rows int64) {
 	return rows
 }
 
-// readingRolling leaves a user in both parts of the nd if both have them since that day, as counts are of distinct users.
+// readingRolling leaves a user in both parts of the nd if both have them since that day, as counts are of distinct
+// users.
 func readingRolling(nd engine.Rolling, since model.Day) reading {
 	// A part's pairs count while their age is below its limit.
-	limits := [rollingSources]uint32{baseSource: uint32(max(0, nd.BaseDay-since+1)), recentSource: uint32(nd.Day - since + 1)}
+	limits := [rollingSources]uint32{
+		baseSource: uint32(max(0, nd.BaseDay-since+1)), recentSource: uint32(nd.Day - since + 1),
+	}
 	filter := func(groups []codec.PairGroup) int64 {
 		for i := range groups {
 			users, limit, n := groups[i].Users, limits[groups[i].Source], 0
@@ -69,23 +74,24 @@ func (e *Engine) CountSkus(ctx context.Context, from engine.From) (engine.Tally,
 	if err != nil {
 		return engine.Tally{}, err
 	}
-	parts, err := codec.InParts(ctx, e.Source, r.objects, r.columns, func(ctx context.Context, part codec.Part) (tally engine.Tally, err error) {
-		var counter codec.IDCounter
-		var users [][]uint32
-		tally.Table = make(codec.Figures, 0, min(part.Skus(), e.Skus.Len()))
-		err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			tally.RowsRead += r.filter(groups)
-			users = users[:0]
-			for i := range groups {
-				users = append(users, groups[i].Users)
-			}
-			if uv := counter.Distinct(users); uv > 0 {
-				tally.Table = append(tally.Table, codec.Figure{Sku: sku, UV: uint32(uv)})
-			}
-			return nil
+	parts, err := codec.InParts(ctx, e.Source, r.objects, r.columns,
+		func(ctx context.Context, part codec.Part) (tally engine.Tally, err error) {
+			var counter codec.IDCounter
+			var users [][]uint32
+			tally.Table = make(codec.Figures, 0, min(part.Skus(), e.Skus.Len()))
+			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+				tally.RowsRead += r.filter(groups)
+				users = users[:0]
+				for i := range groups {
+					users = append(users, groups[i].Users)
+				}
+				if uv := counter.Distinct(users); uv > 0 {
+					tally.Table = append(tally.Table, codec.Figure{Sku: sku, UV: uint32(uv)})
+				}
+				return nil
+			})
+			return tally, err
 		})
-		return tally, err
-	})
 	whole, tables := engine.Tally{Names: e.skuNames, RowsRead: r.knownRows}, make([]codec.Figures, len(parts))
 	for i, part := range parts {
 		whole.RowsRead, tables[i] = whole.RowsRead+part.RowsRead, part.Table
@@ -99,12 +105,16 @@ func without(group codec.PairGroup, users *codec.IDSet) codec.PairGroup {
 	if users.IsZero() {
 		return group
 	}
-	kept, hours := codec.PairGroup{Source: group.Source, Users: group.Users[:0], Values: group.Values[:0], Hours: group.Hours[:0]}, group.Hours
+	kept, hours := codec.PairGroup{
+		Source: group.Source, Users: group.Users[:0], Values: group.Values[:0], Hours: group.Hours[:0],
+	}, group.Hours
 	for i, user := range group.Users {
 		own := hours[:min(len(hours), int(group.Values[i]))]
 		hours = hours[len(own):]
 		if !users.Has(user) {
-			kept.Users, kept.Values, kept.Hours = append(kept.Users, user), append(kept.Values, group.Values[i]), append(kept.Hours, own...)
+			kept.Users = append(kept.Users, user)
+			kept.Values = append(kept.Values, group.Values[i])
+			kept.Hours = append(kept.Hours, own...)
 		}
 	}
 	return kept

@@ -9,7 +9,9 @@ import (
 )
 
 // CountGroups implements [engine.Reader].
-func (e *Engine) CountGroups(ctx context.Context, from engine.From, grouping engine.Grouping) (engine.GroupTally, error) {
+func (e *Engine) CountGroups(
+	ctx context.Context, from engine.From, grouping engine.Grouping,
+) (engine.GroupTally, error) {
 	r, err := e.readingOf(ctx, from)
 	if err != nil {
 		return engine.GroupTally{}, err
@@ -37,14 +39,17 @@ func (e *Engine) CountGroups(ctx context.Context, from engine.From, grouping eng
 			return e.scanSkus(ctx, few, r.objects, r.columns, visit)
 		})
 	} else {
-		parts, err = codec.InParts(ctx, e.Source, r.objects, r.columns, func(ctx context.Context, part codec.Part) (engine.GroupTally, error) {
-			return collect(func(visit func(uint32, []codec.PairGroup) error) error { return part.Scan(ctx, visit) })
-		})
+		parts, err = codec.InParts(ctx, e.Source, r.objects, r.columns,
+			func(ctx context.Context, part codec.Part) (engine.GroupTally, error) {
+				return collect(func(visit func(uint32, []codec.PairGroup) error) error { return part.Scan(ctx, visit) })
+			})
 	}
 	if err != nil {
 		return engine.GroupTally{}, err
 	}
-	tally := engine.GroupTally{Groups: lists.Map(unions.Sizes(), func(users int) engine.GroupCount { return engine.GroupCount{UV: int64(users)} }), RowsRead: r.knownRows}
+	tally := engine.GroupTally{Groups: lists.Map(unions.Sizes(), func(users int) engine.GroupCount {
+		return engine.GroupCount{UV: int64(users)}
+	}), RowsRead: r.knownRows}
 	for _, part := range parts {
 		tally.RowsRead += part.RowsRead
 		for group, count := range part.Groups {

@@ -13,13 +13,14 @@ import (
 
 // Heaviest implements [engine.Reader].
 func (e *Engine) Heaviest(ctx context.Context, day engine.Daily, limit int) ([]model.HeavyUser, error) {
-	parts, err := codec.InParts(ctx, e.Source, []db.Object{day.Pairs}, codec.WithValues, func(ctx context.Context, part codec.Part) (activity dayActivity, err error) {
-		err = part.Scan(ctx, func(_ uint32, groups []codec.PairGroup) error {
-			activity.add(groups[0])
-			return nil
+	parts, err := codec.InParts(ctx, e.Source, []db.Object{day.Pairs}, codec.WithValues,
+		func(ctx context.Context, part codec.Part) (activity dayActivity, err error) {
+			err = part.Scan(ctx, func(_ uint32, groups []codec.PairGroup) error {
+				activity.add(groups[0])
+				return nil
+			})
+			return activity, err
 		})
-		return activity, err
-	})
 	if err != nil {
 		return nil, err
 	}

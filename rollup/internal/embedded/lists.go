@@ -15,16 +15,23 @@ import (
 )
 
 // scanSku calls visit with a sku's groups, unless it has none.
-func (e *Engine) scanSku(ctx context.Context, sku string, objects []db.Object, columns codec.PairColumns, visit func([]codec.PairGroup) error) error {
+func (e *Engine) scanSku(
+	ctx context.Context, sku string, objects []db.Object, columns codec.PairColumns,
+	visit func([]codec.PairGroup) error,
+) error {
 	ids, err := e.Skus.IDs(ctx, e.Source, sku)
 	if err != nil || ids[0] == codec.UnknownID {
 		return err
 	}
-	return e.scanSkus(ctx, ids, objects, columns, func(_ uint32, groups []codec.PairGroup) error { return visit(groups) })
+	return e.scanSkus(ctx, ids, objects, columns,
+		func(_ uint32, groups []codec.PairGroup) error { return visit(groups) })
 }
 
 // scanSkus reads only the blocks that hold some ascending skus.
-func (e *Engine) scanSkus(ctx context.Context, skus []uint32, objects []db.Object, columns codec.PairColumns, visit func(uint32, []codec.PairGroup) error) error {
+func (e *Engine) scanSkus(
+	ctx context.Context, skus []uint32, objects []db.Object, columns codec.PairColumns,
+	visit func(uint32, []codec.PairGroup) error,
+) error {
 	reader, err := e.Source.Open(ctx, db.Keys{First: skus[0], Last: skus[len(skus)-1]}, objects...)
 	if err != nil {
 		return err
@@ -85,21 +92,22 @@ func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) 
 		return engine.Listing{NeverSeen: err == nil}, err
 	}
 	objects, dayOf := pairsOf(q.Dailies)
-	parts, err := codec.InParts(ctx, e.Source, objects, codec.WithValues, func(ctx context.Context, part codec.Part) (skus []activity, err error) {
-		err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			seen := activity{id: sku}
-			for i := range groups {
-				if at, found := slices.BinarySearch(groups[i].Users, ids[0]); found {
-					seen.add(dayOf[groups[i].Source], groups[i].Values[at])
+	parts, err := codec.InParts(ctx, e.Source, objects, codec.WithValues,
+		func(ctx context.Context, part codec.Part) (skus []activity, err error) {
+			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+				seen := activity{id: sku}
+				for i := range groups {
+					if at, found := slices.BinarySearch(groups[i].Users, ids[0]); found {
+						seen.add(dayOf[groups[i].Source], groups[i].Values[at])
+					}
 				}
-			}
-			if seen.days > 0 {
-				skus = append(skus, seen)
-			}
-			return nil
+				if seen.days > 0 {
+					skus = append(skus, seen)
+				}
+				return nil
+			})
+			return skus, err
 		})
-		return skus, err
-	})
 	if err != nil {
 		return engine.Listing{}, err
 	}
@@ -148,7 +156,9 @@ func matching(ctx context.Context, all []activity, match string, names engine.Na
 }
 
 // Sightings implements [engine.Reader].
-func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw) (sightings []model.Sighting, err error) {
+func (e *Engine) Sightings(
+	ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw,
+) (sightings []model.Sighting, err error) {
 	ids, err := e.Users.IDs(ctx, e.Source, user)
 	if err != nil {
 		return nil, err
@@ -169,7 +179,9 @@ func (e *Engine) Sightings(ctx context.Context, sku, user string, from []engine.
 }
 
 // traceToRaw fills in the hours and the deliveries behind each sighting.
-func (e *Engine) traceToRaw(ctx context.Context, sku string, user uint32, raw []engine.Raw, sightings []model.Sighting) error {
+func (e *Engine) traceToRaw(
+	ctx context.Context, sku string, user uint32, raw []engine.Raw, sightings []model.Sighting,
+) error {
 	type origin struct {
 		sighting *model.Sighting
 		delivery model.DeliveryID
@@ -214,7 +226,9 @@ func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within 
 }
 
 // Unseen implements [engine.Reader].
-func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day model.Day, within engine.From) ([]string, error) {
+func (e *Engine) Unseen(
+	ctx context.Context, users []string, sku string, day model.Day, within engine.From,
+) ([]string, error) {
 	ids, err := e.Users.IDs(ctx, e.Source, users...)
 	if err != nil {
 		return nil, err
@@ -230,29 +244,33 @@ func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day mod
 }
 
 // split returns the visitors of a sku on a day, and the users of all the other pairs.
-func (e *Engine) split(ctx context.Context, sku string, day model.Day, from engine.From) (visitors []uint32, elsewhere *codec.IDSet, err error) {
+func (e *Engine) split(
+	ctx context.Context, sku string, day model.Day, from engine.From,
+) (visitors []uint32, elsewhere *codec.IDSet, err error) {
 	objects, dayOf := pairsOf(from.Dailies)
 	for _, raw := range from.Raw {
-		objects, dayOf = append(objects, chunksOf(raw)...), append(dayOf, slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
+		objects, dayOf = append(objects, chunksOf(raw)...), append(dayOf,
+			slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
 	}
 	elsewhere = &codec.IDSet{}
 	ids, err := e.Skus.IDs(ctx, e.Source, sku)
 	if err != nil {
 		return nil, elsewhere, err
 	}
-	parts, err := codec.InParts(ctx, e.Source, objects, codec.UsersOnly, func(ctx context.Context, part codec.Part) (*codec.IDSet, error) {
-		seen := &codec.IDSet{}
-		return seen, part.Scan(ctx, func(id uint32, groups []codec.PairGroup) error {
-			for _, group := range groups {
-				if id == ids[0] && dayOf[group.Source] == day {
-					visitors = append(visitors, group.Users...)
-				} else {
-					seen.Add(group.Users...)
+	parts, err := codec.InParts(ctx, e.Source, objects, codec.UsersOnly,
+		func(ctx context.Context, part codec.Part) (*codec.IDSet, error) {
+			seen := &codec.IDSet{}
+			return seen, part.Scan(ctx, func(id uint32, groups []codec.PairGroup) error {
+				for _, group := range groups {
+					if id == ids[0] && dayOf[group.Source] == day {
+						visitors = append(visitors, group.Users...)
+					} else {
+						seen.Add(group.Users...)
+					}
 				}
-			}
-			return nil
+				return nil
+			})
 		})
-	})
 	for i := 0; i < len(parts) && err == nil; i++ {
 		elsewhere.AddSet(parts[i])
 	}

@@ -133,7 +133,9 @@ type place struct {
 
 // Read parses a file into memory, spilling if it is big, and shows its rows to watch if that is set.
 // After an error no row of the file remains, and the Load only says which days were met until then.
-func (l *Loader) Read(ctx context.Context, file source.File, opts logfile.Options, watch func([]logfile.Row)) (*Load, error) {
+func (l *Loader) Read(
+	ctx context.Context, file source.File, opts logfile.Options, watch func([]logfile.Row),
+) (*Load, error) {
 	load := l.newLoad()
 	if opts.Workers == 0 {
 		opts.Workers = len(l.workers)
@@ -211,7 +213,8 @@ func (l *Loader) take(load *Load, index int, rows []logfile.Row) int64 {
 func (l *Loader) sift(load *Load, index int, rows []logfile.Row) {
 	w := l.workers[index]
 	if cap(w.places) < len(rows) {
-		w.skus.Names, w.users.Names, w.places = make([][]byte, len(rows)), make([][]byte, len(rows)), make([]place, len(rows))
+		w.skus.Names, w.users.Names, w.places = make([][]byte, len(rows)), make([][]byte, len(rows)), make([]place,
+			len(rows))
 	}
 	skus, users, places := w.skus.Names[:len(rows)], w.users.Names[:len(rows)], w.places[:len(rows)]
 	var day model.Day

@@ -17,7 +17,9 @@ import (
 
 // Merge implements [engine.Builder]. One day on top of the nd before is a step, and anything else is a sweep.
 func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (engine.Merged, error) {
-	m := &merging{spec: spec, windows: newWindowSet(spec.Windows), w: w, pairs: w.NewObject(), highestUser: e.Users.Issued}
+	m := &merging{
+		spec: spec, windows: newWindowSet(spec.Windows), w: w, pairs: w.NewObject(), highestUser: e.Users.Issued,
+	}
 	for range spec.Days.Len() * len(spec.Windows) {
 		m.figures = append(m.figures, w.NewObject())
 	}
@@ -47,7 +49,8 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 			day.Rows += ofPart[i]
 		}
 		for j := range spec.Windows {
-			day.Windows = append(day.Windows, engine.MergedWindow{Figures: m.figures[i*len(spec.Windows)+j].Finish(), ShopUV: int64(shop.uvs[i][j])})
+			day.Windows = append(day.Windows,
+				engine.MergedWindow{Figures: m.figures[i*len(spec.Windows)+j].Finish(), ShopUV: int64(shop.uvs[i][j])})
 		}
 	}
 	if !spec.KeepPairs {
@@ -78,7 +81,8 @@ const (
 func (m *merging) sources() (objects []db.Object, dayOf []model.Day) {
 	previous := cmp.Or(m.spec.Previous, &engine.Rolling{})
 	objects, dayOf = pairsOf(m.spec.Dailies)
-	return slices.Insert(objects, 0, previous.Base, previous.Recent), slices.Insert(dayOf, 0, previous.BaseDay, previous.Day)
+	return slices.Insert(objects, 0, previous.Base, previous.Recent),
+		slices.Insert(dayOf, 0, previous.BaseDay, previous.Day)
 }
 
 // step adds one day to the nd before it. It keeps that nd's base until the recent part has grown to a fraction of it,
@@ -95,7 +99,9 @@ func (m *merging) step(ctx context.Context) (rows [][]int64, stored engine.Rolli
 	rows, err = m.inParts(ctx, objects, func(ctx context.Context, part codec.Part, out *mergeOutput) error {
 		stepper := newStepper(m.windows)
 		return part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			parts := [rollingSources + 1]agedUsers{baseSource: {Elapsed: uint32(day - previous.BaseDay)}, recentSource: {Elapsed: 1}}
+			parts := [rollingSources + 1]agedUsers{
+				baseSource: {Elapsed: uint32(day - previous.BaseDay)}, recentSource: {Elapsed: 1},
+			}
 			for i := range groups {
 				part := &parts[groups[i].Source]
 				part.Users, part.Ages = groups[i].Users, groups[i].Values
@@ -116,7 +122,8 @@ func (m *merging) step(ctx context.Context) (rows [][]int64, stored engine.Rolli
 	return rows, engine.RollingPairs{Base: m.pairs.Finish(), BaseDay: day}, err
 }
 
-// sweep takes one sku at a time through all of the days, so the nd in between are never written or read: only their figures are.
+// sweep takes one sku at a time through all of the days, so the nd in between are never written or read: only their
+// figures are.
 func (m *merging) sweep(ctx context.Context) (rows [][]int64, stored engine.RollingPairs, err error) {
 	objects, dayOf := m.sources()
 	rows, err = m.inParts(ctx, objects, func(ctx context.Context, part codec.Part, out *mergeOutput) error {
@@ -143,7 +150,9 @@ func (m *merging) sweep(ctx context.Context) (rows [][]int64, stored engine.Roll
 }
 
 // inParts returns, for each part, the rows that it added to each day's nd.
-func (m *merging) inParts(ctx context.Context, objects []db.Object, work func(context.Context, codec.Part, *mergeOutput) error) ([][]int64, error) {
+func (m *merging) inParts(
+	ctx context.Context, objects []db.Object, work func(context.Context, codec.Part, *mergeOutput) error,
+) ([][]int64, error) {
 	columns := codec.UsersOnly
 	if m.spec.Previous != nil {
 		columns = codec.WithValues
@@ -151,8 +160,11 @@ func (m *merging) inParts(ctx context.Context, objects []db.Object, work func(co
 	return codec.InParts(ctx, m.w, objects, columns, func(ctx context.Context, part codec.Part) ([]int64, error) {
 		decoder := &codec.FigureCodec{}
 		out := &mergeOutput{
-			ctx: ctx, first: m.spec.Days.First, windows: len(m.spec.Windows), rows: make([]int64, m.spec.Days.Len()), pairs: codec.NewPairWriter(m.pairs),
-			figures: lists.Map(m.figures, func(to *db.Builder) *codec.FigureWriter { return codec.NewFigureWriter(to, decoder) }),
+			ctx: ctx, first: m.spec.Days.First, windows: len(m.spec.Windows), rows: make([]int64, m.spec.Days.Len()),
+			pairs: codec.NewPairWriter(m.pairs),
+			figures: lists.Map(m.figures, func(to *db.Builder) *codec.FigureWriter {
+				return codec.NewFigureWriter(to, decoder)
+			}),
 		}
 		err := work(ctx, part, out)
 		for i := 0; i < len(out.figures) && err == nil; i++ {
@@ -193,7 +205,9 @@ func (o *mergeOutput) keep(sku uint32, audience codec.PairGroup) error {
 }
 
 // History implements [engine.Reader].
-func (e *Engine) History(ctx context.Context, sku string, from []engine.Daily, days model.Range, window model.Window) ([]codec.Figure, error) {
+func (e *Engine) History(
+	ctx context.Context, sku string, from []engine.Daily, days model.Range, window model.Window,
+) ([]codec.Figure, error) {
 	history := make([]codec.Figure, days.Len())
 	objects, dayOf := pairsOf(from)
 	return history, e.scanSku(ctx, sku, objects, codec.UsersOnly, func(groups []codec.PairGroup) error {

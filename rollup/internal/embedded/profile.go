@@ -23,17 +23,20 @@ func (e *Engine) Profiles(ctx context.Context, q engine.ProfileQuery) ([]engine.
 	objects, dayOf := pairsOf(q.Dailies)
 	profiles := make([]engine.Profile, len(ids))
 	// Parts take turns with the profilers, each of which has a slot for every user.
-	spare := sync.Pool{New: func() any { return &profiler{query: q, dayOf: dayOf, latest: make([]uint32, e.Users.Issued+1)} }}
-	_, err = codec.InParts(ctx, e.Source, objects, codec.WithValues, func(ctx context.Context, part codec.Part) (struct{}, error) {
-		p := spare.Get().(*profiler)
-		defer spare.Put(p)
-		return struct{}{}, part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			if i, wanted := places[sku]; wanted {
-				profiles[i] = p.profile(groups)
-			}
-			return nil
+	spare := sync.Pool{New: func() any {
+		return &profiler{query: q, dayOf: dayOf, latest: make([]uint32, e.Users.Issued+1)}
+	}}
+	_, err = codec.InParts(ctx, e.Source, objects, codec.WithValues,
+		func(ctx context.Context, part codec.Part) (struct{}, error) {
+			p := spare.Get().(*profiler)
+			defer spare.Put(p)
+			return struct{}{}, part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+				if i, wanted := places[sku]; wanted {
+					profiles[i] = p.profile(groups)
+				}
+				return nil
+			})
 		})
-	})
 	return profiles, err
 }
 
@@ -48,13 +51,16 @@ type profiler struct {
 // onlyDay marks a user who has so far been seen on one day of the window.
 const onlyDay = 1
 
-// profile starts by taking each visitor for a new one, and corrects both days' counts when they prove to have come before.
+// profile starts by taking each visitor for a new one, and corrects both days' counts when they prove to have come
+// before.
 func (p *profiler) profile(groups []codec.PairGroup) engine.Profile {
 	profile, audited := make(engine.Profile, len(groups)), p.query.Window.Ending(p.query.Day)
 	for i, group := range groups {
 		day, users, mark := p.dayOf[group.Source], uint32(len(group.Users)), uint32(i+1)<<1
 		today, ownWindow := &profile[i], p.query.Window.Ending(day)
-		*today = engine.ProfileDay{Day: day, Users: users, Entered: users, Leaving: users, Visits: packed.Sum(group.Values)}
+		*today = engine.ProfileDay{
+			Day: day, Users: users, Entered: users, Leaving: users, Visits: packed.Sum(group.Values),
+		}
 		if day <= audited.Last {
 			today.Last = users
 		}

@@ -20,38 +20,44 @@ func (e *Engine) Rollup(ctx context.Context, w *db.Writer, day engine.Raw) (engi
 	return e.rollUp(ctx, w, day, excluded)
 }
 
-func (e *Engine) rollUp(ctx context.Context, w *db.Writer, day engine.Raw, excluded *codec.IDSet) (engine.RolledUp, error) {
+func (e *Engine) rollUp(
+	ctx context.Context, w *db.Writer, day engine.Raw, excluded *codec.IDSet,
+) (engine.RolledUp, error) {
 	type partial struct {
 		fingerprint codec.Fingerprint
 		activity    dayActivity
 	}
 	pairsOut, figuresOut := w.NewObject(), w.NewObject()
-	parts, err := codec.InParts(ctx, w, chunksOf(day), codec.WithValues, func(ctx context.Context, part codec.Part) (p partial, err error) {
-		toPairs, toFigures := codec.NewPairWriter(pairsOut), codec.NewFigureWriter(figuresOut, &codec.FigureCodec{})
-		var c combiner
-		err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			group := without(c.combine(groups), excluded)
-			if len(group.Users) == 0 {
-				return nil
+	parts, err := codec.InParts(ctx, w, chunksOf(day), codec.WithValues,
+		func(ctx context.Context, part codec.Part) (p partial, err error) {
+			toPairs, toFigures := codec.NewPairWriter(pairsOut), codec.NewFigureWriter(figuresOut, &codec.FigureCodec{})
+			var c combiner
+			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+				group := without(c.combine(groups), excluded)
+				if len(group.Users) == 0 {
+					return nil
+				}
+				for _, user := range group.Users {
+					p.fingerprint += codec.PairFingerprint(sku, user)
+				}
+				p.activity.add(group)
+				if err := toPairs.Add(ctx, sku, group); err != nil {
+					return err
+				}
+				return toFigures.Add(ctx,
+					codec.Figure{Sku: sku, UV: uint32(len(group.Users)), Detail: uint64(packed.Sum(group.Values))})
+			})
+			if err != nil {
+				return p, err
 			}
-			for _, user := range group.Users {
-				p.fingerprint += codec.PairFingerprint(sku, user)
-			}
-			p.activity.add(group)
-			if err := toPairs.Add(ctx, sku, group); err != nil {
-				return err
-			}
-			return toFigures.Add(ctx, codec.Figure{Sku: sku, UV: uint32(len(group.Users)), Detail: uint64(packed.Sum(group.Values))})
+			return p, errors.Join(toPairs.Flush(ctx), toFigures.Flush(ctx))
 		})
-		if err != nil {
-			return p, err
-		}
-		return p, errors.Join(toPairs.Flush(ctx), toFigures.Flush(ctx))
-	})
 	if err != nil {
 		return engine.RolledUp{}, err
 	}
-	daily := engine.RolledUp{Daily: engine.Daily{Day: day.Day, Pairs: pairsOut.Finish()}, Figures: figuresOut.Finish(), Skus: e.Skus}
+	daily := engine.RolledUp{
+		Daily: engine.Daily{Day: day.Day, Pairs: pairsOut.Finish()}, Figures: figuresOut.Finish(), Skus: e.Skus,
+	}
 	var all []dayActivity
 	for _, part := range parts {
 		daily.Fingerprint += part.fingerprint

@@ -29,7 +29,9 @@ func (m *merging) followShop(ctx context.Context) (shop shopDays, err error) {
 	}
 	defer func() { _ = reader.Close() }()
 	seen := agedUsers{Elapsed: 1}
-	err = codec.EachPairGroup(ctx, reader, previous, codec.WithValues, func(_ uint32, group codec.PairGroup) { seen.Users, seen.Ages = group.Users, group.Values })
+	err = codec.EachPairGroup(ctx, reader, previous, codec.WithValues, func(_ uint32, group codec.PairGroup) {
+		seen.Users, seen.Ages = group.Users, group.Values
+	})
 	if err != nil {
 		return shop, err
 	}
@@ -44,7 +46,8 @@ func (m *merging) followShop(ctx context.Context) (shop shopDays, err error) {
 	for day := range days.All() {
 		visitors = visitors[:0]
 		if i, has := slices.BinarySearch(dayOf, day); has {
-			if err := codec.EachPairGroup(ctx, reader, objects[i], codec.UsersOnly, func(_ uint32, group codec.PairGroup) { set.Add(group.Users...) }); err != nil {
+			if err := codec.EachPairGroup(ctx, reader, objects[i], codec.UsersOnly,
+				func(_ uint32, group codec.PairGroup) { set.Add(group.Users...) }); err != nil {
 				return shop, err
 			}
 			visitors = set.AppendTo(visitors)

@@ -126,7 +126,8 @@ func eachShare(shares [][][]row, work func(worker int, chunks [][]row)) {
 func (s *sorter) toKeys(rows []row) {
 	skus, users, shift := s.skus.ranks, s.users.ranks, (s.userBits+userShift)&63
 	for i, r := range rows {
-		rows[i] = uint64(skus[r>>skuShift])<<shift | uint64(users[r&(1<<skuShift-1)>>userShift])<<userShift | r&(1<<userShift-1)
+		rows[i] = uint64(skus[r>>skuShift])<<shift | uint64(
+			users[r&(1<<skuShift-1)>>userShift])<<userShift | r&(1<<userShift-1)
 	}
 }
 
@@ -146,7 +147,9 @@ func (w *bucketWriter) write(ctx context.Context, s *sorter, out *codec.PairWrit
 		for i, pair := range distinct {
 			users[i], visits[i] = userIDs[pair&(1<<userBits-1)], ends[i+1]-ends[i]
 			if sku := pair >> userBits; i+1 == len(distinct) || distinct[i+1]>>userBits != sku {
-				group := codec.PairGroup{Users: users[first : i+1], Values: visits[first : i+1], Hours: w.hours[ends[first]:ends[i+1]]}
+				group := codec.PairGroup{
+					Users: users[first : i+1], Values: visits[first : i+1], Hours: w.hours[ends[first]:ends[i+1]],
+				}
 				if err := out.Add(ctx, s.skus.ids[sku], group); err != nil {
 					return err
 				}
@@ -159,7 +162,8 @@ func (w *bucketWriter) write(ctx context.Context, s *sorter, out *codec.PairWrit
 
 // distinctPairs takes the hours off some sorted keys. The rows of pair i are those from ends[i] up to ends[i+1].
 func (w *bucketWriter) distinctPairs(keys []uint64) (distinct []uint64, ends []uint32) {
-	w.distinct, w.ends, w.hours = packed.Sized(w.distinct, len(keys)+1), packed.Sized(w.ends, len(keys)+1), packed.Sized(w.hours, len(keys))
+	w.distinct, w.ends, w.hours = packed.Sized(w.distinct, len(keys)+1), packed.Sized(w.ends,
+		len(keys)+1), packed.Sized(w.hours, len(keys))
 	distinct, ends = w.distinct, w.ends
 	// Repeats are too random to branch on: each row overwrites its pair's entry, and a new pair moves on.
 	hours, n, previous := w.hours[:len(keys)], uint64(0), ^uint64(0)>>1

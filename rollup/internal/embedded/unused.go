@@ -11,7 +11,9 @@ import (
 
 // DropUnused takes out of the engine's dictionaries each sku and user that none of the partitions and figures holds,
 // and returns how many. Reading what is left after a prune costs less than tracking each id's last use daily.
-func (e *Engine) DropUnused(ctx context.Context, w *db.Writer, partitions, tables []db.Object) (forgotten int, err error) {
+func (e *Engine) DropUnused(
+	ctx context.Context, w *db.Writer, partitions, tables []db.Object,
+) (forgotten int, err error) {
 	reader, err := w.Open(ctx, db.AllKeys, partitions...)
 	if err != nil {
 		return 0, err

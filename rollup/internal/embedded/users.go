@@ -42,19 +42,22 @@ func ShareOfDaily(ctx context.Context, source db.Source, daily db.Object, users 
 	return shareOf(ctx, source, []db.Object{daily}, codec.WithValues, users)
 }
 
-func shareOf(ctx context.Context, source db.Source, objects []db.Object, columns codec.PairColumns, users *codec.IDSet) (whole Share, err error) {
+func shareOf(
+	ctx context.Context, source db.Source, objects []db.Object, columns codec.PairColumns, users *codec.IDSet,
+) (whole Share, err error) {
 	if users.IsZero() || len(objects) == 0 {
 		return whole, nil
 	}
-	parts, err := codec.InParts(ctx, source, objects, columns, func(ctx context.Context, part codec.Part) (share Share, err error) {
-		err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-			for _, group := range groups {
-				share.add(sku, group, users)
-			}
-			return nil
+	parts, err := codec.InParts(ctx, source, objects, columns,
+		func(ctx context.Context, part codec.Part) (share Share, err error) {
+			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+				for _, group := range groups {
+					share.add(sku, group, users)
+				}
+				return nil
+			})
+			return share, err
 		})
-		return share, err
-	})
 	for _, part := range parts {
 		whole.Rows, whole.Fingerprint = whole.Rows+part.Rows, whole.Fingerprint+part.Fingerprint
 		for hour, rows := range part.Hours {
@@ -65,19 +68,22 @@ func shareOf(ctx context.Context, source db.Source, objects []db.Object, columns
 }
 
 // RawWithout copies chunks of raw without the rows of some users. A chunk that has no other rows is left out.
-func RawWithout(ctx context.Context, w *db.Writer, chunks []db.Object, users *codec.IDSet) (copies []db.Object, err error) {
+func RawWithout(
+	ctx context.Context, w *db.Writer, chunks []db.Object, users *codec.IDSet,
+) (copies []db.Object, err error) {
 	for _, chunk := range chunks {
 		object := w.NewObject()
-		_, err := codec.InParts(ctx, w, []db.Object{chunk}, codec.WithHours, func(ctx context.Context, part codec.Part) (struct{}, error) {
-			out := codec.NewPairWriter(object)
-			err := part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
-				if kept := without(groups[0], users); len(kept.Users) > 0 {
-					return out.Add(ctx, sku, kept)
-				}
-				return nil
+		_, err := codec.InParts(ctx, w, []db.Object{chunk}, codec.WithHours,
+			func(ctx context.Context, part codec.Part) (struct{}, error) {
+				out := codec.NewPairWriter(object)
+				err := part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
+					if kept := without(groups[0], users); len(kept.Users) > 0 {
+						return out.Add(ctx, sku, kept)
+					}
+					return nil
+				})
+				return struct{}{}, cmp.Or(err, out.Flush(ctx))
 			})
-			return struct{}{}, cmp.Or(err, out.Flush(ctx))
-		})
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +95,8 @@ func RawWithout(ctx context.Context, w *db.Writer, chunks []db.Object, users *co
 }
 
 // DailyWithout copies a 1d without the pairs of some users.
-func (e *Engine) DailyWithout(ctx context.Context, w *db.Writer, daily engine.Daily, users *codec.IDSet) (engine.RolledUp, error) {
+func (e *Engine) DailyWithout(
+	ctx context.Context, w *db.Writer, daily engine.Daily, users *codec.IDSet,
+) (engine.RolledUp, error) {
 	return e.rollUp(ctx, w, engine.Raw{Day: daily.Day, Chunks: []engine.Chunk{{Object: daily.Pairs}}}, users)
 }

@@ -25,13 +25,15 @@ type Reader interface {
 	Recount(ctx context.Context, days []Raw) (Recounted, error)
 
 	// History gives a sku's UV, and those who entered, on each of the days for any window.
-	History(ctx context.Context, sku string, from []Daily, days model.Range, window model.Window) ([]codec.Figure, error)
+	History(ctx context.Context, sku string, from []Daily, days model.Range,
+		window model.Window) ([]codec.Figure, error)
 	// Visitors lists a sku's users, and UserSkus a user's skus.
 	Visitors(ctx context.Context, sku string, q ListQuery) (Listing, error)
 	UserSkus(ctx context.Context, user string, q ListQuery) (Listing, error)
 	// Sightings lists the days of one pair. It reads the hours and deliveries from raw, where that is cheap.
 	Sightings(ctx context.Context, sku, user string, from []Daily, raw []Raw) ([]model.Sighting, error)
-	// OneOffs lists the visitors of a sku on a day who have no other pair in any of the partitions, which include that day's.
+	// OneOffs lists the visitors of a sku on a day who have no other pair in any of the partitions, which include that
+	// day's.
 	OneOffs(ctx context.Context, sku string, day model.Day, within []Daily) ([]string, error)
 	// Unseen returns those of some users who have no pair in the 1d and the raw, other than with the sku on the day.
 	Unseen(ctx context.Context, users []string, sku string, day model.Day, within From) ([]string, error)

@@ -49,8 +49,8 @@ func (l RankList) Page(ctx context.Context, offset, limit int) ([]RankItem, erro
 		best := l.bestScores(end)
 		highest, lowest = best[offset], best[end-1]
 	}
-	// Only ties with the page's own scores need their names. A long tail can tie by the million, so they are named a batch
-	// at a time, on all cores.
+	// Only ties with the page's own scores need their names. A long tail can tie by the million, so they are named a
+	// batch at a time, on all cores.
 	first, above := leaders{count: end}, 0
 	var merging sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)

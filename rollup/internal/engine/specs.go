@@ -24,7 +24,8 @@ type Daily struct {
 	Day   model.Day
 	Rows  int64
 	Pairs db.Object
-	// Unwritten means that its pairs must be read from raw: a dry run did not write them, or an audit does not trust them.
+	// Unwritten means that its pairs must be read from raw: a dry run did not write them, or an audit does not trust
+	// them.
 	Unwritten bool
 }
 

@@ -1,3 +1,3 @@
-// Package enginetest tells one story to each engine, through the public API, and expects the answers of a naive recount.
-// It has only tests. Those behind the spark tag start a real Thrift server; .ci/warehouse runs them.
+// Package enginetest tells one story to each engine, through the public API, and expects the answers of a naive
+// recount. It has only tests. Those behind the spark tag start a real Thrift server; .ci/warehouse runs them.
 package enginetest

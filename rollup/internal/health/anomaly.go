@@ -158,7 +158,8 @@ func median(values []float64) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// usual returns the median of a day's weekday on the other days, and how many those are. With none, it goes by all days.
+// usual returns the median of a day's weekday on the other days, and how many those are.
+// With none, it goes by all days.
 func (h history) usual(day int) (value float64, weekdays int) {
 	values := h.every(make([]float64, 0, historyDays/7), 7, day%7, day)
 	if len(values) == 0 {

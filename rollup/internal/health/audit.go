@@ -35,7 +35,8 @@ func (o AuditOutcome) Tally() string {
 	case o.Differing == 0:
 		return "all " + text.Count(o.Skus, "sku") + " agree"
 	}
-	return fmt.Sprintf("%s of %s %s", humanize.Comma(int64(o.Differing)), text.Count(o.Skus, "sku"), english.PluralWord(o.Differing, "differs", "differ"))
+	return fmt.Sprintf("%s of %s %s", humanize.Comma(int64(o.Differing)), text.Count(o.Skus, "sku"),
+		english.PluralWord(o.Differing, "differs", "differ"))
 }
 
 // Explanation names the mistake and any that fit as well, and says how much of the difference it explains.
@@ -48,18 +49,23 @@ func (o AuditOutcome) Explanation() string {
 	case d.Examined == 0:
 		return "the cause cannot be sought, as the window's 1d is pruned or not built"
 	case d.Mistake.Cause == model.CauseUnknown && d.TriedFrom > o.LogBegan:
-		return fmt.Sprintf("none of the usual mistakes explains the differences, but never_expires could be tried only from %s, "+
-			"as earlier days are pruned or lie before --first-day", d.TriedFrom)
+		return fmt.Sprintf(
+			"none of the usual mistakes explains the differences, but never_expires could be tried only from %s, "+
+				"as earlier days are pruned or lie before --first-day", d.TriedFrom)
 	case d.Mistake.Cause == model.CauseUnknown:
-		return "none of the usual mistakes explains the differences; compare the filter, the time zone, the user column and how ids are cleaned"
+		return "none of the usual mistakes explains the differences; compare the filter, the time zone, " +
+			"the user column and how ids are cleaned"
 	}
-	sentence := fmt.Sprintf("their figures are %s, which explains %s of the %s that %s", o.mistake(d.Mistake), humanize.Comma(int64(d.Explained)),
+	sentence := fmt.Sprintf("their figures are %s, which explains %s of the %s that %s", o.mistake(d.Mistake),
+		humanize.Comma(int64(d.Explained)),
 		text.Count(d.Examined, "sku"), english.PluralWord(d.Examined, "differs", "differ"))
 	if d.Examined < o.Differing {
 		sentence += " in a sample"
 	}
 	if len(d.Rivals) > 0 {
-		rivals := lists.Map(d.Rivals[:min(len(d.Rivals), mostRivals)], func(m model.Mistake) string { return o.mistake(m) + " (" + string(m.Cause) + ")" })
+		rivals := lists.Map(d.Rivals[:min(len(d.Rivals), mostRivals)], func(m model.Mistake) string {
+			return o.mistake(m) + " (" + string(m.Cause) + ")"
+		})
 		if more := len(d.Rivals) - len(rivals); more > 0 {
 			rivals = append(rivals, fmt.Sprintf("right without one of %s more", text.Count(more, "day")))
 		}
@@ -96,7 +102,9 @@ func (o AuditOutcome) mistake(m model.Mistake) string {
 func (o AuditOutcome) brief() string {
 	m := o.Diagnosis.Mistake
 	return map[model.AuditCause]string{
-		model.CauseNeverExpires: "never expires", model.CauseOtherWindow: "has a window of " + text.Count(int(o.Day-m.Day)+1, "day"), model.CauseOtherDay: "is that of " + m.Day.String(),
-		model.CauseSummedDays: "adds up daily UVs", model.CauseCountsVisits: "counts visits", model.CauseDayLeftOut: "leaves out " + m.Day.String(), model.CauseUnknown: "differs from a recount",
+		model.CauseNeverExpires: "never expires", model.CauseOtherWindow: "has a window of " +
+			text.Count(int(o.Day-m.Day)+1, "day"), model.CauseOtherDay: "is that of " + m.Day.String(),
+		model.CauseSummedDays: "adds up daily UVs", model.CauseCountsVisits: "counts visits",
+		model.CauseDayLeftOut: "leaves out " + m.Day.String(), model.CauseUnknown: "differs from a recount",
 	}[m.Cause]
 }

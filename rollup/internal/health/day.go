@@ -14,7 +14,8 @@ import (
 func (r *Report) Day(day model.Day) model.DayStatus {
 	v := r.view
 	status := model.DayStatus{
-		Day: day, Raw: r.rawStatus(day), Daily: r.dailyStatus(day), Rolling: r.rollingStatus(day), Warnings: r.Warnings(day), Shop: []model.ShopFigure{},
+		Day: day, Raw: r.rawStatus(day), Daily: r.dailyStatus(day), Rolling: r.rollingStatus(day),
+		Warnings: r.Warnings(day), Shop: []model.ShopFigure{},
 	}
 	if v.Accepted(day) || v.Empty(day) {
 		status.Note = v.Record(day).Note
@@ -31,10 +32,12 @@ func (r *Report) Day(day model.Day) model.DayStatus {
 	if v.InputsUnchanged(day) { // late rows may have come that needed no merge
 		rawRows = v.Totals(rolling.Window.Ending(day)).RawRows
 	}
-	status.Ratios.DailyToRolling, status.Ratios.RawToRolling = ratio(rolling.DailyRows, rolling.Rows), ratio(rawRows, rolling.Rows)
+	status.Ratios.DailyToRolling = ratio(rolling.DailyRows, rolling.Rows)
+	status.Ratios.RawToRolling = ratio(rawRows, rolling.Rows)
 	for _, count := range rolling.Counts {
 		stale := !v.Holds(day, &count) || !slices.Contains(v.Settings.Windows, count.Window)
-		status.Shop = append(status.Shop, model.ShopFigure{Window: count.Window, UV: count.ShopUV, Trust: r.Trust(day, count.Window, stale)})
+		status.Shop = append(status.Shop,
+			model.ShopFigure{Window: count.Window, UV: count.ShopUV, Trust: r.Trust(day, count.Window, stale)})
 	}
 	return status
 }
@@ -77,7 +80,8 @@ func (r *Report) rollingStatus(day model.Day) (status model.RollingStatus) {
 	v, c := r.view, r.rolling(day)
 	status.State, status.Cause = c.state, c.cause.Why
 	if c.state != model.OK && c.state != model.Pruned && !r.builder.canBuild(day) {
-		status.Cause = strings.TrimPrefix(status.Cause+"; it cannot be built, as part of its window is pruned or damaged", "; ")
+		status.Cause = strings.TrimPrefix(status.Cause+
+			"; it cannot be built, as part of its window is pruned or damaged", "; ")
 	}
 	if rolling := v.Rolling(day); rolling != nil {
 		status.Rows, status.Bytes = rolling.Rows, rolling.Base.Bytes+rolling.Recent.Bytes

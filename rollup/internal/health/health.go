@@ -1,5 +1,6 @@
 // Package health judges a pipeline from its catalog. Everything doubtful is a [model.Finding] of certain days, and both
-// the pipeline's health and each count's trust follow from those. Each finding is worded where it is found, with its repair.
+// the pipeline's health and each count's trust follow from those.
+// Each finding is worded where it is found, with its repair.
 package health
 
 import (
@@ -100,8 +101,9 @@ type feed struct {
 
 func feedOfFiles(v *catalog.View, shell model.Shell) feed {
 	f := feed{
-		noData: "has no data", begin: shell.Hint("run", "LOGS"), supply: shell.Hint("run", "FILE"), missingAdvice: "ingest its log",
-		inspect: func(model.Day) model.Suggestion { return shell.Hint("deliveries") },
+		noData: "has no data", begin: shell.Hint("run", "LOGS"), supply: shell.Hint("run", "FILE"),
+		missingAdvice: "ingest its log",
+		inspect:       func(model.Day) model.Suggestion { return shell.Hint("deliveries") },
 	}
 	if v.Settings.Source != "" {
 		f.supply = shell.Suggest(model.Repair)
@@ -111,7 +113,8 @@ func feedOfFiles(v *catalog.View, shell model.Shell) feed {
 
 func feedOfTables(shell model.Shell) feed {
 	return feed{
-		noData: "has seen no raw partition", begin: shell.Suggest(model.Repair), supply: shell.Suggest(model.Repair), missingAdvice: "load its raw partition",
+		noData: "has seen no raw partition", begin: shell.Suggest(model.Repair), supply: shell.Suggest(model.Repair),
+		missingAdvice: "load its raw partition",
 		inspect: func(day model.Day) model.Suggestion {
 			return shell.Hint("status", "--days", model.Range{First: day - 7, Last: day}.String())
 		},

@@ -27,7 +27,9 @@ func (r builtByUs) problems(days model.Range) []finding {
 	slices.SortStableFunc(behind, func(a, b partitions) int {
 		return cmp.Compare(slices.Index(urgency, a.state), slices.Index(urgency, b.state))
 	})
-	notCurrent := lists.Map(behind, func(p partitions) finding { return p.finding("partition", r.shell.Suggest(model.Repair)) })
+	notCurrent := lists.Map(behind, func(p partitions) finding {
+		return p.finding("partition", r.shell.Suggest(model.Repair))
+	})
 	return slices.Concat(r.damagedRaw(days), notCurrent, r.unbuildable(days))
 }
 
@@ -76,9 +78,10 @@ func (r builtByUs) unbuildable(window model.Range) []finding {
 		return nil
 	}
 	return []finding{on(days, model.Finding{
-		Kind:    model.ProblemPruned,
-		Message: "nd " + model.DayList(days) + " is out of date and cannot be built, as part of its window is pruned or damaged",
-		Advice:  "unless those rows can be sent again, this lasts until the latest window has moved past it",
+		Kind: model.ProblemPruned,
+		Message: "nd " + model.DayList(days) +
+			" is out of date and cannot be built, as part of its window is pruned or damaged",
+		Advice: "unless those rows can be sent again, this lasts until the latest window has moved past it",
 	})}
 }
 
@@ -142,6 +145,7 @@ func (p partitions) finding(noun string, fix model.Suggestion) finding {
 	}
 	opening := fmt.Sprintf("%s %s: ", count, p.state)
 	return on(p.days, model.Finding{
-		Kind: model.Kind(p.state), Message: opening + p.cause.Why, Brief: opening + cmp.Or(p.cause.brief, p.cause.Why), Fix: fix,
+		Kind: model.Kind(p.state), Message: opening + p.cause.Why,
+		Brief: opening + cmp.Or(p.cause.brief, p.cause.Why), Fix: fix,
 	})
 }

@@ -21,11 +21,15 @@ func (r *Report) Problems() []model.Finding {
 	v := r.view
 	refusals := r.refused(model.AllTime.Ending(math.MaxInt32), true)
 	if v.Calendar.Len() == 0 {
-		empty := on(nil, model.Finding{Kind: model.ProblemNoData, Message: "the pipeline " + r.feed.noData, Fix: r.feed.begin})
+		empty := on(nil,
+			model.Finding{Kind: model.ProblemNoData, Message: "the pipeline " + r.feed.noData, Fix: r.feed.begin})
 		return public(append(refusals, empty))
 	}
-	days := model.Range{First: v.Settings.Longest().Ending(min(v.Calendar.Last, v.Today-1)).First, Last: v.Calendar.Last}
-	return public(slices.Concat(r.builder.problems(days.Intersect(v.Calendar)), refusals, lists.Filter(r.doubts(days), r.isPressing)))
+	days := model.Range{
+		First: v.Settings.Longest().Ending(min(v.Calendar.Last, v.Today-1)).First, Last: v.Calendar.Last,
+	}
+	return public(slices.Concat(r.builder.problems(days.Intersect(v.Calendar)), refusals,
+		lists.Filter(r.doubts(days), r.isPressing)))
 }
 
 // WithFailingJobs puts first among some problems that jobs cannot do their work, unless one of them says so already.
@@ -37,7 +41,8 @@ func (r *Report) WithFailingJobs(problems []model.Finding, storeIsDamaged bool, 
 	case storeIsDamaged:
 		failing.Kind, failing.Brief = model.ProblemDamaged, "the store is damaged"
 		failing.Message = "damage was found in the store, and no job has mended it"
-		failing.Advice = "`" + r.shell.For("").Command("fsck") + "` says what is affected, and whether it needs a backup"
+		failing.Advice = "`" + r.shell.For("").Command("fsck") +
+			"` says what is affected, and whether it needs a backup"
 	case failed == nil || slices.ContainsFunc(problems, explains):
 		return problems
 	default:
@@ -73,7 +78,8 @@ func (r *Report) isPressing(f finding) bool {
 
 // doubts lists the problems that lower the trust of some days, cut down to those days.
 func (r *Report) doubts(days model.Range) []finding {
-	return slices.Concat(r.refused(days, false), r.missing(days.Intersect(r.view.Calendar)), r.unfinished(days), r.readEarly(days),
+	return slices.Concat(r.refused(days, false), r.missing(days.Intersect(r.view.Calendar)), r.unfinished(days),
+		r.readEarly(days),
 		r.wrongDailies(days), r.openWarnings(days))
 }
 
@@ -83,7 +89,8 @@ func (r *Report) readEarly(window model.Range) []finding {
 		return nil
 	}
 	return []finding{on(days, model.Finding{
-		Kind: model.ProblemReadEarly, Lowers: model.TrustPartial, Message: model.DayList(days) + " was last read before it ended", Fix: r.feed.supply,
+		Kind: model.ProblemReadEarly, Lowers: model.TrustPartial,
+		Message: model.DayList(days) + " was last read before it ended", Fix: r.feed.supply,
 	})}
 }
 
@@ -110,8 +117,10 @@ func (r *Report) missing(window model.Range) (problems []finding) {
 	// This comes last. Its span may hold the days above, and those must not be marked empty with it.
 	brief := "every " + english.WordSeries(lists.Map(shut, time.Weekday.String), "and") + " is missing"
 	return append(problems, on(shutDays, model.Finding{
-		Kind: model.ProblemMissing, Lowers: model.TrustPartial, Message: brief + " (" + model.DayList(shutDays) + ")", Brief: brief,
-		Advice: "ingest them, or say that the shop is shut then", Fix: r.configure("closed", append(shut, v.Settings.Closed...).String()),
+		Kind: model.ProblemMissing, Lowers: model.TrustPartial, Message: brief + " (" + model.DayList(shutDays) + ")",
+		Brief:  brief,
+		Advice: "ingest them, or say that the shop is shut then",
+		Fix:    r.configure("closed", append(shut, v.Settings.Closed...).String()),
 	}))
 }
 
@@ -174,7 +183,8 @@ func (r *Report) openWarnings(days model.Range) []finding {
 		slices.Reverse(g.days)
 		problem, opening := g.warnings[0].Finding, model.DayList(g.days)+": "
 		problem.Kind, problem.Dismiss = model.ProblemWarning, r.accept(g.days)
-		problem.Message = opening + strings.Join(lists.Map(g.warnings, func(w finding) string { return w.Message }), "; ")
+		problem.Message = opening +
+			strings.Join(lists.Map(g.warnings, func(w finding) string { return w.Message }), "; ")
 		problem.Brief = opening + strings.Join(lists.Map(g.warnings, func(w finding) string { return w.Brief }), ", ")
 		return on(g.days, problem)
 	}), r.strayProblem(days)...)

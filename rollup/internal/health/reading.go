@@ -61,8 +61,9 @@ func (r *Report) readingWarnings(day model.Day) (warnings []finding) {
 	if raw.Bad > 0 {
 		rows := text.Count(raw.Bad, "bad row")
 		f := model.Finding{
-			Kind: model.WarnBadRows, Lowers: model.TrustPartial, Brief: rows, Message: rows + " left out, so UV is a lower bound",
-			Advice: "mend them in raw", Fix: r.shell.Suggest(model.Repair),
+			Kind: model.WarnBadRows, Lowers: model.TrustPartial, Brief: rows,
+			Message: rows + " left out, so UV is a lower bound",
+			Advice:  "mend them in raw", Fix: r.shell.Suggest(model.Repair),
 		}
 		if bad.first != 0 {
 			f.Advice, f.Fix = "mend them and send the file again", r.shell.Hint("deliveries", bad.first.String())
@@ -77,20 +78,25 @@ func (r *Report) anonymous(id model.DeliveryID, share float64) finding {
 	d := r.view.Delivery(id)
 	return finding{habit: "anonymous", Finding: model.Finding{
 		Kind: model.WarnAnonymous, Brief: "anonymous " + text.Percent(share),
-		Message: fmt.Sprintf("%s of rows have no %s, yet have %s, and are not counted", text.Percent(share), d.UserColumn, d.OtherUserColumn),
-		Advice:  fmt.Sprintf("to count only those who signed in, say so with `%s`", r.configure("user-col", d.UserColumn)),
-		Fix:     r.rereadWith(id, "user-col", d.OtherUserColumn),
+		Message: fmt.Sprintf("%s of rows have no %s, yet have %s, and are not counted", text.Percent(share),
+			d.UserColumn, d.OtherUserColumn),
+		Advice: fmt.Sprintf("to count only those who signed in, say so with `%s`",
+			r.configure("user-col", d.UserColumn)),
+		Fix: r.rereadWith(id, "user-col", d.OtherUserColumn),
 	}}
 }
 
 func (r *Report) noIDs(raw *catalog.Raw) finding {
 	f := model.Finding{
-		Kind: model.WarnNoRows, Brief: "no ids", Message: "none of its " + text.Count(raw.Nulls, "row") + " has both a sku and a user",
-		Advice: "check --sku-col and --user-col", Fix: r.shell.Hint("config"),
+		Kind: model.WarnNoRows, Brief: "no ids",
+		Message: "none of its " + text.Count(raw.Nulls, "row") + " has both a sku and a user",
+		Advice:  "check --sku-col and --user-col", Fix: r.shell.Hint("config"),
 	}
 	if len(raw.Pieces) > 0 {
 		if d := r.view.Delivery(raw.Pieces[0].Delivery); d.Size > 0 {
-			f.Fix = r.shell.SuggestPlan(model.Job{Op: model.OpIngest, Paths: []string{d.Path}, OnRewrite: model.Replace})
+			f.Fix = r.shell.SuggestPlan(model.Job{
+				Op: model.OpIngest, Paths: []string{d.Path}, OnRewrite: model.Replace,
+			})
 		}
 	}
 	return finding{Finding: f, habit: "no ids"}
@@ -100,7 +106,8 @@ func (r *Report) noIDs(raw *catalog.Raw) finding {
 func (r *Report) findUnmatched() *finding {
 	const mostValues = 12
 	v, conditions := r.view, slices.Clone(r.view.Settings.Where)
-	if len(conditions) == 0 || slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }) {
+	if len(conditions) == 0 ||
+		slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }) {
 		return nil
 	}
 	var seen []string
@@ -116,8 +123,9 @@ func (r *Report) findUnmatched() *finding {
 		}
 	}
 	f := model.Finding{
-		Kind: model.WarnNoRows, Brief: "no match", Message: "--where " + strings.Join(conditions, " --where ") + " has never matched a row",
-		Advice: "mend the filter, and run again", Fix: r.shell.Hint("config", "--where", "COLUMN=VALUE"),
+		Kind: model.WarnNoRows, Brief: "no match",
+		Message: "--where " + strings.Join(conditions, " --where ") + " has never matched a row",
+		Advice:  "mend the filter, and run again", Fix: r.shell.Hint("config", "--where", "COLUMN=VALUE"),
 	}
 	if seen = lists.SortedSet(seen); len(seen) > 0 {
 		f.Message += "; the log has " + strings.Join(seen[:min(len(seen), mostValues)], ", ")

@@ -18,12 +18,15 @@ func DaysOfRefusal(v *catalog.View, refusal *catalog.Refusal) []model.Day {
 	if len(refusal.Days) > 0 {
 		return refusal.Days
 	}
-	return v.Select(model.Range{First: min(v.Calendar.Last, v.Today-1), Last: v.Calendar.Last}, func(model.Day) bool { return true })
+	return v.Select(model.Range{First: min(v.Calendar.Last, v.Today-1), Last: v.Calendar.Last},
+		func(model.Day) bool { return true })
 }
 
 // OpenRefusals lists, in order, the paths that were refused or are unfinished, and that nobody has accepted.
 func OpenRefusals(v *catalog.View) []string {
-	return lists.Filter(slices.Sorted(maps.Keys(v.Refusals)), func(path string) bool { return !v.Refusals[path].Accepted })
+	return lists.Filter(slices.Sorted(maps.Keys(v.Refusals)), func(path string) bool {
+		return !v.Refusals[path].Accepted
+	})
 }
 
 // Refusals lists the open refusals of files that are no longer being written.
@@ -62,13 +65,16 @@ func (r *Report) refused(window model.Range, evenWithoutDays bool) []finding {
 		}
 		paths[cause], days[cause] = append(paths[cause], path), append(days[cause], own...)
 	}
-	return lists.Map(causes, func(cause string) finding { return r.refusal(paths[cause], lists.SortedSet(days[cause])) })
+	return lists.Map(causes, func(cause string) finding {
+		return r.refusal(paths[cause], lists.SortedSet(days[cause]))
+	})
 }
 
 func (r *Report) refusal(paths []string, days []model.Day) finding {
 	path, refusal := paths[0], r.view.Refusals[paths[0]]
 	f := model.Finding{
-		Kind: model.ProblemRefused, Lowers: model.TrustPartial, Path: path, Message: "refused: " + refusal.Error, Brief: source.Base(path) + " was refused",
+		Kind: model.ProblemRefused, Lowers: model.TrustPartial, Path: path, Message: "refused: " + refusal.Error,
+		Brief:   source.Base(path) + " was refused",
 		Dismiss: r.shell.Suggest(model.Skip{Patterns: []string{path}}),
 	}
 	if len(paths) > 1 && len(days) > 0 {
@@ -78,7 +84,9 @@ func (r *Report) refusal(paths []string, days []model.Day) finding {
 	f.Fix = r.shell.SuggestPlan(model.Job{Op: model.OpRun, Paths: paths})
 	if refusal.Rewrite {
 		f.Brief = source.Base(path) + " rewrites an earlier file"
-		f.Fix = r.shell.Suggest(model.Job{Op: model.OpRun, Paths: []string{withItsPartition(path)}, OnRewrite: model.Replace})
+		f.Fix = r.shell.Suggest(model.Job{
+			Op: model.OpRun, Paths: []string{withItsPartition(path)}, OnRewrite: model.Replace,
+		})
 	}
 	return on(days, f)
 }
@@ -88,7 +96,8 @@ func (r *Report) unfinished(window model.Range) (problems []finding) {
 		refusal := r.view.Refusals[path]
 		if days := lists.Filter(refusal.Days, window.Contains); refusal.IsUnfinished() && len(days) > 0 {
 			problems = append(problems, on(days, model.Finding{
-				Kind: model.ProblemUnfinished, Lowers: model.TrustPartial, Path: path, Brief: source.Base(path) + " is unfinished",
+				Kind: model.ProblemUnfinished, Lowers: model.TrustPartial, Path: path,
+				Brief:   source.Base(path) + " is unfinished",
 				Message: fmt.Sprintf("%s is unfinished, so %s lacks its rows", path, model.DayList(days)),
 				Advice:  "run again once it is written; if its job is dead, remove it or accept the day",
 				Fix:     r.shell.Suggest(r.reread(path)), Dismiss: r.accept(days),

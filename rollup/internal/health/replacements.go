@@ -20,7 +20,8 @@ func replacedPieces(v *catalog.View) map[model.Day][]catalog.DeliveredPiece {
 		for _, piece := range d.Pieces {
 			by := v.Delivery(piece.SupersededBy)
 			// The same bytes, read with other flags, lose nothing.
-			if by != nil && !by.Retracted && !d.Retracted && !d.Outgrown && (d.Length == 0 || d.ContentHash != by.ContentHash) {
+			if by != nil && !by.Retracted && !d.Retracted && !d.Outgrown &&
+				(d.Length == 0 || d.ContentHash != by.ContentHash) {
 				pieces[piece.Day] = append(pieces[piece.Day], catalog.DeliveredPiece{Delivery: id, Piece: piece})
 			}
 		}
@@ -37,8 +38,9 @@ func (r *Report) replacementWarnings(day model.Day) (warnings []finding) {
 		byTheSame := func(p catalog.DeliveredPiece) bool { return p.SupersededBy == by }
 		if message := r.shrinkage(v.Raw(day), lists.Filter(lost, byTheSame)); message != "" {
 			warnings = append(warnings, finding{Finding: model.Finding{
-				Kind: model.WarnShrunk, Brief: "shrunk", Message: message, Advice: "if the earlier rows were right, count both",
-				Fix: r.shell.Suggest(model.Restore{Deliveries: []model.DeliveryID{lost[0].Delivery}}),
+				Kind: model.WarnShrunk, Brief: "shrunk", Message: message,
+				Advice: "if the earlier rows were right, count both",
+				Fix:    r.shell.Suggest(model.Restore{Deliveries: []model.DeliveryID{lost[0].Delivery}}),
 			}})
 			break // restoring it changes how the later ones compare
 		}
@@ -51,16 +53,18 @@ func (r *Report) replacementWarnings(day model.Day) (warnings []finding) {
 		d := v.Delivery(piece.Delivery)
 		if d.LostPart {
 			warnings = append(warnings, finding{Finding: model.Finding{
-				Kind: model.WarnShrunk, Brief: "part lost", Message: r.named(piece.Delivery) + " has gone from its partition folder, and still counts",
-				Advice: "put the file back, or take its rows out if it was meant to go", Fix: retract(piece.Delivery),
+				Kind: model.WarnShrunk, Brief: "part lost",
+				Message: r.named(piece.Delivery) + " has gone from its partition folder, and still counts",
+				Advice:  "put the file back, or take its rows out if it was meant to go", Fix: retract(piece.Delivery),
 			}})
 		}
 		for _, id := range d.Repeats {
 			if earlier := v.Delivery(id); earlier.Counts(earlier.Piece(day)) {
 				warnings = append(warnings, finding{Finding: model.Finding{
 					Kind: model.WarnTwice, Brief: "sent twice",
-					Message: fmt.Sprintf("%s repeats most rows of %s, whose file has gone, and both count", r.named(piece.Delivery), r.named(id)),
-					Advice:  "if the new file takes its place, take the earlier one out", Fix: retract(id),
+					Message: fmt.Sprintf("%s repeats most rows of %s, whose file has gone, and both count",
+						r.named(piece.Delivery), r.named(id)),
+					Advice: "if the new file takes its place, take the earlier one out", Fix: retract(id),
 				}})
 			}
 		}
@@ -103,7 +107,8 @@ func (r *Report) shrinkage(raw *catalog.Raw, lost []catalog.DeliveredPiece) stri
 	case outside*stragglersIn <= lostRows && (!halved || before-raw.Rows < fewestLost):
 		return ""
 	case halved:
-		return fmt.Sprintf("it has shrunk from %s to %s, as %s replaced %s", text.Count(before, "row"), humanize.Comma(raw.Rows), r.named(by), r.named(earlier))
+		return fmt.Sprintf("it has shrunk from %s to %s, as %s replaced %s", text.Count(before, "row"),
+			humanize.Comma(raw.Rows), r.named(by), r.named(earlier))
 	}
 	return fmt.Sprintf("%s has only %02d:00 to %02d:59, and replaced %s, which had %s outside those hours",
 		r.named(by), first, last, r.named(earlier), text.Count(outside, "row"))

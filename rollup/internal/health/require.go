@@ -11,9 +11,11 @@ import (
 func (r *Report) RequireInCalendar(days model.Range) error {
 	switch calendar := r.view.Calendar; {
 	case calendar.Len() == 0:
-		return model.Errorf(model.ErrNotFound, "pipeline %s %s yet; `%s` brings some in", r.shell.Pipeline, r.feed.noData, r.feed.begin)
+		return model.Errorf(model.ErrNotFound, "pipeline %s %s yet; `%s` brings some in", r.shell.Pipeline,
+			r.feed.noData, r.feed.begin)
 	case days.Intersect(calendar).Len() == 0:
-		return model.Errorf(model.ErrNotFound, "%s is outside the calendar, which runs from %s to %s", days, calendar.First, calendar.Last)
+		return model.Errorf(model.ErrNotFound, "%s is outside the calendar, which runs from %s to %s", days,
+			calendar.First, calendar.Last)
 	}
 	return nil
 }
@@ -24,7 +26,8 @@ func (r *Report) RequireRaw(days model.Range) error {
 	for day := range days.Intersect(v.Calendar).All() {
 		for _, piece := range v.Raw(day).Pieces {
 			if piece.Damaged {
-				return model.Errorf(model.ErrDamaged, "raw %s is damaged: send delivery %d again with `%s`, or retract it",
+				return model.Errorf(model.ErrDamaged,
+					"raw %s is damaged: send delivery %d again with `%s`, or retract it",
 					day, piece.Delivery, Resend(r.shell, v.Delivery(piece.Delivery)))
 			}
 		}
@@ -38,7 +41,9 @@ func (r *Report) RequireRaw(days model.Range) error {
 // RequireDaily needs each of the days that has rows to have a 1d with pairs. A stale one will do.
 func (r *Report) RequireDaily(days model.Range) error {
 	v := r.view
-	lacking := v.Select(days, func(day model.Day) bool { return v.Raw(day).Rows > 0 && (v.Daily(day) == nil || v.Daily(day).NoPairs) })
+	lacking := v.Select(days, func(day model.Day) bool {
+		return v.Raw(day).Rows > 0 && (v.Daily(day) == nil || v.Daily(day).NoPairs)
+	})
 	if len(lacking) == 0 {
 		return nil
 	}
@@ -47,7 +52,8 @@ func (r *Report) RequireDaily(days model.Range) error {
 		return r.RequireRaw(model.Only(first))
 	case v.Raw(first).Pruned:
 		return model.Errorf(model.ErrPruned,
-			"the 1d of %s is pruned, so that can no longer be computed; the stored UVs of skus over the standing windows stay", named)
+			"the 1d of %s is pruned, so that can no longer be computed; the stored UVs of skus over the standing "+
+				"windows stay", named)
 	case v.Daily(first) != nil && v.Record(first).DailyFailure == "":
 		return model.Errorf(model.ErrPruned, "the 1d of %s is pruned; `%s` builds it again from raw",
 			named, r.shell.Line(model.Rollup{Days: model.Span(lacking)}))
@@ -63,7 +69,8 @@ func (r *Report) RequireRolling(day model.Day) error {
 	case r.view.RollingState(day) == model.Pruned:
 		return model.Errorf(model.ErrPruned, "the per-sku figures of %s are pruned", day)
 	case !r.builder.canBuild(day):
-		return model.Errorf(model.ErrPruned, "nd is not built for %s, and cannot be: part of its window is pruned or damaged", day)
+		return model.Errorf(model.ErrPruned,
+			"nd is not built for %s, and cannot be: part of its window is pruned or damaged", day)
 	}
 	return r.builder.notBuilt(model.Rolling, []model.Day{day})
 }
@@ -73,5 +80,6 @@ func (r *Report) RequireDelivery(id model.DeliveryID) (*catalog.Delivery, error)
 	if delivery := r.view.Delivery(id); delivery != nil {
 		return delivery, nil
 	}
-	return nil, model.Errorf(model.ErrNotFound, "there is no delivery %d; `%s` lists them", id, r.shell.Command("deliveries"))
+	return nil, model.Errorf(model.ErrNotFound, "there is no delivery %d; `%s` lists them", id,
+		r.shell.Command("deliveries"))
 }

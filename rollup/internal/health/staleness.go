@@ -48,7 +48,9 @@ func (r *Report) CountStaleness(day model.Day, count *catalog.Count) Staleness {
 	if r.view.Holds(day, count) {
 		return Staleness{}
 	}
-	return r.builder.staleness(count.Window.Ending(day), func(changed model.Day) bool { return r.changedSince(changed, r.view.Rolling(day).Seq) })
+	return r.builder.staleness(count.Window.Ending(day), func(changed model.Day) bool {
+		return r.changedSince(changed, r.view.Rolling(day).Seq)
+	})
 }
 
 // changedSince reports whether a day's pairs have changed since the catalog had a Seq.
@@ -56,7 +58,8 @@ func (r *Report) CountStaleness(day model.Day, count *catalog.Count) Staleness {
 func (r *Report) changedSince(day model.Day, seq uint64) bool {
 	v := r.view
 	daily, change := v.Daily(day), v.Days[day].Change
-	return v.Pending(day) || daily != nil && daily.ChangedSeq > seq || change.Seq > seq && (daily == nil || change.Kind == catalog.Restored || change.Kind == catalog.Included)
+	return v.Pending(day) || daily != nil && daily.ChangedSeq > seq ||
+		change.Seq > seq && (daily == nil || change.Kind == catalog.Restored || change.Kind == catalog.Included)
 }
 
 // ChangeTo describes a change to a day's rows.
@@ -71,8 +74,12 @@ func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion m
 	case delivery != nil:
 		aside = filepath.Base(delivery.Path) + ", " + at
 	default: // a warehouse has no deliveries
-		found := map[catalog.ChangeKind]string{catalog.Added: "new, with", catalog.Replaced: "rewritten, with", catalog.Retracted: "dropped, and had"}
-		return Staleness{Why: fmt.Sprintf("on %s raw %s was found %s %s", at, day, cmp.Or(found[change.Kind], "changed by"), rows)}
+		found := map[catalog.ChangeKind]string{
+			catalog.Added: "new, with", catalog.Replaced: "rewritten, with", catalog.Retracted: "dropped, and had",
+		}
+		return Staleness{
+			Why: fmt.Sprintf("on %s raw %s was found %s %s", at, day, cmp.Or(found[change.Kind], "changed by"), rows),
+		}
 	}
 	sentence := changeSentences[change.Kind]
 	return Staleness{fmt.Sprintf(sentence, who+" ("+aside+")", rows, day), fmt.Sprintf(sentence, who, rows, day)}
@@ -93,7 +100,9 @@ func when(v *catalog.View, at catalog.Time) string { return at.In(v.Zone).Format
 
 // ChangedSince lists those of some days whose pairs have changed since the catalog had a Seq.
 func (r *Report) ChangedSince(days model.Range, seq uint64) []model.Day {
-	return lists.Filter(r.changedDays(), func(day model.Day) bool { return days.Contains(day) && r.changedSince(day, seq) })
+	return lists.Filter(r.changedDays(), func(day model.Day) bool {
+		return days.Contains(day) && r.changedSince(day, seq)
+	})
 }
 
 // daysByLatestChange lists the days whose rows have changed, the latest change first.

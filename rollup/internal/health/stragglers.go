@@ -32,7 +32,9 @@ func busiestDay(v *catalog.View) (rows int64) {
 
 // usualSize returns the median size of those of the days that have arrived, and how many they are.
 func usualSize(v *catalog.View, days model.Range, wanted func(model.Day) bool) (rows int64, count int) {
-	sizes := lists.Map(v.Select(days, func(day model.Day) bool { return v.Raw(day).Arrived() && wanted(day) }), func(day model.Day) int64 { return sizeOf(v, day) })
+	sizes := lists.Map(v.Select(days, func(day model.Day) bool {
+		return v.Raw(day).Arrived() && wanted(day)
+	}), func(day model.Day) int64 { return sizeOf(v, day) })
 	if len(sizes) == 0 {
 		return 0, 0
 	}
@@ -55,8 +57,9 @@ func (r *Report) tiny(day model.Day) *finding {
 	}
 	rows := text.Count(sizeOf(v, day), "row")
 	f := model.Finding{
-		Kind: model.WarnVolume, Brief: "only " + rows, Message: "volume is " + rows + ", where other days have about " + humanize.Comma(usual),
-		Advice: "its log seems to be missing, so send that", Fix: r.feed.supply,
+		Kind: model.WarnVolume, Brief: "only " + rows,
+		Message: "volume is " + rows + ", where other days have about " + humanize.Comma(usual),
+		Advice:  "its log seems to be missing, so send that", Fix: r.feed.supply,
 	}
 	if day == v.Calendar.First {
 		f.Advice, f.Fix = "send its log, or start the pipeline a day later", r.configure("first-day", (day+1).String())
@@ -96,8 +99,10 @@ func findStray(v *catalog.View, busiest int64) (found stray) {
 func (r *Report) strayWarning() model.Finding {
 	s := r.stray()
 	return model.Finding{
-		Kind: model.WarnStray, Brief: "stray rows on " + s.days.String(), Fix: r.configure("first-day", s.firstSteady.String()),
-		Message: fmt.Sprintf("%s on %s, long before the steady data starts on %s", text.Count(s.rows, "stray row"), s.days, s.firstSteady),
+		Kind: model.WarnStray, Brief: "stray rows on " + s.days.String(),
+		Fix: r.configure("first-day", s.firstSteady.String()),
+		Message: fmt.Sprintf("%s on %s, long before the steady data starts on %s", text.Count(s.rows, "stray row"),
+			s.days, s.firstSteady),
 	}
 }
 

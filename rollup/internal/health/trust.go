@@ -48,7 +48,8 @@ func (r *Report) Trust(day model.Day, window model.Window, stale bool) model.Tru
 		i, _ := slices.BinarySearch(days, window.Ending(day).First)
 		return i < len(days) && days[i] <= day
 	}
-	return worst(stale, day >= r.view.Today || anyLowersTo(model.TrustPartial), anyLowersTo(model.TrustSuspect) || r.builder.ofRolling(day, window) != nil)
+	return worst(stale, day >= r.view.Today || anyLowersTo(model.TrustPartial), anyLowersTo(model.TrustSuspect) ||
+		r.builder.ofRolling(day, window) != nil)
 }
 
 // Cover says which days a count from one layer covers, and how far it can be trusted.
@@ -56,7 +57,9 @@ func (r *Report) Cover(scope model.Scope, layer model.Layer, staleness Staleness
 	const mostReasons = 6
 	v, days := r.view, scope.Window.Ending(scope.Day)
 	covered := days.Intersect(v.Calendar)
-	c := model.Coverage{Scope: scope, FirstDay: covered.First, DaysCovered: covered.Len(), MissingDays: v.Select(days, v.Missing)}
+	c := model.Coverage{
+		Scope: scope, FirstDay: covered.First, DaysCovered: covered.Len(), MissingDays: v.Select(days, v.Missing),
+	}
 	problems, unended := r.doubts(days), scope.Day >= v.Today
 	if layer == model.Rolling {
 		problems = append(r.builder.ofRolling(scope.Day, scope.Window), problems...)

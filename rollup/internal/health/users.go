@@ -22,7 +22,8 @@ func NotableUsers(heaviest []model.HeavyUser, dayRows int64) (notable []catalog.
 	for i, user := range heaviest {
 		// Numbered ids may well start at 0, so that one must also stand out.
 		standsOut := i == 0 && (len(heaviest) == 1 || user.Rows > 3*heaviest[1].Rows)
-		placeholder := isPlaceholder(user.User) && (user.User != "0" || standsOut) && user.Rows >= max(engine.FewestHeavyRows, dayRows/1000)
+		placeholder := isPlaceholder(user.User) && (user.User != "0" || standsOut) &&
+			user.Rows >= max(engine.FewestHeavyRows, dayRows/1000)
 		if placeholder || i == 0 && user.Rows*25 >= dayRows {
 			notable = append(notable, catalog.NotableUser{Name: user.User, Rows: user.Rows, Placeholder: placeholder})
 		}
@@ -31,7 +32,8 @@ func NotableUsers(heaviest []model.HeavyUser, dayRows int64) (notable []catalog.
 }
 
 func isPlaceholder(user string) bool {
-	return strings.Trim(user, "0-") == "" || slices.Contains([]string{"undefined", "(not set)", "[object object]"}, strings.ToLower(user))
+	return strings.Trim(user, "0-") == "" ||
+		slices.Contains([]string{"undefined", "(not set)", "[object object]"}, strings.ToLower(user))
 }
 
 func (r *Report) exclude(user, note string) model.Suggestion {
@@ -45,7 +47,8 @@ func (r *Report) userWarnings(day model.Day) (warnings []finding) {
 		if user.Placeholder {
 			warnings = append(warnings, finding{habit: "user " + user.Name, Finding: model.Finding{
 				Kind: model.WarnPlaceholder, Brief: "user " + user.Name, Fix: r.exclude(user.Name, "placeholder"),
-				Message: fmt.Sprintf("user %q is a placeholder with %s, which count as one visitor", user.Name, text.Count(user.Rows, "row")),
+				Message: fmt.Sprintf("user %q is a placeholder with %s, which count as one visitor", user.Name,
+					text.Count(user.Rows, "row")),
 			}})
 		}
 	}
@@ -55,7 +58,9 @@ func (r *Report) userWarnings(day model.Day) (warnings []finding) {
 			Message: fmt.Sprintf("sku %s has %s against a usual %s, and %s of them were seen nowhere else",
 				spike.Sku, text.Count(spike.UV, "visitor"), humanize.Comma(spike.Usual), humanize.Comma(spike.OneOffs)),
 			Advice: "if it was no sale to new visitors, take them out",
-			Fix:    r.shell.Suggest(model.Exclude{Spike: model.Spike{Sku: spike.Sku, Day: day}, Note: "rotating cookies"}),
+			Fix: r.shell.Suggest(model.Exclude{
+				Spike: model.Spike{Sku: spike.Sku, Day: day}, Note: "rotating cookies",
+			}),
 		}})
 	}
 	// The figures are a lower bound only if nobody is in them wrongly, so an undone exclusion is named last.
@@ -75,13 +80,15 @@ func (r *Report) unapplied(day model.Day, ruling catalog.Ruling) finding {
 		f.Message = "its rows were gone when people were forgotten, so they may still count"
 	case catalog.Included:
 		f.Brief, f.Lowers = fmt.Sprint("still under exclusion ", id), model.TrustPartial
-		f.Message = fmt.Sprintf("its rows were gone when exclusion %d was undone, so those users may still be left out", id)
+		f.Message = fmt.Sprintf("its rows were gone when exclusion %d was undone, so those users may still be left out",
+			id)
 	default:
 		f.Brief = fmt.Sprint("before exclusion ", id)
 		f.Message = fmt.Sprintf("its rows were gone when exclusion %d was made, so those users may still count", id)
 	}
 	if r.view.AwaitsLook(day) {
-		f.Message, f.Fix = fmt.Sprintf("raw has not been scanned since exclusion %d was made or undone", id), r.shell.Suggest(model.Repair)
+		f.Message, f.Fix = fmt.Sprintf("raw has not been scanned since exclusion %d was made or undone",
+			id), r.shell.Suggest(model.Repair)
 	}
 	return finding{Finding: f, habit: f.Message}
 }

@@ -23,7 +23,8 @@ func (r *Report) warningsOf(day model.Day) []finding {
 	if known || !r.view.Raw(day).Arrived() {
 		return warnings
 	}
-	warnings = slices.Concat(r.sizeWarnings(day), r.userWarnings(day), r.replacementWarnings(day), r.readingWarnings(day))
+	warnings = slices.Concat(r.sizeWarnings(day), r.userWarnings(day), r.replacementWarnings(day),
+		r.readingWarnings(day))
 	for i := range warnings {
 		w := &warnings[i]
 		w.Days, w.Lowers, w.Accepted = model.Only(day), cmp.Or(w.Lowers, model.TrustSuspect), r.view.Accepted(day)
@@ -50,7 +51,8 @@ func (r *Report) sizeWarnings(day model.Day) (warnings []finding) {
 	}
 	for _, found := range findAnomalies(r.measuresUpTo(day)) {
 		var heavy catalog.NotableUser
-		if daily := currentDaily(v, day); found.Kind == heavyUserMeasure && len(daily.Notable) > 0 && daily.Notable[0].Rows == daily.HeaviestRows {
+		if daily := currentDaily(v, day); found.Kind == heavyUserMeasure && len(daily.Notable) > 0 &&
+			daily.Notable[0].Rows == daily.HeaviestRows {
 			heavy = daily.Notable[0]
 		}
 		if !heavy.Placeholder { // that has a warning of its own
@@ -60,14 +62,16 @@ func (r *Report) sizeWarnings(day model.Day) (warnings []finding) {
 	return warnings
 }
 
-// odd words a measure that is far from its own history. user is the heavy one, if that is the measure and the name is known.
+// odd words a measure that is far from its own history.
+// user is the heavy one, if that is the measure and the name is known.
 func (r *Report) odd(day model.Day, a anomaly, user string) finding {
 	f := model.Finding{Advice: "take out or replace the bad data, or else accept the day", Fix: r.feed.inspect(day)}
 	seen, expected := text.Percent(a.Seen), text.Percent(a.Expected)
 	switch a.Kind {
 	case volumeMeasure:
 		change := strings.Replace(fmt.Sprintf("%+.0f%%", 100*(a.Seen/max(a.Expected, 1)-1)), "-", "−", 1)
-		seen, expected = text.Count(int64(math.Round(a.Seen)), "row"), humanize.Comma(int64(math.Round(max(a.Expected, 0))))
+		seen, expected = text.Count(int64(math.Round(a.Seen)),
+			"row"), humanize.Comma(int64(math.Round(max(a.Expected, 0))))
 		f.Kind, f.Brief, f.Message = model.WarnVolume, "volume "+change, "volume is "+seen
 	case nullShareMeasure:
 		f.Kind, f.Brief, f.Message = model.WarnNulls, "nulls "+seen, seen+" of rows have no sku or user"
@@ -114,7 +118,8 @@ func (r *Report) measuresUpTo(last model.Day) []dayMeasures {
 		for day := range days.All() {
 			raw, daily := v.Raw(day), currentDaily(v, day)
 			r.measures[day-v.Calendar.First] = measureDay(&dayCounts{
-				Whole: isWhole(v, day), Rows: raw.Rows, Nulls: raw.Nulls, Hours: raw.Hours(), Pairs: daily.Rows, Users: daily.Users, HeaviestRows: daily.HeaviestRows,
+				Whole: isWhole(v, day), Rows: raw.Rows, Nulls: raw.Nulls, Hours: raw.Hours(), Pairs: daily.Rows,
+				Users: daily.Users, HeaviestRows: daily.HeaviestRows,
 			})
 		}
 	}

@@ -28,7 +28,8 @@ func (r builtByThem) problems(days model.Range) []finding {
 		if hasRows && v.Raw(day).Readable() && (day <= due || daily.state != model.None && day < v.Today) {
 			dailies.add(day, daily)
 		}
-		if rolling.state == model.None && hasRows && day >= firstRolling && day <= due || rolling.state != model.None && day < v.Today {
+		if rolling.state == model.None && hasRows && day >= firstRolling && day <= due ||
+			rolling.state != model.None && day < v.Today {
 			rollings.add(day, rolling)
 		}
 	}
@@ -45,7 +46,8 @@ func (r builtByThem) problems(days model.Range) []finding {
 func (builtByThem) canBuild(model.Day) bool { return true }
 
 func (r builtByThem) notBuilt(layer model.Layer, days []model.Day) error {
-	return model.Errorf(model.ErrNotBuilt, "the watched %s table had no %s when it was last looked at; `%s` looks again",
+	return model.Errorf(model.ErrNotBuilt,
+		"the watched %s table had no %s when it was last looked at; `%s` looks again",
 		layer, model.DayList(days), r.shell.Line(model.Refresh{}))
 }
 
@@ -82,7 +84,8 @@ func (r builtByThem) ofRolling(day model.Day, window model.Window) []finding {
 		outcome := OutcomeOf(v, day, *found)
 		f.Kind, f.Brief = model.ProblemDiffers, nd+" "+outcome.brief()
 		f.Message = f.Brief + " (" + outcome.Tally() + ")"
-		f.Advice, f.Fix = "mend their job by the SQL that the audit shows, and run it again", r.shell.Hint(audit.Args()...)
+		f.Advice, f.Fix = "mend their job by the SQL that the audit shows, and run it again",
+			r.shell.Hint(audit.Args()...)
 	}
 	return []finding{on([]model.Day{day}, f)}
 }
@@ -124,7 +127,9 @@ func (r *Report) RequireAuditable(day model.Day) error {
 	if first := v.Settings.Window.Ending(day).First; v.Settings.FirstDay > first {
 		fix = "move --first-day back to " + max(first, v.TablesBegin).String()
 	}
-	return model.Errorf(model.ErrPruned, "nd %s cannot be audited, as its window reaches back before %s, the first day seen; %s", day, v.Calendar.First, fix)
+	return model.Errorf(model.ErrPruned,
+		"nd %s cannot be audited, as its window reaches back before %s, the first day seen; %s", day,
+		v.Calendar.First, fix)
 }
 
 // WrongDailies lists the days whose watched 1d is not what their raw gives.
@@ -138,7 +143,9 @@ func WrongDailies(v *catalog.View, days model.Range) []model.Day {
 // wrongDailies leaves out those that are stale, which is their problem, and today's, whose raw is still growing.
 func (r *Report) wrongDailies(window model.Range) []finding {
 	v := r.view
-	days := lists.Filter(WrongDailies(v, window), func(day model.Day) bool { return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived() })
+	days := lists.Filter(WrongDailies(v, window), func(day model.Day) bool {
+		return !v.Pending(day) && day < v.Today && v.Raw(day).Arrived()
+	})
 	if len(days) == 0 {
 		return nil
 	}

@@ -36,7 +36,8 @@ func remember(p *store.Pipeline, path string, refusal catalog.Refusal) {
 	p.Tx.Journal.Touch(refusal.Days...)
 }
 
-// rememberRefusal passes over a pipe, a file that has gone, and one whose rows already count and that only these flags fail on.
+// rememberRefusal passes over a pipe, a file that has gone, and one whose rows already count and that only these flags
+// fail on.
 func rememberRefusal(p *store.Pipeline, f *readFile, cause string) {
 	known := p.Catalog().Files[f.Path]
 	alreadyCounts := known != nil && !known.Gone && known.SizeAndTime == f.SizeAndTime()
@@ -129,10 +130,12 @@ func recordDepartures(ctx context.Context, p *store.Pipeline, files *whereabouts
 
 func isEarlier(c *catalog.Catalog, a, b model.DeliveryID) bool {
 	first, second := c.Delivery(a).Pieces[0], c.Delivery(b).Pieces[0]
-	return cmp.Or(cmp.Compare(first.Day, second.Day), cmp.Compare(first.FromMinute, second.FromMinute), cmp.Compare(a, b)) < 0
+	return cmp.Or(cmp.Compare(first.Day, second.Day), cmp.Compare(first.FromMinute, second.FromMinute),
+		cmp.Compare(a, b)) < 0
 }
 
-// refusalsOf returns the error that names the job's refused files, if there are any. known holds the refusals from before the job.
+// refusalsOf returns the error that names the job's refused files, if there are any.
+// known holds the refusals from before the job.
 func refusalsOf(p *store.Pipeline, known map[string]*catalog.Refusal) error {
 	var all, fresh []string
 	for _, file := range p.Tx.Journal.Files {
@@ -140,7 +143,8 @@ func refusalsOf(p *store.Pipeline, known map[string]*catalog.Refusal) error {
 			continue
 		}
 		all = append(all, file.Error)
-		// The run log gets no more of an error than its refusal has, which may lack excerpts that could name a forgotten person.
+		// The run log gets no more of an error than its refusal has, which may lack excerpts that could name a
+		// forgotten person.
 		switch refusal := p.Catalog().Refusals[file.Path]; {
 		case refusal == nil && p.Tx.Shared.Forgotten != nil:
 			fresh = append(fresh, text.DropExcerpts(file.Error))
@@ -162,11 +166,15 @@ func filesRefusedError(sh model.Shell, all, fresh []string) error {
 	logged := fresh[:min(len(fresh), mostLogged)]
 	lines := slices.Compact(slices.Clone(logged))
 	if rest := len(all) - len(logged); rest > 0 && len(lines) == 0 {
-		lines = append(lines, fmt.Sprintf("%s still refused; `%s` says why", text.Count(rest, "file"), sh.Command("deliveries")))
+		lines = append(lines,
+			fmt.Sprintf("%s still refused; `%s` says why", text.Count(rest, "file"), sh.Command("deliveries")))
 	} else if rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %s; `%s` lists them", text.Count(rest, "more refused file"), sh.Command("deliveries")))
+		lines = append(lines,
+			fmt.Sprintf("and %s; `%s` lists them", text.Count(rest, "more refused file"), sh.Command("deliveries")))
 	}
-	return filesRefused{model.Errorf(model.ErrFilesFailed, "%s", strings.Join(slices.Compact(all), "\n")), strings.Join(lines, "\n")}
+	return filesRefused{
+		model.Errorf(model.ErrFilesFailed, "%s", strings.Join(slices.Compact(all), "\n")), strings.Join(lines, "\n"),
+	}
 }
 
 // filesRefused has a shorter text for the run log, so that a file which is refused every hour takes no room there.

@@ -115,7 +115,9 @@ func decide(s situation) (links []link) {
 func (s situation) linksTo(e earlier) []link {
 	each := func(r relation, holds func(arrival) bool) (links []link) {
 		for i, a := range s.arrivals {
-			days := lists.Filter(e.days, func(day model.Day) bool { return slices.Contains(a.days, day) || a.likeness[e.id].redated })
+			days := lists.Filter(e.days, func(day model.Day) bool {
+				return slices.Contains(a.days, day) || a.likeness[e.id].redated
+			})
 			if len(days) > 0 && holds(a) {
 				links = append(links, link{arrival: i, earlier: e, relation: r, days: days})
 			}
@@ -181,5 +183,7 @@ func (a arrival) rewrites(e earlier) bool {
 // isRerunOf reports whether a partition folder that a delivery has left was written anew.
 // Files that only add later hours are a spool's.
 func (s situation) isRerunOf(e earlier) bool {
-	return slices.ContainsFunc(s.arrivals, func(a arrival) bool { return len(a.days) > 0 && a.likeness[e.id].timing != later })
+	return slices.ContainsFunc(s.arrivals, func(a arrival) bool {
+		return len(a.days) > 0 && a.likeness[e.id].timing != later
+	})
 }

@@ -20,7 +20,10 @@ import (
 // situationOf describes a batch. Arrival i is read[i]; a file that failed has no days.
 func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (situation, error) {
 	c := in.pipeline.Catalog()
-	s := situation{policy: cmp.Or(in.request.OnRewrite, c.Settings.OnRewrite), explicit: in.request.OnRewrite != "", overwrite: in.request.Overwrite}
+	s := situation{
+		policy: cmp.Or(in.request.OnRewrite, c.Settings.OnRewrite), explicit: in.request.OnRewrite != "",
+		overwrite: in.request.Overwrite,
+	}
 	for _, f := range read {
 		a := arrival{twin: f.twin, former: in.files.formerly(f.File), likeness: map[model.DeliveryID]likeness{}}
 		if f.refusal == nil {
@@ -39,7 +42,9 @@ func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (s
 		if err := in.compare(ctx, read, read[i], a, s.earlier); err != nil {
 			return s, err
 		}
-		a.moved = a.moved || slices.ContainsFunc(s.earlier, func(e earlier) bool { return !a.isAtPathOf(e) && !e.takenOut && a.grewFrom(e) })
+		a.moved = a.moved || slices.ContainsFunc(s.earlier, func(e earlier) bool {
+			return !a.isAtPathOf(e) && !e.takenOut && a.grewFrom(e)
+		})
 	}
 	return s, nil
 }
@@ -106,9 +111,11 @@ func (in *intake) compare(ctx context.Context, read []*readFile, f *readFile, a 
 		d := c.Delivery(e.id)
 		l := likeness{timing: timingOf(f.pieces, d, e.days)}
 		then, now := d.Reading.Input, in.reader.reading.Input
-		l.redated = a.isAtPathOf(e) && d.ContentHash == shortHash(f.load.Content) && (then.DayFrom != now.DayFrom || then.Zone != now.Zone)
+		l.redated = a.isAtPathOf(e) && d.ContentHash == shortHash(f.load.Content) &&
+			(then.DayFrom != now.DayFrom || then.Zone != now.Zone)
 		a.likeness[e.id] = l
-		if a.twin == 0 && l.timing != later && (a.isAtPathOf(e) || !e.held) && d.Length > 0 && d.Length < f.load.Length && !f.Stream {
+		if a.twin == 0 && l.timing != later && (a.isAtPathOf(e) || !e.held) && d.Length > 0 &&
+			d.Length < f.load.Length && !f.Stream {
 			shorter = append(shorter, e)
 		}
 	}
@@ -118,7 +125,8 @@ func (in *intake) compare(ctx context.Context, read []*readFile, f *readFile, a 
 		hash, reached := starts[d.Length]
 		l.startsWithItsBytes = reached && hash == d.ContentHash
 		mayHaveItsRows := a.isAtPathOf(e) || !e.held && !e.inPartition && !f.Stream && mayRepeatMost(f.pieces, d)
-		if a.twin == e.id || l.timing == later || !l.startsWithItsBytes && !mayHaveItsRows || a.twin != 0 && !a.isAtPathOf(e) {
+		if a.twin == e.id || l.timing == later || !l.startsWithItsBytes && !mayHaveItsRows ||
+			a.twin != 0 && !a.isAtPathOf(e) {
 			continue
 		}
 		overlap, whole, err := in.compareRows(ctx, read, f, d, e.days)
@@ -149,8 +157,11 @@ func startsOf(ctx context.Context, f *readFile, lengths []int64) map[int64]uint6
 
 func shortHash(hash [16]byte) uint64 { return binary.LittleEndian.Uint64(hash[:]) }
 
-// compareRows says how much of a delivery's rows a file has. whole is false if some could not be read, or the file lacks a day.
-func (in *intake) compareRows(ctx context.Context, read []*readFile, f *readFile, d *catalog.Delivery, days []model.Day) (overlap embedded.Overlap, whole bool, err error) {
+// compareRows says how much of a delivery's rows a file has.
+// whole is false if some could not be read, or the file lacks a day.
+func (in *intake) compareRows(
+	ctx context.Context, read []*readFile, f *readFile, d *catalog.Delivery, days []model.Day,
+) (overlap embedded.Overlap, whole bool, err error) {
 	in.reader.keep(read[len(read)-1], in.canCount)
 	if err := in.flush(ctx); err != nil {
 		return overlap, false, err
@@ -212,9 +223,11 @@ func timingOf(pieces []*catalog.Piece, d *catalog.Delivery, days []model.Day) ti
 	return result
 }
 
-// comesAfter reports whether a piece starts where an older one ends, by the minute or, but for a few late rows, by the hour.
+// comesAfter reports whether a piece starts where an older one ends, by the minute or, but for a few late rows, by the
+// hour.
 func comesAfter(piece, older *catalog.Piece) bool {
-	if older.UntilMinute > 0 && piece.FromMinute+1 >= older.UntilMinute && piece.FromMinute > older.FromMinute && piece.UntilMinute > older.UntilMinute {
+	if older.UntilMinute > 0 && piece.FromMinute+1 >= older.UntilMinute && piece.FromMinute > older.FromMinute &&
+		piece.UntilMinute > older.UntilMinute {
 		return true
 	}
 	const mostLate = 0.1

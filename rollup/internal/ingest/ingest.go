@@ -59,7 +59,8 @@ func Run(ctx context.Context, p *store.Pipeline, r Request) error {
 		return err
 	}
 	err = refusalsOf(p, known)
-	if len(r.Paths) == 0 && slices.ContainsFunc(listing.Failures, func(f source.Failure) bool { return !f.Exists }) && err != nil {
+	if len(r.Paths) == 0 && slices.ContainsFunc(listing.Failures, func(f source.Failure) bool { return !f.Exists }) &&
+		err != nil {
 		return model.Errorf(model.ErrNoSource, "%w", err)
 	}
 	return err
@@ -71,7 +72,9 @@ func list(ctx context.Context, c *catalog.Catalog, r Request) *source.Listing {
 	}
 	listing := source.List(ctx, []string{c.Settings.Source}, nil, c.Skips)
 	// A source may be drained, or yet to get its first log.
-	listing.Failures = slices.DeleteFunc(listing.Failures, func(f source.Failure) bool { return errors.Is(f.Err, source.ErrEmptyFolder) })
+	listing.Failures = slices.DeleteFunc(listing.Failures, func(f source.Failure) bool {
+		return errors.Is(f.Err, source.ErrEmptyFolder)
+	})
 	for i := range listing.Files {
 		listing.Files[i].Named = false // only a file that the job names is read although it has not changed
 	}
@@ -91,7 +94,10 @@ func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.
 	}
 	reader.loader.IsForgotten = forgotten.RowFilter()
 	followMovedRoots(ctx, p, listing)
-	in := &intake{pipeline: p, before: p.View(), request: r, reader: reader, forgotten: forgotten, files: newWhereabouts(p.Catalog(), listing)}
+	in := &intake{
+		pipeline: p, before: p.View(), request: r, reader: reader, forgotten: forgotten,
+		files: newWhereabouts(p.Catalog(), listing),
+	}
 	changed := lists.Filter(listing.Files, in.needsReading)
 	reader.expect(changed)
 	for _, batch := range in.batches(changed) {
@@ -142,8 +148,8 @@ type batch struct {
 	contested bool
 }
 
-// batches takes each new file alone, so that a backfill commits as it goes. The files of a known partition folder may be
-// a rerun, and go together. So do the changed files and their new neighbours, which rotation may have shuffled.
+// batches takes each new file alone, so that a backfill commits as it goes. The files of a known partition folder may
+// be a rerun, and go together. So do the changed files and their new neighbours, which rotation may have shuffled.
 func (in *intake) batches(files []source.File) (batches []batch) {
 	if in.request.Overwrite && len(files) > 0 {
 		return []batch{{files: files, contested: true}}
@@ -159,7 +165,8 @@ func (in *intake) batches(files []source.File) (batches []batch) {
 		switch partition := file.Partition(); {
 		case in.files.knowsPartition(partition):
 			if _, started := ofPartition[partition]; !started {
-				ofPartition[partition], batches = len(batches), append(batches, batch{partition: partition, contested: true})
+				ofPartition[partition], batches = len(batches), append(batches,
+					batch{partition: partition, contested: true})
 			}
 			b := &batches[ofPartition[partition]]
 			b.files = append(b.files, file)
@@ -177,7 +184,8 @@ func (in *intake) batches(files []source.File) (batches []batch) {
 
 // take reads a batch, decides what its files are, and stores or refuses each. Its error is the store's, never a file's.
 func (in *intake) take(ctx context.Context, b batch) error {
-	// Files that may be refused start from an empty loader, so that their ids can be taken out of the dictionaries again.
+	// Files that may be refused start from an empty loader, so that their ids can be taken out of the dictionaries
+	// again.
 	const maySpill = 1 << 20
 	loader := in.reader.loader
 	if b.contested || loader.Full() || b.files[0].Size > maySpill || b.files[0].Stream {
@@ -207,16 +215,20 @@ func (in *intake) take(ctx context.Context, b batch) error {
 	return err
 }
 
-// reportListing adds what could not be listed to the journal, and puts the files there in the order that they were listed.
+// reportListing adds what could not be listed to the journal, and puts the files there in the order that they were
+// listed.
 func (in *intake) reportListing(listing *source.Listing) {
 	journal, place := in.pipeline.Tx.Journal, map[string]int{}
 	for i, file := range listing.Files {
 		place[file.Path] = i
 	}
-	slices.SortStableFunc(journal.Files, func(a, b model.FileResult) int { return cmp.Compare(place[a.Path], place[b.Path]) })
+	slices.SortStableFunc(journal.Files, func(a, b model.FileResult) int {
+		return cmp.Compare(place[a.Path], place[b.Path])
+	})
 	for _, failure := range listing.Failures {
 		if refusal := in.pipeline.Catalog().Refusals[failure.Path]; refusal == nil || !refusal.Accepted {
-			journal.Files = append(journal.Files, model.FileResult{Path: failure.Path, Outcome: model.FileFailed, Error: failure.Error()})
+			journal.Files = append(journal.Files,
+				model.FileResult{Path: failure.Path, Outcome: model.FileFailed, Error: failure.Error()})
 		}
 	}
 	journal.Note(lists.Map(listing.Skipped, func(path string) string {

@@ -21,10 +21,13 @@ import (
 	"rolltop/rollup/text"
 )
 
-// longestValue bounds a name or a group, in bytes. A longer name is cut, and a longer group is refused, as cutting could join two.
+// longestValue bounds a name or a group, in bytes. A longer name is cut, and a longer group is refused, as cutting
+// could join two.
 const longestValue = 1024
 
-var usualNames = []string{"productname", "itemname", "skuname", "producttitle", "itemtitle", "name", "title", "description"}
+var usualNames = []string{
+	"productname", "itemname", "skuname", "producttitle", "itemtitle", "name", "title", "description",
+}
 
 // LoadProducts reads a product list and makes it the store's. Any fault leaves the earlier list as it was.
 func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
@@ -37,7 +40,10 @@ func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
 	if len(listing.Failures) > 0 {
 		return model.Errorf(model.ErrNotFound, "%w", listing.Failures[0])
 	}
-	l := &productLoader{Products: r, skuColumn: options.SkuColumn, ids: logfile.NewIDs(options.Nulls), columns: make([]valueTally, 1+len(r.GroupColumns))}
+	l := &productLoader{
+		Products: r, skuColumn: options.SkuColumn, ids: logfile.NewIDs(options.Nulls),
+		columns: make([]valueTally, 1+len(r.GroupColumns)),
+	}
 	for i, file := range listing.Files {
 		tx.Report(model.Progress{Op: tx.Op(), Path: file.Path, Done: int64(i), Total: int64(len(listing.Files))})
 		if err := logfile.ReadTable(ctx, file, options, l.choose, l.add); err != nil {
@@ -45,7 +51,8 @@ func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
 		}
 	}
 	if l.skus.Len() == 0 {
-		return model.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was", strings.Join(r.Paths, ", "))
+		return model.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was",
+			strings.Join(r.Paths, ", "))
 	}
 	for _, group := range l.columns[1:] {
 		if err := group.checkIsOfProducts(); err != nil {
@@ -79,8 +86,10 @@ func linkEveryPipeline(ctx context.Context, tx *store.Tx) error {
 func noteUnlisted(ctx context.Context, p *store.Pipeline) error {
 	bySku, err := store.ProductsOf(ctx, p.Tx.Writer, p.Catalog(), p.Tx.Shared.Products)
 	skus := p.Catalog().Skus.Len()
-	if unlisted := skus - len(slices.DeleteFunc(bySku, func(product uint32) bool { return product == 0 })); unlisted > 0 {
-		p.Tx.Journal.Notef("it lacks %s of the %s of pipeline %s", humanize.Comma(int64(unlisted)), text.Count(skus, "sku"), p.Name)
+	if unlisted := skus - len(
+		slices.DeleteFunc(bySku, func(product uint32) bool { return product == 0 })); unlisted > 0 {
+		p.Tx.Journal.Notef("it lacks %s of the %s of pipeline %s", humanize.Comma(int64(unlisted)),
+			text.Count(skus, "sku"), p.Name)
 	}
 	return err
 }
@@ -134,7 +143,8 @@ func (l *productLoader) choose(c logfile.Columns) ([]int, error) {
 		return nil, err
 	}
 	if len(picked) == 2 && picked[1] < 0 {
-		return nil, fmt.Errorf("none of the columns %s is a usual one for a name: give --name-col or --group-col", strings.Join(c.Names(), ", "))
+		return nil, fmt.Errorf("none of the columns %s is a usual one for a name: give --name-col or --group-col",
+			strings.Join(c.Names(), ", "))
 	}
 	for i, column := range picked[1:] {
 		if column >= 0 && len(l.columns[i].first) == 0 {
@@ -159,7 +169,8 @@ func (l *productLoader) add(line int64, cells [][]byte) error {
 			continue
 		}
 		if len(value) > longestValue && i > 0 {
-			return fmt.Errorf("line %d: the value of %s is longer than %d bytes, which no group can be", line, l.columns[i].title, longestValue)
+			return fmt.Errorf("line %d: the value of %s is longer than %d bytes, which no group can be", line,
+				l.columns[i].title, longestValue)
 		}
 		if len(value) > longestValue {
 			value = bytes.ToValidUTF8(value[:longestValue], nil)
@@ -187,7 +198,8 @@ func (t *valueTally) commonest() []votes {
 	best := slices.Clone(t.first)
 	for key, count := range t.others {
 		held, value := &best[key[0]], key[1]
-		if count > held.count || count == held.count && bytes.Compare(t.values.Name(value), t.values.Name(held.value)) < 0 {
+		if count > held.count ||
+			count == held.count && bytes.Compare(t.values.Name(value), t.values.Name(held.value)) < 0 {
 			*held = votes{value, count}
 		}
 	}
@@ -211,7 +223,8 @@ func (l *productLoader) store(ctx context.Context, w *db.Writer) (*catalog.Produ
 			if best.count > 0 {
 				text := t.values.Name(best.value)
 				bySku[sku+1] = used.Add(text) + 1
-				stored.Fingerprint += codec.FingerprintOf(uint64(codec.FingerprintOf(codec.HashName(l.skus.Name(uint32(sku)))+uint64(i))) + codec.HashName(text))
+				stored.Fingerprint += codec.FingerprintOf(uint64(
+					codec.FingerprintOf(codec.HashName(l.skus.Name(uint32(sku)))+uint64(i))) + codec.HashName(text))
 			}
 		}
 		column := &catalog.ProductColumn{Title: t.title}
@@ -249,7 +262,8 @@ func (t *valueTally) checkIsOfProducts() error {
 		return nil
 	}
 	return model.Errorf(errUnreadable, "%s is no group of products, as %s of %s have several values in it; "+
-		"give a column that has one value for each sku, or count one value's visits in a pipeline with --where %s=VALUE",
+		"give a column that has one value for each sku, or count one value's visits in a pipeline with "+
+		"--where %s=VALUE",
 		t.title, humanize.Comma(int64(len(mixedRows))), text.Count(len(t.first), "sku"), t.title)
 }
 

@@ -38,7 +38,10 @@ type reader struct {
 func newReader(p *store.Pipeline, request Request) (*reader, error) {
 	v := p.View()
 	r := &reader{pipeline: p, sample: request.Sample, loader: embedded.NewLoader(p.Tx.Writer, v.Skus, v.Users)}
-	r.reading = catalog.Reading{Input: v.Settings.Input.With(request.Input), Day: request.Day, MaxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad)}
+	r.reading = catalog.Reading{
+		Input: v.Settings.Input.With(request.Input), Day: request.Day,
+		MaxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad),
+	}
 	given := model.Input{}.With(request.Input)
 	r.flagsGiven = request.Day != 0 || !given.Equal(model.Input{})
 	where, err := v.Settings.Where.Filter()
@@ -67,7 +70,9 @@ func (r *reader) report(path string, read int64) {
 	const interval = int64(50 * time.Millisecond)
 	now, last := time.Now().UnixNano(), r.reportedAt.Load()
 	if now-last >= interval && r.reportedAt.CompareAndSwap(last, now) {
-		r.pipeline.Tx.Report(model.Progress{Op: model.OpIngest, Path: path, Done: r.bytesDone + read, Total: r.bytesTotal})
+		r.pipeline.Tx.Report(model.Progress{
+			Op: model.OpIngest, Path: path, Done: r.bytesDone + read, Total: r.bytesTotal,
+		})
 	}
 }
 
@@ -89,7 +94,8 @@ type readFile struct {
 
 func (r *reader) optionsOf(reading catalog.Reading) logfile.Options {
 	o := readOptions(reading.Input)
-	o.Zone, o.Today, o.Where, o.UsualUser, o.RefuseHeader = r.options.Zone, r.options.Today, r.options.Where, r.options.UsualUser, r.options.RefuseHeader
+	o.Zone, o.Today, o.Where, o.UsualUser, o.RefuseHeader = r.options.Zone, r.options.Today, r.options.Where,
+		r.options.UsualUser, r.options.RefuseHeader
 	o.Day, o.MaxBad = reading.Day, reading.MaxBad
 	return o
 }
@@ -108,7 +114,8 @@ func (r *reader) read(ctx context.Context, file source.File, reading catalog.Rea
 	for _, day := range f.load.Loaded {
 		counts := f.load.Days[day.Day]
 		f.pieces = append(f.pieces, &catalog.Piece{
-			Day: day.Day, Rows: day.Rows, Nulls: day.Nulls, Hours: catalog.PackHours(day.Hours), FromMinute: day.FromMinute, UntilMinute: day.UntilMinute,
+			Day: day.Day, Rows: day.Rows, Nulls: day.Nulls, Hours: catalog.PackHours(day.Hours),
+			FromMinute: day.FromMinute, UntilMinute: day.UntilMinute,
 			Bad: counts.Bad, Filtered: counts.Filtered, Anonymous: counts.Anonymous, Misdated: counts.Misdated,
 		})
 	}
@@ -139,7 +146,9 @@ func (r *reader) keep(f *readFile, wanted func(model.Day) bool) {
 }
 
 func (f *readFile) loaded(day model.Day) *embedded.LoadedDay {
-	i, _ := slices.BinarySearchFunc(f.load.Loaded, day, func(d *embedded.LoadedDay, day model.Day) int { return cmp.Compare(d.Day, day) })
+	i, _ := slices.BinarySearchFunc(f.load.Loaded, day, func(d *embedded.LoadedDay, day model.Day) int {
+		return cmp.Compare(d.Day, day)
+	})
 	return f.load.Loaded[i]
 }
 
@@ -197,7 +206,8 @@ func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
 		f.refusal = fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, f.load.Bad[0].Line, f.load.Bad[0].Cause)
 	}
 	refusal := c.Refusals[file.Path]
-	if errors.Is(f.refusal, logfile.ErrTooManyBad) && !file.Stream && (refusal == nil || refusal.SizeAndTime != file.SizeAndTime()) {
+	if errors.Is(f.refusal, logfile.ErrTooManyBad) && !file.Stream &&
+		(refusal == nil || refusal.SizeAndTime != file.SizeAndTime()) {
 		lenient := r.reading
 		lenient.MaxBad = math.MaxInt
 		whole := try(lenient)
@@ -216,8 +226,9 @@ func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
 func readOptions(in model.Input) logfile.Options {
 	return logfile.Options{
 		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
-		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, DayFromTime: in.DayFrom == model.DayFromTime,
-		InputZone: in.Zone,
+		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls,
+		DayFromTime: in.DayFrom == model.DayFromTime,
+		InputZone:   in.Zone,
 	}
 }
 

@@ -53,7 +53,9 @@ func (in *intake) refuse(ctx context.Context, b batch, read []*readFile, s situa
 }
 
 func (in *intake) anyKnownFileFailed(read []*readFile) bool {
-	return slices.ContainsFunc(read, func(f *readFile) bool { return f.refusal != nil && len(in.files.formerly(f.File)) > 0 })
+	return slices.ContainsFunc(read, func(f *readFile) bool {
+		return f.refusal != nil && len(in.files.formerly(f.File)) > 0
+	})
 }
 
 // failedRotation returns a file such as visits.log.1.gz that could not be read, and so may hold what visits.log did.
@@ -69,9 +71,12 @@ func failedRotation(read []*readFile, f *readFile) *readFile {
 // unsettled refuses a rewrite, and says how many rows each flag would leave on the days that it is about.
 func (in *intake) unsettled(read []*readFile, links []link, first link, together bool) error {
 	c, f := in.pipeline.Catalog(), read[first.arrival]
-	rewrite := rewrite{Path: f.Path, Earlier: first.earlier.id, Delivery: c.Delivery(first.earlier.id), Days: first.days}
+	rewrite := rewrite{
+		Path: f.Path, Earlier: first.earlier.id, Delivery: c.Delivery(first.earlier.id), Days: first.days,
+	}
 	if first.relation == bringsBack {
-		return fmt.Errorf("%s still has the rows of delivery %d (%s) on %s, which were taken out of the counts; mend the file, or give --replace on the command line to count them again",
+		return fmt.Errorf("%s still has the rows of delivery %d (%s) on %s, which were taken out of the counts; "+
+			"mend the file, or give --replace on the command line to count them again",
 			rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days))
 	}
 	for _, day := range first.days {
@@ -81,20 +86,26 @@ func (in *intake) unsettled(read []*readFile, links []link, first link, together
 				continue
 			}
 			rewrite.RowsIfAppended += d.Piece(day).Rows
-			if !slices.ContainsFunc(links, func(l link) bool { return l.earlier.id == id && (together || l.arrival == first.arrival) }) {
+			if !slices.ContainsFunc(links, func(l link) bool {
+				return l.earlier.id == id && (together || l.arrival == first.arrival)
+			}) {
 				rewrite.RowsIfReplaced += d.Piece(day).Rows
 			}
 		}
 		for _, other := range read {
 			arriving := (&catalog.Delivery{Pieces: other.pieces}).Piece(day)
 			twin := c.Delivery(other.twin)
-			if arriving != nil && (other == f || together) && (twin == nil || !twin.Retracted && !twin.Counts(twin.Piece(day))) {
-				rewrite.RowsIfAppended, rewrite.RowsIfReplaced = rewrite.RowsIfAppended+arriving.Rows, rewrite.RowsIfReplaced+arriving.Rows
+			if arriving != nil && (other == f || together) &&
+				(twin == nil || !twin.Retracted && !twin.Counts(twin.Piece(day))) {
+				rewrite.RowsIfAppended, rewrite.RowsIfReplaced = rewrite.RowsIfAppended+
+					arriving.Rows, rewrite.RowsIfReplaced+arriving.Rows
 			}
 		}
 	}
-	return fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, which leaves %s, or --append to count both, which leaves %s",
-		rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days), text.Count(rewrite.RowsIfReplaced, "row"), text.Count(rewrite.RowsIfAppended, "row"))
+	return fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, which leaves %s, "+
+		"or --append to count both, which leaves %s",
+		rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days),
+		text.Count(rewrite.RowsIfReplaced, "row"), text.Count(rewrite.RowsIfAppended, "row"))
 }
 
 // leaveOutPrunedDays deals with the days of a new file that can never be counted again. Rows that its earlier versions
@@ -112,7 +123,9 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 			pieces = append(pieces, piece)
 			continue
 		}
-		earlierPieces := lists.Filter(in.before.Raw(piece.Day).Pieces, func(p catalog.DeliveredPiece) bool { return slices.Contains(versions, p.Delivery) })
+		earlierPieces := lists.Filter(in.before.Raw(piece.Day).Pieces, func(p catalog.DeliveredPiece) bool {
+			return slices.Contains(versions, p.Delivery)
+		})
 		lost := piece.Rows + piece.Bad
 		for _, earlier := range earlierPieces {
 			lost -= earlier.Rows + earlier.Bad
@@ -124,21 +137,28 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 		}
 		if lost > 0 {
 			pieces = append(pieces, &catalog.Piece{Day: piece.Day, Bad: lost})
-			f.load.Bad = append(f.load.Bad, logfile.BadRow{Cause: fmt.Sprintf("%s on %s, which is pruned", text.Count(lost, "row"), piece.Day)})
+			f.load.Bad = append(f.load.Bad,
+				logfile.BadRow{Cause: fmt.Sprintf("%s on %s, which is pruned", text.Count(lost, "row"), piece.Day)})
 		}
 	}
 	if bad := refused + f.load.BadCount; refused > 0 && bad > int64(in.reader.reading.MaxBad) {
-		return fmt.Errorf("%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest", f.Path, text.Count(refused, "row"), model.DayList(tooOld), bad)
+		return fmt.Errorf(
+			"%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest", f.Path,
+			text.Count(refused, "row"), model.DayList(tooOld), bad)
 	}
 	if len(repeated) > 0 {
-		in.pipeline.Tx.Journal.Notef("the rows of %s on %s are left out: those days are pruned, and keep the counts that they have", f.Path, model.DayList(repeated))
+		in.pipeline.Tx.Journal.Notef(
+			"the rows of %s on %s are left out: those days are pruned, and keep the counts that they have", f.Path,
+			model.DayList(repeated))
 	}
 	f.pieces = pieces
 	return nil
 }
 
 // earlierVersions lists the deliveries that a file has grown from or replaces, with their own earlier versions.
-func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation, arrival int, links []link) (versions []model.DeliveryID) {
+func (in *intake) earlierVersions(
+	ctx context.Context, f *readFile, s situation, arrival int, links []link,
+) (versions []model.DeliveryID) {
 	c, replacing := in.pipeline.Catalog(), s.policy == model.Replace || s.overwrite
 	if replacing {
 		versions = slices.Clone(s.arrivals[arrival].former)
@@ -155,7 +175,9 @@ func (in *intake) earlierVersions(ctx context.Context, f *readFile, s situation,
 			onPrunedDays = append(onPrunedDays, in.files.byDay[piece.Day]...)
 		}
 	}
-	starts := startsOf(ctx, f, lists.Map(onPrunedDays, func(id model.DeliveryID) int64 { return c.Delivery(id).Length }))
+	starts := startsOf(ctx, f, lists.Map(onPrunedDays, func(id model.DeliveryID) int64 {
+		return c.Delivery(id).Length
+	}))
 	for _, id := range onPrunedDays {
 		if d := c.Delivery(id); d.Length > 0 && starts[d.Length] == d.ContentHash {
 			versions = append(versions, id)
@@ -177,7 +199,8 @@ type rewrite struct {
 	RowsIfReplaced, RowsIfAppended int64
 }
 
-// keepsItsRowsError refuses a file for another's sake. what is the folder or file that would have been rewritten, if there is one.
+// keepsItsRowsError refuses a file for another's sake.
+// what is the folder or file that would have been rewritten, if there is one.
 func keepsItsRowsError(what, failed string) error {
 	if what == "" {
 		return fmt.Errorf("nothing is overwritten, as %s failed", source.Base(failed))

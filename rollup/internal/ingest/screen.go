@@ -29,7 +29,8 @@ func (r *reader) refuseOtherFolders(ctx context.Context, listing *source.Listing
 		// Even steps could meet only the side file that follows each log.
 		rand.New(rand.NewPCG(0, 0)).Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
 		if example := r.mostlyNotLogs(ctx, files[:min(len(files), sampled)]); example != nil {
-			listing.Refuse(folder, fmt.Errorf("most of its %s cannot be read as logs, so none was read; name the folder that has the logs, or leave the others out with `%s`. For example, %v",
+			listing.Refuse(folder, fmt.Errorf("most of its %s cannot be read as logs, so none was read; "+
+				"name the folder that has the logs, or leave the others out with `%s`. For example, %v",
 				text.Count(len(files), "file"), r.pipeline.Shell.Command("skip", "PATTERN"), example))
 		}
 	}

@@ -85,16 +85,19 @@ func (in *intake) returning(b batch, read []*readFile, links []link) []bool {
 	ofPartition, returning := in.files.ofPartition(b.partition), make([]bool, len(read))
 	for i, f := range read {
 		rewrite := slices.ContainsFunc(links, func(l link) bool { return l.arrival == i && l.relation == rewrites })
-		returning[i] = f.twin != 0 && (rewrite || in.request.Overwrite || ofPartition[f.twin] && in.files.wasAway(f.twin))
+		returning[i] = f.twin != 0 &&
+			(rewrite || in.request.Overwrite || ofPartition[f.twin] && in.files.wasAway(f.twin))
 	}
 	return returning
 }
 
 func (f *readFile) describe(result model.FileResult) model.FileResult {
-	result.Format, result.SkuColumn, result.UserColumn, result.DaySource = f.load.Format, f.load.SkuColumn, f.load.UserColumn, f.load.DaySource
+	result.Format, result.SkuColumn, result.UserColumn, result.DaySource = f.load.Format, f.load.SkuColumn,
+		f.load.UserColumn, f.load.DaySource
 	result.Sample, result.BadRows = f.sample, f.load.Days[0].Bad
 	for _, piece := range f.pieces {
-		result.Days, result.Rows, result.NullRows, result.BadRows = result.Days.Extend(piece.Day), result.Rows+piece.Rows, result.NullRows+piece.Nulls, result.BadRows+piece.Bad
+		result.Days, result.Rows, result.NullRows, result.BadRows = result.Days.Extend(piece.Day), result.Rows+
+			piece.Rows, result.NullRows+piece.Nulls, result.BadRows+piece.Bad
 	}
 	return result
 }
@@ -102,20 +105,24 @@ func (f *readFile) describe(result model.FileResult) model.FileResult {
 func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (err error) {
 	p, id := in.pipeline, in.pipeline.Catalog().NextDelivery()
 	d := &catalog.Delivery{
-		Path: f.Path, Identity: f.load.Identity, At: p.Tx.Now(), Format: f.load.Format, Pieces: f.pieces, Undated: f.load.Days[0].Bad,
-		Size: f.Size, Length: f.load.Length, ContentHash: shortHash(f.load.Content), Reading: in.reader.reading,
+		Path: f.Path, Identity: f.load.Identity, At: p.Tx.Now(), Format: f.load.Format, Pieces: f.pieces,
+		Undated: f.load.Days[0].Bad,
+		Size:    f.Size, Length: f.load.Length, ContentHash: shortHash(f.load.Content), Reading: in.reader.reading,
 	}
 	d.Reading.MaxBad = int(f.load.BadCount)
 	if f.Stream {
 		d.Size = 0
 	}
 	if d.Reading.Input.UserColumn == "" {
-		d.UserColumn, in.reader.options.UsualUser = f.load.UserColumn, cmp.Or(f.load.UserColumn, in.reader.options.UsualUser)
+		d.UserColumn = f.load.UserColumn
+		in.reader.options.UsualUser = cmp.Or(f.load.UserColumn, in.reader.options.UsualUser)
 	}
 	if slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Anonymous > 0 }) {
 		d.OtherUserColumn = f.load.OtherUserColumn
 	}
-	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Rows+piece.Nulls > 0 }) && !in.forgotten.MayBeIn(f.days()) {
+	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool {
+		return piece.Rows+piece.Nulls > 0
+	}) && !in.forgotten.MayBeIn(f.days()) {
 		d.FilteredValues = f.load.FilteredValues
 	}
 	for _, l := range links {
@@ -158,8 +165,11 @@ func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
 	}
 }
 
-// takeAgain takes content that is already a delivery. That changes no count, unless it heals the delivery or brings it back.
-func (in *intake) takeAgain(ctx context.Context, f *readFile, id model.DeliveryID, returning bool) (model.FileOutcome, error) {
+// takeAgain takes content that is already a delivery.
+// That changes no count, unless it heals the delivery or brings it back.
+func (in *intake) takeAgain(
+	ctx context.Context, f *readFile, id model.DeliveryID, returning bool,
+) (model.FileOutcome, error) {
 	p, outcome := in.pipeline, model.FileDuplicate
 	d := p.Catalog().Delivery(id)
 	in.reader.drop(f)
@@ -176,10 +186,13 @@ func (in *intake) takeAgain(ctx context.Context, f *readFile, id model.DeliveryI
 	if !f.Stream && d.Path != f.Path && d.Size != 0 && !in.files.stillHolds(ctx, d.Path, id) {
 		p.Apply(catalog.Follow{Delivery: id, Path: f.Path})
 	}
-	back := lists.Filter(d.Pieces, func(piece *catalog.Piece) bool { return !d.Counts(piece) && !piece.Pruned && in.canCount(piece.Day) })
+	back := lists.Filter(d.Pieces, func(piece *catalog.Piece) bool {
+		return !d.Counts(piece) && !piece.Pruned && in.canCount(piece.Day)
+	})
 	switch {
 	case d.Retracted && !in.request.Overwrite:
-		p.Tx.Journal.Notef("%s is delivery %d, which stays retracted; `%s` puts it back", f.Path, id, p.Shell.Command("restore", fmt.Sprint(id)))
+		p.Tx.Journal.Notef("%s is delivery %d, which stays retracted; `%s` puts it back", f.Path, id,
+			p.Shell.Command("restore", fmt.Sprint(id)))
 	case returning && len(back) > 0:
 		p.Apply(catalog.Restore{Delivery: id, Days: catalog.DaysOf(back), At: p.Tx.Now()})
 		p.Tx.Journal.Touch(catalog.DaysOf(back)...)
@@ -208,7 +221,8 @@ func (in *intake) settle(links []link, ids []model.DeliveryID) {
 		case policy == model.Replace || in.request.Overwrite:
 			p.Apply(catalog.Supersede{Earlier: l.earlier.id, By: by, Days: days, At: p.Tx.Now()})
 			p.Tx.Journal.Touch(days...)
-			p.Tx.Journal.Note(replacesNote(by, l.earlier.id, days, catalog.DaysOf(lists.Filter(earlier.Pieces, earlier.Counts))))
+			p.Tx.Journal.Note(replacesNote(by, l.earlier.id, days,
+				catalog.DaysOf(lists.Filter(earlier.Pieces, earlier.Counts))))
 		case policy == model.Append:
 			p.Apply(catalog.CountBeside{Earlier: l.earlier.id})
 		}
@@ -221,8 +235,10 @@ func (in *intake) dropOutgrown(id model.DeliveryID) {
 	c := in.pipeline.Catalog()
 	for _, piece := range c.Delivery(id).Pieces {
 		for _, older := range in.files.byDay[piece.Day] {
-			if d := c.Delivery(older); d.Outgrown && d.Piece(piece.Day).SupersededBy == id && len(d.Piece(piece.Day).Chunks) > 0 {
-				in.pipeline.Apply(catalog.Drop{Slot: catalog.Slot{Role: catalog.RawChunk, Day: piece.Day, Delivery: older}})
+			if d := c.Delivery(older); d.Outgrown && d.Piece(piece.Day).SupersededBy == id &&
+				len(d.Piece(piece.Day).Chunks) > 0 {
+				in.pipeline.Apply(
+					catalog.Drop{Slot: catalog.Slot{Role: catalog.RawChunk, Day: piece.Day, Delivery: older}})
 			}
 		}
 	}
@@ -250,7 +266,8 @@ func nothingToReplaceNote(path string, days []model.Day) string {
 	if path == model.StdinPath {
 		path = "standard input"
 	}
-	return fmt.Sprintf("%s has no earlier version to replace, so it is added to the rows of %s; --overwrite makes it the whole of its days", path, model.DayList(days))
+	return fmt.Sprintf("%s has no earlier version to replace, so it is added to the rows of %s; "+
+		"--overwrite makes it the whole of its days", path, model.DayList(days))
 }
 
 // replacesNote tells of a rewrite that superseded an earlier delivery on some days.

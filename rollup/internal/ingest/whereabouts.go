@@ -38,7 +38,8 @@ const (
 
 func newWhereabouts(c *catalog.Catalog, listing *source.Listing) *whereabouts {
 	w := &whereabouts{
-		catalog: c, listing: listing, byIdentity: map[catalog.Identity]model.DeliveryID{}, byDay: map[model.Day][]model.DeliveryID{},
+		catalog: c, listing: listing, byIdentity: map[catalog.Identity]model.DeliveryID{},
+		byDay:       map[model.Day][]model.DeliveryID{},
 		byPartition: map[string][]string{}, lastPaths: map[model.DeliveryID][]string{}, fates: map[string]fate{},
 	}
 	for id, delivery := range c.EachDelivery() {
@@ -66,10 +67,12 @@ func (w *whereabouts) addPath(path string, id model.DeliveryID) {
 	}
 }
 
-// twinOf returns the delivery with that identity, unless a later version has made its rows needless and they were dropped.
+// twinOf returns the delivery with that identity, unless a later version has made its rows needless and they were
+// dropped.
 func (w *whereabouts) twinOf(identity catalog.Identity) model.DeliveryID {
 	id := w.byIdentity[identity]
-	if d := w.catalog.Delivery(id); d != nil && d.Outgrown && !slices.ContainsFunc(d.Pieces, func(p *catalog.Piece) bool { return len(p.Chunks) > 0 }) {
+	if d := w.catalog.Delivery(id); d != nil && d.Outgrown &&
+		!slices.ContainsFunc(d.Pieces, func(p *catalog.Piece) bool { return len(p.Chunks) > 0 }) {
 		return 0
 	}
 	return id
@@ -126,7 +129,8 @@ func (w *whereabouts) fateOf(ctx context.Context, path string) fate {
 
 // fateOfDelivery is the best fate among the paths that last held it. One that never had a path cannot have left it.
 func (w *whereabouts) fateOfDelivery(ctx context.Context, id model.DeliveryID, overwritten map[string]bool) fate {
-	if delivery := w.catalog.Delivery(id); len(w.lastPaths[id]) == 0 && (delivery.Size == 0 || delivery.Path == model.StdinPath) {
+	if delivery := w.catalog.Delivery(id); len(w.lastPaths[id]) == 0 &&
+		(delivery.Size == 0 || delivery.Path == model.StdinPath) {
 		return kept
 	}
 	best := gone
@@ -163,14 +167,16 @@ func (w *whereabouts) remember(p *store.Pipeline, file source.File, id model.Del
 		return
 	}
 	for _, path := range slices.Compact([]string{file.Path, file.RealPath}) {
-		p.Apply(catalog.RememberFile{Path: path, SizeAndTime: file.SizeAndTime(), Delivery: id, Alias: path != file.Path})
+		p.Apply(catalog.RememberFile{
+			Path: path, SizeAndTime: file.SizeAndTime(), Delivery: id, Alias: path != file.Path,
+		})
 		w.fates[path] = kept
 	}
 	w.addPath(file.Path, id)
 }
 
-// followMovedRoots notices that a folder has taken the place of one that was read before, which has gone or is no longer
-// the source. What was known of the old folder's files is then known of the new one's, by their relative paths.
+// followMovedRoots notices that a folder has taken the place of one that was read before, which has gone or is no
+// longer the source. What was known of the old folder's files is then known of the new one's, by their relative paths.
 func followMovedRoots(ctx context.Context, p *store.Pipeline, listing *source.Listing) {
 	c := p.Catalog()
 	newRoots := listing.Folders
@@ -182,7 +188,8 @@ func followMovedRoots(ctx context.Context, p *store.Pipeline, listing *source.Li
 			continue
 		}
 		for _, old := range slices.Backward(c.Roots) {
-			if _, err := listing.Stat(ctx, old.Path); errors.Is(err, fs.ErrNotExist) || old.WasSource && root == c.Settings.Source {
+			if _, err := listing.Stat(ctx, old.Path); errors.Is(err, fs.ErrNotExist) ||
+				old.WasSource && root == c.Settings.Source {
 				moveRoot(ctx, p, listing, old.Path, root)
 			}
 		}

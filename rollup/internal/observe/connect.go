@@ -34,7 +34,8 @@ func Connect(ctx context.Context, p *store.Pipeline, after model.Settings, adopt
 		return err
 	}
 	switch {
-	case after.Warehouse == nil || !adopt && !otherRows && !otherHours && loginOf(before.Warehouse) == loginOf(after.Warehouse):
+	case after.Warehouse == nil ||
+		!adopt && !otherRows && !otherHours && loginOf(before.Warehouse) == loginOf(after.Warehouse):
 		return nil
 	case after.IsWatched():
 		trial := warehouse.Engine{Target: Target(after, ""), Command: p.Shell.Command}
@@ -45,7 +46,8 @@ func Connect(ctx context.Context, p *store.Pipeline, after model.Settings, adopt
 	return probeOwn(ctx, p, after, adopt)
 }
 
-// forgetSeen has the next look scan what new settings would read differently. What rolltop has built cannot be forgotten.
+// forgetSeen has the next look scan what new settings would read differently.
+// What rolltop has built cannot be forgotten.
 func forgetSeen(p *store.Pipeline, otherRows, otherHours bool) error {
 	if otherRows && p.Catalog().Settings.IsWatched() {
 		p.Apply(catalog.ForgetTables{})
@@ -54,7 +56,8 @@ func forgetSeen(p *store.Pipeline, otherRows, otherHours bool) error {
 	for day, record := range p.Catalog().Days {
 		switch {
 		case otherRows && (record.Daily != nil || record.Rolling != nil && record.Rolling.Rows > 0):
-			return fmt.Errorf("pipeline %s was built from its warehouse, tables, columns, --where and --null, so those cannot change; "+
+			return fmt.Errorf("pipeline %s was built from its warehouse, tables, columns, --where and --null, "+
+				"so those cannot change; "+
 				"%s, and give that --adopt to reuse the tables", p.Name, MakeAnother(p))
 		case otherRows:
 			p.Apply(catalog.Observe{Day: day}, catalog.Thaw{Day: day}, catalog.SetObservedAt{})
@@ -82,7 +85,9 @@ func probeOwn(ctx context.Context, p *store.Pipeline, after model.Settings, adop
 }
 
 func loginOf(w *model.Warehouse) model.Warehouse {
-	return model.Warehouse{URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext}
+	return model.Warehouse{
+		URL: w.URL, Auth: w.Auth, PasswordFile: w.PasswordFile, TLS: w.TLS, CAFile: w.CAFile, Plaintext: w.Plaintext,
+	}
 }
 
 // OnlyWatched refuses a setting or a flag that would need rolltop to write to the tables.
@@ -107,11 +112,14 @@ func CheckSettings(s model.Settings) error {
 	case err != nil:
 		return model.Invalidf("%w", err)
 	case len(forFiles) > 0:
-		return model.Invalidf("%s makes no sense with --warehouse: rolltop reads no files there, and never changes raw", forFiles[0])
+		return model.Invalidf("%s makes no sense with --warehouse: rolltop reads no files there, and never changes raw",
+			forFiles[0])
 	case !w.Watch && w.DailyColumns+w.RollingColumns != "":
-		return model.Invalidf("--1d-cols and --nd-cols are only for --watch, as rolltop names the columns of the tables that it makes")
+		return model.Invalidf(
+			"--1d-cols and --nd-cols are only for --watch, as rolltop names the columns of the tables that it makes")
 	case w.Watch && len(s.Windows) > 1:
-		return model.Invalidf("a watched nd has one window, so name it with --window; `top --window N` counts any other from 1d")
+		return model.Invalidf(
+			"a watched nd has one window, so name it with --window; `top --window N` counts any other from 1d")
 	case w.Watch && s.Keep.Daily > 0:
 		return OnlyWatched("--keep-1d")
 	case w.Watch && w.KeepRolling > 0:

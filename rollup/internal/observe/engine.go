@@ -16,7 +16,9 @@ import (
 // Engine returns the engine of a warehouse pipeline.
 func Engine(s *store.State) *warehouse.Engine {
 	c := s.View.Catalog
-	e := &warehouse.Engine{Target: Target(c.Settings, c.Owner), Source: s.Source, Skus: c.Skus, Command: s.Shell.Command}
+	e := &warehouse.Engine{
+		Target: Target(c.Settings, c.Owner), Source: s.Source, Skus: c.Skus, Command: s.Shell.Command,
+	}
 	e.Dry, e.InJob = s.IsDraft, s.Reread == nil && !s.IsDraft
 	e.Exclusions = func() (warehouse.Exclusions, error) {
 		shared, err := s.Shared()

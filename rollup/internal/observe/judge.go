@@ -29,7 +29,8 @@ func judge(p *store.Pipeline) {
 func judgeDaily(p *store.Pipeline, v *catalog.View, day model.Day) {
 	raw, sight, daily := v.Raw(day), v.Record(day).DailySight, *v.Daily(day)
 	source, rawRows := raw.Fingerprint, raw.Rows
-	if sight != nil && (sight.Differing > 0 || sight.Raw != raw.Fingerprint) && sight.WrittenBefore(v.Observed(day).ChangedAt) {
+	if sight != nil && (sight.Differing > 0 || sight.Raw != raw.Fingerprint) &&
+		sight.WrittenBefore(v.Observed(day).ChangedAt) {
 		source, rawRows = ^source, 0
 	}
 	if v.Record(day).DailyFailure == "" && (daily.Source != source || daily.RawRows != rawRows) {
@@ -47,7 +48,9 @@ func judgeRolling(p *store.Pipeline, v *catalog.View, day model.Day) {
 		count.Source, count.Follows, rolling.RawRows, rolling.DailyRows = ^count.Source, 0, 0, 0
 	}
 	// A ratio to only some of the window's 1d would look right and be wrong.
-	if len(v.Select(window.Ending(day), func(day model.Day) bool { return v.Raw(day).Rows > 0 && v.Totals(model.Only(day)).DailyRows == 0 })) > 0 {
+	if len(v.Select(window.Ending(day), func(day model.Day) bool {
+		return v.Raw(day).Rows > 0 && v.Totals(model.Only(day)).DailyRows == 0
+	})) > 0 {
 		rolling.DailyRows = 0
 	}
 	rolling.Counts = []catalog.Count{count}

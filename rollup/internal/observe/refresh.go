@@ -42,9 +42,12 @@ func followRaw(ctx context.Context, p *store.Pipeline, full bool) (begins model.
 		return 0, err
 	}
 	recordRaw(p, survey)
-	unlisted := lists.Filter(slices.Collect(maps.Values(survey.Scanned)), func(o warehouse.Observation) bool { return o.Files.Sum == 0 && o.Rows > 0 })
+	unlisted := lists.Filter(slices.Collect(maps.Values(survey.Scanned)), func(o warehouse.Observation) bool {
+		return o.Files.Sum == 0 && o.Rows > 0
+	})
 	if len(unlisted) > 0 {
-		p.Tx.Journal.Note("the files of " + text.Count(len(unlisted), "raw day") + " cannot be listed, so each refresh scans them")
+		p.Tx.Journal.Note("the files of " + text.Count(len(unlisted), "raw day") +
+			" cannot be listed, so each refresh scans them")
 	}
 	return survey.Begins, nil
 }
@@ -60,19 +63,24 @@ func recordRaw(p *store.Pipeline, survey warehouse.Survey) {
 	for _, day := range scanned {
 		now := survey.Scanned[day]
 		edit := catalog.Observe{Day: day, Observation: &catalog.Observation{
-			Files: now.Files.Sum, Folders: now.Files.Folders, Fingerprint: now.Fingerprint, Rows: now.Rows, Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
-			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues, ChangedAt: catalog.Time(now.Files.WrittenAt),
+			Files: now.Files.Sum, Folders: now.Files.Folders, Fingerprint: now.Fingerprint, Rows: now.Rows,
+			Nulls: now.Nulls, Bad: now.Bad, Hours: catalog.PackHours(now.Hours),
+			Excluded: now.Excluded, Filtered: now.Filtered, FilteredValues: now.FilteredValues,
+			ChangedAt: catalog.Time(now.Files.WrittenAt),
 		}}
 		record := cmp.Or(v.Days[day], &catalog.Day{})
 		switch before, rulings := record.Observed, v.Unapplied(day); {
 		case before == nil:
 			edit.Change = change(day, catalog.Added, now.Rows)
-		case len(rulings) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+now.Excluded:
+		case len(rulings) > 0 && before.Excluded != now.Excluded && before.Rows+before.Excluded == now.Rows+
+			now.Excluded:
 			kind, rows := catalog.Excluded, now.Excluded-before.Excluded
 			if rows < 0 {
 				kind, rows = catalog.Included, -rows
 			}
-			p.Apply(catalog.NoteChange{Day: day, Exclusion: rulings[len(rulings)-1].Exclusion, Change: change(day, kind, rows)})
+			p.Apply(catalog.NoteChange{
+				Day: day, Exclusion: rulings[len(rulings)-1].Exclusion, Change: change(day, kind, rows),
+			})
 		case before.Fingerprint != now.Fingerprint || before.Rows != now.Rows:
 			edit.Change = change(day, catalog.Replaced, now.Rows)
 		default:
@@ -83,7 +91,9 @@ func recordRaw(p *store.Pipeline, survey warehouse.Survey) {
 
 	present := slices.Sorted(slices.Values(append(scanned, survey.Unchanged...)))
 	var expired []model.Day
-	for _, day := range v.Select(v.Managed(), func(day model.Day) bool { return v.Raw(day).Arrived() && !v.Raw(day).Pruned }) {
+	for _, day := range v.Select(v.Managed(), func(day model.Day) bool {
+		return v.Raw(day).Arrived() && !v.Raw(day).Pruned
+	}) {
 		switch _, there := slices.BinarySearch(present, day); {
 		case there:
 		// Warehouses drop their oldest partitions as a matter of course, and that takes nothing from the counts.
@@ -99,7 +109,8 @@ func recordRaw(p *store.Pipeline, survey warehouse.Survey) {
 		p.Tx.Journal.Note(rawChangedNote(kind, changed[kind]))
 	}
 	if len(expired) > 0 {
-		p.Tx.Journal.Note("raw has gone for " + model.DayList(expired) + ", the oldest, which is taken as retention: those visits still count, unless --first-day leaves them out")
+		p.Tx.Journal.Note("raw has gone for " + model.DayList(expired) +
+			", the oldest, which is taken as retention: those visits still count, unless --first-day leaves them out")
 	}
 }
 
@@ -139,7 +150,9 @@ func Watched(ctx context.Context, p *store.Pipeline, full bool) error {
 	return look(ctx, p, full, followWatched)
 }
 
-func look(ctx context.Context, p *store.Pipeline, full bool, follow func(context.Context, *store.Pipeline, bool) error) error {
+func look(
+	ctx context.Context, p *store.Pipeline, full bool, follow func(context.Context, *store.Pipeline, bool) error,
+) error {
 	p.Tx.Report(model.Progress{Op: model.OpRefresh})
 	began := p.Tx.Now()
 	if err := follow(ctx, p, full); err != nil {

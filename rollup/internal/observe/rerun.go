@@ -57,7 +57,9 @@ func (t *tail) Write(p []byte) (int, error) {
 
 func (t *tail) lines() []string {
 	const mostLines = 40
-	all := strings.FieldsFunc(strings.ToValidUTF8(string(t.bytes), "\ufffd"), func(r rune) bool { return r == '\n' || r == '\r' })
+	all := strings.FieldsFunc(strings.ToValidUTF8(string(t.bytes), "\ufffd"), func(r rune) bool {
+		return r == '\n' || r == '\r'
+	})
 	if t.cut || len(all) > mostLines {
 		return append([]string{"…"}, lists.Last(all, mostLines)...)
 	}

@@ -9,7 +9,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Scripts returns the statements that a warehouse pipeline runs for a day, which need not have arrived. It asks no server.
+// Scripts returns the statements that a warehouse pipeline runs for a day, which need not have arrived.
+// It asks no server.
 func Scripts(ctx context.Context, s *store.State, day model.Day) ([]model.Script, error) {
 	v := s.View
 	sql, err := Target(v.Settings, v.Owner).Schema()
@@ -35,7 +36,10 @@ func Scripts(ctx context.Context, s *store.State, day model.Day) ([]model.Script
 		{Step: model.ScriptCreate, About: "the 1d and nd tables, once", Statements: all.Create},
 		{Step: model.ScriptRollup, About: "the 1d of " + day.String() + ", from its raw", Statements: all.Rollup},
 		{Step: model.ScriptFullMerge, About: nd + ": the first time, and after late data", Statements: all.FullMerge},
-		{Step: model.ScriptMerge, About: "the same nd from two partitions, if that of " + (day - 1).String() + " is built and current", Statements: all.Merge},
+		{
+			Step: model.ScriptMerge, About: "the same nd from two partitions, if that of " + (day - 1).String() +
+				" is built and current", Statements: all.Merge,
+		},
 		{Step: model.ScriptRawUV, About: "UV" + over + ", from raw", Statements: all.RawUV},
 		{Step: model.ScriptDailyUV, About: "UV" + over + ", from 1d", Statements: all.DailyUV},
 		{Step: model.ScriptRollingUV, About: "UV" + over + ", from nd", Statements: all.RollingUV},
@@ -50,9 +54,11 @@ func RightRows(v *catalog.View, day model.Day, dailies ...model.Day) (scripts []
 	}
 	for _, daily := range dailies {
 		about := "the rows that the 1d of " + daily.String() + " should hold, from its raw"
-		scripts = append(scripts, model.Script{Step: model.ScriptRollup, About: about, Statements: []string{sql.RightDaily(daily)}})
+		scripts = append(scripts,
+			model.Script{Step: model.ScriptRollup, About: about, Statements: []string{sql.RightDaily(daily)}})
 	}
 	window := v.TheirWindow(day)
 	about := "the rows that the nd of " + day.String() + " should hold, from the 1d of " + window.String()
-	return append(scripts, model.Script{Step: model.ScriptFullMerge, About: about, Statements: []string{sql.RightRolling(window)}}), nil
+	return append(scripts,
+		model.Script{Step: model.ScriptFullMerge, About: about, Statements: []string{sql.RightRolling(window)}}), nil
 }

@@ -10,11 +10,14 @@ import (
 	"rolltop/rollup/text"
 )
 
-// Sweep drops from the tables what the catalog has let go of: pruned partitions, and the 1d of a day that lost its rows.
+// Sweep drops from the tables what the catalog has let go of: pruned partitions, and the 1d of a day that lost its
+// rows.
 func Sweep(ctx context.Context, p *store.Pipeline) error {
 	v := p.View()
 	store.DropSparePairs(p, p.State(), 0)
-	emptied := v.Select(v.Calendar, func(day model.Day) bool { return v.Raw(day).Rows == 0 && v.Record(day).Daily != nil })
+	emptied := v.Select(v.Calendar, func(day model.Day) bool {
+		return v.Raw(day).Rows == 0 && v.Record(day).Daily != nil
+	})
 	for _, day := range emptied {
 		store.LosePairs(p, "", engine.Partition{Day: day})
 	}

@@ -30,11 +30,15 @@ func Rerun(ctx context.Context, p *store.Pipeline, op model.Op, days model.Range
 	}
 	program, err := findProgram(name)
 	if err != nil {
-		return fmt.Errorf("cannot run %q (%w); set $%s to the path of a program, with no arguments", name, err, rerunVariable)
+		return fmt.Errorf("cannot run %q (%w); set $%s to the path of a program, with no arguments", name, err,
+			rerunVariable)
 	}
 	for day := range days.All() {
-		p.Tx.Report(model.Progress{Op: op, Days: model.Only(day), Done: int64(day - days.First), Total: int64(days.Len())})
-		if err := start(ctx, p, model.Step{Op: op, Day: day}, []string{program, string(op), day.String(), p.Name}); err != nil {
+		p.Tx.Report(model.Progress{
+			Op: op, Days: model.Only(day), Done: int64(day - days.First), Total: int64(days.Len()),
+		})
+		if err := start(ctx, p, model.Step{Op: op, Day: day},
+			[]string{program, string(op), day.String(), p.Name}); err != nil {
 			return err
 		}
 	}
@@ -72,7 +76,8 @@ func Start(ctx context.Context, p *store.Pipeline, step model.Step, command []st
 	if len(output) > 0 {
 		said = fmt.Sprintf(", saying %.200q", output[len(output)-1])
 	}
-	return fmt.Errorf("%s ended with %w%s; `%s` has its output", line, err, said, p.Shell.Command("runs", fmt.Sprint(p.Tx.Entry.ID)))
+	return fmt.Errorf("%s ended with %w%s; `%s` has its output", line, err, said,
+		p.Shell.Command("runs", fmt.Sprint(p.Tx.Entry.ID)))
 }
 
 // refuseRerun shows what the first day should hold.
@@ -86,7 +91,8 @@ func refuseRerun(p *store.Pipeline, op model.Op, day model.Day) error {
 	if op == model.OpMerge {
 		layer, right = model.Rolling, sql.RightRolling(v.TheirWindow(day))
 	}
-	return fmt.Errorf("pipeline %s is only watched, so rolltop builds nothing; set $%s to a program that starts your own job, "+
-		"or run that yourself and then `%s`.\nThis gives the rows that %s %s should hold:\n%s;",
+	return fmt.Errorf(
+		"pipeline %s is only watched, so rolltop builds nothing; set $%s to a program that starts your own job, "+
+			"or run that yourself and then `%s`.\nThis gives the rows that %s %s should hold:\n%s;",
 		p.Name, rerunVariable, p.Shell.Line(model.Refresh{}), layer, day, right)
 }

@@ -89,17 +89,23 @@ func recordGone(p *store.Pipeline, inventory warehouse.Inventory) {
 		p.Apply(catalog.SetSight{Partition: partition})
 	}
 	// An nd that was dropped before its successor was written looked lost at the time, and now proves to be the oldest.
-	for _, day := range v.Select(model.Range{First: 1, Last: spans[true].First - 1}, func(day model.Day) bool { return v.Record(day).RollingFailure != "" }) {
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[true].First - 1}, func(day model.Day) bool {
+		return v.Record(day).RollingFailure != ""
+	}) {
 		p.Apply(catalog.Fail{Partition: engine.Partition{Day: day, Rolling: true}})
 	}
-	for _, day := range v.Select(model.Range{First: 1, Last: spans[false].First - 1}, func(day model.Day) bool { return v.Pending(day) && v.Daily(day) == nil }) {
+	for _, day := range v.Select(model.Range{First: 1, Last: spans[false].First - 1}, func(day model.Day) bool {
+		return v.Pending(day) && v.Daily(day) == nil
+	}) {
 		p.Apply(catalog.SetDaily{Day: day, Daily: &catalog.Daily{NoPairs: true, NoFigures: true}})
 	}
 }
 
 // summarise scans some ascending days of one table, the newest first. It commits after each batch, which it keeps to
 // a few million figures.
-func summarise(ctx context.Context, p *store.Pipeline, inventory warehouse.Inventory, rolling bool, days []model.Day) error {
+func summarise(
+	ctx context.Context, p *store.Pipeline, inventory warehouse.Inventory, rolling bool, days []model.Day,
+) error {
 	const mostFigures, mostDays = 2 << 20, 366
 	var news, repeating []model.Day
 	var restated store.Restated
@@ -143,7 +149,8 @@ func summarise(ctx context.Context, p *store.Pipeline, inventory warehouse.Inven
 		}
 	}
 	p.Tx.Journal.Touch(news...)
-	p.Tx.Journal.Note(summarisedNote(rolling, slices.Sorted(slices.Values(news)), slices.Sorted(slices.Values(repeating)), unlisted)...)
+	p.Tx.Journal.Note(summarisedNote(rolling, slices.Sorted(slices.Values(news)),
+		slices.Sorted(slices.Values(repeating)), unlisted)...)
 	restated.Report(p)
 	return nil
 }
@@ -153,7 +160,9 @@ func sightOf(files warehouse.Files) *catalog.Sight {
 }
 
 // recordDaily reports whether the 1d has other pairs than before.
-func recordDaily(p *store.Pipeline, v *catalog.View, day model.Day, files warehouse.Files, found *warehouse.Summary) (changed bool) {
+func recordDaily(
+	p *store.Pipeline, v *catalog.View, day model.Day, files warehouse.Files, found *warehouse.Summary,
+) (changed bool) {
 	record, sight := v.Record(day), sightOf(files)
 	changed = record.Daily == nil || record.Daily.Fingerprint != found.Fingerprint
 	sight.ChangedAt = sight.WrittenAt
@@ -163,14 +172,19 @@ func recordDaily(p *store.Pipeline, v *catalog.View, day model.Day, files wareho
 	if raw := v.Raw(day); raw.Readable() {
 		sight.Raw, sight.Differing = raw.Fingerprint, found.Differing
 	}
-	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day}, Sight: sight}, catalog.SetDaily{Day: day, Daily: &catalog.Daily{
-		Fingerprint: found.Fingerprint, Rows: found.Rows, Users: found.Users, Figures: found.Figures, BuiltAt: sight.WrittenAt,
-	}})
+	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day}, Sight: sight},
+		catalog.SetDaily{Day: day, Daily: &catalog.Daily{
+			Fingerprint: found.Fingerprint, Rows: found.Rows, Users: found.Users, Figures: found.Figures,
+			BuiltAt: sight.WrittenAt,
+		}})
 	return changed
 }
 
 // recordRolling reports whether the nd has other pairs than before, and keeps the figures that those moved.
-func recordRolling(ctx context.Context, p *store.Pipeline, s *store.State, day model.Day, files warehouse.Files, found *warehouse.Summary, restated *store.Restated) (changed bool, err error) {
+func recordRolling(
+	ctx context.Context, p *store.Pipeline, s *store.State, day model.Day, files warehouse.Files,
+	found *warehouse.Summary, restated *store.Restated,
+) (changed bool, err error) {
 	v, sight := s.View, sightOf(files)
 	count := catalog.Count{
 		Window: v.Settings.Window, Source: found.Fingerprint, Figures: found.Figures, NoEntered: true,
@@ -179,12 +193,16 @@ func recordRolling(ctx context.Context, p *store.Pipeline, s *store.State, day m
 	if earlier := v.Count(day, count.Window); earlier != nil {
 		count.Since = earlier.Since
 	}
-	rolling := &catalog.Rolling{Window: count.Window, Rows: found.Rows, Fingerprint: found.Fingerprint, HasPairs: true, Counts: []catalog.Count{count}, BuiltAt: sight.WrittenAt}
+	rolling := &catalog.Rolling{
+		Window: count.Window, Rows: found.Rows, Fingerprint: found.Fingerprint, HasPairs: true,
+		Counts: []catalog.Count{count}, BuiltAt: sight.WrittenAt,
+	}
 	changed = v.Rolling(day) == nil || v.Rolling(day).Fingerprint != found.Fingerprint
 	if changed {
 		err = store.NoteChanges(ctx, p, s, day, []*catalog.Rolling{rolling}, restated)
 	}
-	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day, Rolling: true}, Sight: sight}, catalog.SetRolling{Day: day, Rolling: rolling})
+	p.Apply(catalog.SetSight{Partition: engine.Partition{Day: day, Rolling: true}, Sight: sight},
+		catalog.SetRolling{Day: day, Rolling: rolling})
 	return changed, err
 }
 
@@ -202,10 +220,14 @@ func summarisedNote(rolling bool, changed, repeating []model.Day, unlisted int) 
 		notes = append(notes, fmt.Sprintf("%s is new or rewritten for %s", layer, model.DayList(changed)))
 	}
 	if len(repeating) > 0 {
-		notes = append(notes, fmt.Sprintf("%s %s has several rows for one pair, so its UV is count(DISTINCT user) and not count(*)", layer, model.DayList(repeating)))
+		notes = append(notes,
+			fmt.Sprintf("%s %s has several rows for one pair, so its UV is count(DISTINCT user) and not count(*)",
+				layer, model.DayList(repeating)))
 	}
 	if unlisted > 0 {
-		notes = append(notes, fmt.Sprintf("the files of %s cannot be listed, so each refresh scans them, and their age is not known", text.Count(unlisted, layer+" day")))
+		notes = append(notes,
+			fmt.Sprintf("the files of %s cannot be listed, so each refresh scans them, and their age is not known",
+				text.Count(unlisted, layer+" day")))
 	}
 	return notes
 }

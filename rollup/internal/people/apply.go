@@ -14,8 +14,8 @@ import (
 	"rolltop/rollup/text"
 )
 
-// CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just stored.
-// It also applies them to the days that were damaged when an exclusion was made, once those can be read.
+// CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just
+// stored. It also applies them to the days that were damaged when an exclusion was made, once those can be read.
 func CatchUp(ctx context.Context, p *store.Pipeline, pieces ...catalog.PieceRef) error {
 	c := p.Catalog()
 	if len(p.Tx.Shared.Exclusions)+len(c.Rulings) == 0 {
@@ -64,7 +64,9 @@ func piecesOf(c *catalog.Catalog, wanted func(model.Day) bool) (pieces []catalog
 
 // StoredShare is a share as the catalog keeps it.
 func StoredShare(share embedded.Share) catalog.Share {
-	return catalog.Share{Rows: share.Rows, Fingerprint: share.Fingerprint, Hours: catalog.PackHours([24]int64(share.Hours[:]))}
+	return catalog.Share{
+		Rows: share.Rows, Fingerprint: share.Fingerprint, Hours: catalog.PackHours([24]int64(share.Hours[:])),
+	}
 }
 
 func tally(ctx context.Context, p *store.Pipeline, users *codec.IDSet, pieces []catalog.PieceRef) error {
@@ -102,20 +104,25 @@ func (InStore) follow(ctx context.Context, p *store.Pipeline, ruling catalog.Rul
 	for day := range before.Calendar.All() {
 		if rows := after.Raw(day).Excluded - before.Raw(day).Excluded; rows != 0 {
 			rows = max(rows, -rows)
-			p.Apply(catalog.NoteChange{Day: day, Exclusion: ruling.Exclusion, Change: catalog.Change{At: p.Tx.Now(), Kind: ruling.Kind, Rows: rows}})
+			p.Apply(catalog.NoteChange{
+				Day: day, Exclusion: ruling.Exclusion,
+				Change: catalog.Change{At: p.Tx.Now(), Kind: ruling.Kind, Rows: rows},
+			})
 			total, days = total+rows, append(days, day)
 		}
 	}
 	if len(days) > 0 {
 		verb := map[catalog.ChangeKind]string{catalog.Excluded: "loses", catalog.Included: "gets back"}[ruling.Kind]
 		p.Tx.Journal.Touch(days...)
-		p.Tx.Journal.Notef("%s %s %s on %s; `%s` rebuilds those days", p.Name, verb, text.Count(total, "row"), model.DayList(days), p.Shell.Command("run"))
+		p.Tx.Journal.Notef("%s %s %s on %s; `%s` rebuilds those days", p.Name, verb, text.Count(total, "row"),
+			model.DayList(days), p.Shell.Command("run"))
 	}
 	unapplied, err := ruleInStore(ctx, p, ruling)
 	return len(days) > 0 || unapplied, err
 }
 
-// matchAgain compares all of a pipeline's users with the exclusions, and counts their rows again if they are other users.
+// matchAgain compares all of a pipeline's users with the exclusions, and counts their rows again if they are other
+// users.
 func matchAgain(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
 	earlier, err := codec.ReadIDSet(ctx, p.Tx.Writer, v.ExcludedUsers.Set)
 	if err != nil {
@@ -133,7 +140,8 @@ func matchAgain(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
 	return tally(ctx, p, users, piecesOf(p.Catalog(), func(day model.Day) bool { return v.Raw(day).Readable() }))
 }
 
-// ruleInStore records a ruling that was just applied to all the rows that can be read. It reports whether any day may not reflect it.
+// ruleInStore records a ruling that was just applied to all the rows that can be read.
+// It reports whether any day may not reflect it.
 func ruleInStore(ctx context.Context, p *store.Pipeline, ruling catalog.Ruling) (unapplied bool, err error) {
 	v := p.View().WithEarlyDays()
 	gone := unreadable(v)
@@ -164,7 +172,9 @@ func noteUnapplied(p *store.Pipeline, ruling catalog.Ruling) bool {
 	v := p.View()
 	days := lists.Filter(unreadable(v), func(day model.Day) bool { return slices.Contains(v.Unapplied(day), ruling) })
 	if len(days) > 0 {
-		p.Tx.Journal.Notef("%s cannot recount %s, whose rows are pruned or damaged, so their figures are no longer exact", p.Name, model.DayList(days))
+		p.Tx.Journal.Notef(
+			"%s cannot recount %s, whose rows are pruned or damaged, so their figures are no longer exact", p.Name,
+			model.DayList(days))
 	}
 	return len(days) > 0
 }

@@ -56,9 +56,11 @@ func (keeperOf Keepers) Erase(ctx context.Context, tx *store.Tx, users []string)
 // checkSettings refuses while an id is in a setting, which only an operator can change without moving every count.
 func checkSettings(p *store.Pipeline, r *redactor) error {
 	c := p.Catalog()
-	for _, setting := range slices.Concat([]string{c.Settings.Source}, c.Settings.Where, c.Settings.Input.Nulls, c.Skips) {
+	for _, setting := range slices.Concat([]string{c.Settings.Source}, c.Settings.Where, c.Settings.Input.Nulls,
+		c.Skips) {
 		if r.anywhere(setting) != setting {
-			return model.Errorf(model.ErrInUse, "nothing was erased, as the settings or the skipped paths of pipeline %s name one of the users; change those, or drop the pipeline, and forget again", p.Name)
+			return model.Errorf(model.ErrInUse, "nothing was erased, as the settings or the skipped paths of "+
+				"pipeline %s name one of the users; change those, or drop the pipeline, and forget again", p.Name)
 		}
 	}
 	return nil
@@ -106,7 +108,9 @@ func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
 	}
 	for day, counted := range days {
 		if counted > 0 {
-			p.Apply(catalog.NoteChange{Day: day, Change: catalog.Change{At: p.Tx.Now(), Kind: catalog.Erased, Rows: counted}})
+			p.Apply(catalog.NoteChange{
+				Day: day, Change: catalog.Change{At: p.Tx.Now(), Kind: catalog.Erased, Rows: counted},
+			})
 		}
 	}
 	touched := slices.Sorted(maps.Keys(days))
@@ -119,7 +123,9 @@ func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
 }
 
 // eraseRaw returns all the rows that it took, and for each day those of them that were in a delivery which counts.
-func eraseRaw(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) (rows int64, days map[model.Day]int64, err error) {
+func eraseRaw(
+	ctx context.Context, p *store.Pipeline, ids *codec.IDSet,
+) (rows int64, days map[model.Day]int64, err error) {
 	days = map[model.Day]int64{}
 	var changed []catalog.PieceRef
 	for id, delivery := range p.Catalog().EachDelivery() {
@@ -161,8 +167,10 @@ func eraseDaily(ctx context.Context, p *store.Pipeline, day model.Day, ids *code
 	if err != nil {
 		return 0, err
 	}
-	daily.Pairs, daily.Figures, daily.NoFigures, daily.Fingerprint = built.Pairs, built.Figures, false, built.Fingerprint
-	daily.Rows, daily.RawRows, daily.Users, daily.HeaviestRows = built.Rows, daily.RawRows-share.Rows, built.Users, built.HeaviestRows
+	daily.Pairs, daily.Figures, daily.NoFigures, daily.Fingerprint = built.Pairs, built.Figures, false,
+		built.Fingerprint
+	daily.Rows, daily.RawRows, daily.Users, daily.HeaviestRows = built.Rows, daily.RawRows-share.Rows, built.Users,
+		built.HeaviestRows
 	p.Apply(catalog.SetDaily{Day: day, Daily: &daily})
 	return share.Rows, nil
 }
@@ -199,7 +207,9 @@ func eraseFromExclusions(ctx context.Context, tx *store.Tx, users []string, r *r
 		}
 		for _, glob := range e.Globs {
 			if r.anywhere(glob) != glob && e.IsActive() {
-				return model.Errorf(model.ErrInUse, "nothing was erased, as the glob of exclusion %d names one of the users; run `%s`, and forget again", model.ExclusionID(i+1), tx.Store.Shell.Command("exclude", "--undo", fmt.Sprint(model.ExclusionID(i+1))))
+				return model.Errorf(model.ErrInUse, "nothing was erased, as the glob of exclusion %d names one of "+
+					"the users; run `%s`, and forget again", model.ExclusionID(i+1),
+					tx.Store.Shell.Command("exclude", "--undo", fmt.Sprint(model.ExclusionID(i+1))))
 			}
 		}
 		e.Note, e.Globs = r.inNote(e.Note), lists.Map(e.Globs, r.anywhere)
@@ -241,5 +251,6 @@ func erasureNote(pipeline string, users int, rows int64, days []model.Day) strin
 	if rows == 0 {
 		return pipeline + " has no row of theirs"
 	}
-	return fmt.Sprintf("%s loses %s of %s, on %s", pipeline, text.Count(rows, "row"), text.Count(users, "user"), model.DayList(days))
+	return fmt.Sprintf("%s loses %s of %s, on %s", pipeline, text.Count(rows, "row"), text.Count(users, "user"),
+		model.DayList(days))
 }

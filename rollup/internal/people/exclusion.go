@@ -31,7 +31,8 @@ func usersOfSpike(ctx context.Context, p *store.Pipeline, spike model.Spike) (us
 	v, day := s.View, model.Only(spike.Day)
 	// A day that is not rolled up could hide where else a visitor was seen.
 	if pending := v.Select(v.Calendar, v.Pending); len(pending) > 0 {
-		return nil, model.Errorf(model.ErrNotBuilt, "who was seen nowhere else is not known until %s is rolled up; `%s` does that",
+		return nil, model.Errorf(model.ErrNotBuilt,
+			"who was seen nowhere else is not known until %s is rolled up; `%s` does that",
 			model.DayList(pending), p.Shell.Command("run"))
 	}
 	if err := cmp.Or(s.Health.RequireInCalendar(day), s.Health.RequireDaily(day)); err != nil {
@@ -44,7 +45,8 @@ func usersOfSpike(ctx context.Context, p *store.Pipeline, spike model.Spike) (us
 		users, err = p.UnseenByOthers(ctx, users, spike, model.AllTime.Ending(math.MaxInt32), true)
 	}
 	if err == nil && len(users) == 0 {
-		err = model.Errorf(model.ErrNotFound, "nobody was seen on sku %q on %s and nowhere else; `%s` lists its visitors", spike.Sku, spike.Day,
+		err = model.Errorf(model.ErrNotFound,
+			"nobody was seen on sku %q on %s and nowhere else; `%s` lists its visitors", spike.Sku, spike.Day,
 			p.Shell.Command("users", "--day", spike.Day.String(), "--window", "1", "--", spike.Sku))
 	}
 	return users, err
@@ -54,7 +56,8 @@ func usersOfSpike(ctx context.Context, p *store.Pipeline, spike model.Spike) (us
 func (keeperOf Keepers) Undo(ctx context.Context, tx *store.Tx, op model.UndoExclusion) error {
 	stored := tx.Shared.Exclusion(op.ID)
 	if stored == nil {
-		return model.Errorf(model.ErrNotFound, "there is no exclusion %d; `%s` lists them", op.ID, tx.Store.Shell.Command("exclusions"))
+		return model.Errorf(model.ErrNotFound, "there is no exclusion %d; `%s` lists them", op.ID,
+			tx.Store.Shell.Command("exclusions"))
 	}
 	if !stored.IsActive() {
 		tx.Journal.Notef("exclusion %d is already undone", op.ID)
@@ -95,11 +98,14 @@ func Exclusions(ctx context.Context, source db.Source, shared *catalog.Shared) (
 	all := []model.Exclusion{}
 	for i, e := range shared.Exclusions {
 		listed := model.Exclusion{
-			ID: model.ExclusionID(i + 1), State: model.ExclusionActive, Users: e.Count, Note: e.Note, Sample: []string{}, Globs: lists.OrEmpty(e.Globs),
-			Spike: model.Spike{Sku: e.SpikeSku, Day: e.SpikeDay}, Who: e.Made.User + "@" + e.Made.Host, At: e.Made.At.In(time.UTC),
+			ID: model.ExclusionID(i + 1), State: model.ExclusionActive, Users: e.Count, Note: e.Note,
+			Sample: []string{}, Globs: lists.OrEmpty(e.Globs),
+			Spike: model.Spike{Sku: e.SpikeSku, Day: e.SpikeDay}, Who: e.Made.User + "@" + e.Made.Host,
+			At: e.Made.At.In(time.UTC),
 		}
 		if !e.IsActive() {
-			listed.State, listed.UndoneBy, listed.UndoneAt = model.ExclusionUndone, e.Undone.User+"@"+e.Undone.Host, e.Undone.At.In(time.UTC)
+			listed.State, listed.UndoneBy, listed.UndoneAt = model.ExclusionUndone, e.Undone.User+"@"+
+				e.Undone.Host, e.Undone.At.In(time.UTC)
 		}
 		first := codec.Dictionary{Segments: e.Users.Segments[:min(1, len(e.Users.Segments))]}
 		err := first.Each(ctx, source, 0, func(_ uint32, name []byte) {
@@ -128,9 +134,13 @@ type Keeper interface {
 type Keepers func(*store.Pipeline) Keeper
 
 // Exclude makes an exclusion, and applies it to every pipeline. A spike is looked for in the pipeline within.
-func (keeperOf Keepers) Exclude(ctx context.Context, tx *store.Tx, within *store.Pipeline, op model.Exclude) (err error) {
+func (keeperOf Keepers) Exclude(
+	ctx context.Context, tx *store.Tx, within *store.Pipeline, op model.Exclude,
+) (err error) {
 	op.Spike.Sku = logfile.AsID(op.Spike.Sku)
-	e := catalog.Exclusion{Globs: op.Globs, SpikeSku: op.Spike.Sku, SpikeDay: op.Spike.Day, Note: op.Note, Made: tx.Signature()}
+	e := catalog.Exclusion{
+		Globs: op.Globs, SpikeSku: op.Spike.Sku, SpikeDay: op.Spike.Day, Note: op.Note, Made: tx.Signature(),
+	}
 	if e.Count, err = keeperOf.countMatches(ctx, tx, op); err != nil {
 		return err
 	}
@@ -168,14 +178,16 @@ func (keeperOf Keepers) countMatches(ctx context.Context, tx *store.Tx, op model
 		var matched, all int64
 		matched, all, err = keeperOf(pipelines[i]).countMatching(ctx, pipelines[i], op)
 		if most = max(most, matched); err == nil && 2*matched > all && !op.Confirmed {
-			err = tx.Unconfirmed("the glob matches %s of the %s of pipeline %s; if you mean to take out most of them, add --yes",
+			err = tx.Unconfirmed(
+				"the glob matches %s of the %s of pipeline %s; if you mean to take out most of them, add --yes",
 				humanize.Comma(matched), text.Count(all, "user"), pipelines[i].Name)
 		}
 	}
 	return most, err
 }
 
-// ReadList gives people whose Users are all of them, spelt as a log's would be. A list is read once, as it may be a pipe.
+// ReadList gives people whose Users are all of them, spelt as a log's would be.
+// A list is read once, as it may be a pipe.
 func ReadList(ctx context.Context, people model.People) (model.People, error) {
 	users := lists.Map(people.Users, logfile.AsID)
 	if slices.Contains(users, "") {

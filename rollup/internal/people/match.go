@@ -17,7 +17,9 @@ func active(shared *catalog.Shared) []*catalog.Exclusion {
 }
 
 // match returns those of a dictionary's users, above an id, whom any of the exclusions covers.
-func match(ctx context.Context, source db.Source, users codec.Dictionary, above uint32, exclusions ...*catalog.Exclusion) (*codec.IDSet, error) {
+func match(
+	ctx context.Context, source db.Source, users codec.Dictionary, above uint32, exclusions ...*catalog.Exclusion,
+) (*codec.IDSet, error) {
 	// Only whether a name is there matters, so the lists can pass for one dictionary although their ids clash.
 	var listed codec.Dictionary
 	var globs []*regexp.Regexp

@@ -80,7 +80,9 @@ func (r *redactor) inMessage(message string) string { return r.inNote(text.DropE
 func (r *redactor) anywhere(text string) string {
 	var out strings.Builder
 	for text != "" {
-		i := slices.IndexFunc(r.lengths, func(n int) bool { return n <= len(text) && r.ids[text[:n]] && isDistinctive(text[:n]) })
+		i := slices.IndexFunc(r.lengths, func(n int) bool {
+			return n <= len(text) && r.ids[text[:n]] && isDistinctive(text[:n])
+		})
 		if i >= 0 {
 			out.WriteString(mark)
 			text = text[r.lengths[i]:]
@@ -96,7 +98,9 @@ func (r *redactor) anywhere(text string) string {
 func (r *redactor) entry(e *model.Run) (changed bool) {
 	replace := func(message *string, with string) { *message, changed = with, changed || with != *message }
 	redact, command := func(message string) string { return r.anywhere(text.DropExcerpts(message)) }, r.anywhere
-	if slices.Contains([]model.Op{model.OpExclude, model.OpAck, model.OpMarkEmpty, model.OpRetract, model.OpRestore}, e.Op) { // they take a note
+	// They take a note.
+	if slices.Contains([]model.Op{model.OpExclude, model.OpAck, model.OpMarkEmpty, model.OpRetract, model.OpRestore},
+		e.Op) {
 		redact, command = r.inMessage, r.inNote
 	}
 	// A command line has ids as a shell spells them, and may be cut short.

@@ -15,7 +15,9 @@ import (
 type InWarehouse struct{}
 
 // countMatching counts on the cluster, among the users of the latest window. A confirmed glob needs no server.
-func (InWarehouse) countMatching(ctx context.Context, p *store.Pipeline, op model.Exclude) (matched, all int64, err error) {
+func (InWarehouse) countMatching(
+	ctx context.Context, p *store.Pipeline, op model.Exclude,
+) (matched, all int64, err error) {
 	s := p.State()
 	patterns, err := model.GlobPatterns(op.Globs)
 	if err != nil || op.Confirmed {
@@ -24,7 +26,9 @@ func (InWarehouse) countMatching(ctx context.Context, p *store.Pipeline, op mode
 	dailies := s.View.CurrentDailySpecs(s.View.Settings.Longest().Ending(s.View.Latest()))
 	matched, all, err = s.Engine.(*warehouse.Engine).CountMatching(ctx, dailies, patterns)
 	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("cannot tell how many users of pipeline %s the glob matches, and --yes goes on without knowing: %w", p.Name, err)
+		err = fmt.Errorf(
+			"cannot tell how many users of pipeline %s the glob matches, and --yes goes on without knowing: %w",
+			p.Name, err)
 	}
 	return matched, all, err
 }
@@ -39,7 +43,8 @@ func (InWarehouse) follow(_ context.Context, p *store.Pipeline, ruling catalog.R
 		p.Apply(catalog.ScanAgain{Day: day})
 	}
 	if len(awaiting) > 0 {
-		p.Tx.Journal.Notef("%s is not exact until `%s` has scanned %s of raw again, and rebuilt those that have these users",
+		p.Tx.Journal.Notef(
+			"%s is not exact until `%s` has scanned %s of raw again, and rebuilt those that have these users",
 			p.Name, p.Shell.Command("run"), text.Count(len(awaiting), "day"))
 	}
 	return noteUnapplied(p, ruling) || len(awaiting) > 0, nil
@@ -48,8 +53,10 @@ func (InWarehouse) follow(_ context.Context, p *store.Pipeline, ruling catalog.R
 func (InWarehouse) erase(_ context.Context, p *store.Pipeline, _ []string) error {
 	v, ruling := p.View(), catalog.Ruling{Kind: catalog.Erased}
 	w := v.Settings.Warehouse
-	p.Tx.Journal.Notef("%s keeps its rows in a warehouse, so only the store's notes on it are erased: the owner of %s must delete them there, "+
-		"and then `%s` rebuilds %s and %s without them; any partition of those whose raw has expired must be dropped by hand",
+	p.Tx.Journal.Notef("%s keeps its rows in a warehouse, so only the store's notes on it are erased: "+
+		"the owner of %s must delete them there, "+
+		"and then `%s` rebuilds %s and %s without them; any partition of those whose raw has expired must be "+
+		"dropped by hand",
 		p.Name, w.RawTable, p.Shell.Command("run"), w.DailyTable, w.RollingTable)
 	// They leave the lists of excluded users too, and a scan also replaces the warehouse's copy of those.
 	for day := range v.Days {
@@ -76,7 +83,8 @@ func (Watched) follow(_ context.Context, p *store.Pipeline, _ catalog.Ruling) (m
 
 func (Watched) erase(_ context.Context, p *store.Pipeline, _ []string) error {
 	w := p.Catalog().Settings.Warehouse
-	p.Tx.Journal.Notef("%s only watches its tables, so only the store's notes on it are erased: their owner must delete them from %s, %s and %s",
+	p.Tx.Journal.Notef("%s only watches its tables, so only the store's notes on it are erased: "+
+		"their owner must delete them from %s, %s and %s",
 		p.Name, w.RawTable, w.DailyTable, w.RollingTable)
 	return nil
 }

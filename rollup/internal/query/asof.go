@@ -66,7 +66,9 @@ func (p past) coverage(place store.Place) model.Coverage {
 	}
 	days := scope.Window.Ending(scope.Day)
 	days.First = max(days.First, min(p.now.View.Calendar.First, scope.Day))
-	covered := model.Coverage{Scope: scope, FirstDay: days.First, DaysCovered: days.Len(), Trust: trust, MissingDays: []model.Day{}}
+	covered := model.Coverage{
+		Scope: scope, FirstDay: days.First, DaysCovered: days.Len(), Trust: trust, MissingDays: []model.Day{},
+	}
 	if trust != model.TrustExact {
 		covered.Reason = "it was " + string(trust) + " when it was built"
 	}
@@ -76,7 +78,8 @@ func (p past) coverage(place store.Place) model.Coverage {
 // topAsOf ranks skus as they stood at a moment, with the trust that they were built with.
 func topAsOf(ctx context.Context, s *store.State, q model.TopQuery) (none model.Ranking, _ error) {
 	if q.By != "" || q.From != "" || q.Sort.IsByChange() {
-		return none, model.Invalidf("--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
+		return none, model.Invalidf(
+			"--as-of has only each sku's published figures, so it takes no --by, --from or --sort by change")
 	}
 	if q.Versus != "" {
 		return none, model.Invalidf("--as-of and --versus do not go together: ask each pipeline as of that moment")
@@ -103,10 +106,12 @@ func topAsOf(ctx context.Context, s *store.State, q model.TopQuery) (none model.
 		return none, err
 	}
 	found := ranking{Ranking: model.Ranking{
-		Coverage: then.coverage(place), Source: model.Rolling, RowsRead: int64(len(table)), ShopUV: record.Before(place).ShopUV, AsOf: run.ID,
+		Coverage: then.coverage(place), Source: model.Rolling, RowsRead: int64(len(table)),
+		ShopUV: record.Before(place).ShopUV, AsOf: run.ID,
 	}}
 	if table, err = of.keep(table); err == nil {
-		err = found.fill(ctx, s, model.TopQuery{Offset: q.Offset, Limit: q.Limit}, engine.Tally{Table: table, Names: s.SkuNames}, nil)
+		err = found.fill(ctx, s, model.TopQuery{Offset: q.Offset, Limit: q.Limit},
+			engine.Tally{Table: table, Names: s.SkuNames}, nil)
 	}
 	windows := then.windows(place.Day)
 	for i := 0; i < len(windows) && len(windows) > 1 && err == nil; i++ {
@@ -123,7 +128,9 @@ func notPublishedThenError(run model.RunID, day model.Day, window model.Window, 
 	case day == 0:
 		return model.Errorf(model.ErrNotBuilt, "no nd had been built as of run %d; give a later run or time", run)
 	case len(windows) == 0:
-		return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had no nd, or its figures have been pruned since; give another day, or a later run or time", run, day)
+		return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had no nd, or its figures have been pruned since; "+
+			"give another day, or a later run or time", run, day)
 	}
-	return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had figures for --window %s, and none for %s", run, day, model.WindowList(windows), window)
+	return model.Errorf(model.ErrNotBuilt, "as of run %d, %s had figures for --window %s, and none for %s", run, day,
+		model.WindowList(windows), window)
 }

@@ -52,7 +52,8 @@ func recountWindow(ctx context.Context, s *store.State, scope model.Scope) (engi
 	return tally, s.Health.Cover(scope, model.Raw, health.Staleness{}), err
 }
 
-// recountedDailies reads the audited window from raw as far as that is still there, and other days from their 1d, which is smaller.
+// recountedDailies reads the audited window from raw as far as that is still there, and other days from their 1d, which
+// is smaller.
 func recountedDailies(v *catalog.View, days, window model.Range) (dailies []engine.Daily) {
 	for _, day := range daysWithRows(v, days) {
 		if v.Raw(day).Readable() && (window.Contains(day) || !v.HasPairs(day)) {
@@ -69,7 +70,9 @@ func daysWithRows(v *catalog.View, days model.Range) []model.Day {
 }
 
 // File compares the UVs of the skus that [ReadTheirs] found with ours. It fills in and reorders the rows.
-func (a Auditor) File(ctx context.Context, s *store.State, asked model.Scope, rows []model.AuditRow) (model.Audit, error) {
+func (a Auditor) File(
+	ctx context.Context, s *store.State, asked model.Scope, rows []model.AuditRow,
+) (model.Audit, error) {
 	scope, err := resolve(s, asked)
 	if err != nil {
 		return model.Audit{}, err
@@ -117,7 +120,9 @@ func (a Auditor) Stored(ctx context.Context, s *store.State, day model.Day) (mod
 	return a.explain(ctx, s, covered, rows)
 }
 
-func (a Auditor) ours(ctx context.Context, s *store.State, scope model.Scope) (map[string]int64, model.Coverage, error) {
+func (a Auditor) ours(
+	ctx context.Context, s *store.State, scope model.Scope,
+) (map[string]int64, model.Coverage, error) {
 	tally, covered, err := a.count(ctx, s, scope)
 	if err != nil {
 		return nil, covered, err
@@ -136,15 +141,22 @@ func byName(ctx context.Context, tally engine.Tally) (map[string]int64, error) {
 }
 
 // explain keeps the rows that differ, and looks for the mistake behind them.
-func (a Auditor) explain(ctx context.Context, s *store.State, covered model.Coverage, rows []model.AuditRow) (found model.Audit, err error) {
+func (a Auditor) explain(
+	ctx context.Context, s *store.State, covered model.Coverage, rows []model.AuditRow,
+) (found model.Audit, err error) {
 	v, differing := s.View, sortByGap(rows)
-	found = model.Audit{Coverage: covered, Agrees: differing == 0, Skus: len(rows), Differing: differing, Rows: rows[:differing]}
+	found = model.Audit{
+		Coverage: covered, Agrees: differing == 0, Skus: len(rows), Differing: differing, Rows: rows[:differing],
+	}
 	switch days := a.readableAround(v, covered.Day); {
 	case found.Agrees:
 	case days.Intersect(covered.Days()) != covered.Days():
 		found.Diagnosis.Mistake.Cause = model.CauseUnknown
 	default:
-		e := evidence{Day: covered.Day, Window: covered.Window, Days: days, LogBegan: v.LogBegan(), Sample: sampleOf(rows[:differing], rows[differing:])}
+		e := evidence{
+			Day: covered.Day, Window: covered.Window, Days: days, LogBegan: v.LogBegan(),
+			Sample: sampleOf(rows[:differing], rows[differing:]),
+		}
 		e.Profiles, err = s.Engine.Profiles(ctx, engine.ProfileQuery{
 			Skus:    lists.Map(e.Sample.Rows, func(row model.AuditRow) string { return row.Sku }),
 			Dailies: a.dailies(v, days, covered.Days()), Day: covered.Day, Window: covered.Window,
@@ -155,7 +167,8 @@ func (a Auditor) explain(ctx context.Context, s *store.State, covered model.Cove
 		found.Diagnosis = diagnose(e)
 	}
 	outcome := health.AuditOutcome{
-		Day: covered.Day, Window: covered.Window, LogBegan: v.LogBegan(), Skus: found.Skus, Differing: differing, Diagnosis: found.Diagnosis,
+		Day: covered.Day, Window: covered.Window, LogBegan: v.LogBegan(), Skus: found.Skus, Differing: differing,
+		Diagnosis: found.Diagnosis,
 	}
 	found.Cause, found.Explanation = found.Diagnosis.Mistake.Cause, outcome.Explanation()
 	return found, nil
@@ -164,7 +177,8 @@ func (a Auditor) explain(ctx context.Context, s *store.State, covered model.Cove
 // readableAround returns the unbroken run of days whose pairs can be read, back from a day and on for a week.
 func (a Auditor) readableAround(v *catalog.View, day model.Day) model.Range {
 	readable := func(day model.Day) bool {
-		return v.Calendar.Contains(day) && (v.Raw(day).Rows == 0 || len(a.dailies(v, model.Only(day), model.Range{})) > 0)
+		return v.Calendar.Contains(day) &&
+			(v.Raw(day).Rows == 0 || len(a.dailies(v, model.Only(day), model.Range{})) > 0)
 	}
 	days := model.Range{First: day + 1, Last: day}
 	for readable(days.First - 1) {

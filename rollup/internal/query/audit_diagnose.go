@@ -44,7 +44,9 @@ func diagnose(e evidence) model.Diagnosis {
 			}
 		}
 	}
-	diagnosis, fewest := model.Diagnosis{Mistake: model.Mistake{Cause: model.CauseUnknown}, Examined: examined, TriedFrom: e.Days.First}, math.Inf(1)
+	diagnosis, fewest := model.Diagnosis{
+		Mistake: model.Mistake{Cause: model.CauseUnknown}, Examined: examined, TriedFrom: e.Days.First,
+	}, math.Inf(1)
 	for m, mistake := range mistakes {
 		switch misses := float64(examined-explained[m]) + float64(spoiled[m])*e.Sample.agreeingWeight; {
 		case misses > tolerated*float64(examined) || misses > fewest:
@@ -113,7 +115,10 @@ func (e evidence) figure(sums *runningSums, m model.Mistake) int64 {
 type counts struct{ users, visits, entered, leaving, last, only int64 }
 
 func (c counts) plus(d counts, sign int64) counts {
-	return counts{c.users + sign*d.users, c.visits + sign*d.visits, c.entered + sign*d.entered, c.leaving + sign*d.leaving, c.last + sign*d.last, c.only + sign*d.only}
+	return counts{
+		c.users + sign*d.users, c.visits + sign*d.visits, c.entered + sign*d.entered, c.leaving + sign*d.leaving,
+		c.last + sign*d.last, c.only + sign*d.only,
+	}
 }
 
 // runningSums sums any of one sku's days in constant time.
@@ -126,7 +131,9 @@ func (s *runningSums) fill(days model.Range, profile engine.Profile) {
 	s.days, s.upTo = days, slices.Grow(s.upTo[:0], days.Len()+1)[:days.Len()+1]
 	clear(s.upTo)
 	for _, d := range profile {
-		s.upTo[d.Day-days.First+1] = counts{int64(d.Users), d.Visits, int64(d.Entered), int64(d.Leaving), int64(d.Last), int64(d.Only)}
+		s.upTo[d.Day-days.First+1] = counts{
+			int64(d.Users), d.Visits, int64(d.Entered), int64(d.Leaving), int64(d.Last), int64(d.Only),
+		}
 	}
 	for i := range days.Len() {
 		s.upTo[i+1] = s.upTo[i+1].plus(s.upTo[i], 1)
@@ -142,5 +149,6 @@ func (s *runningSums) over(days model.Range) counts {
 }
 
 func namesCause(d model.Diagnosis, cause model.AuditCause) bool {
-	return d.Mistake.Cause == cause || slices.ContainsFunc(d.Rivals, func(m model.Mistake) bool { return m.Cause == cause })
+	return d.Mistake.Cause == cause ||
+		slices.ContainsFunc(d.Rivals, func(m model.Mistake) bool { return m.Cause == cause })
 }

@@ -52,26 +52,30 @@ type filePlace struct {
 }
 
 func (t *theirTable) read(ctx context.Context, file source.File) error {
-	return logfile.ReadTable(ctx, file, logfile.Options{SkuColumn: t.columns.Sku}, t.columns.choose, func(line int64, cells [][]byte) error {
-		id, err := t.ids.Tidy(cells[0])
-		if err != nil {
-			return fmt.Errorf("line %d: the sku %w", line, err)
-		}
-		if len(id) == 0 {
+	return logfile.ReadTable(ctx, file, logfile.Options{SkuColumn: t.columns.Sku}, t.columns.choose,
+		func(line int64, cells [][]byte) error {
+			id, err := t.ids.Tidy(cells[0])
+			if err != nil {
+				return fmt.Errorf("line %d: the sku %w", line, err)
+			}
+			if len(id) == 0 {
+				return nil
+			}
+			sku := string(id)
+			if first, again := t.places[sku]; again {
+				return fmt.Errorf(
+					"line %d: sku %q is already on line %d of %s; give one row for each sku, of one day and one window",
+					line, sku, first.line, source.Base(first.file.Path))
+			}
+			uv, ok := parseCount(string(cells[1]))
+			if !ok {
+				return fmt.Errorf(
+					"line %d: %.40q is not a count; a UV is a whole number such as 1204, and --uv-col names its column",
+					line, cells[1])
+			}
+			t.places[sku], t.rows = filePlace{&file, line}, append(t.rows, model.AuditRow{Sku: sku, Theirs: uv})
 			return nil
-		}
-		sku := string(id)
-		if first, again := t.places[sku]; again {
-			return fmt.Errorf("line %d: sku %q is already on line %d of %s; give one row for each sku, of one day and one window",
-				line, sku, first.line, source.Base(first.file.Path))
-		}
-		uv, ok := parseCount(string(cells[1]))
-		if !ok {
-			return fmt.Errorf("line %d: %.40q is not a count; a UV is a whole number such as 1204, and --uv-col names its column", line, cells[1])
-		}
-		t.places[sku], t.rows = filePlace{&file, line}, append(t.rows, model.AuditRow{Sku: sku, Theirs: uv})
-		return nil
-	})
+		})
 }
 
 func (c theirColumns) choose(all logfile.Columns) ([]int, error) {
@@ -81,7 +85,8 @@ func (c theirColumns) choose(all logfile.Columns) ([]int, error) {
 	}
 	uv, err := c.findUV(all, sku)
 	if err == nil && uv == sku {
-		err = fmt.Errorf("one column cannot be both the sku and the UV: name two of %s with --sku-col and --uv-col", all)
+		err = fmt.Errorf("one column cannot be both the sku and the UV: name two of %s with --sku-col and --uv-col",
+			all)
 	}
 	return []int{sku, uv}, err
 }
@@ -100,7 +105,8 @@ func (c theirColumns) findUV(all logfile.Columns, sku int) (int, error) {
 			continue
 		}
 		others = append(others, i)
-		if slices.Contains(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "uv") {
+		if slices.Contains(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }),
+			"uv") {
 			likely = append(likely, i)
 		}
 	}

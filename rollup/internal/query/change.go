@@ -13,17 +13,19 @@ func routeBefore(s *store.State, r route) (before route, ok bool) {
 		return route{Scope: scope, layer: model.Daily}, true
 	}
 	if r.stored != nil {
-		return route{Scope: scope, layer: model.Rolling, stored: s.View.Rolling(scope.Day).Count(r.Window)}, followsDayBefore(s, r.Day, r.Window)
+		return route{Scope: scope, layer: model.Rolling, stored: s.View.Rolling(scope.Day).Count(r.Window)},
+			followsDayBefore(s, r.Day, r.Window)
 	}
-	if r.layer == model.Rolling && spans(s, scope) && s.View.InputsUnchanged(r.Day) && s.View.InputsUnchanged(scope.Day) {
+	if r.layer == model.Rolling && spans(s, scope) && s.View.InputsUnchanged(r.Day) &&
+		s.View.InputsUnchanged(scope.Day) {
 		return route{Scope: scope, layer: model.Rolling}, true
 	}
 	before, err := dailyRoute(s, scope)
 	return before, err == nil && before.staleness.IsStale() == r.staleness.IsStale()
 }
 
-// followsDayBefore reports whether a window's figures for a day and for the one before were built from the same history,
-// so that the difference between them is what happened on the day.
+// followsDayBefore reports whether a window's figures for a day and for the one before were built from the same
+// history, so that the difference between them is what happened on the day.
 func followsDayBefore(s *store.State, day model.Day, window model.Window) bool {
 	v := s.View
 	today, before := v.Rolling(day).Count(window), v.Rolling(day-1).Count(window)

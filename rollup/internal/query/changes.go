@@ -19,7 +19,8 @@ func runAt(ctx context.Context, s *store.State, m model.Moment) (model.Run, erro
 		case err != nil:
 			return entry, err
 		case entry.ID < m.Run:
-			return entry, model.Errorf(model.ErrNotFound, "the run log has no run %d; `%s` lists those that it has", m.Run, s.Shell.Command("runs"))
+			return entry, model.Errorf(model.ErrNotFound, "the run log has no run %d; `%s` lists those that it has",
+				m.Run, s.Shell.Command("runs"))
 		case entry.ID < s.View.RecordedAfter:
 			return entry, beforeTheRecordError(s.Shell, oldest)
 		case entry.ID == m.Run, m.Run == 0 && entry.Outcome != model.RunRunning && !entry.Ended().After(m.Time):
@@ -60,7 +61,8 @@ func Changes(ctx context.Context, s *store.State, q model.ChangesQuery) (found m
 	if err != nil {
 		return found, err
 	}
-	found.Values, found.Skus, found.Days, found.Shop, found.Runs = net.Values, net.Skus(), net.Days(), lists.OrEmpty(net.Shop), record.Causes()
+	found.Values, found.Skus, found.Days, found.Shop, found.Runs = net.Values, net.Skus(), net.Days(),
+		lists.OrEmpty(net.Shop), record.Causes()
 	found.Rows, err = largestMoves(ctx, s, net.Moves, q)
 	return found, err
 }
@@ -78,19 +80,23 @@ func runsOf(ctx context.Context, s *store.State, q model.ChangesQuery) (run, sin
 	case err != nil:
 		return 0, 0, err
 	case !entry.Concerns(s.Shell.Pipeline):
-		return 0, 0, model.Errorf(model.ErrNotFound, "run %d was on pipeline %s; `%s` lists what it changed", q.Run, entry.Pipeline, s.Shell.For(entry.Pipeline).Command("changes", "--run", fmt.Sprint(q.Run)))
+		return 0, 0, model.Errorf(model.ErrNotFound, "run %d was on pipeline %s; `%s` lists what it changed", q.Run,
+			entry.Pipeline, s.Shell.For(entry.Pipeline).Command("changes", "--run", fmt.Sprint(q.Run)))
 	case q.Run == s.View.RecordedAfter:
 		return 0, 0, beforeTheRecordError(s.Shell, q.Run)
 	}
 	return q.Run, 0, nil
 }
 
-func largestMoves(ctx context.Context, s *store.State, moves []store.FigureMove, q model.ChangesQuery) ([]model.MovedFigure, error) {
+func largestMoves(
+	ctx context.Context, s *store.State, moves []store.FigureMove, q model.ChangesQuery,
+) ([]model.MovedFigure, error) {
 	page, err := engine.RankList{
 		Len: len(moves),
 		Score: func(i int) uint64 {
 			m := &moves[i]
-			return uint64(max(m.Before, m.After)-min(m.Before, m.After))<<32 | uint64(m.Day)<<9 | uint64(^uint32(m.Window)&511)
+			return uint64(max(m.Before, m.After)-min(m.Before, m.After))<<32 | uint64(m.Day)<<9 | uint64(
+				^uint32(m.Window)&511)
 		},
 		ID:    func(i int) uint32 { return moves[i].Sku },
 		Names: s.SkuNames,
@@ -102,7 +108,10 @@ func largestMoves(ctx context.Context, s *store.State, moves []store.FigureMove,
 	rows := make([]model.MovedFigure, len(names))
 	for i, name := range names {
 		m := moves[page[i].Index]
-		rows[i] = model.MovedFigure{Move: model.Move{Day: m.Day, Window: m.Window, Before: int64(m.Before), After: int64(m.After)}, Sku: page[i].Name, Name: name}
+		rows[i] = model.MovedFigure{
+			Move: model.Move{Day: m.Day, Window: m.Window, Before: int64(m.Before), After: int64(m.After)},
+			Sku:  page[i].Name, Name: name,
+		}
 	}
 	return rows, err
 }
@@ -130,5 +139,7 @@ func Restatements(ctx context.Context, s *store.State, q model.SkuQuery) ([]mode
 
 // beforeTheRecordError says that earlier figures were not kept, or were pruned with the run log.
 func beforeTheRecordError(sh model.Shell, first model.RunID) error {
-	return model.Errorf(model.ErrPruned, "that is before the record of changes begins, which is at the end of run %d; `%s` gives its time", first, sh.Command("runs", "--limit", "0"))
+	return model.Errorf(model.ErrPruned,
+		"that is before the record of changes begins, which is at the end of run %d; `%s` gives its time", first,
+		sh.Command("runs", "--limit", "0"))
 }

@@ -15,11 +15,12 @@ import (
 	"rolltop/rollup/model"
 )
 
-// ErrExportBusy means that another export is writing to the same place. Try again with a fresh state, as the other's may be
-// newer than this one's.
+// ErrExportBusy means that another export is writing to the same place. Try again with a fresh state, as the other's
+// may be newer than this one's.
 var ErrExportBusy = errors.New("another export is writing there")
 
-// exportTarget is a file or a folder that one export has to itself. Its side files have names that query engines pass over.
+// exportTarget is a file or a folder that one export has to itself.
+// Its side files have names that query engines pass over.
 type exportTarget struct {
 	lock *flock.Flock
 	// draft is where a file is written before it is renamed.

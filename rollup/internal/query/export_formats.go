@@ -136,7 +136,9 @@ func isExport(file *io.SectionReader, format model.ExportFormat) bool {
 	})
 }
 
-func tableOf[Row anyRow](format model.ExportFormat, to io.Writer, rowOf func(*model.Ranking, model.Ranked) Row) exportTable {
+func tableOf[Row anyRow](
+	format model.ExportFormat, to io.Writer, rowOf func(*model.Ranking, model.Ranked) Row,
+) exportTable {
 	out := bufio.NewWriterSize(to, 64<<10)
 	var write func([]Row) error
 	finish := out.Flush

@@ -51,7 +51,8 @@ func (e *exporter) relabel(to io.Writer, day model.Day, rows []writtenRow, count
 		for first := rows[0]; len(rows) > 0 && rows[0].Window == first.Window; rows = rows[1:] {
 			row := rows[0]
 			ranking.Rows = append(ranking.Rows, model.Ranked{
-				Sku: row.Sku, Name: row.Name, UV: row.UV, RankedGroup: &model.RankedGroup{Group: row.Group, Skus: row.Skus},
+				Sku: row.Sku, Name: row.Name, UV: row.UV,
+				RankedGroup: &model.RankedGroup{Group: row.Group, Skus: row.Skus},
 			})
 		}
 		if err := out.add(ranking); err != nil {
@@ -104,7 +105,10 @@ func readBack(path string, format model.ExportFormat) (rows []writtenRow, err er
 		for column, name := range records[0] {
 			cells[name] = records[i][column]
 		}
-		row := writtenRow{Window: cells["window"], Sku: cells["sku"], Name: cells["name"], Group: cells["group"], Trust: model.Trust(cells["trust"])}
+		row := writtenRow{
+			Window: cells["window"], Sku: cells["sku"], Name: cells["name"], Group: cells["group"],
+			Trust: model.Trust(cells["trust"]),
+		}
 		_, err = fmt.Sscan(cells["skus"]+" "+cells["uv"], &row.Skus, &row.UV)
 		rows = append(rows, row)
 	}

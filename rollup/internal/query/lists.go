@@ -21,7 +21,9 @@ func listing(s *store.State, scope model.Scope, page model.Page) (engine.ListQue
 		return engine.ListQuery{}, model.Coverage{}, err
 	}
 	days := s.View.Window(scope.Day, scope.Window)
-	q := engine.ListQuery{Days: days, Dailies: s.View.DailySpecs(days), Match: page.Match, Offset: page.Offset, Limit: page.Limit}
+	q := engine.ListQuery{
+		Days: days, Dailies: s.View.DailySpecs(days), Match: page.Match, Offset: page.Offset, Limit: page.Limit,
+	}
 	return q, s.Health.Cover(scope, model.Rolling, s.Health.DailyStaleness(days)), s.Health.RequireDaily(days)
 }
 
@@ -61,7 +63,9 @@ func activityOf(seen engine.Seen) model.Activity {
 }
 
 // expired lists those whose only day in yesterday's window was its first.
-func expired(ctx context.Context, s *store.State, sku string, q engine.ListQuery, covered *model.Coverage) (engine.Listing, error) {
+func expired(
+	ctx context.Context, s *store.State, sku string, q engine.ListQuery, covered *model.Coverage,
+) (engine.Listing, error) {
 	today, err := s.Engine.Visitors(ctx, sku, engine.ListQuery{Days: q.Days, Dailies: q.Dailies, Limit: 1})
 	yesterday := covered.Window.Ending(covered.Day - 1)
 	if err != nil || covered.Window == model.AllTime || !s.View.Calendar.Contains(yesterday.First) {
@@ -93,7 +97,8 @@ func User(ctx context.Context, s *store.State, asked model.UserQuery) (model.Use
 	found.Coverage, found.Total, found.NeverSeen = covered, list.Total, list.NeverSeen
 	names, err := productNames(ctx, s, lists.Map(list.Rows, func(seen engine.Seen) string { return seen.Name })...)
 	for i, name := range names {
-		found.Rows = append(found.Rows, model.UserSku{Sku: list.Rows[i].Name, Activity: activityOf(list.Rows[i]), Name: name})
+		found.Rows = append(found.Rows,
+			model.UserSku{Sku: list.Rows[i].Name, Activity: activityOf(list.Rows[i]), Name: name})
 	}
 	return found, err
 }

@@ -134,8 +134,10 @@ func (c productColumn) noSuchValue(ctx context.Context, value string) error {
 		return err
 	}
 	texts, err := c.Texts(ctx, choices[:min(most, len(choices))])
-	return cmp.Or(err, model.Errorf(model.ErrNotFound, "no product has %s=%q; values are exact text, such as %s, and `%s` ranks them",
-		c.Title, value, strings.Join(lists.Map(texts, strconv.Quote), ", "), c.list.shell.Command("top", "--by", c.Title)))
+	return cmp.Or(err,
+		model.Errorf(model.ErrNotFound, "no product has %s=%q; values are exact text, such as %s, and `%s` ranks them",
+			c.Title, value, strings.Join(lists.Map(texts, strconv.Quote), ", "),
+			c.list.shell.Command("top", "--by", c.Title)))
 }
 
 // skusWith takes values in ascending order.
@@ -170,7 +172,9 @@ func Products(ctx context.Context, source db.Source, stored *catalog.Products, l
 	if err != nil {
 		return list, err
 	}
-	list.Rows = lists.Map(skus, func(sku string) model.Product { return model.Product{Sku: sku, Groups: map[string]string{}} })
+	list.Rows = lists.Map(skus, func(sku string) model.Product {
+		return model.Product{Sku: sku, Groups: map[string]string{}}
+	})
 	for _, column := range stored.Columns() {
 		values, err := codec.PickIDMap(ctx, source, column.BySku, ids)
 		if err != nil {
@@ -195,7 +199,10 @@ func Products(ctx context.Context, source db.Source, stored *catalog.Products, l
 func noGroupColumnError(sh model.Shell, title string, titles []string) error {
 	load := sh.Command("products", "FILE", "--group-col", title)
 	if len(titles) == 0 {
-		return model.Errorf(model.ErrNotFound, "there is no group column %q, as no product list with groups has been read; `%s` reads one", title, load)
+		return model.Errorf(model.ErrNotFound,
+			"there is no group column %q, as no product list with groups has been read; `%s` reads one", title, load)
 	}
-	return model.Errorf(model.ErrNotFound, "the product list has no group column %q: use %s, or read it again with `%s`", title, strings.Join(titles, " or "), load)
+	return model.Errorf(model.ErrNotFound,
+		"the product list has no group column %q: use %s, or read it again with `%s`", title,
+		strings.Join(titles, " or "), load)
 }

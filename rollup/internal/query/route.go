@@ -62,16 +62,19 @@ func chooseRoute(s *store.State, asked model.Scope, from model.Layer) (route, er
 
 func dailyRoute(s *store.State, scope model.Scope) (route, error) {
 	days := s.View.Window(scope.Day, scope.Window)
-	return route{Scope: scope, layer: model.Daily, staleness: s.Health.DailyStaleness(days)}, s.Health.RequireDaily(days)
+	return route{Scope: scope, layer: model.Daily, staleness: s.Health.DailyStaleness(days)},
+		s.Health.RequireDaily(days)
 }
 
 // spans reports whether the day's nd has pairs, and they reach back over the whole window.
 func spans(s *store.State, scope model.Scope) bool {
 	rolling := s.View.Rolling(scope.Day)
-	if rolling != nil && rolling.Longest().NoEntered && scope.Window != rolling.Window { // someone else's nd need not say when a pair was last seen
+	// Someone else's nd need not say when a pair was last seen.
+	if rolling != nil && rolling.Longest().NoEntered && scope.Window != rolling.Window {
 		return false
 	}
-	return rolling != nil && rolling.HasPairs && s.View.Window(scope.Day, rolling.Window).Contains(s.View.Window(scope.Day, scope.Window).First)
+	return rolling != nil && rolling.HasPairs &&
+		s.View.Window(scope.Day, rolling.Window).Contains(s.View.Window(scope.Day, scope.Window).First)
 }
 
 // toPairs turns a route to stored figures into one that reads pairs, which a union needs.

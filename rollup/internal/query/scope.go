@@ -14,6 +14,9 @@ func resolve(s *store.State, scope model.Scope) (model.Scope, error) {
 	if _, err := model.ParseWindow(scope.Window.String()); err != nil && scope.Window != 0 {
 		return scope, model.Invalidf("%w", err)
 	}
-	scope = model.Scope{Day: cmp.Or(scope.Day, s.View.Latest(), s.View.Calendar.Last), Window: cmp.Or(scope.Window, s.View.Settings.Window)}
+	scope = model.Scope{
+		Day:    cmp.Or(scope.Day, s.View.Latest(), s.View.Calendar.Last),
+		Window: cmp.Or(scope.Window, s.View.Settings.Window),
+	}
 	return scope, s.Health.RequireInCalendar(model.Only(scope.Day))
 }

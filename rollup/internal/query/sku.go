@@ -63,7 +63,9 @@ func knownSku(ctx context.Context, s *store.State, sku string) (uint32, error) {
 		return 0, err
 	}
 	if ids[0] == codec.UnknownID {
-		return 0, model.Errorf(model.ErrNotFound, "pipeline %s has never seen sku %q; ids are exact text, and `%s` lists them", s.Shell.Pipeline, sku, s.Shell.Command("top", "--limit", "0"))
+		return 0, model.Errorf(model.ErrNotFound,
+			"pipeline %s has never seen sku %q; ids are exact text, and `%s` lists them", s.Shell.Pipeline, sku,
+			s.Shell.Command("top", "--limit", "0"))
 	}
 	return ids[0], nil
 }
@@ -124,7 +126,8 @@ func addCountedUVs(ctx context.Context, s *store.State, history []model.SkuDay, 
 		}
 	}
 	stale := func(day model.Day) bool { return s.View.Totals(window.Ending(day)).Pending > 0 }
-	rows, err := s.Engine.History(ctx, sku, s.View.DailySpecs(model.Range{First: window.Ending(days.First).First, Last: days.Last}), days, window)
+	rows, err := s.Engine.History(ctx, sku,
+		s.View.DailySpecs(model.Range{First: window.Ending(days.First).First, Last: days.Last}), days, window)
 	for i, row := range rows {
 		at := len(history) - len(rows) + i
 		day := history[at].Day
@@ -134,9 +137,12 @@ func addCountedUVs(ctx context.Context, s *store.State, history []model.SkuDay, 
 }
 
 // setUV derives who expired, rather than storing it: late data moves that one day further than it moves UV.
-func setUV(s *store.State, history []model.SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool) {
+func setUV(
+	s *store.State, history []model.SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool,
+) {
 	d := &history[i]
-	d.UV, d.Entered, d.Window, d.Trust = new(int64(row.UV)), new(int64(row.Detail)), window, s.Health.Trust(d.Day, window, stale)
+	d.UV, d.Entered, d.Window, d.Trust = new(int64(row.UV)), new(int64(row.Detail)), window, s.Health.Trust(d.Day,
+		window, stale)
 	var before *int64
 	if d.Day == s.View.Calendar.First {
 		before = new(int64(0))

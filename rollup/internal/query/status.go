@@ -8,14 +8,17 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Status returns the state of every day of the calendar. It reads the catalog and the end of the run log, and no partition.
+// Status returns the state of every day of the calendar.
+// It reads the catalog and the end of the run log, and no partition.
 func Status(ctx context.Context, s *store.State) (model.Status, error) {
 	v, name := s.View, s.Shell.Pipeline
 	failed, err := store.LastFailure(ctx, s.Store.DB, name)
 	status := model.Status{
-		Pipeline: name, Window: v.Settings.Window, Settings: v.Settings, Today: v.Today, Latest: v.Latest(), Job: s.Store.Holder(),
-		ObservedAt: v.ObservedAt.In(v.Zone), Problems: s.Health.WithFailingJobs(s.Health.Problems(), s.Store.DB.DamageNoted(), failed),
-		Days: make([]model.DayStatus, 0, v.Calendar.Len()),
+		Pipeline: name, Window: v.Settings.Window, Settings: v.Settings, Today: v.Today, Latest: v.Latest(),
+		Job:        s.Store.Holder(),
+		ObservedAt: v.ObservedAt.In(v.Zone),
+		Problems:   s.Health.WithFailingJobs(s.Health.Problems(), s.Store.DB.DamageNoted(), failed),
+		Days:       make([]model.DayStatus, 0, v.Calendar.Len()),
 	}
 	status.Healthy = len(status.Problems) == 0
 	if status.Latest != 0 {
@@ -78,7 +81,8 @@ func Deliveries(v *catalog.View, wanted func(*catalog.Delivery) bool) []model.De
 			d.State = model.Retracted
 		}
 		for _, piece := range stored.Pieces {
-			d.Days, d.Rows, d.NullRows, d.BadRows = d.Days.Extend(piece.Day), d.Rows+piece.Rows, d.NullRows+piece.Nulls, d.BadRows+piece.Bad
+			d.Days, d.Rows, d.NullRows, d.BadRows = d.Days.Extend(piece.Day), d.Rows+piece.Rows, d.NullRows+
+				piece.Nulls, d.BadRows+piece.Bad
 			d.Damaged, d.Pruned = d.Damaged || piece.Damaged, d.Pruned || piece.Pruned
 			if piece.SupersededBy != 0 {
 				d.Superseded = append(d.Superseded, piece.Day)

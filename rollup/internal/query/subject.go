@@ -110,7 +110,9 @@ func matchingSkus(ctx context.Context, s *store.State, list productList, text st
 }
 
 // groupsOf numbers each group one above the id of its value, so that the skus with no value are group 1.
-func groupsOf(ctx context.Context, s *store.State, list productList, q model.TopQuery, within *codec.IDSet) (subject, error) {
+func groupsOf(
+	ctx context.Context, s *store.State, list productList, q model.TopQuery, within *codec.IDSet,
+) (subject, error) {
 	column, err := list.Group(q.By)
 	if err != nil {
 		return subject{}, err
@@ -140,7 +142,8 @@ func groupsOf(ctx context.Context, s *store.State, list productList, q model.Top
 		tally := engine.Tally{Names: column.Texts, RowsRead: found.RowsRead}
 		for group, count := range found.Groups {
 			if count.UV > 0 {
-				tally.Table = append(tally.Table, codec.Figure{Sku: uint32(group - 1), UV: uint32(count.UV), Detail: uint64(count.Skus)})
+				tally.Table = append(tally.Table,
+					codec.Figure{Sku: uint32(group - 1), UV: uint32(count.UV), Detail: uint64(count.Skus)})
 			}
 		}
 		return tally, err

@@ -66,7 +66,8 @@ func rank(ctx context.Context, s *store.State, q model.TopQuery) (found ranking,
 	earlier, canCompare := routeBefore(s, r)
 	if q.Sort.IsByChange() && !canCompare {
 		return found, model.Errorf(model.ErrNotBuilt,
-			"%s cannot be compared with the day before, which is pruned, unbuilt or built from other rows; `%s` builds what it can", r.Day, s.Shell.Command("run"))
+			"%s cannot be compared with the day before, which is pruned, unbuilt or built from other rows; "+
+				"`%s` builds what it can", r.Day, s.Shell.Command("run"))
 	}
 	found.Compared = canCompare && (q.Detail || q.Sort.IsByChange())
 	var before engine.Tally
@@ -88,11 +89,14 @@ func rank(ctx context.Context, s *store.State, q model.TopQuery) (found ranking,
 }
 
 // fill picks the page that was asked for. The table of the day before is needed only for an order by change.
-func (r *ranking) fill(ctx context.Context, s *store.State, q model.TopQuery, tally engine.Tally, before codec.Figures) error {
+func (r *ranking) fill(
+	ctx context.Context, s *store.State, q model.TopQuery, tally engine.Tally, before codec.Figures,
+) error {
 	table := tally.Table
 	score := func(i int) uint64 { return uint64(table[i].UV) }
 	if q.Sort.IsByChange() {
-		// A sku that lost its last visitor has fallen too. Few skus leave in a day, so this is nearly always room for all.
+		// A sku that lost its last visitor has fallen too.
+		// Few skus leave in a day, so this is nearly always room for all.
 		most := max(len(table), len(before)) + len(before)/8
 		scores := make([]uint64, 0, most)
 		table = make(codec.Figures, 0, most)
@@ -106,7 +110,9 @@ func (r *ranking) fill(ctx context.Context, s *store.State, q model.TopQuery, ta
 		})
 		r.Sort, score = q.Sort, func(i int) uint64 { return scores[i] }
 	}
-	list := engine.RankList{Len: len(table), Score: score, ID: func(i int) uint32 { return table[i].Sku }, Names: tally.Names}
+	list := engine.RankList{
+		Len: len(table), Score: score, ID: func(i int) uint32 { return table[i].Sku }, Names: tally.Names,
+	}
 	page, err := list.Page(ctx, q.Offset, q.Limit)
 	r.Total, r.Rows, r.ids = len(table), make([]model.Ranked, len(page)), make([]uint32, len(page))
 	for i, item := range page {
@@ -184,7 +190,9 @@ func Versus(ctx context.Context, s *store.State, q model.TopQuery, ours model.Ra
 }
 
 // countRows counts at least the skus or groups of another pipeline's ranking.
-func countRows(ctx context.Context, s *store.State, q model.TopQuery, theirs model.Ranking) (r route, uvs map[string]int64, err error) {
+func countRows(
+	ctx context.Context, s *store.State, q model.TopQuery, theirs model.Ranking,
+) (r route, uvs map[string]int64, err error) {
 	if r, err = chooseRoute(s, theirs.Scope, ""); err != nil {
 		return r, nil, err
 	}

@@ -9,7 +9,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// UV counts the distinct users of some skus together, or of the whole shop. The query's list must have been read into its Skus.
+// UV counts the distinct users of some skus together, or of the whole shop.
+// The query's list must have been read into its Skus.
 func UV(ctx context.Context, s *store.State, q model.UVQuery) (model.Union, error) {
 	r, err := chooseRoute(s, q.Scope, q.From)
 	if err != nil {
@@ -20,7 +21,10 @@ func UV(ctx context.Context, s *store.State, q model.UVQuery) (model.Union, erro
 			return unite(ctx, s, r, engine.WholeShop)
 		}
 		tally, err := count(ctx, s, r)
-		return model.Union{Coverage: r.coverage(s), UV: *r.stored.ShopUV, Skus: int64(len(tally.Table)), Source: r.layer, RowsRead: tally.RowsRead}, err
+		return model.Union{
+			Coverage: r.coverage(s), UV: *r.stored.ShopUV, Skus: int64(len(tally.Table)), Source: r.layer,
+			RowsRead: tally.RowsRead,
+		}, err
 	}
 	skus, err := s.View.Skus.IDs(ctx, s.Source, q.Skus...)
 	if err != nil {
@@ -57,10 +61,14 @@ func unite(ctx context.Context, s *store.State, r route, one engine.Grouping) (m
 	if err != nil {
 		return model.Union{}, err
 	}
-	return model.Union{Coverage: r.coverage(s), UV: tally.Groups[1].UV, Skus: tally.Groups[1].Skus, Source: r.layer, RowsRead: tally.RowsRead}, nil
+	return model.Union{
+		Coverage: r.coverage(s), UV: tally.Groups[1].UV, Skus: tally.Groups[1].Skus, Source: r.layer,
+		RowsRead: tally.RowsRead,
+	}, nil
 }
 
-// headlineUV is the whole shop's UV above a ranking, or nil. A ranking that needs no cluster does not get one just for this.
+// headlineUV is the whole shop's UV above a ranking, or nil.
+// A ranking that needs no cluster does not get one just for this.
 func headlineUV(ctx context.Context, s *store.State, r route, mayCount bool) (*int64, error) {
 	switch {
 	case r.stored != nil && r.stored.ShopUV != nil:

@@ -15,7 +15,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Verify recounts a day's UVs from raw, by code that shares nothing with rollup and merge, and compares each layer with that.
+// Verify recounts a day's UVs from raw, by code that shares nothing with rollup and merge, and compares each layer with
+// that.
 func Verify(ctx context.Context, s *store.State, day model.Day) (model.Verification, error) {
 	scope, err := resolve(s, model.Scope{Day: day})
 	if err != nil {
@@ -38,7 +39,9 @@ func Verify(ctx context.Context, s *store.State, day model.Day) (model.Verificat
 	if listed := s.View.Totals(days).RawRows; listed != truth.RowsRead {
 		recount.Problem = fmt.Sprintf("raw holds %d rows where the catalog lists %d", truth.RowsRead, listed)
 	}
-	result := model.Verification{Day: scope.Day, Window: scope.Window, Ways: []model.Way{recount}, Windows: []model.WindowCheck{}}
+	result := model.Verification{
+		Day: scope.Day, Window: scope.Window, Ways: []model.Way{recount}, Windows: []model.WindowCheck{},
+	}
 	for _, layer := range []model.Layer{model.Raw, model.Daily, model.Rolling} {
 		way, err := verifyLayer(ctx, s, scope, layer, truth.Tally)
 		if err != nil {
@@ -59,7 +62,9 @@ func Verify(ctx context.Context, s *store.State, day model.Day) (model.Verificat
 }
 
 // verifyWindow is given the recount of the longest window, and makes that of any other.
-func verifyWindow(ctx context.Context, s *store.State, longest model.Scope, stored *catalog.Count, truth engine.Recounted) (check model.WindowCheck, err error) {
+func verifyWindow(
+	ctx context.Context, s *store.State, longest model.Scope, stored *catalog.Count, truth engine.Recounted,
+) (check model.WindowCheck, err error) {
 	began, days := time.Now(), s.View.Window(longest.Day, stored.Window)
 	if days != s.View.Window(longest.Day, longest.Window) {
 		if truth, err = s.Engine.Recount(ctx, s.View.RawSpecs(days)); err != nil {
@@ -71,7 +76,8 @@ func verifyWindow(ctx context.Context, s *store.State, longest model.Scope, stor
 		return check, err
 	}
 	check = model.WindowCheck{
-		Window: stored.Window, RowsRead: truth.RowsRead, Took: time.Since(began), Skus: len(tally.Table), ShopUV: truth.ShopUV, StoredShopUV: stored.ShopUV,
+		Window: stored.Window, RowsRead: truth.RowsRead, Took: time.Since(began), Skus: len(tally.Table),
+		ShopUV: truth.ShopUV, StoredShopUV: stored.ShopUV,
 	}
 	check.Mismatches, check.Problem, err = compare(ctx, truth.Tally, tally)
 	if check.Problem == "" && stored.ShopUV != nil && *stored.ShopUV != truth.ShopUV {
@@ -81,7 +87,9 @@ func verifyWindow(ctx context.Context, s *store.State, longest model.Scope, stor
 	return check, err
 }
 
-func verifyLayer(ctx context.Context, s *store.State, scope model.Scope, layer model.Layer, truth engine.Tally) (model.Way, error) {
+func verifyLayer(
+	ctx context.Context, s *store.State, scope model.Scope, layer model.Layer, truth engine.Tally,
+) (model.Way, error) {
 	way := model.Way{Name: string(layer)}
 	r, err := chooseRoute(s, scope, layer)
 	if model.IsUnavailable(err) {
@@ -138,5 +146,6 @@ func compare(ctx context.Context, truth, tally engine.Tally) (mismatches int, pr
 	if err != nil {
 		return mismatches, "", err
 	}
-	return mismatches, fmt.Sprintf("sku %s has %d where the recount has %d", names[0], tally.Table.Find(first).UV, truth.Table.Find(first).UV), nil
+	return mismatches, fmt.Sprintf("sku %s has %d where the recount has %d", names[0], tally.Table.Find(first).UV,
+		truth.Table.Find(first).UV), nil
 }

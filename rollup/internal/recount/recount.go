@@ -21,7 +21,9 @@ type Counts struct {
 }
 
 // UV counts some chunks of raw.
-func UV(ctx context.Context, source db.Source, chunks []db.Object, isExcluded func(user uint32) bool) (counts Counts, err error) {
+func UV(
+	ctx context.Context, source db.Source, chunks []db.Object, isExcluded func(user uint32) bool,
+) (counts Counts, err error) {
 	users := map[uint32][]uint32{}
 	err = db.EachBlock(ctx, source, db.AllKeys, chunks, func(_ int, _ db.Keys, data []byte) error {
 		return EachPair(data, func(sku, user, visits uint32) {

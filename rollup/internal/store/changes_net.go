@@ -25,7 +25,8 @@ type Net struct {
 	Shop  []model.Move
 }
 
-// Net compares each figure with its earliest in the record, and leaves out what is no longer published. A zero sku is all.
+// Net compares each figure with its earliest in the record, and leaves out what is no longer published.
+// A zero sku is all.
 // Its Moves hold at least the largest that are wanted, ties going to the later day, or with zero all of them.
 func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 	// A window that no longer stands has no present figures to compare with.
@@ -44,10 +45,13 @@ func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 		if err != nil {
 			return nil, err
 		}
-		tables[i] = slices.DeleteFunc(moves, func(move codec.Figure) bool { return uint64(move.UV) == move.Detail || sku != 0 && move.Sku != sku })
+		tables[i] = slices.DeleteFunc(moves, func(move codec.Figure) bool {
+			return uint64(move.UV) == move.Detail || sku != 0 && move.Sku != sku
+		})
 		net.add(place.Day, tables[i])
 		if before := steps[0].Before.ShopUV; sku == 0 && before != nil && shopAfter != nil && *before != *shopAfter {
-			net.Shop = append(net.Shop, model.Move{Day: place.Day, Window: place.Window, Before: *before, After: *shopAfter})
+			net.Shop = append(net.Shop,
+				model.Move{Day: place.Day, Window: place.Window, Before: *before, After: *shopAfter})
 		}
 	}
 	net.Moves = largest(places, tables, cmp.Or(wanted, math.MaxInt))
@@ -85,7 +89,9 @@ func largest(places []Place, tables []codec.Figures, wanted int) (moves []Figure
 }
 
 // across joins a place's steps into one.
-func (r Record) across(ctx context.Context, place Place, steps []*recordStep) (moves codec.Figures, shopAfter *int64, err error) {
+func (r Record) across(
+	ctx context.Context, place Place, steps []*recordStep,
+) (moves codec.Figures, shopAfter *int64, err error) {
 	if slices.ContainsFunc(steps, func(s *recordStep) bool { return s.Withdrawn }) {
 		// The window may have come back within the record, and is then compared as a whole.
 		count := r.state.View.Count(place.Day, place.Window)
@@ -99,7 +105,8 @@ func (r Record) across(ctx context.Context, place Place, steps []*recordStep) (m
 	for _, s := range steps[1:] {
 		joined := make(codec.Figures, 0, len(moves))
 		codec.JoinFigures(moves, s.moves, func(sku uint32, earlier, later codec.Figure) {
-			joined = append(joined, codec.Figure{Sku: sku, UV: cmp.Or(later, earlier).UV, Detail: cmp.Or(earlier, later).Detail})
+			joined = append(joined,
+				codec.Figure{Sku: sku, UV: cmp.Or(later, earlier).UV, Detail: cmp.Or(earlier, later).Detail})
 		})
 		moves = joined
 	}
@@ -107,7 +114,9 @@ func (r Record) across(ctx context.Context, place Place, steps []*recordStep) (m
 }
 
 // MovesOf lists each restatement of a sku's figures for one window, by day and then in order.
-func (r Record) MovesOf(ctx context.Context, sku uint32, window model.Window, days model.Range) ([]model.Restatement, error) {
+func (r Record) MovesOf(
+	ctx context.Context, sku uint32, window model.Window, days model.Range,
+) ([]model.Restatement, error) {
 	keys := db.Keys{First: Place{days.First, window}.key(), Last: Place{days.Last, window}.key()}
 	byPlace, err := r.steps(ctx, keys, func(p Place) bool { return p.Window == window && days.Contains(p.Day) })
 	moves := []model.Restatement{}

@@ -34,10 +34,13 @@ func ReadRecord(ctx context.Context, s *State, after, upTo model.RunID) (Record,
 	var summaries []db.Object
 	for _, restatement := range s.View.Restatements {
 		if restatement.Run > after && restatement.Run <= upTo {
-			r.parts, summaries = append(r.parts, recordPart{Restatement: restatement}), append(summaries, restatement.Summary)
+			r.parts = append(r.parts, recordPart{Restatement: restatement})
+			summaries = append(summaries, restatement.Summary)
 		}
 	}
-	err := db.EachBlock(ctx, s.Source, db.AllKeys, summaries, func(i int, _ db.Keys, data []byte) error { return catalog.Unmarshal(data, &r.parts[i].recordSummary) })
+	err := db.EachBlock(ctx, s.Source, db.AllKeys, summaries, func(i int, _ db.Keys, data []byte) error {
+		return catalog.Unmarshal(data, &r.parts[i].recordSummary)
+	})
 	return r, err
 }
 
@@ -105,20 +108,23 @@ func (r Record) steps(ctx context.Context, keys db.Keys, wanted func(Place) bool
 		for _, s := range r.parts[i].Sections {
 			if wanted(s.Place) {
 				found := &recordStep{section: s, part: &r.parts[i], moves: make(codec.Figures, 0, s.Moves)}
-				byPlace[s.Place], byLocation[location{i, s.key()}], objects[i] = append(byPlace[s.Place], found), found, r.parts[i].Moves
+				byPlace[s.Place], byLocation[location{i, s.key()}], objects[i] = append(byPlace[s.Place],
+					found), found, r.parts[i].Moves
 			}
 		}
 	}
 	var codec codec.FigureCodec
-	return byPlace, db.EachBlock(ctx, r.state.Source, keys, objects, func(i int, keys db.Keys, data []byte) (err error) {
-		if s := byLocation[location{i, keys.First}]; s != nil {
-			s.moves, err = codec.Decode(s.moves, data)
-		}
-		return err
-	})
+	return byPlace,
+		db.EachBlock(ctx, r.state.Source, keys, objects, func(i int, keys db.Keys, data []byte) (err error) {
+			if s := byLocation[location{i, keys.First}]; s != nil {
+				s.moves, err = codec.Decode(s.moves, data)
+			}
+			return err
+		})
 }
 
-// Before says what a place had published before the record's first restatement. It is nil if there is no trace of the place.
+// Before says what a place had published before the record's first restatement.
+// It is nil if there is no trace of the place.
 func (r Record) Before(place Place) *catalog.Published {
 	for _, p := range r.parts {
 		if i := slices.IndexFunc(p.Sections, func(s section) bool { return s.Place == place }); i >= 0 {

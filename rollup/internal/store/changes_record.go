@@ -32,7 +32,8 @@ type recordSummary struct {
 	Causes   []cause   `cbor:"2,keyasint"`
 }
 
-// section tells of a place that changed. Its moves are rows of figures whose UV is the later one, and whose Detail the earlier.
+// section tells of a place that changed. Its moves are rows of figures whose UV is the later one, and whose Detail the
+// earlier.
 type section struct {
 	Place  `cbor:"1,keyasint"`
 	Before catalog.Published `cbor:"2,keyasint"`
@@ -69,9 +70,11 @@ func (t *Restated) Skus() int { return t.skus.Len() }
 // Days counts the days that have a changed figure.
 func (t *Restated) Days() int { return t.days.Len() }
 
-// NoteChanges compares the nd that some consecutive days are about to get with those that they have, and records the differences.
-// The state is the one that the new nd were built from.
-func NoteChanges(ctx context.Context, p *Pipeline, s *State, first model.Day, built []*catalog.Rolling, totals *Restated) error {
+// NoteChanges compares the nd that some consecutive days are about to get with those that they have, and records the
+// differences. The state is the one that the new nd were built from.
+func NoteChanges(
+	ctx context.Context, p *Pipeline, s *State, first model.Day, built []*catalog.Rolling, totals *Restated,
+) error {
 	w := &recorder{tx: p.Tx, totals: totals, causes: map[cause]bool{}}
 	for i, rolling := range built {
 		day := first + model.Day(i)
@@ -93,7 +96,8 @@ func NoteChanges(ctx context.Context, p *Pipeline, s *State, first model.Day, bu
 		return nil
 	}
 	causes := slices.SortedFunc(maps.Keys(w.causes), func(a, b cause) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Change.At, b.Change.At), cmp.Compare(a.Change.Delivery, b.Change.Delivery))
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Change.At, b.Change.At),
+			cmp.Compare(a.Change.Delivery, b.Change.Delivery))
 	})
 	data, err := cbor.Marshal(recordSummary{w.sections, causes})
 	if err != nil {
@@ -139,7 +143,9 @@ func (w *recorder) compare(ctx context.Context, day model.Day, earlier catalog.C
 		return nil
 	}
 	place := Place{day, earlier.Window}
-	w.sections = append(w.sections, section{Place: place, Before: earlier.Published, ShopUV: now.ShopUV, Moves: len(moves), Withdrawn: later == nil})
+	w.sections = append(w.sections, section{
+		Place: place, Before: earlier.Published, ShopUV: now.ShopUV, Moves: len(moves), Withdrawn: later == nil,
+	})
 	if later != nil {
 		w.totals.add(day, moves)
 		w.tx.Journal.Restated += int64(len(moves))
@@ -164,7 +170,8 @@ func differences(before, after codec.Figures) (moves codec.Figures) {
 	return moves
 }
 
-// findCauses takes the last change of each day that has changed since the earlier nd, and the other deliveries that it got since.
+// findCauses takes the last change of each day that has changed since the earlier nd, and the other deliveries that it
+// got since.
 func (w *recorder) findCauses(s *State, day model.Day, earlier *catalog.Rolling) {
 	v := s.View
 	for _, changed := range s.Health.ChangedSince(earlier.Window.Ending(day), earlier.Seq) {
@@ -175,8 +182,13 @@ func (w *recorder) findCauses(s *State, day model.Day, earlier *catalog.Rolling)
 		}
 		w.causes[last] = true
 		for _, piece := range v.Raw(changed).Pieces {
-			if at := v.Delivery(piece.Delivery).At; at > earlier.BuiltAt && piece.Rows > 0 && piece.Delivery != record.Change.Delivery {
-				w.causes[cause{Day: changed, Change: catalog.Change{At: at, Kind: catalog.Added, Delivery: piece.Delivery, Rows: piece.Rows}}] = true
+			if at := v.Delivery(piece.Delivery).At; at > earlier.BuiltAt && piece.Rows > 0 &&
+				piece.Delivery != record.Change.Delivery {
+				w.causes[cause{
+					Day: changed, Change: catalog.Change{
+						At: at, Kind: catalog.Added, Delivery: piece.Delivery, Rows: piece.Rows,
+					},
+				}] = true
 			}
 		}
 	}
@@ -186,6 +198,7 @@ func (w *recorder) findCauses(s *State, day model.Day, earlier *catalog.Rolling)
 func (t *Restated) Report(p *Pipeline) {
 	if t.Values > 0 {
 		p.Tx.Journal.Notef("%s changed: %s on %s; see `%s`",
-			text.Count(t.Values, "figure"), text.Count(t.Skus(), "sku"), text.Count(t.Days(), "day"), p.Shell.Command("changes"))
+			text.Count(t.Values, "figure"), text.Count(t.Skus(), "sku"), text.Count(t.Days(), "day"),
+			p.Shell.Command("changes"))
 	}
 }

@@ -91,7 +91,8 @@ func (tx *Tx) RollBack(ctx context.Context) error {
 }
 
 // LogStart is a job's first commit. It records that the job is running, and that the one before it died if that never
-// finished. It also brings an older store up to the current format, except for a backup, which must change no more than the log.
+// finished. It also brings an older store up to the current format, except for a backup, which must change no more than
+// the log.
 func (tx *Tx) LogStart(ctx context.Context) (err error) {
 	const longestCommand = 400 // a command may name thousands of paths
 	h, command := tx.holder, text.Shorten(tx.intent.Command, longestCommand)
@@ -132,7 +133,8 @@ func (s *Store) upgradedRecords(ctx context.Context) (records []db.Record, err e
 	return records, err
 }
 
-// LogEnd records the job's outcome. It is a commit of its own, so that damage to the file's newest header loses no more than this.
+// LogEnd records the job's outcome. It is a commit of its own, so that damage to the file's newest header loses no more
+// than this.
 func (tx *Tx) LogEnd(ctx context.Context, failure error) error {
 	switch {
 	case failure == nil:
@@ -147,7 +149,8 @@ func (tx *Tx) LogEnd(ctx context.Context, failure error) error {
 	return tx.commitWithEntry(ctx, tx.logPruning)
 }
 
-// loggedText is an error as the run log has it. Some errors have more to say there, such as a server's stack, and some less.
+// loggedText is an error as the run log has it. Some errors have more to say there, such as a server's stack, and some
+// less.
 func loggedText(err error) string {
 	text := err.Error()
 	var shortened interface {

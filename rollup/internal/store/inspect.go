@@ -67,7 +67,8 @@ func (in *inspection) run(ctx context.Context, store *Store, draft *db.Writer) (
 		return err
 	}
 	mended := catalog.SetDictionaries{Skus: in.catalog.Skus, Users: in.catalog.Users}
-	if err := errors.Join(in.mendDictionary(ctx, draft, "sku", &mended.Skus), in.mendDictionary(ctx, draft, "user", &mended.Users)); err != nil {
+	if err := errors.Join(in.mendDictionary(ctx, draft, "sku", &mended.Skus),
+		in.mendDictionary(ctx, draft, "user", &mended.Users)); err != nil {
 		return err
 	}
 	in.catalog.Apply(mended)
@@ -90,7 +91,8 @@ func (in *inspection) runOnShared(ctx context.Context, store *Store, draft *db.W
 		return err
 	}
 	if slices.ContainsFunc(shared.Products.Objects(), in.isDamaged) {
-		in.found.Faults = append(in.found.Faults, model.Fault{What: "the product list", Fix: in.shell.Line(reloading(shared.Products))})
+		in.found.Faults = append(in.found.Faults,
+			model.Fault{What: "the product list", Fix: in.shell.Line(reloading(shared.Products))})
 		shared.Apply(catalog.SetProducts{})
 	}
 	for i, stored := range shared.Exclusions {
@@ -127,7 +129,10 @@ func (in *inspection) mendable(what string) {
 }
 
 func (in *inspection) hopeless(what string) {
-	in.found.beyondRepair = &model.Fault{Pipeline: in.shell.Pipeline, What: what, Fix: "restore the store from a backup, or move it away and ingest the logs again"}
+	in.found.beyondRepair = &model.Fault{
+		Pipeline: in.shell.Pipeline, What: what,
+		Fix: "restore the store from a backup, or move it away and ingest the logs again",
+	}
 	in.found.Faults, in.found.unmended = append(in.found.Faults, *in.found.beyondRepair), true
 }
 
@@ -168,7 +173,9 @@ func (in *inspection) mendForgotten(ctx context.Context, draft *db.Writer, share
 
 // dropDamaged also lists the raw that earlier damage took, until it is sent again.
 func (in *inspection) dropDamaged() {
-	slots := in.catalog.Slots(func(slot catalog.Slot) bool { return slot.Role != catalog.Dictionary && in.isDamaged(slot.Object) })
+	slots := in.catalog.Slots(func(slot catalog.Slot) bool {
+		return slot.Role != catalog.Dictionary && in.isDamaged(slot.Object)
+	})
 	hit := map[*catalog.Piece]bool{}
 	for _, slot := range slots {
 		in.catalog.Apply(catalog.Drop{Slot: slot, Failure: "it was found damaged"})
@@ -177,10 +184,15 @@ func (in *inspection) dropDamaged() {
 		}
 	}
 	for id, delivery := range in.catalog.EachDelivery() {
-		lost := lists.Filter(delivery.Pieces, func(p *catalog.Piece) bool { return hit[p] || p.Damaged && delivery.Counts(p) })
+		lost := lists.Filter(delivery.Pieces, func(p *catalog.Piece) bool {
+			return hit[p] || p.Damaged && delivery.Counts(p)
+		})
 		if len(lost) > 0 {
-			what := fmt.Sprintf("raw %s of delivery %d (%s), which must be sent again", model.DayList(catalog.DaysOf(lost)), id, delivery.Path)
-			in.found.Faults = append(in.found.Faults, model.Fault{Pipeline: in.shell.Pipeline, What: what, Fix: health.Resend(in.shell, delivery).Line, Delivery: id})
+			what := fmt.Sprintf("raw %s of delivery %d (%s), which must be sent again",
+				model.DayList(catalog.DaysOf(lost)), id, delivery.Path)
+			in.found.Faults = append(in.found.Faults, model.Fault{
+				Pipeline: in.shell.Pipeline, What: what, Fix: health.Resend(in.shell, delivery).Line, Delivery: id,
+			})
 		}
 	}
 	for _, slot := range slots {
@@ -193,7 +205,9 @@ func (in *inspection) dropDamaged() {
 // reloading brings back a product list that was lost.
 func reloading(list *catalog.Products) model.Products {
 	groups := lists.Map(list.Groups, func(c *catalog.ProductColumn) string { return c.Title })
-	return model.Products{Paths: list.Paths, NameColumn: cmp.Or(list.Names, &catalog.ProductColumn{}).Title, GroupColumns: groups}
+	return model.Products{
+		Paths: list.Paths, NameColumn: cmp.Or(list.Names, &catalog.ProductColumn{}).Title, GroupColumns: groups,
+	}
 }
 
 // damagedSlotNote names something damaged that a run can mend or do without.

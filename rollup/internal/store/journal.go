@@ -63,7 +63,8 @@ func (j *Journal) Rows() (in, out int64) {
 	return cmp.Or(ins[0], ins[1], ins[2]), cmp.Or(outs[2], outs[1], outs[0])
 }
 
-// Fill copies the journal into an entry. Of a backfill it keeps the last steps and notes, and the summary counts them all.
+// Fill copies the journal into an entry. Of a backfill it keeps the last steps and notes, and the summary counts them
+// all.
 func (j *Journal) Fill(e *model.Run) {
 	const most = 1000
 	e.Summary = cmp.Or(j.Summary, j.tally(e.Outcome))
@@ -82,7 +83,9 @@ func (j *Journal) tally(outcome model.Outcome) string {
 		steps[step.Op]++
 	}
 	var parts []string
-	for _, outcome := range []model.FileOutcome{model.FileStored, model.FileHealed, model.FileDuplicate, model.FileFailed} {
+	for _, outcome := range []model.FileOutcome{
+		model.FileStored, model.FileHealed, model.FileDuplicate, model.FileFailed,
+	} {
 		if files[outcome] > 0 {
 			parts = append(parts, text.Count(files[outcome], "file")+" "+string(outcome))
 		}

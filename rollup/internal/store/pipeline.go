@@ -34,7 +34,8 @@ func CheckName(name string) error {
 	if len(name) > longest || strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}) {
-		return model.Invalidf("%q cannot name a pipeline: use up to %d letters, digits, dots, dashes and underscores", name, longest)
+		return model.Invalidf("%q cannot name a pipeline: use up to %d letters, digits, dots, dashes and underscores",
+			name, longest)
 	}
 	return nil
 }
@@ -65,7 +66,8 @@ func (p *Pipeline) Apply(edits ...catalog.Edit) { p.catalog.Apply(edits...) }
 func (p *Pipeline) State() *State {
 	if p.state == nil || p.stateSeq != p.catalog.Seq {
 		shared := func() (*catalog.Shared, error) { return p.Tx.Shared, nil }
-		p.state = p.Tx.Store.complete(State{Source: p.Tx.Writer, Shell: p.Shell, Shared: shared, IsDraft: p.Tx.dry}, p.catalog, p.zone)
+		p.state = p.Tx.Store.complete(State{Source: p.Tx.Writer, Shell: p.Shell, Shared: shared, IsDraft: p.Tx.dry},
+			p.catalog, p.zone)
 		p.stateSeq = p.catalog.Seq
 	}
 	return p.state

@@ -31,7 +31,8 @@ func ProductsOf(ctx context.Context, source db.Source, c *catalog.Catalog, store
 	return bySku, err
 }
 
-// LinkProducts stores a pipeline's links to the product list, once it has so many skus without one that matching them is slow.
+// LinkProducts stores a pipeline's links to the product list, once it has so many skus without one that matching them
+// is slow.
 func LinkProducts(ctx context.Context, p *Pipeline) error {
 	const quickToMatch = 8 << 10
 	c, stored := p.Catalog(), p.Tx.Shared.Products
@@ -43,6 +44,8 @@ func LinkProducts(ctx context.Context, p *Pipeline) error {
 		return err
 	}
 	object, err := codec.WriteIDMap(ctx, p.Tx.Writer, bySku)
-	p.Apply(catalog.SetProductLinks{Links: catalog.ProductLinks{List: stored.Identity(), Products: object, UpTo: c.Skus.Issued}})
+	p.Apply(catalog.SetProductLinks{
+		Links: catalog.ProductLinks{List: stored.Identity(), Products: object, UpTo: c.Skus.Issued},
+	})
 	return err
 }

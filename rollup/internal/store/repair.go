@@ -61,7 +61,8 @@ func salvage(ctx context.Context, tx *Tx) (faults []model.Fault, err error) {
 		case err != nil:
 			return nil, err
 		case found.beyondRepair != nil:
-			return nil, model.Errorf(model.ErrDamaged, "%s is damaged: %s; %s", tx.Store.DB.Path, found.beyondRepair.What, found.beyondRepair.Fix)
+			return nil, model.Errorf(model.ErrDamaged, "%s is damaged: %s; %s", tx.Store.DB.Path,
+				found.beyondRepair.What, found.beyondRepair.Fix)
 		case !found.unmended:
 			return nil, errWhole
 		}
@@ -79,7 +80,9 @@ func salvage(ctx context.Context, tx *Tx) (faults []model.Fault, err error) {
 func Patrol(ctx context.Context, s *State) error {
 	const mostDays = 31
 	days := s.View.Window(s.View.Calendar.Last, mostDays)
-	slots := s.View.Slots(func(slot catalog.Slot) bool { return slot.Role == catalog.Dictionary || days.Contains(slot.Day) })
+	slots := s.View.Slots(func(slot catalog.Slot) bool {
+		return slot.Role == catalog.Dictionary || days.Contains(slot.Day)
+	})
 	return ReadThrough(ctx, s.Source, lists.Map(slots, func(slot catalog.Slot) db.Object { return slot.Object }))
 }
 

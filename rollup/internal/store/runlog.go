@@ -28,13 +28,16 @@ func EncodeRun(run model.Run) (db.Entry, error) {
 }
 
 func decodeRun(entry db.Entry) (model.Run, error) {
-	stored := storedRun{Run: model.Run{ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.Change{}, Notes: []string{}}}
+	stored := storedRun{
+		Run: model.Run{ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.Change{}, Notes: []string{}},
+	}
 	if entry.Body == nil {
 		stored.Outcome, stored.Summary = model.RunFailed, "this entry is damaged"
 		return stored.Run, nil
 	}
 	err := catalog.Unmarshal(entry.Body, &stored)
-	stored.Started, stored.Days = stored.StartedAt.In(time.UTC), model.Range{First: stored.FirstDay, Last: stored.LastDay}
+	stored.Started, stored.Days = stored.StartedAt.In(time.UTC), model.Range{First: stored.FirstDay,
+		Last: stored.LastDay}
 	return stored.Run, err
 }
 
@@ -98,7 +101,9 @@ func FindRuns(ctx context.Context, file *db.Store, limit int, wanted func(model.
 
 // LastFailure returns the pipeline's latest run that has ended, if that failed outright or died.
 func LastFailure(ctx context.Context, file *db.Store, pipeline string) (*model.Run, error) {
-	last, err := FindRuns(ctx, file, 1, func(run model.Run) bool { return run.IsFinishedRun(pipeline) && run.Outcome != model.RunCancelled })
+	last, err := FindRuns(ctx, file, 1, func(run model.Run) bool {
+		return run.IsFinishedRun(pipeline) && run.Outcome != model.RunCancelled
+	})
 	if len(last) == 0 || !last[0].Aborted && last[0].Outcome != model.RunDied {
 		return nil, err
 	}

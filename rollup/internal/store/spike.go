@@ -10,7 +10,9 @@ import (
 
 // UnseenByOthers drops those of a spike's users whom another pipeline saw elsewhere on some days. A buyer who
 // also browsed is then no part of a spike in the pipeline of buyers. Warehouses are left out unless askServers is set.
-func (p *Pipeline) UnseenByOthers(ctx context.Context, users []string, spike model.Spike, days model.Range, askServers bool) ([]string, error) {
+func (p *Pipeline) UnseenByOthers(
+	ctx context.Context, users []string, spike model.Spike, days model.Range, askServers bool,
+) ([]string, error) {
 	all, err := p.Tx.EveryPipeline(ctx)
 	for _, other := range all {
 		if other != p && err == nil && (askServers || !other.State().Engine.Traits().Remote) {
@@ -23,7 +25,9 @@ func (p *Pipeline) UnseenByOthers(ctx context.Context, users []string, spike mod
 // Unseen drops those of a spike's users whom this pipeline saw on another sku or day.
 func (s *State) Unseen(ctx context.Context, users []string, spike model.Spike, days model.Range) ([]string, error) {
 	v := s.View
-	unrolled := lists.Filter(v.RawSpecs(days), func(raw engine.Raw) bool { return !v.HasPairs(raw.Day) && v.Raw(raw.Day).Readable() })
+	unrolled := lists.Filter(v.RawSpecs(days), func(raw engine.Raw) bool {
+		return !v.HasPairs(raw.Day) && v.Raw(raw.Day).Readable()
+	})
 	within := engine.From{Dailies: v.CurrentDailySpecs(days), Raw: unrolled}
 	if len(users) == 0 || within.IsEmpty() {
 		return users, nil

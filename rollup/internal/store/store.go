@@ -65,9 +65,11 @@ func (s *Store) decode(ctx context.Context, snapshot db.Snapshot, pipeline strin
 	case err != nil:
 		return nil, err
 	case len(others) == 0:
-		return nil, model.Errorf(model.ErrNoPipeline, "%s has no data yet; ingest some with `%s`", s.DB.Path, s.Shell.For(pipeline).Command("run", "LOGS"))
+		return nil, model.Errorf(model.ErrNoPipeline, "%s has no data yet; ingest some with `%s`", s.DB.Path,
+			s.Shell.For(pipeline).Command("run", "LOGS"))
 	}
-	return nil, model.Errorf(model.ErrNoPipeline, "%s has no pipeline %q; pick one with --pipeline: %s", s.DB.Path, pipeline, strings.Join(others, ", "))
+	return nil, model.Errorf(model.ErrNoPipeline, "%s has no pipeline %q; pick one with --pipeline: %s", s.DB.Path,
+		pipeline, strings.Join(others, ", "))
 }
 
 // Consistently runs work on the latest commit. Readers hold no lock, so a job may replace what work is reading,
@@ -100,11 +102,13 @@ func (s *Store) Read(ctx context.Context, pipeline string, work func(*State) err
 		}
 		reread := func(ctx context.Context) (*catalog.Catalog, error) { return s.Catalog(ctx, pipeline) }
 		shared := sync.OnceValues(func() (*catalog.Shared, error) { return s.Shared(ctx) })
-		return work(s.complete(State{Source: s.DB, Shell: s.Shell.For(pipeline), Shared: shared, Reread: reread}, c, zone))
+		return work(s.complete(State{Source: s.DB, Shell: s.Shell.For(pipeline), Shared: shared, Reread: reread}, c,
+			zone))
 	})
 }
 
-// Explain says what to do about an error of the file, and returns any other as it is. After damage, it leaves word for the next job.
+// Explain says what to do about an error of the file, and returns any other as it is.
+// After damage, it leaves word for the next job.
 func (s *Store) Explain(err error) error {
 	if err == nil || model.IsExplained(err) {
 		return err
@@ -125,17 +129,25 @@ func (s *Store) Explain(err error) error {
 		return model.Errorf(db.ErrReplaced, "%s was replaced, or another job wrote to it, while this job ran; "+
 			"the job stopped and left the file as it found it, so run it again", path)
 	case errors.Is(err, db.ErrLost):
-		return model.Errorf(model.ErrDamaged, "%s is %w; restore it from a backup, or move it away and ingest the logs again", path, err)
+		return model.Errorf(model.ErrDamaged,
+			"%s is %w; restore it from a backup, or move it away and ingest the logs again", path, err)
 	case errors.Is(err, db.ErrDamaged):
-		return model.Errorf(model.ErrDamaged, "%s is %w; `%s` says what is affected, and `%s` rebuilds what it can", path, err, sh.Command("fsck"), sh.Command("run"))
+		return model.Errorf(model.ErrDamaged, "%s is %w; `%s` says what is affected, and `%s` rebuilds what it can",
+			path, err, sh.Command("fsck"), sh.Command("run"))
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
-		return model.Errorf(fs.ErrPermission, "no access to the store: %w; queries need read access to %s, and jobs write access to it and its folder", err, path)
+		return model.Errorf(fs.ErrPermission,
+			"no access to the store: %w; queries need read access to %s, and jobs write access to it and its folder",
+			err, path)
 	case model.IsDiskFull(err):
-		return model.Errorf(err, "the disk has no room for %s (%w); the store is as it was before this step, so free some space and run again", path, err)
+		return model.Errorf(err, "the disk has no room for %s (%w); the store is as it was before this step, "+
+			"so free some space and run again", path, err)
 	case gone(filepath.Dir(path)):
-		return model.Errorf(model.ErrNoStore, "there is no folder %s for the store; make it, or name another store with --db", filepath.Dir(path))
+		return model.Errorf(model.ErrNoStore,
+			"there is no folder %s for the store; make it, or name another store with --db", filepath.Dir(path))
 	case gone(path):
-		return model.Errorf(model.ErrNoStore, "there is no store at %s; make one with `%s`, name another with --db, or try `rolltop demo`", path, sh.Command("run", "LOGS"))
+		return model.Errorf(model.ErrNoStore,
+			"there is no store at %s; make one with `%s`, name another with --db, or try `rolltop demo`", path,
+			sh.Command("run", "LOGS"))
 	}
 	return err
 }

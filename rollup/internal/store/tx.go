@@ -115,7 +115,9 @@ func (tx *Tx) Pipeline(ctx context.Context, name string) (*Pipeline, error) {
 	if i := slices.IndexFunc(tx.pipelines, func(p *Pipeline) bool { return p.Name == name }); i >= 0 {
 		return tx.pipelines[i], nil
 	}
-	p := &Pipeline{Tx: tx, Name: name, Shell: tx.Store.Shell.For(name), mayCreate: tx.intent.Creates && name == tx.intent.Pipeline}
+	p := &Pipeline{
+		Tx: tx, Name: name, Shell: tx.Store.Shell.For(name), mayCreate: tx.intent.Creates && name == tx.intent.Pipeline,
+	}
 	if err := p.load(ctx); err != nil {
 		return nil, err
 	}

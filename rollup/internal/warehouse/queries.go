@@ -176,7 +176,9 @@ func (e *Engine) OneOffs(ctx context.Context, sku string, day model.Day, within 
 }
 
 // Unseen implements [engine.Reader].
-func (e *Engine) Unseen(ctx context.Context, users []string, sku string, day model.Day, within engine.From) ([]string, error) {
+func (e *Engine) Unseen(
+	ctx context.Context, users []string, sku string, day model.Day, within engine.From,
+) ([]string, error) {
 	var asked numberedIDs
 	for i, user := range users {
 		asked.add([]byte(user), uint32(i))

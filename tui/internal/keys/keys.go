@@ -103,8 +103,16 @@ type Topic struct {
 // Topics lists every key once.
 func Topics() []Topic {
 	return []Topic{
-		{"Operate", []*Binding{Repair, Fix, Rollup, Merge, Range, Ingest, MarkEmpty, Accept, Retract, Restore, Exclude, Skip, Refresh}},
-		{"Explore", []*Binding{Overview, Problem, Filter, Earlier, Later, ToDay, Focus, Verify, Exclusions, Copy, Export}},
+		{
+			"Operate", []*Binding{
+				Repair, Fix, Rollup, Merge, Range, Ingest, MarkEmpty, Accept, Retract, Restore, Exclude, Skip, Refresh,
+			},
+		},
+		{
+			"Explore", []*Binding{
+				Overview, Problem, Filter, Earlier, Later, ToDay, Focus, Verify, Exclusions, Copy, Export,
+			},
+		},
 		{"SKUs", []*Binding{Sort, Window, Group, Compare, Mark}},
 		{"Move", []*Binding{Screen, NextScreen, PrevScreen, Up, Down, PageUp, PageDown, First, Last, Open, Back}},
 		{"In a plan", []*Binding{Confirm, Decline, Append, Replace, AllowBad, ReadAs}},

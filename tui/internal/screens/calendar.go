@@ -71,7 +71,8 @@ func (c *calendar) brief(e *Env, area widget.Rect, selected model.Range) string 
 	t := e.Theme
 	days := c.place(e, widget.Rect{X: area.X + label, Y: area.Y, W: area.W - 2*label, H: 1}, selected)
 	marks := c.row(t, days, selected, func(i int) string { return dayMark(t, e.Status, days[i]).Glyph() })
-	return t.Muted(widget.Left(widget.Date(days[0].Day), label)) + strings.TrimRight(marks, " ") + " " + t.Muted(widget.Date(days[len(days)-1].Day))
+	return t.Muted(widget.Left(widget.Date(days[0].Day), label)) + strings.TrimRight(marks, " ") + " " +
+		t.Muted(widget.Date(days[len(days)-1].Day))
 }
 
 func (c *calendar) draw(e *Env, area widget.Rect, selected model.Range, withVolume bool) []string {
@@ -85,7 +86,10 @@ func (c *calendar) draw(e *Env, area widget.Rect, selected model.Range, withVolu
 	row := func(name string, glyph func(int) string) string {
 		return t.Muted(widget.Left(name, calendarGutter)) + c.row(t, days, selected, glyph)
 	}
-	lines := []string{widget.Spaces(calendarGutter) + t.Muted(widget.AxisLabels(labels, func(i int) int { return i * c.step }, 7, room))}
+	lines := []string{
+		widget.Spaces(calendarGutter) +
+			t.Muted(widget.AxisLabels(labels, func(i int) int { return i * c.step }, 7, room)),
+	}
 	if withVolume {
 		spark := widget.Blocks(volumes)
 		lines = append(lines, row("rows", func(i int) string { return t.Raw(string(spark[i])) }))

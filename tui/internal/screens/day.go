@@ -121,9 +121,12 @@ func (s *dayScreen) View(area widget.Rect) []string {
 		volume = t.Stack(lowest, s.volume(s.date))
 	}
 	left, right := bottom.SplitX(bottom.W / 2)
-	runs := widget.Section{Title: t.Title("Runs"), Draw: func(r widget.Rect) []string { return s.runLines(detail.Runs, r.W) }}
+	runs := widget.Section{Title: t.Title("Runs"), Draw: func(r widget.Rect) []string {
+		return s.runLines(detail.Runs, r.W)
+	}}
 	users.Height = max(2, min(1+len(detail.Heaviest), bottom.H-4, bottom.H*2/3))
-	return slices.Concat(t.Stack(top, summary, deliveries), widget.Beside(t.Stack(left, s.hours(detail)), t.Stack(right, users, runs)), volume)
+	return slices.Concat(t.Stack(top, summary, deliveries),
+		widget.Beside(t.Stack(left, s.hours(detail)), t.Stack(right, users, runs)), volume)
 }
 
 // dayDeliveries gives up some columns to point out where a flood came from.
@@ -161,7 +164,8 @@ func (s *dayScreen) states(d model.DayStatus, width int) []string {
 	}
 	facts := [3]string{
 		t.Dotted(
-			t.Quiet(d.Raw.NullRows, t.Plain)+t.Muted(" null ("+widget.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
+			t.Quiet(d.Raw.NullRows, t.Plain)+
+				t.Muted(" null ("+widget.Share(d.Raw.NullRows, d.Raw.Rows+d.Raw.NullRows)+")"),
 			t.Quiet(d.Raw.BadRows, t.Warn)+t.Muted(" bad"), excluded),
 		built(d.Ratios.RawToDaily, "raw", s.clock(d.Daily.BuiltAt)),
 		built(d.Ratios.DailyToRolling, "its window's 1d", s.clock(d.Rolling.BuiltAt)),
@@ -171,7 +175,8 @@ func (s *dayScreen) states(d model.DayStatus, width int) []string {
 	for i, layer := range layersOf(s.Theme, d) {
 		line := t.Strong(widget.Left(string(layer.name), 5)) + widget.Left(layer.mark.String(), 11)
 		if layer.rows(t) != "" {
-			line += widget.Right(layer.rows(t), digits) + t.Muted(" rows") + widget.Right(t.Muted(widget.Bytes(layer.Bytes)), 8) + "   " + facts[i]
+			line += widget.Right(layer.rows(t), digits) + t.Muted(" rows") +
+				widget.Right(t.Muted(widget.Bytes(layer.Bytes)), 8) + "   " + facts[i]
 		}
 		lines = append(lines, widget.Clip(line, width))
 	}
@@ -185,7 +190,8 @@ func (s *dayScreen) runLines(runs []model.Run, width int) []string {
 	}
 	var lines []string
 	for _, run := range runs {
-		line := t.Outcome(run.Outcome).Glyph() + " " + t.Muted(s.clock(run.Started)) + "  " + widget.Left(string(run.Op), 10)
+		line := t.Outcome(run.Outcome).Glyph() + " " + t.Muted(s.clock(run.Started)) + "  " +
+			widget.Left(string(run.Op), 10)
 		if width >= 56 {
 			line += "  " + runGist(t, run)
 		}

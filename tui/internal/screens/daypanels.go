@@ -48,7 +48,9 @@ func heaviestLayout(t *widget.Theme, detail model.DayDetail) widget.Table[model.
 	layout := widget.Table[model.HeavyUser]{Columns: []widget.Column[model.HeavyUser]{
 		{Title: "USER", Min: 10, Max: 24, Fill: func(u model.HeavyUser, _ int) string { return widget.Safe(u.User) }},
 		{Title: "ROWS", Right: true, Cell: func(u model.HeavyUser) string { return widget.Count(u.Rows) }},
-		{Title: "SHARE", Right: true, Cell: func(u model.HeavyUser) string { return widget.Share(u.Rows, detail.Raw.Rows) }},
+		{Title: "SHARE", Right: true, Cell: func(u model.HeavyUser) string {
+			return widget.Share(u.Rows, detail.Raw.Rows)
+		}},
 		{Title: "SKUS", Right: true, Spare: 1, Cell: func(u model.HeavyUser) string { return widget.Count(u.Skus) }},
 		{Min: 16, Spare: 2, Fill: func(u model.HeavyUser, width int) string {
 			return t.Raw(widget.Bar(u.Rows, detail.Heaviest[0].Rows, width))
@@ -89,7 +91,10 @@ func (e *Env) calendarPlot(ink widget.Ink, cursor model.Day, value func(model.Da
 
 func (e *Env) point(day model.Day, value *float64) widget.Point {
 	status, _ := e.day(day)
-	return widget.Point{Value: *cmp.Or(value, new(0.0)), Unknown: value == nil, Label: widget.Date(day), Odd: len(openWarnings(status)) > 0}
+	return widget.Point{
+		Value: *cmp.Or(value, new(0.0)), Unknown: value == nil, Label: widget.Date(day),
+		Odd: len(openWarnings(status)) > 0,
+	}
 }
 
 // measure is a count as a plot takes it.

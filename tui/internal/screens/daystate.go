@@ -26,10 +26,14 @@ func layersOf(t *widget.Theme, d model.DayStatus) [3]layer {
 	if d.Daily.State == model.None && d.Raw.Rows == 0 { // there is nothing to build
 		daily = t.State(model.Empty)
 	}
-	if trust := d.Rolling.Trust; d.Rolling.State == model.OK && trust != model.TrustExact { // built is not the same as right
+	// Built is not the same as right.
+	if trust := d.Rolling.Trust; d.Rolling.State == model.OK && trust != model.TrustExact {
 		rolling = t.Trust(trust)
 	}
-	return [3]layer{{d.Raw.PartitionStatus, model.Raw, raw}, {d.Daily.PartitionStatus, model.Daily, daily}, {d.Rolling.PartitionStatus, model.Rolling, rolling}}
+	return [3]layer{
+		{d.Raw.PartitionStatus, model.Raw, raw}, {d.Daily.PartitionStatus, model.Daily, daily},
+		{d.Rolling.PartitionStatus, model.Rolling, rolling},
+	}
 }
 
 // dayMark sums up a day by its own trouble, and not by what its window inherits from other days.
@@ -86,7 +90,8 @@ func (s *Partitions) notes(d model.DayStatus) (notes []string) {
 	for _, warning := range openWarnings(d) {
 		notes = append(notes, t.Warn(widget.Safe(warning.Brief)))
 	}
-	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(model.OK), t.Warning().Word}, own.Word) {
+	if own := dayMark(t, s.Status, d); !slices.Contains([]string{s.trustOf(d).Word, string(model.OK), t.Warning().Word},
+		own.Word) {
 		notes = append(notes, own.Ink(own.Word))
 	}
 	if d.Raw.ExcludedRows > 0 {
@@ -175,7 +180,8 @@ func (e *Env) cause(d model.DayStatus, l layer) string {
 	case l.Cause != "":
 		return sentence + ": " + l.Cause
 	case l.State == model.Missing:
-		return sentence + ": nothing has arrived for this day, so the UV of every window that holds it is a lower bound."
+		return sentence +
+			": nothing has arrived for this day, so the UV of every window that holds it is a lower bound."
 	case l.State == model.Empty:
 		return sentence + ": nothing happened on this day."
 	case l.State == model.None && !e.ReadOnly && l.name == model.Daily:

@@ -91,7 +91,9 @@ func (s *Deliveries) Actions() []keys.Action {
 
 func (e *Env) fileActions(f file) []keys.Action {
 	if f.refusal == nil {
-		return append(e.deliveryActions(f.Delivery), keys.On(keys.Open, "bad rows", func() { e.Open(newDelivery(e, f.Delivery)) }))
+		return append(e.deliveryActions(f.Delivery), keys.On(keys.Open, "bad rows", func() {
+			e.Open(newDelivery(e, f.Delivery))
+		}))
 	}
 	if e.ReadOnly {
 		return nil
@@ -104,10 +106,14 @@ func (e *Env) fileActions(f file) []keys.Action {
 func (e *Env) deliveryActions(d model.Delivery) (actions []keys.Action) {
 	ids := []model.DeliveryID{d.ID}
 	if d.State != model.Retracted {
-		actions = append(actions, keys.On(keys.Retract, "retract", func() { e.proposeWithNote(model.Retract{Deliveries: ids}) }))
+		actions = append(actions, keys.On(keys.Retract, "retract", func() {
+			e.proposeWithNote(model.Retract{Deliveries: ids})
+		}))
 	}
 	if d.State == model.Retracted || len(d.Superseded) > 0 {
-		actions = append(actions, keys.On(keys.Restore, "restore", func() { e.Propose(model.Restore{Deliveries: ids}) }))
+		actions = append(actions, keys.On(keys.Restore, "restore", func() {
+			e.Propose(model.Restore{Deliveries: ids})
+		}))
 	}
 	return actions
 }
@@ -125,12 +131,14 @@ func (s *Deliveries) View(area widget.Rect) []string {
 	case s.ReadOnly:
 		empty = "No file has been ingested."
 	}
-	sections := []widget.Section{s.listed(t.Title("Deliveries"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
-		if !s.query.Ready() && !s.Remote() {
-			return s.pending(r, s.query.Err)
-		}
-		return s.deliveryLayout(s.query.Answer, orNoMatch(s.rows.Filter(), empty)).Draw(t, r, &s.rows.Cursor, s.rows.At)
-	})}
+	sections := []widget.Section{s.listed(t.Title("Deliveries"), s.rows.Filter(), s.rows.Position(),
+		func(r widget.Rect) []string {
+			if !s.query.Ready() && !s.Remote() {
+				return s.pending(r, s.query.Err)
+			}
+			return s.deliveryLayout(s.query.Answer, orNoMatch(s.rows.Filter(), empty)).Draw(t, r, &s.rows.Cursor,
+				s.rows.At)
+		})}
 	if delivery, ok := s.rows.Selected(); ok {
 		about := s.aboutFile(delivery, area.Inner())
 		about.Height = 4
@@ -191,7 +199,9 @@ func (e *Env) deliveryLayout(all []file, empty string) widget.Table[file] {
 			}
 			return t.Raw(widget.Bar(f.Rows, most, width))
 		}},
-		{Title: "NULLS", Right: true, Spare: 1, Cell: stored(func(f file) string { return t.Quiet(f.NullRows, t.Plain) })},
+		{Title: "NULLS", Right: true, Spare: 1, Cell: stored(func(f file) string {
+			return t.Quiet(f.NullRows, t.Plain)
+		})},
 		{Title: "BAD", Right: true, Cell: stored(func(f file) string { return t.Quiet(f.BadRows, t.Warn) })},
 		{Title: "INGESTED", Spare: 2, Cell: stored(func(f file) string { return t.Muted(e.clock(f.At)) })},
 	}}
@@ -210,7 +220,8 @@ func (e *Env) aboutDelivery(d model.Delivery, width int) widget.Section {
 	t := e.Theme
 	lines := []string{
 		widget.ClipPath(d.Path, width),
-		t.DottedWithin(width, d.Days.String(), widget.Plural(d.Rows, "row"), t.Muted(widget.Share(d.NullRows, d.Rows+d.NullRows)+" null"),
+		t.DottedWithin(width, d.Days.String(), widget.Plural(d.Rows, "row"),
+			t.Muted(widget.Share(d.NullRows, d.Rows+d.NullRows)+" null"),
 			t.Muted(widget.Safe(d.Format)), t.Muted("ingested "+e.clock(d.At))),
 	}
 	switch {

@@ -21,7 +21,9 @@ type deliveryScreen struct {
 
 func newDelivery(env *Env, delivery model.Delivery) *deliveryScreen {
 	s := &deliveryScreen{base: newBase(env), delivery: delivery}
-	s.rows = widget.NewList(func(r model.BadRow) int64 { return r.Line }, func(r model.BadRow) string { return r.Cause + " " + r.Text })
+	s.rows = widget.NewList(func(r model.BadRow) int64 { return r.Line }, func(r model.BadRow) string {
+		return r.Cause + " " + r.Text
+	})
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	s.all.Then = func() {
 		if at := slices.IndexFunc(s.all.Answer, func(d model.Delivery) bool { return d.ID == delivery.ID }); at >= 0 {
@@ -35,12 +37,15 @@ func (s *deliveryScreen) Title() string { return fmt.Sprintf("delivery %d", s.de
 
 func (s *deliveryScreen) Sync() {
 	pipeline := s.Pipeline
-	s.all.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]model.Delivery, error) { return pipeline.Deliveries(ctx) })
+	s.all.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]model.Delivery, error) {
+		return pipeline.Deliveries(ctx)
+	})
 	s.query.Want(s.reads, s.delivery.ID, s.Figures, s.Pipeline.BadRows)
 }
 
 func (s *deliveryScreen) Actions() []keys.Action {
-	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true), []keys.Action{s.copying(s.delivery.Path)})
+	return slices.Concat(s.deliveryActions(s.delivery), s.filterActions(s.rows, true),
+		[]keys.Action{s.copying(s.delivery.Path)})
 }
 
 func (s *deliveryScreen) Mover() widget.Mover { return s.rows }

@@ -34,7 +34,9 @@ func inner(area widget.Rect) int { return min(area.W-6, max(usualWidth, min(area
 
 func (b *box) draw(area widget.Rect, width int, title string, body, foot []string) []string {
 	t := b.theme
-	sections := []widget.Section{{Title: t.Title(title), Draw: func(r widget.Rect) []string { return b.scroll.Draw(r, body) }}}
+	sections := []widget.Section{{Title: t.Title(title), Draw: func(r widget.Rect) []string {
+		return b.scroll.Draw(r, body)
+	}}}
 	if len(foot) > 0 {
 		sections = append(sections, widget.Text("", foot...))
 	}

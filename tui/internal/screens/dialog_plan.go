@@ -66,7 +66,8 @@ func (d *PlanDialog) repairAll() { d.replan(model.Repair) }
 func (d *PlanDialog) repairFirst() {
 	d.Next = d.Operation
 	d.repairAll()
-	d.Preface = "A spike's users are known only once every day is rolled up, so this repair comes first. The plan to exclude them follows."
+	d.Preface = "A spike's users are known only once every day is rolled up, so this repair comes first. The plan to " +
+		"exclude them follows."
 }
 
 // Close implements [Dialog].
@@ -122,11 +123,14 @@ func (d *PlanDialog) idle() bool {
 	stores := slices.ContainsFunc(plan.Files, func(f model.FileResult) bool {
 		return f.Outcome == model.FileStored || f.Outcome == model.FileHealed
 	})
-	if !stores && len(d.job().Paths) > 0 && len(refusedOf(plan.Files)) > 0 { // what it would build has nothing to do with them
+	// What it would build has nothing to do with them.
+	if !stores && len(d.job().Paths) > 0 && len(refusedOf(plan.Files)) > 0 {
 		return true
 	}
-	builds := slices.Contains([]model.Op{model.OpIngest, model.OpRun, model.OpRollup, model.OpMerge}, model.OpOf(d.Operation))
-	return builds && !d.Watched && !stores && len(plan.Steps) == 0 && (d.job().Op != model.OpRun || len(plan.Notes) == 0)
+	builds := slices.Contains([]model.Op{model.OpIngest, model.OpRun, model.OpRollup, model.OpMerge},
+		model.OpOf(d.Operation))
+	return builds && !d.Watched && !stores && len(plan.Steps) == 0 &&
+		(d.job().Op != model.OpRun || len(plan.Notes) == 0)
 }
 
 // View implements [Dialog].
@@ -172,7 +176,8 @@ func (d *PlanDialog) effects(width int) []string {
 		}
 	}
 	if len(plan.Changes) > 0 {
-		moves = append([]string{t.Title("UVs that will move most on " + plan.Changes[0].Day.String())}, changeLines(t, width, plan.Changes)...)
+		moves = append([]string{t.Title("UVs that will move most on " + plan.Changes[0].Day.String())},
+			changeLines(t, width, plan.Changes)...)
 	}
 	if len(plan.Remaining) > 0 && !d.idle() {
 		after = widget.Wrap("That leaves "+TallySteps(plan.Remaining)+" for a repair to do.", width, t.Muted)

@@ -54,7 +54,8 @@ func NewPrompt(t *widget.Theme, runner *widget.Runner, question Question) *Promp
 // Sync lists the folder that is being typed in.
 func (p *Prompt) Sync() {
 	if suggest := p.Suggest; suggest != nil {
-		p.suggestion.Want(p.reads, struct{}{}, 0, func(ctx context.Context, _ struct{}) (string, error) { return suggest(ctx), nil })
+		p.suggestion.Want(p.reads, struct{}{}, 0,
+			func(ctx context.Context, _ struct{}) (string, error) { return suggest(ctx), nil })
 	}
 	if p.Paths {
 		p.folder.Want(p.reads, folderOf(p.input.Value()), 0, func(_ context.Context, folder string) ([]string, error) {
@@ -121,7 +122,8 @@ func (p *Prompt) View(area widget.Rect) []string {
 		for _, path := range p.matches()[:min(len(p.matches()), 40)] {
 			names = append(names, strings.TrimPrefix(path, folderOf(p.input.Value())))
 		}
-		body = append(body, widget.Fill(widget.AtMost(widget.Hang("  ", strings.Join(names, "  "), width, t.Muted), 2, width), width, 2)...)
+		body = append(body, widget.Fill(widget.AtMost(widget.Hang("  ", strings.Join(names, "  "), width, t.Muted), 2,
+			width), width, 2)...)
 	}
 	return p.draw(area, width, p.Title, body, nil)
 }

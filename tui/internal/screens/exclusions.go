@@ -32,14 +32,18 @@ func (s *exclusionsScreen) Title() string { return "exclusions" }
 
 func (s *exclusionsScreen) Sync() {
 	store := s.Store
-	s.query.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]model.Exclusion, error) { return store.Exclusions(ctx) })
+	s.query.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) ([]model.Exclusion, error) {
+		return store.Exclusions(ctx)
+	})
 }
 
 func (s *exclusionsScreen) Actions() []keys.Action {
 	actions := []keys.Action{keys.On(keys.Exclusions, "", func() {})} // it is open already
 	if row, ok := s.rows.Selected(); ok {
 		if row.State == model.ExclusionActive {
-			actions = append(actions, keys.On(keys.Restore, "undo", func() { s.proposeWithNote(model.UndoExclusion{ID: row.ID}) }))
+			actions = append(actions, keys.On(keys.Restore, "undo", func() {
+				s.proposeWithNote(model.UndoExclusion{ID: row.ID})
+			}))
 		}
 		actions = append(actions, s.copying(fmt.Sprint(row.ID)))
 	}
@@ -65,10 +69,11 @@ func (s *exclusionsScreen) View(area widget.Rect) []string {
 		{Title: "BY", Max: 24, Spare: 2, Cell: func(e row) string { return t.Muted(widget.Safe(e.Who)) }},
 		{Title: "NOTE", Min: 16, Fill: func(e row, _ int) string { return widget.Safe(e.Note) }},
 	}}
-	return t.Stack(area, s.listed(t.Title("Exclusions")+"  "+t.Muted("of every pipeline"), s.rows.Filter(), s.rows.Position(), func(r widget.Rect) []string {
-		if !s.query.Ready() {
-			return s.pending(r, s.query.Err)
-		}
-		return layout.Draw(t, r, &s.rows.Cursor, s.rows.At)
-	}))
+	return t.Stack(area, s.listed(t.Title("Exclusions")+"  "+t.Muted("of every pipeline"), s.rows.Filter(),
+		s.rows.Position(), func(r widget.Rect) []string {
+			if !s.query.Ready() {
+				return s.pending(r, s.query.Err)
+			}
+			return layout.Draw(t, r, &s.rows.Cursor, s.rows.At)
+		}))
 }

@@ -85,7 +85,8 @@ func (s *Deliveries) Export() Export {
 			deliveries = append(deliveries, f.Delivery)
 		}
 	}
-	return exported("deliveries", "id path state days rows null_rows bad_rows ingested_at", sheet.Deliveries(deliveries))
+	return exported("deliveries", "id path state days rows null_rows bad_rows ingested_at",
+		sheet.Deliveries(deliveries))
 }
 
 func (s *deliveryScreen) Export() Export {
@@ -94,7 +95,8 @@ func (s *deliveryScreen) Export() Export {
 
 // Export implements [Screen].
 func (s *Runs) Export() Export {
-	return exported("runs", "id started outcome user host command took_ms rows_in rows_out summary error", sheet.Runs(s.rows.Rows()))
+	return exported("runs", "id started outcome user host command took_ms rows_in rows_out summary error",
+		sheet.Runs(s.rows.Rows()))
 }
 
 func (s *runScreen) Export() Export {

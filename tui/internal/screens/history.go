@@ -52,7 +52,8 @@ func (s story) equation() string {
 	if !ok {
 		return t.Muted(noMovement)
 	}
-	return widget.Count(m.before) + t.Muted(" the day before  ") + t.Good("+ "+widget.Count(m.entered)) + t.Muted(" entered  ") +
+	return widget.Count(m.before) + t.Muted(" the day before  ") + t.Good("+ "+widget.Count(m.entered)) +
+		t.Muted(" entered  ") +
 		t.Bad("− "+widget.Count(m.expired)) + t.Muted(" expired  = ") + t.Strong(widget.Count(m.after)+" UV")
 }
 
@@ -78,11 +79,13 @@ func (s story) ledger(width int) []string {
 func (s story) uvChart() widget.Section {
 	t, plot := s.Theme, s.plot(s.Theme.Rolling, func(d model.SkuDay) *int64 { return d.UV })
 	for i, day := range s.history.Days {
-		plot.Points[i].Restated = slices.ContainsFunc(s.restated, func(r model.Restatement) bool { return r.Day == day.Day })
+		plot.Points[i].Restated = slices.ContainsFunc(s.restated,
+			func(r model.Restatement) bool { return r.Day == day.Day })
 	}
 	return widget.Section{
-		Title: t.Title("UV over the window"), Note: t.Accent(widget.Date(s.cursor) + ": " + widget.Optional(s.today().UV)),
-		Draw: func(area widget.Rect) []string { return plot.Line(t, area) },
+		Title: t.Title("UV over the window"),
+		Note:  t.Accent(widget.Date(s.cursor) + ": " + widget.Optional(s.today().UV)),
+		Draw:  func(area widget.Rect) []string { return plot.Line(t, area) },
 	}
 }
 
@@ -97,11 +100,13 @@ func (s story) restatements(width, height int) []widget.Section {
 	for _, r := range slices.Backward(s.restated) {
 		if r.Day == s.cursor {
 			move := widget.Count(r.Before) + " → " + t.Strong(widget.Count(r.After)) + "  "
-			lines = append(lines, widget.Hang(move, fmt.Sprintf("run %d: %s", r.Run, strings.Join(r.Causes, "; ")), width, t.Plain)...)
+			lines = append(lines,
+				widget.Hang(move, fmt.Sprintf("run %d: %s", r.Run, strings.Join(r.Causes, "; ")), width, t.Plain)...)
 		}
 	}
 	if len(lines) == 0 {
-		lines = widget.Wrap(fmt.Sprintf("Not this day. Step to one with a %s on the axis for before, after and cause.", mark.Shape), width, t.Muted)
+		lines = widget.Wrap(fmt.Sprintf("Not this day. Step to one with a %s on the axis for before, after and cause.",
+			mark.Shape), width, t.Muted)
 	}
 	section := widget.Text(mark.Glyph()+" "+t.Title("Restated"), widget.AtMost(lines, height, width)...)
 	section.Height = height
@@ -111,7 +116,8 @@ func (s story) restatements(width, height int) []widget.Section {
 func (s story) dailyChart() widget.Section {
 	t, plot, day := s.Theme, s.plot(s.Theme.Daily, func(d model.SkuDay) *int64 { return d.DailyUV }), s.today()
 	return widget.Section{
-		Title: t.Title("UV of each day"), Note: t.Dotted(t.Accent(widget.Date(s.cursor)+": "+widget.Optional(day.DailyUV)), t.Muted("PV "+widget.Optional(day.PV))),
+		Title: t.Title("UV of each day"), Note: t.Dotted(
+			t.Accent(widget.Date(s.cursor)+": "+widget.Optional(day.DailyUV)), t.Muted("PV "+widget.Optional(day.PV))),
 		Draw: func(area widget.Rect) []string { return plot.Columns(t, area) },
 	}
 }
@@ -122,7 +128,9 @@ func (s story) plot(ink widget.Ink, figure func(model.SkuDay) *int64) widget.Plo
 		point := s.point(day.Day, measure(figure(day)))
 		status, _ := s.day(day.Day)
 		// Another sku's spike says nothing about this one.
-		point.Odd = slices.ContainsFunc(openWarnings(status), func(w model.Finding) bool { return w.Kind != model.WarnSkuSpike || w.Sku == s.history.Sku })
+		point.Odd = slices.ContainsFunc(openWarnings(status), func(w model.Finding) bool {
+			return w.Kind != model.WarnSkuSpike || w.Sku == s.history.Sku
+		})
 		plot.Points = append(plot.Points, point)
 	}
 	return plot
@@ -154,7 +162,8 @@ func (s *skuScreen) reachLine(recency []int64, width int) string {
 	line := t.Dotted(parts...)
 	const label = "last seen "
 	if room := width - widget.Width(line) - len(label) - 3; room >= 7 && len(recency) > 1 {
-		return widget.Spread(line, t.Muted(label)+t.Daily(string(widget.Blocks(reversed(recency[:min(room, len(recency))])))), width)
+		return widget.Spread(line,
+			t.Muted(label)+t.Daily(string(widget.Blocks(reversed(recency[:min(room, len(recency))])))), width)
 	}
 	return line
 }
@@ -164,7 +173,8 @@ func (s *skuScreen) reachBars(recency []int64, width int) []string {
 	var lines []string
 	for _, r := range all {
 		total := all[len(all)-1].uv
-		line := t.Muted(widget.Right(widget.Count(r.days)+"-day", 7)) + "  " + widget.Right(widget.Count(r.uv), len(widget.Count(total))) + "  "
+		line := t.Muted(widget.Right(widget.Count(r.days)+"-day", 7)) + "  " +
+			widget.Right(widget.Count(r.uv), len(widget.Count(total))) + "  "
 		lines = append(lines, line+t.Rolling(widget.Bar(r.uv, total, width-widget.Width(line))))
 	}
 	return lines

@@ -99,9 +99,10 @@ func (s *Overview) Sync() {
 	s.pipelines.Blurred, s.problems.Blurred = s.onProblems, !s.onProblems
 	s.pipelines.SelectID(s.Selected())
 	if limit := s.Body.H; s.Body.Wide() && s.Status.Latest != 0 {
-		s.top.Want(s.Runner, s.Pipeline, s.Figures, func(ctx context.Context, pipeline *rollup.Pipeline) (model.Ranking, error) {
-			return pipeline.Top(ctx, model.TopQuery{Limit: limit})
-		})
+		s.top.Want(s.Runner, s.Pipeline, s.Figures,
+			func(ctx context.Context, pipeline *rollup.Pipeline) (model.Ranking, error) {
+				return pipeline.Top(ctx, model.TopQuery{Limit: limit})
+			})
 	}
 }
 

@@ -73,7 +73,8 @@ func (s *Overview) View(area widget.Rect) []string {
 	if !onProblem {
 		day = 0
 	}
-	return append(t.Stack(top, sections...), widget.Beside(t.Stack(left, s.shopChart(day), s.volume(day)), t.Stack(right, s.shopWindows(day, right.Inner()), s.topSkus()))...)
+	return append(t.Stack(top, sections...), widget.Beside(t.Stack(left, s.shopChart(day), s.volume(day)),
+		t.Stack(right, s.shopWindows(day, right.Inner()), s.topSkus()))...)
 }
 
 func (s *Overview) topSkus() widget.Section {
@@ -88,7 +89,9 @@ func (s *Overview) topSkus() widget.Section {
 	section.Draw = func(area widget.Rect) []string {
 		return widget.Table[row]{Columns: []widget.Column[row]{
 			{Title: "#", Right: true, Cell: func(r row) string { return t.Muted(widget.Count(r.Rank)) }},
-			{Title: "SKU", Max: area.W / 2, Cell: func(r row) string { return spikes.flag(t, r.Sku, skuAndName(r.Sku, r.Name)) }},
+			{Title: "SKU", Max: area.W / 2, Cell: func(r row) string {
+				return spikes.flag(t, r.Sku, skuAndName(r.Sku, r.Name))
+			}},
 			{Title: "UV", Right: true, Cell: func(r row) string { return t.Strong(widget.Count(r.UV)) }},
 			{Min: 4, Fill: func(r row, width int) string { return t.Rolling(widget.Bar(r.UV, top.Rows[0].UV, width)) }},
 		}}.Plain(t, area.W, top.Rows)
@@ -103,36 +106,53 @@ func (s *Overview) advice(problem pipelineProblem, width int) widget.Section {
 	for _, part := range []struct {
 		label, text string
 		ink         widget.Ink
-	}{{"advice", problem.Advice, t.Plain}, {"fix", problem.Fix.Line, t.Accent}, {"silence", problem.Dismiss.Line, t.Muted}} {
+	}{
+		{"advice", problem.Advice, t.Plain}, {"fix", problem.Fix.Line, t.Accent},
+		{"silence", problem.Dismiss.Line, t.Muted},
+	} {
 		if part.text != "" {
-			lines = append(lines, widget.AtMost(widget.Hang(t.Muted(widget.Left(part.label, 9)), part.text, width, part.ink), 2, width)...)
+			lines = append(lines, widget.AtMost(widget.Hang(t.Muted(widget.Left(part.label, 9)), part.text, width,
+				part.ink), 2, width)...)
 		}
 	}
-	return widget.Text(t.Dotted(t.Title(widget.Safe(problem.pipeline)), mark.String(), t.Muted(problem.Days.String())), lines...)
+	return widget.Text(t.Dotted(t.Title(widget.Safe(problem.pipeline)), mark.String(), t.Muted(problem.Days.String())),
+		lines...)
 }
 
 func (s *Overview) pipelineLayout() widget.Table[Summary] {
 	t := s.Theme
 	return widget.Table[Summary]{Columns: []widget.Column[Summary]{
-		{Title: "PIPELINE", Max: max(12, s.Body.W/8), Cell: func(p Summary) string { return t.Strong(widget.Safe(p.Name)) }},
+		{Title: "PIPELINE", Max: max(12, s.Body.W/8), Cell: func(p Summary) string {
+			return t.Strong(widget.Safe(p.Name))
+		}},
 		{Title: "HEALTH", Cell: func(p Summary) string {
 			if p.Watched() && s.Body.Wide() {
 				return t.Dotted(p.Health(t).String(), t.Accent("watched"))
 			}
 			return p.Health(t).String()
 		}},
-		{Title: "PROBLEMS", Right: true, Spare: 5, Cell: func(p Summary) string { return t.Quiet(int64(len(p.Status.Problems)), t.Warn) }},
+		{Title: "PROBLEMS", Right: true, Spare: 5, Cell: func(p Summary) string {
+			return t.Quiet(int64(len(p.Status.Problems)), t.Warn)
+		}},
 		{Title: "LATEST", Cell: func(p Summary) string {
 			if p.Status.Latest == 0 {
 				return t.Muted(widget.Absent)
 			}
 			return freshness(t, p.Status, widget.Date(p.Status.Latest))
 		}},
-		{Title: "WINDOW", Right: true, Spare: 6, Cell: func(p Summary) string { return t.Muted(widget.Window(p.Status.Window)) }},
-		{Title: "SHOP UV", Right: true, Cell: func(p Summary) string { return t.Strong(widget.Optional(p.Status.ShopUV)) }},
+		{Title: "WINDOW", Right: true, Spare: 6, Cell: func(p Summary) string {
+			return t.Muted(widget.Window(p.Status.Window))
+		}},
+		{Title: "SHOP UV", Right: true, Cell: func(p Summary) string {
+			return t.Strong(widget.Optional(p.Status.ShopUV))
+		}},
 		{Title: "CHANGE", Right: true, Spare: 4, Cell: func(p Summary) string { return shopGrowth(t, p.Status) }},
-		{Title: "TREND", Min: 6, Max: 16, Spare: 3, Fill: func(p Summary, width int) string { return t.Rolling(widget.Spark(shopTrend(p.Status), width, 0.1)) }},
-		{Title: "DAYS", Min: 7, Max: 45, Spare: 2, Fill: func(p Summary, width int) string { return strip(t, p.Status, width) }},
+		{Title: "TREND", Min: 6, Max: 16, Spare: 3, Fill: func(p Summary, width int) string {
+			return t.Rolling(widget.Spark(shopTrend(p.Status), width, 0.1))
+		}},
+		{Title: "DAYS", Min: 7, Max: 45, Spare: 2, Fill: func(p Summary, width int) string {
+			return strip(t, p.Status, width)
+		}},
 		{Title: "LAST RUN", Spare: 1, Cell: s.lastRun},
 	}}
 }
@@ -158,7 +178,8 @@ func (s *Overview) problemLayout() widget.Table[pipelineProblem] {
 			// Keys are named only where pressing them now would act on that problem.
 			var hints []string
 			isIt := func(other model.Finding) bool { return other.Message == p.Message }
-			if at := slices.IndexFunc(s.Status.Problems, isIt); onProblem && p.pipeline == selected.pipeline && isIt(selected.Finding) {
+			if at := slices.IndexFunc(s.Status.Problems, isIt); onProblem && p.pipeline == selected.pipeline &&
+				isIt(selected.Finding) {
 				hints = s.keysFor(p.Finding, nil)
 			} else if !onProblem && at >= 0 && p.pipeline == s.Status.Pipeline {
 				hints = s.keysFor(p.Finding, s.Status.Problems[:at])

@@ -25,7 +25,8 @@ type pageQuestion[Key comparable] struct {
 	key Key
 }
 
-// pager is a cursor over a list that is too long to hold. Where reading is expensive, it reads only on [pager.fetchHere].
+// pager is a cursor over a list that is too long to hold.
+// Where reading is expensive, it reads only on [pager.fetchHere].
 type pager[Key comparable, Row, Whole any] struct {
 	widget.Cursor
 	widget.Query[pageQuestion[Key], page[Row, Whole]]
@@ -48,7 +49,9 @@ func newPager[Key comparable, Row, Whole any](
 		at, offset := p.Index()-beforeOffset, p.Question().Offset
 		p.SetLen(p.Answer.total)
 		if !p.jumped && at >= 0 && at < len(before) { // stay on the row
-			if moved := slices.IndexFunc(p.Answer.rows, func(r Row) bool { return id(r) == id(before[at]) }); moved >= 0 {
+			if moved := slices.IndexFunc(p.Answer.rows, func(r Row) bool {
+				return id(r) == id(before[at])
+			}); moved >= 0 {
 				p.Follow(offset + moved)
 			}
 		}
@@ -64,7 +67,9 @@ func (p *pager[Key, Row, Whole]) restart() {
 }
 
 func (p *pager[Key, Row, Whole]) fetchHere() {
-	p.asked = pageQuestion[Key]{model.Page{Offset: max(0, p.Index()/stretch-1) * stretch, Limit: 3 * stretch, Match: p.filter}, p.key}
+	p.asked = pageQuestion[Key]{
+		model.Page{Offset: max(0, p.Index()/stretch-1) * stretch, Limit: 3 * stretch, Match: p.filter}, p.key,
+	}
 }
 
 // sync follows the cursor and the store's revision if the list is cheap to read.

@@ -60,7 +60,8 @@ func (s *Partitions) NextProblem() bool {
 	var days []model.Day
 	for _, warnings := range []bool{true, false} {
 		for _, problem := range s.Status.Problems {
-			if (problem.Kind == model.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) && !slices.Contains(days, problem.Days.First) {
+			if (problem.Kind == model.ProblemWarning) == warnings && s.calendar().Contains(problem.Days.First) &&
+				!slices.Contains(days, problem.Days.First) {
 				days = append(days, problem.Days.First)
 			}
 		}
@@ -175,7 +176,8 @@ func (s *Partitions) View(area widget.Rect) []string {
 	}
 	top, bottom := area.SplitY(widget.StackHeight(overview...))
 	left, right := bottom.SplitX(bottom.W - max(48, bottom.W*3/10))
-	return append(t.Stack(top, overview...), widget.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
+	return append(t.Stack(top, overview...),
+		widget.Beside(t.Stack(left, days), t.Stack(right, s.aside(day, right)...))...)
 }
 
 func (s *Partitions) aside(day model.DayStatus, area widget.Rect) []widget.Section {
@@ -230,11 +232,15 @@ func (s *Partitions) layout() widget.Table[model.DayStatus] {
 		Columns: []column{
 			{Title: "DAY", Cell: func(d model.DayStatus) string { return d.Day.String() }},
 			{Spare: 2, Cell: func(d model.DayStatus) string { return t.Muted(d.Day.Format("Mon")) }},
-			{Title: "SHOP UV", Right: true, Cell: func(d model.DayStatus) string { return t.Strong(widget.Optional(shopFigure(s.Status, d.Day).UV)) }},
+			{Title: "SHOP UV", Right: true, Cell: func(d model.DayStatus) string {
+				return t.Strong(widget.Optional(shopFigure(s.Status, d.Day).UV))
+			}},
 			{Title: "TRUST", Cell: func(d model.DayStatus) string { return s.trustOf(d).String() }},
 			rows("RAW", 0), rows("1D", 1), rows("ND", 2),
 			ratio(ratios[0], 1, 1), ratio(ratios[1], 2, 3), ratio(ratios[2], 2, 5),
-			{Title: "NOTES", Min: 11, Spare: 4, Fill: func(d model.DayStatus, width int) string { return t.DottedWithin(width, s.notes(d)...) }},
+			{Title: "NOTES", Min: 11, Spare: 4, Fill: func(d model.DayStatus, width int) string {
+				return t.DottedWithin(width, s.notes(d)...)
+			}},
 		},
 	}
 }

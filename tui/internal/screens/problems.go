@@ -46,7 +46,8 @@ func (e *Env) Verdict(width, modest int) string {
 			return t.State(model.OK).Named("healthy").String()
 		}
 		trust := t.Trust(latest.Rolling.Trust)
-		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+widget.Date(status.Latest)), freshness(t, status, widget.DaysAgo(status.AgeDays)))
+		return t.DottedWithin(width, trust.String()+trust.Ink(" to "+widget.Date(status.Latest)),
+			freshness(t, status, widget.DaysAgo(status.AgeDays)))
 	}
 	first := status.Problems[0]
 	mark := problemMark(t, first.Kind)
@@ -86,7 +87,8 @@ func (e *Env) missingIn(days model.Range) (missing int) {
 func (e *Env) keysFor(problem model.Finding, ahead []model.Finding) (hints []string) {
 	taken, remedies := e.remediesOf(ahead), e.remedies(problem)
 	for _, action := range remedies {
-		isTaken := action.Key != keys.Repair && slices.ContainsFunc(taken, func(a keys.Action) bool { return a.Key == action.Key })
+		isTaken := action.Key != keys.Repair &&
+			slices.ContainsFunc(taken, func(a keys.Action) bool { return a.Key == action.Key })
 		if !isTaken && !e.ReadOnly {
 			hints = append(hints, e.Theme.Hint(action.Key.Label(), action.Hint))
 		}
@@ -113,7 +115,8 @@ func (s *Partitions) problemSection(width, most int) widget.Section {
 	}
 	section := widget.Text(t.Title(widget.Plural(len(problems), "problem")), lines...)
 	if len(problems) > most {
-		section.Note = t.Dotted(t.Muted(widget.Count(len(problems)-most)+" not shown"), t.Hint(keys.Overview.Label(), "lists all"))
+		section.Note = t.Dotted(t.Muted(widget.Count(len(problems)-most)+" not shown"),
+			t.Hint(keys.Overview.Label(), "lists all"))
 	}
 	return section
 }

@@ -37,7 +37,8 @@ func (r *race) section(e *Env, selected model.Day, width int) widget.Section {
 	case r.Err != nil:
 		return widget.Text(title, widget.AtMost(widget.Wrap(r.Err.Error(), width, t.Bad), 3, width)...)
 	case !r.Ready():
-		return widget.Text(title, t.Hint(keys.Verify.Label(), "counts "+widget.Date(selected)+" from raw, 1d and nd, and compares each with a recount"))
+		return widget.Text(title, t.Hint(keys.Verify.Label(),
+			"counts "+widget.Date(selected)+" from raw, 1d and nd, and compares each with a recount"))
 	}
 	section := widget.Text(title+"  "+t.Muted(r.day.String()), r.ways(t, width)...)
 	switch {

@@ -28,9 +28,16 @@ type ratioKind struct {
 
 func ratioKinds(t *widget.Theme) [3]ratioKind {
 	return [3]ratioKind{
-		{"raw→1d", "visits per sku and user on the day", t.Daily, func(d model.DayStatus) *float64 { return d.Ratios.RawToDaily }},
-		{"1d→nd", "active days per pair in the window", t.Rolling, func(d model.DayStatus) *float64 { return d.Ratios.DailyToRolling }},
-		{"raw→nd", "visits per pair in the window", t.Raw, func(d model.DayStatus) *float64 { return d.Ratios.RawToRolling }},
+		{
+			"raw→1d", "visits per sku and user on the day", t.Daily,
+			func(d model.DayStatus) *float64 { return d.Ratios.RawToDaily },
+		},
+		{"1d→nd", "active days per pair in the window", t.Rolling, func(d model.DayStatus) *float64 {
+			return d.Ratios.DailyToRolling
+		}},
+		{"raw→nd", "visits per pair in the window", t.Raw, func(d model.DayStatus) *float64 {
+			return d.Ratios.RawToRolling
+		}},
 	}
 }
 
@@ -95,7 +102,8 @@ func (s *Reduction) View(area widget.Rect) []string {
 	sizes, race := s.sizes(day, left.Inner()), s.race.section(s.Env, day.Day, right.Inner())
 	top, bottom := area.SplitY(max(widget.StackHeight(race), widget.StackHeight(sizes)))
 	left, right = top.SplitX(left.W)
-	return append(widget.Beside(t.Stack(left, sizes), t.Stack(right, race)), t.Stack(bottom, s.charts(day, bottom.H >= 24)...)...)
+	return append(widget.Beside(t.Stack(left, sizes), t.Stack(right, race)),
+		t.Stack(bottom, s.charts(day, bottom.H >= 24)...)...)
 }
 
 // layerSize is what one way has to read for a window's UV.
@@ -109,7 +117,9 @@ type layerSize struct {
 func (s *Reduction) sizes(last model.DayStatus, width int) widget.Section {
 	t := s.Theme
 	window := cmp.Or(last.Rolling.Window, s.Status.Window).Ending(last.Day).Intersect(s.calendar())
-	sizes := []layerSize{{layer: model.Raw, ink: t.Raw}, {layer: model.Daily, ink: t.Daily}, {layer: model.Rolling, ink: t.Rolling}}
+	sizes := []layerSize{
+		{layer: model.Raw, ink: t.Raw}, {layer: model.Daily, ink: t.Daily}, {layer: model.Rolling, ink: t.Rolling},
+	}
 	for date := range window.All() {
 		day, _ := s.day(date)
 		for i, layer := range layersOf(s.Theme, day) {
@@ -120,7 +130,8 @@ func (s *Reduction) sizes(last model.DayStatus, width int) widget.Section {
 			}
 		}
 	}
-	mostRows, mostBytes := max(sizes[0].rows, sizes[1].rows, sizes[2].rows), max(sizes[0].bytes, sizes[1].bytes, sizes[2].bytes)
+	mostRows := max(sizes[0].rows, sizes[1].rows, sizes[2].rows)
+	mostBytes := max(sizes[0].bytes, sizes[1].bytes, sizes[2].bytes)
 	lines := widget.Table[layerSize]{Columns: []widget.Column[layerSize]{
 		{Cell: func(l layerSize) string { return t.Strong(string(l.layer)) }},
 		{Title: "PARTS", Right: true, Cell: func(l layerSize) string { return widget.Count(l.partitions) }},
@@ -133,7 +144,8 @@ func (s *Reduction) sizes(last model.DayStatus, width int) widget.Section {
 	if s.Body.H >= 16 { // below that the race needs the room
 		lines = append(widget.AtMost(widget.Wrap(saving(last, sizes), width, t.Strong), 2, width), lines...)
 	}
-	section := widget.Text(t.Title("What each way reads")+"  "+t.Dotted(t.Muted(widget.Dates(window)), t.Muted(widget.Plural(window.Len(), "day"))), lines...)
+	section := widget.Text(t.Title("What each way reads")+"  "+
+		t.Dotted(t.Muted(widget.Dates(window)), t.Muted(widget.Plural(window.Len(), "day"))), lines...)
 	if last.Rolling.State != model.OK {
 		section.Note = t.Muted("nd ") + t.State(last.Rolling.State).String()
 	}
@@ -147,11 +159,15 @@ func saving(last model.DayStatus, sizes []layerSize) string {
 	case last.Rolling.State != model.OK && last.Rolling.State != model.Stale || rolling == 0:
 		return "What the rollups save is known once the day has an nd."
 	case widget.Ratio(last.Ratios.RawToRolling) == widget.Ratio(new(1.0)):
-		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.", widget.Plural(rolling, "row"))
-	case widget.Ratio(new(float64(raw)/float64(rolling))) == widget.Ratio(last.Ratios.RawToRolling): // raw may have grown or been pruned since
-		return fmt.Sprintf("A count reads %s of nd, not %s of raw: %s fewer.", widget.Plural(rolling, "row"), widget.Count(raw), widget.Ratio(last.Ratios.RawToRolling))
+		return fmt.Sprintf("A count reads %s of nd, about as many as raw: few visits repeat.",
+			widget.Plural(rolling, "row"))
+	// Raw may have grown or been pruned since.
+	case widget.Ratio(new(float64(raw)/float64(rolling))) == widget.Ratio(last.Ratios.RawToRolling):
+		return fmt.Sprintf("A count reads %s of nd, not %s of raw: %s fewer.", widget.Plural(rolling, "row"),
+			widget.Count(raw), widget.Ratio(last.Ratios.RawToRolling))
 	}
-	return fmt.Sprintf("A count reads %s of nd: %s fewer than raw had when it was built.", widget.Plural(rolling, "row"), widget.Ratio(last.Ratios.RawToRolling))
+	return fmt.Sprintf("A count reads %s of nd: %s fewer than raw had when it was built.",
+		widget.Plural(rolling, "row"), widget.Ratio(last.Ratios.RawToRolling))
 }
 
 // charts share the last one's axis of days unless there is room for one each.
@@ -162,8 +178,9 @@ func (s *Reduction) charts(selected model.DayStatus, axisEach bool) []widget.Sec
 		plot := s.calendarPlot(kind.ink, selected.Day, kind.value)
 		plot.Unit, plot.Floor, plot.Period = "×", 1, 0
 		section := widget.Section{
-			Title: t.Title(kind.name) + " " + t.Accent(preciseRatio(kind.value(selected))) + "  " + t.Muted(kind.meaning),
-			Draw:  func(area widget.Rect) []string { return plot.Line(t, area) },
+			Title: t.Title(kind.name) + " " + t.Accent(preciseRatio(kind.value(selected))) + "  " +
+				t.Muted(kind.meaning),
+			Draw: func(area widget.Rect) []string { return plot.Line(t, area) },
 		}
 		if axisEach || i == 2 {
 			plot.Period, section.Extra = 7, 2
@@ -172,7 +189,8 @@ func (s *Reduction) charts(selected model.DayStatus, axisEach bool) []widget.Sec
 			section.Note = t.Muted("none while nd is " + t.State(state).Word)
 		}
 		if i == 0 {
-			section.Note = t.Dotted(append([]string{t.Accent(widget.Date(selected.Day))}, s.warningBriefs(selected)...)...)
+			section.Note =
+				t.Dotted(append([]string{t.Accent(widget.Date(selected.Day))}, s.warningBriefs(selected)...)...)
 		}
 		sections = append(sections, section)
 	}

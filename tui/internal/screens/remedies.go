@@ -55,7 +55,9 @@ func (e *Env) remedies(problem model.Finding) []keys.Action {
 			actions = append(actions, supply)
 		}
 	case model.ProblemDiffers:
-		actions = append(actions, keys.On(keys.Fix, "rerun their job", func() { e.Propose(model.Merge{Days: problem.Days}) }))
+		actions = append(actions, keys.On(keys.Fix, "rerun their job", func() {
+			e.Propose(model.Merge{Days: problem.Days})
+		}))
 	}
 	return append(actions, e.offer(problem.Dismiss.Operation)...)
 }
@@ -128,7 +130,8 @@ func (e *Env) proposeWithNote(operation model.Operation) {
 		advice += " It may be left empty."
 	}
 	if _, excludes := operation.(model.Exclude); excludes {
-		advice = "This applies to every pipeline, past and future, and " + keys.Exclusions.Label() + " can undo it. " + advice
+		advice = "This applies to every pipeline, past and future, and " + keys.Exclusions.Label() +
+			" can undo it. " + advice
 	}
 	e.Ask(Question{Title: Title(operation), Advice: advice, Submit: func(note string) error {
 		noted := annotated.WithNote(strings.TrimSpace(note))

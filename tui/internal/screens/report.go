@@ -65,7 +65,9 @@ func changeLines(t *widget.Theme, width int, changes []model.Change) []string {
 		{Title: "BEFORE", Right: true, Cell: func(c model.Change) string { return t.Muted(widget.Count(c.Before)) }},
 		{Title: "AFTER", Right: true, Cell: func(c model.Change) string { return widget.Count(c.After) }},
 		{Title: "CHANGE", Right: true, Cell: func(c model.Change) string { return t.Change(c.After - c.Before) }},
-		{Min: 8, Max: 40, Spare: 1, Fill: func(c model.Change, width int) string { return t.Rolling(widget.Bar(moved(c), most, width)) }},
+		{Min: 8, Max: 40, Spare: 1, Fill: func(c model.Change, width int) string {
+			return t.Rolling(widget.Bar(moved(c), most, width))
+		}},
 	}}.Plain(t, width, changes)
 }
 
@@ -99,16 +101,27 @@ func fileLines(t *widget.Theme, width int, file model.FileResult) []string {
 	if file.Outcome == model.FileDuplicate {
 		mark, facts = t.State(model.Empty), t.Muted(fmt.Sprintf("same as delivery %d", file.Delivery))
 	}
-	return []string{widget.Spread(mark.Glyph()+" "+widget.ClipPath(file.Path, width-widget.Width(facts)-4), facts, width)}
+	return []string{
+		widget.Spread(mark.Glyph()+" "+widget.ClipPath(file.Path, width-widget.Width(facts)-4), facts, width),
+	}
 }
 
 func sample(t *widget.Theme, width int, file model.FileResult) []string {
 	id := func(text string) string { return cmp.Or(widget.Safe(text), t.Muted("null")) }
 	from := func(title, source string) string { return title + " (" + widget.Safe(source) + ")" }
 	return widget.Table[model.SampleRow]{Columns: []widget.Column[model.SampleRow]{
-		{Title: from("DAY", strings.TrimPrefix(file.DaySource, "column ")), Max: width / 3, Cell: func(r model.SampleRow) string { return r.Day.String() }},
-		{Title: from("SKU", file.SkuColumn), Max: width/3 - 2, Cell: func(r model.SampleRow) string { return id(r.Sku) }},
-		{Title: from("USER", file.UserColumn), Max: width/3 - 2, Cell: func(r model.SampleRow) string { return id(r.User) }},
+		{
+			Title: from("DAY", strings.TrimPrefix(file.DaySource, "column ")), Max: width / 3,
+			Cell: func(r model.SampleRow) string { return r.Day.String() },
+		},
+		{
+			Title: from("SKU", file.SkuColumn), Max: width/3 - 2,
+			Cell: func(r model.SampleRow) string { return id(r.Sku) },
+		},
+		{
+			Title: from("USER", file.UserColumn), Max: width/3 - 2,
+			Cell: func(r model.SampleRow) string { return id(r.User) },
+		},
 	}}.Plain(t, width, file.Sample)
 }
 

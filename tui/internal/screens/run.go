@@ -30,7 +30,8 @@ func newRun(env *Env, run model.Run, limit int) *runScreen {
 	return &runScreen{base: newBase(env), run: run, limit: limit, changes: newPager(whole{},
 		func(f model.MovedFigure) string { return fmt.Sprint(f.Day, f.Window, f.Sku) },
 		func(ctx context.Context, q pageQuestion[whole]) (page[model.MovedFigure, model.Changes], error) {
-			found, err := pipeline.Changes(ctx, model.ChangesQuery{Run: run.ID, Sku: q.Match, Offset: q.Offset, Limit: q.Limit})
+			found, err := pipeline.Changes(ctx,
+				model.ChangesQuery{Run: run.ID, Sku: q.Match, Offset: q.Offset, Limit: q.Limit})
 			return page[model.MovedFigure, model.Changes]{found, int(found.Values), found.Rows}, err
 		})}
 }
@@ -83,7 +84,9 @@ func (s *runScreen) View(area widget.Rect) []string {
 		return t.Stack(area, head, s.changes.section(s.Env, t.Title("Figures that it changed"), s.layout()))
 	}
 	lines := s.runDetail(s.run, width, math.MaxInt)
-	section := widget.Section{Title: s.runTitle(s.run), Draw: func(r widget.Rect) []string { return s.scroll.Draw(r, lines) }}
+	section := widget.Section{Title: s.runTitle(s.run), Draw: func(r widget.Rect) []string {
+		return s.scroll.Draw(r, lines)
+	}}
 	if len(lines) > area.H-2 {
 		section.Note = t.Muted("↑ ↓ scroll")
 	}
@@ -97,11 +100,15 @@ func (s *runScreen) totals(width int) []string {
 	if !s.changes.Ready() {
 		return lines
 	}
-	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", widget.Plural(all.Values, "figure"), widget.Plural(all.Skus, "sku"), widget.Plural(all.Days, "day"))))
-	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m model.Move) bool { return m.Window != s.Status.Window }); len(shop) > 0 {
+	lines = append(lines, t.Strong(fmt.Sprintf("%s changed: %s on %s", widget.Plural(all.Values, "figure"),
+		widget.Plural(all.Skus, "sku"), widget.Plural(all.Days, "day"))))
+	if shop := slices.DeleteFunc(slices.Clone(all.Shop), func(m model.Move) bool {
+		return m.Window != s.Status.Window
+	}); len(shop) > 0 {
 		move := slices.MaxFunc(shop, func(a, b model.Move) int { return cmp.Compare(a.Day, b.Day) })
-		lines = append(lines, t.Muted("The whole shop over "+widget.Window(move.Window)+" to "+widget.Date(move.Day)+": ")+
-			widget.Count(move.Before)+" → "+widget.Count(move.After)+"  "+t.Change(move.After-move.Before))
+		lines = append(lines,
+			t.Muted("The whole shop over "+widget.Window(move.Window)+" to "+widget.Date(move.Day)+": ")+
+				widget.Count(move.Before)+" → "+widget.Count(move.After)+"  "+t.Change(move.After-move.Before))
 	}
 	for _, run := range all.Runs {
 		for _, cause := range run.Causes {
@@ -116,13 +123,16 @@ func (s *runScreen) layout() widget.Table[model.MovedFigure] {
 	type row = model.MovedFigure
 	moved := func(r row) int64 { return max(r.After-r.Before, r.Before-r.After) }
 	largest, _ := s.changes.at(s.changes.Question().Offset)
-	return widget.Table[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.", Columns: []widget.Column[row]{
-		{Title: "DAY", Cell: func(r row) string { return r.Day.String() }},
-		{Title: "WINDOW", Right: true, Cell: func(r row) string { return t.Muted(r.Window.String()) }},
-		{Title: "SKU", Min: 12, Max: 40, Fill: func(r row, _ int) string { return skuAndName(r.Sku, r.Name) }},
-		{Title: "BEFORE", Right: true, Cell: func(r row) string { return t.Muted(widget.Count(r.Before)) }},
-		{Title: "AFTER", Right: true, Cell: func(r row) string { return widget.Count(r.After) }},
-		{Title: "CHANGE", Right: true, Cell: func(r row) string { return t.Change(r.After - r.Before) }},
-		{Min: 30, Spare: 1, Fill: func(r row, width int) string { return t.Rolling(widget.Bar(moved(r), moved(largest), width)) }},
-	}}
+	return widget.Table[row]{Empty: "It changed no figure of that sku. The filter takes a whole id; esc clears it.",
+		Columns: []widget.Column[row]{
+			{Title: "DAY", Cell: func(r row) string { return r.Day.String() }},
+			{Title: "WINDOW", Right: true, Cell: func(r row) string { return t.Muted(r.Window.String()) }},
+			{Title: "SKU", Min: 12, Max: 40, Fill: func(r row, _ int) string { return skuAndName(r.Sku, r.Name) }},
+			{Title: "BEFORE", Right: true, Cell: func(r row) string { return t.Muted(widget.Count(r.Before)) }},
+			{Title: "AFTER", Right: true, Cell: func(r row) string { return widget.Count(r.After) }},
+			{Title: "CHANGE", Right: true, Cell: func(r row) string { return t.Change(r.After - r.Before) }},
+			{Min: 30, Spare: 1, Fill: func(r row, width int) string {
+				return t.Rolling(widget.Bar(moved(r), moved(largest), width))
+			}},
+		}}
 }

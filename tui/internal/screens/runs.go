@@ -28,7 +28,8 @@ type Runs struct {
 func NewRuns(env *Env) *Runs {
 	s := &Runs{base: newBase(env), limit: runsAtOnce}
 	s.rows = widget.NewList(func(r model.Run) model.RunID { return r.ID }, func(r model.Run) string {
-		return fmt.Sprint(r.Command, " ", r.Outcome, " ", r.User, "@", r.Host, " ", r.Days, " ", r.Summary, " ", r.Error)
+		return fmt.Sprint(r.Command, " ", r.Outcome, " ", r.User, "@", r.Host, " ", r.Days, " ", r.Summary,
+			" ", r.Error)
 	})
 	s.query.Then = func() { s.rows.SetRows(s.query.Answer) }
 	return s
@@ -73,7 +74,8 @@ func (s *Runs) View(area widget.Rect) []string {
 		return t.Stack(area, list)
 	case area.Wide():
 		left, right := area.SplitX(area.W - max(50, area.W/3))
-		about := widget.Text(s.runTitle(run), widget.AtMost(s.runDetail(run, right.Inner(), right.H/4), right.H-2, right.Inner())...)
+		about := widget.Text(s.runTitle(run),
+			widget.AtMost(s.runDetail(run, right.Inner(), right.H/4), right.H-2, right.Inner())...)
 		return widget.Beside(t.Stack(left, list), t.Stack(right, about))
 	}
 	lines := s.runHead(run, area.Inner(), 1)
@@ -88,7 +90,8 @@ func (s *Runs) View(area widget.Rect) []string {
 func (s *Runs) layout() widget.Table[model.Run] {
 	t := s.Theme
 	type row = model.Run
-	return widget.Table[row]{Empty: orNoMatch(s.rows.Filter(), "Nothing has run yet. Every job, from any process, will show here."), Columns: []widget.Column[row]{
+	return widget.Table[row]{Empty: orNoMatch(s.rows.Filter(),
+		"Nothing has run yet. Every job, from any process, will show here."), Columns: []widget.Column[row]{
 		{Title: "ID", Right: true, Spare: 2, Cell: func(r row) string { return t.Muted(fmt.Sprint(r.ID)) }},
 		{Title: "STARTED", Cell: func(r row) string { return s.clock(r.Started) }},
 		{Title: "OUTCOME", Cell: func(r row) string { return t.Outcome(r.Outcome).String() }},
@@ -120,7 +123,8 @@ func runGist(t *widget.Theme, run model.Run) string {
 
 func (e *Env) runTitle(run model.Run) string {
 	t := e.Theme
-	return t.Title(fmt.Sprintf("Run %d", run.ID)) + "  " + t.Dotted(t.Outcome(run.Outcome).String(), t.Muted(run.Started.In(e.Zone).Format(time.DateTime)))
+	return t.Title(fmt.Sprintf("Run %d", run.ID)) + "  " +
+		t.Dotted(t.Outcome(run.Outcome).String(), t.Muted(run.Started.In(e.Zone).Format(time.DateTime)))
 }
 
 func (e *Env) runHead(run model.Run, width, mostLines int) []string {
@@ -133,7 +137,8 @@ func (e *Env) runHead(run model.Run, width, mostLines int) []string {
 		lines = append(lines, widget.Wrap(run.Summary, width, t.Plain)...)
 	}
 	if run.RowsIn > 0 || run.RowsOut > 0 {
-		lines = append(lines, t.Dotted(widget.Plural(run.RowsIn, "row")+t.Muted(" in"), widget.Count(run.RowsOut)+t.Muted(" out"), e.took(run)))
+		lines = append(lines, t.Dotted(widget.Plural(run.RowsIn, "row")+t.Muted(" in"),
+			widget.Count(run.RowsOut)+t.Muted(" out"), e.took(run)))
 	}
 	return append(lines, t.Muted(widget.Safe(fmt.Sprintf("by %s@%s, pid %d", run.User, run.Host, run.PID))))
 }
@@ -145,15 +150,17 @@ func (e *Env) runDetail(run model.Run, width, commandLines int) []string {
 		failure = widget.Wrap(run.Error, width, t.Bad)
 	}
 	if len(run.Changes) > 0 {
-		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())}, changeLines(t, width, run.Changes)...)
+		moved = append([]string{t.Title("UVs that it moved on " + run.Changes[0].Day.String())},
+			changeLines(t, width, run.Changes)...)
 	}
 	if len(run.Steps) > 0 {
-		steps = append([]string{t.Title(TallySteps(run.Steps))}, widget.Table[model.Step]{Columns: []widget.Column[model.Step]{
-			{Title: "STEP", Cell: func(s model.Step) string { return string(s.Op) }},
-			{Title: "DAY", Cell: func(s model.Step) string { return s.Day.String() }},
-			{Title: "ROWS IN", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsIn) }},
-			{Title: "ROWS OUT", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsOut) }},
-		}}.Plain(t, width, run.Steps)...)
+		steps = append([]string{t.Title(TallySteps(run.Steps))},
+			widget.Table[model.Step]{Columns: []widget.Column[model.Step]{
+				{Title: "STEP", Cell: func(s model.Step) string { return string(s.Op) }},
+				{Title: "DAY", Cell: func(s model.Step) string { return s.Day.String() }},
+				{Title: "ROWS IN", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsIn) }},
+				{Title: "ROWS OUT", Right: true, Cell: func(s model.Step) string { return widget.Count(s.RowsOut) }},
+			}}.Plain(t, width, run.Steps)...)
 	}
 	notes := slices.DeleteFunc(slices.Clone(run.Notes), func(note string) bool { return note == run.Summary })
 	return Paragraphs(e.runHead(run, width, commandLines), failure, bullets(t, width, notes), moved, steps)

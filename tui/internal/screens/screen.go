@@ -84,7 +84,9 @@ func (e *Env) Adopt(pipelines []Summary) {
 			e.Others = append(e.Others, pipeline)
 		}
 	}
-	if !slices.EqualFunc(others, e.Others, func(a, b Summary) bool { return reflect.DeepEqual(a.Status.Days, b.Status.Days) }) {
+	if !slices.EqualFunc(others, e.Others, func(a, b Summary) bool {
+		return reflect.DeepEqual(a.Status.Days, b.Status.Days)
+	}) {
 		e.othersFigures++
 	}
 	if !reflect.DeepEqual(status.Days, e.Status.Days) || !reflect.DeepEqual(status.Settings, e.Status.Settings) {
@@ -144,7 +146,9 @@ func dayOf(status model.Status, day model.Day) (model.DayStatus, bool) {
 
 // askDay asks for a day of the calendar. Nothing typed gives zero, which stands for the latest.
 func (e *Env) askDay(choose func(model.Day)) keys.Action {
-	question := Question{Title: "Go to a day", Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", e.calendar())}
+	question := Question{
+		Title: "Go to a day", Advice: fmt.Sprintf("A day in %s, or nothing for the latest.", e.calendar()),
+	}
 	question.Submit = func(text string) (err error) {
 		var day model.Day
 		if text = strings.TrimSpace(text); text != "" && text != "latest" {

@@ -39,18 +39,25 @@ func shopTrend(status model.Status) (trend []int64) {
 // shopChart has its cursor on a day, or on the latest if that is zero.
 func (s *Overview) shopChart(day model.Day) widget.Section {
 	t, day := s.Theme, cmp.Or(day, s.Status.Latest)
-	plot := s.calendarPlot(t.Rolling, day, func(d model.DayStatus) *float64 { return measure(shopFigure(s.Status, d.Day).UV) })
+	plot := s.calendarPlot(t.Rolling, day, func(d model.DayStatus) *float64 {
+		return measure(shopFigure(s.Status, d.Day).UV)
+	})
 	// The climb of a window that is still filling would flatten the days that matter.
-	if filling := int(s.Status.Window) - 1; filling > 0 && len(plot.Points) >= filling+trendDays && plot.Cursor >= filling {
+	if filling := int(s.Status.Window) - 1; filling > 0 && len(plot.Points) >= filling+trendDays &&
+		plot.Cursor >= filling {
 		plot.Points, plot.Cursor = plot.Points[filling:], plot.Cursor-filling
 	}
-	section := widget.Section{Title: t.Dotted(t.Title("Shop UV"), widget.Safe(s.Status.Pipeline), t.Muted(widget.Window(s.Status.Window)))}
+	section := widget.Section{
+		Title: t.Dotted(t.Title("Shop UV"), widget.Safe(s.Status.Pipeline), t.Muted(widget.Window(s.Status.Window))),
+	}
 	if figure := shopFigure(s.Status, day); figure.UV != nil {
-		section.Note = t.Dotted(t.Accent(widget.Date(day)+": "+widget.Count(*figure.UV)), t.Trust(figure.Trust).String())
+		section.Note = t.Dotted(t.Accent(widget.Date(day)+": "+widget.Count(*figure.UV)),
+			t.Trust(figure.Trust).String())
 	}
 	section.Draw = func(area widget.Rect) []string {
 		if !slices.ContainsFunc(plot.Points, func(p widget.Point) bool { return !p.Unknown }) {
-			return widget.Centered(area, []string{t.Muted("The shop's UV is stored with each day that is built from now on.")})
+			return widget.Centered(area,
+				[]string{t.Muted("The shop's UV is stored with each day that is built from now on.")})
 		}
 		return plot.Line(t, area)
 	}

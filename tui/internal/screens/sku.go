@@ -31,7 +31,8 @@ func newSku(env *Env, scope model.Scope, sku string) *skuScreen {
 	return &skuScreen{base: newBase(env), sku: sku, until: scope.Day, visitors: newPager(visitorsKey{Scope: scope},
 		func(v model.Visitor) string { return v.User },
 		func(ctx context.Context, q pageQuestion[visitorsKey]) (page[model.Visitor, model.Visitors], error) {
-			found, err := pipeline.Users(ctx, model.UsersQuery{Scope: q.key.Scope, Page: q.Page, Sku: sku, Only: q.key.only})
+			found, err := pipeline.Users(ctx,
+				model.UsersQuery{Scope: q.key.Scope, Page: q.Page, Sku: sku, Only: q.key.only})
 			return page[model.Visitor, model.Visitors]{found, found.Total, found.Rows}, err
 		})}
 }
@@ -42,7 +43,9 @@ func (s *skuScreen) scope() model.Scope { return s.visitors.key.Scope }
 
 // charted is the question that the charts answer.
 func (s *skuScreen) charted() model.SkuQuery {
-	question := model.SkuQuery{Scope: model.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays}
+	question := model.SkuQuery{
+		Scope: model.Scope{Day: s.until, Window: s.scope().Window}, Sku: s.sku, Days: 2 * trendDays,
+	}
 	if s.Body.Wide() && s.cached(question.Window) { // resizing must not ask a warehouse again
 		question.Days = widget.ColumnsWithin(s.Body.W*3/5 - 4) // so that the two charts line up
 	}
@@ -76,7 +79,9 @@ func (s *skuScreen) Actions() []keys.Action {
 		if only == model.Expired { // they are in the window of the day before
 			theirs.Day--
 		}
-		open, copied = keys.On(keys.Open, "user", func() { s.Open(newUser(s.Env, theirs, s.sku, visitor.User)) }), visitor.User
+		open, copied = keys.On(keys.Open, "user", func() {
+			s.Open(newUser(s.Env, theirs, s.sku, visitor.User))
+		}), visitor.User
 		exclude = append(exclude, s.exclude(visitor.User))
 	} else if s.Remote() {
 		open.Hint = "query"
@@ -89,7 +94,8 @@ func (s *skuScreen) Actions() []keys.Action {
 	return slices.Concat(s.visitors.cancelActions(), []keys.Action{
 		open,
 	}, exclude, []keys.Action{
-		keys.On(keys.Earlier, "day", func() { s.goTo(scope.Day - 1) }), keys.On(keys.Later, "day", func() { s.goTo(scope.Day + 1) }),
+		keys.On(keys.Earlier, "day", func() { s.goTo(scope.Day - 1) }),
+		keys.On(keys.Later, "day", func() { s.goTo(scope.Day + 1) }),
 		keys.On(keys.Focus, hint, func() {
 			s.visitors.key.only = next
 			s.visitors.restart()
@@ -132,7 +138,9 @@ func (s *skuScreen) View(area widget.Rect) []string {
 	if area.Wide() {
 		left, right = area.SplitX(area.W * 3 / 5)
 	}
-	figures := widget.Section{Title: subjectTitle(t, cmp.Or(story.subject(), s.sku), s.scope(), s.coverageShown(), left.Inner())}
+	figures := widget.Section{
+		Title: subjectTitle(t, cmp.Or(story.subject(), s.sku), s.scope(), s.coverageShown(), left.Inner()),
+	}
 	uv := story.uvChart()
 	if !s.history.Ready() {
 		uv.Draw = func(r widget.Rect) []string { return s.pending(r, s.history.Err) }
@@ -149,14 +157,16 @@ func (s *skuScreen) View(area widget.Rect) []string {
 		}
 		restated := story.restatements(area.Inner(), 2)
 		uv.Height -= len(restated)
-		return t.Stack(area, slices.Concat([]widget.Section{figures, uv}, restated, []widget.Section{s.visitorList()})...)
+		return t.Stack(area,
+			slices.Concat([]widget.Section{figures, uv}, restated, []widget.Section{s.visitorList()})...)
 	}
 	figures.Height, figures.Draw = 4, func(r widget.Rect) []string {
 		if !s.history.Ready() {
 			return nil
 		}
 		sum, bars := r.SplitX(r.W * 2 / 5)
-		return widget.Beside(widget.Fill(story.ledger(sum.W), sum.W, r.H), widget.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
+		return widget.Beside(widget.Fill(story.ledger(sum.W), sum.W, r.H),
+			widget.Fill(s.reachBars(recency, bars.W), bars.W, r.H))
 	}
 	charts := append([]widget.Section{figures, uv}, story.restatements(left.Inner(), 3)...)
 	if area.H >= 30 {
@@ -166,23 +176,29 @@ func (s *skuScreen) View(area widget.Rect) []string {
 	if len(recency) > 1 {
 		people = append(people, s.recencyChart(recency, max(5, area.H/5)))
 	}
-	return widget.Beside(t.Stack(left, append(charts, caveat(t, s.coverageShown(), left.Inner())...)...), t.Stack(right, people...))
+	return widget.Beside(t.Stack(left, append(charts, caveat(t, s.coverageShown(), left.Inner())...)...),
+		t.Stack(right, people...))
 }
 
 func (s *skuScreen) recencyChart(recency []int64, height int) widget.Section {
 	t := s.Theme
 	plot := widget.Plot{Cursor: widget.NoCursor, Ink: t.Daily, Period: 7}
 	for ago, visitors := range slices.Backward(recency) {
-		plot.Points = append(plot.Points, widget.Point{Value: float64(visitors), Label: widget.Date(s.visitors.Answer.whole.Day - model.Day(ago))})
+		plot.Points = append(plot.Points,
+			widget.Point{Value: float64(visitors), Label: widget.Date(s.visitors.Answer.whole.Day - model.Day(ago))})
 	}
-	return widget.Section{Title: t.Title("Visitors by the day last seen"), Height: height, Draw: func(r widget.Rect) []string { return plot.Columns(t, r) }}
+	return widget.Section{
+		Title: t.Title("Visitors by the day last seen"), Height: height,
+		Draw: func(r widget.Rect) []string { return plot.Columns(t, r) },
+	}
 }
 
 func (s *skuScreen) visitorList() widget.Section {
 	t := s.Theme
 	title, empty := t.Title("Visitors"), "Nobody visited it in this window."
 	if only := s.visitors.Question().key.only; only != "" {
-		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+" on this day. Press f for the others."
+		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+
+			" on this day. Press f for the others."
 	}
 	return s.visitors.section(s.Env, title, widget.Table[model.Visitor]{
 		Empty: orNoMatch(s.visitors.filter, empty),
@@ -192,7 +208,9 @@ func (s *skuScreen) visitorList() widget.Section {
 }
 
 // activityColumns serve both a sku's visitors and a user's skus.
-func activityColumns[Row any](t *widget.Theme, near []Row, title string, split func(Row) (string, model.Activity)) []widget.Column[Row] {
+func activityColumns[Row any](
+	t *widget.Theme, near []Row, title string, split func(Row) (string, model.Activity),
+) []widget.Column[Row] {
 	activity := func(r Row) model.Activity { _, a := split(r); return a }
 	var most int64
 	for _, row := range near {
@@ -205,6 +223,8 @@ func activityColumns[Row any](t *widget.Theme, near []Row, title string, split f
 		}},
 		{Title: "DAYS", Right: true, Cell: func(r Row) string { return widget.Count(activity(r).ActiveDays) }},
 		{Title: "PV", Right: true, Min: 4, Cell: func(r Row) string { return widget.Count(activity(r).PV) }},
-		{Min: 4, Spare: 2, Fill: func(r Row, width int) string { return t.Raw(widget.Bar(activity(r).PV, most, width)) }},
+		{Min: 4, Spare: 2, Fill: func(r Row, width int) string {
+			return t.Raw(widget.Bar(activity(r).PV, most, width))
+		}},
 	}
 }

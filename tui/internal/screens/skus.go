@@ -77,15 +77,20 @@ func (s *Skus) shown() model.Ranking { return s.rows.Answer.whole }
 func (s *Skus) cheap() bool {
 	key := s.rows.key
 	stored := func(settings model.Settings) bool {
-		return settings.Warehouse == nil || key.by == "" && slices.Contains(settings.Windows, cmp.Or(key.Window, s.Status.Window))
+		return settings.Warehouse == nil ||
+			key.by == "" && slices.Contains(settings.Windows, cmp.Or(key.Window, s.Status.Window))
 	}
-	return stored(s.Status.Settings) && !slices.ContainsFunc(s.Others, func(o Summary) bool { return o.Name == key.versus && !stored(o.Status.Settings) })
+	return stored(s.Status.Settings) && !slices.ContainsFunc(s.Others, func(o Summary) bool {
+		return o.Name == key.versus && !stored(o.Status.Settings)
+	})
 }
 
 // Sync implements [Screen].
 func (s *Skus) Sync() {
 	pipeline, store := s.Pipeline, s.Store
-	s.products.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) (model.ProductList, error) { return store.Products(ctx, 1) })
+	s.products.Want(s.reads, whole{}, s.Anything, func(ctx context.Context, _ whole) (model.ProductList, error) {
+		return store.Products(ctx, 1)
+	})
 	s.rows.sync(s.reads, s.cheap(), s.revision())
 	if !s.rows.Ready() || s.shown().By != "" {
 		return
@@ -95,7 +100,9 @@ func (s *Skus) Sync() {
 		s.countTogether()
 	}
 	if row, ok := s.rows.selected(); ok && s.hasPreview() {
-		s.preview.Want(s.reads, model.SkuQuery{Scope: s.scope(), Sku: row.Sku, Days: widget.ColumnsWithin(s.asideWidth() - 4)}, s.revision(), pipeline.Sku)
+		s.preview.Want(s.reads, model.SkuQuery{
+			Scope: s.scope(), Sku: row.Sku, Days: widget.ColumnsWithin(s.asideWidth() - 4),
+		}, s.revision(), pipeline.Sku)
 	}
 }
 
@@ -119,16 +126,17 @@ func (s *Skus) syncTrends() {
 			unknown = append(unknown, day)
 		}
 	}
-	s.trends.Want(s.reads, askAbout(s.scope(), near), s.Figures, func(ctx context.Context, _ skusQuestion) (map[string][]int64, error) {
-		trends, err := pipeline.Trends(ctx, near, days)
-		for sku, trend := range trends {
-			for _, day := range unknown { // a gap, where a zero would look like a fall
-				trend[day-days.First] = -1
+	s.trends.Want(s.reads, askAbout(s.scope(), near), s.Figures,
+		func(ctx context.Context, _ skusQuestion) (map[string][]int64, error) {
+			trends, err := pipeline.Trends(ctx, near, days)
+			for sku, trend := range trends {
+				for _, day := range unknown { // a gap, where a zero would look like a fall
+					trend[day-days.First] = -1
+				}
+				trends[sku] = widget.Smooth(trend, week)
 			}
-			trends[sku] = widget.Smooth(trend, week)
-		}
-		return trends, err
-	})
+			return trends, err
+		})
 }
 
 func (s *Skus) markedSkus() []string { return slices.Sorted(maps.Keys(s.marked)) }
@@ -141,9 +149,10 @@ func (s *Skus) countTogether() {
 		query.In = s.rows.key.in
 	}
 	if len(query.Skus) > 0 || query.In.Column != "" {
-		s.together.Want(s.reads, s.togetherQuestion(), s.revision(), func(ctx context.Context, _ skusQuestion) (model.Union, error) {
-			return pipeline.UV(ctx, query)
-		})
+		s.together.Want(s.reads, s.togetherQuestion(), s.revision(),
+			func(ctx context.Context, _ skusQuestion) (model.Union, error) {
+				return pipeline.UV(ctx, query)
+			})
 	}
 }
 
@@ -178,7 +187,9 @@ func (s *Skus) Actions() []keys.Action {
 		actions = append(actions, s.copying(row.Key()))
 	}
 	if s.rows.key.in.Column == "" && s.rows.key != (rankingKey{order: s.rows.key.order}) {
-		actions = append(actions, keys.On(keys.Back, "reset", func() { s.rows.key = rankingKey{order: s.rows.key.order} }))
+		actions = append(actions, keys.On(keys.Back, "reset", func() {
+			s.rows.key = rankingKey{order: s.rows.key.order}
+		}))
 	}
 	return actions
 }
@@ -282,7 +293,8 @@ func (s *Skus) choose(day model.Day) {
 }
 
 func (s *Skus) askWindow() {
-	advice := fmt.Sprintf("1 to %d days, all, or nothing for the pipeline's %s. No setting changes.", model.MaxWindow, s.Status.Window)
+	advice := fmt.Sprintf("1 to %d days, all, or nothing for the pipeline's %s. No setting changes.", model.MaxWindow,
+		s.Status.Window)
 	if s.Remote() {
 		advice += " One that is not a standing window is a query on the warehouse."
 	}

@@ -12,7 +12,8 @@ import (
 
 // coverageTitle writes the days that an answer covers, and its trust.
 func coverageTitle(t *widget.Theme, c model.Coverage) string {
-	return t.Dotted(t.Muted(c.FirstDay.String()+" → ")+t.Accent(c.Day.String()), t.Muted(widget.Window(c.Window)), t.Trust(c.Trust).String())
+	return t.Dotted(t.Muted(c.FirstDay.String()+" → ")+t.Accent(c.Day.String()), t.Muted(widget.Window(c.Window)),
+		t.Trust(c.Trust).String())
 }
 
 // caveat is a section that says why an answer is not exact, or none.
@@ -21,14 +22,17 @@ func caveat(t *widget.Theme, c model.Coverage, width int) []widget.Section {
 		return nil
 	}
 	mark := t.Trust(c.Trust)
-	return []widget.Section{widget.Text(mark.String(), widget.AtMost(widget.Wrap(c.Reason, width, t.Plain), 2, width)...)}
+	return []widget.Section{
+		widget.Text(mark.String(), widget.AtMost(widget.Wrap(c.Reason, width, t.Plain), 2, width)...),
+	}
 }
 
 // View implements [Screen].
 func (s *Skus) View(area widget.Rect) []string {
 	t, shown := s.Theme, s.shown()
 	if s.rows.unasked() || !s.rows.Ready() {
-		return t.Stack(area, s.rows.section(s.Env, t.Title(s.Title())+"  "+t.Accent(s.chosenDay().String()), widget.Table[ranked]{}))
+		return t.Stack(area,
+			s.rows.section(s.Env, t.Title(s.Title())+"  "+t.Accent(s.chosenDay().String()), widget.Table[ranked]{}))
 	}
 	title := "By UV"
 	if order := s.rows.Question().key.order; order != model.ByUV {
@@ -64,7 +68,8 @@ func (s *Skus) totals(width int) string {
 		shop = t.Strong(widget.Count(*shown.ShopUV)) + t.Muted(" in the whole shop")
 	}
 	if shown.Versus != "" {
-		versus = t.Muted("against ") + widget.Clip(widget.Safe(shown.Versus), 12) + " " + t.Trust(shown.VersusTrust).String()
+		versus = t.Muted("against ") + widget.Clip(widget.Safe(shown.Versus), 12) + " " +
+			t.Trust(shown.VersusTrust).String()
 	}
 	return "  " + widget.Spread(t.DottedWithin(width-widget.Width(versus)-4, together, shop), versus, width-2)
 }
@@ -88,7 +93,9 @@ func (s *Skus) aside() []widget.Section {
 		return []widget.Section{{Draw: func(r widget.Rect) []string { return s.pending(r, s.preview.Err) }}}
 	}
 	story := story{s.Env, s.preview.Answer, nil, s.preview.Question().Day}
-	why := widget.Section{Title: t.Title(story.subject()), Height: 4, Draw: func(r widget.Rect) []string { return story.ledger(r.W) }}
+	why := widget.Section{
+		Title: t.Title(story.subject()), Height: 4, Draw: func(r widget.Rect) []string { return story.ledger(r.W) },
+	}
 	return []widget.Section{why, story.uvChart(), story.dailyChart()}
 }
 
@@ -104,7 +111,9 @@ func (s *Skus) layout() widget.Table[ranked] {
 		most = slices.MaxFunc(rows, func(a, b ranked) int { return cmp.Compare(a.UV, b.UV) }).UV
 	}
 	columns := slices.Concat(s.subjectColumns(), s.windowColumns(), []rankedColumn{
-		{Min: 8, Max: 48, Spare: 13, Fill: func(r ranked, width int) string { return t.Rolling(widget.Bar(r.UV, most, width)) }},
+		{Min: 8, Max: 48, Spare: 13, Fill: func(r ranked, width int) string {
+			return t.Rolling(widget.Bar(r.UV, most, width))
+		}},
 		{Title: "CHANGE", Right: true, Spare: 1, Cell: func(r ranked) string {
 			if r.Change == nil {
 				return t.Muted(widget.Absent)
@@ -114,15 +123,25 @@ func (s *Skus) layout() widget.Table[ranked] {
 	})
 	if shown.Versus != "" {
 		columns = append(columns,
-			rankedColumn{Title: widget.Clip(widget.Safe(strings.ToUpper(shown.Versus)), 10), Right: true, Cell: func(r ranked) string { return widget.Optional(r.VersusUV) }},
-			rankedColumn{Title: "RATE", Right: true, Cell: func(r ranked) string { return t.Accent(widget.Share(*r.VersusUV, r.UV)) }})
+			rankedColumn{
+				Title: widget.Clip(widget.Safe(strings.ToUpper(shown.Versus)), 10), Right: true,
+				Cell: func(r ranked) string { return widget.Optional(r.VersusUV) },
+			},
+			rankedColumn{Title: "RATE", Right: true, Cell: func(r ranked) string {
+				return t.Accent(widget.Share(*r.VersusUV, r.UV))
+			}})
 	}
 	if shown.By != "" {
-		columns = append(columns, rankedColumn{Title: "SKUS", Right: true, Cell: func(r ranked) string { return widget.Count(r.Skus) }})
+		columns = append(columns,
+			rankedColumn{Title: "SKUS", Right: true, Cell: func(r ranked) string { return widget.Count(r.Skus) }})
 	} else {
 		columns = append(columns,
-			rankedColumn{Title: "DAY UV", Right: true, Spare: 12, Cell: func(r ranked) string { return t.Quiet(r.DailyUV, t.Plain) }},
-			rankedColumn{Title: "DAY PV", Right: true, Spare: 14, Cell: func(r ranked) string { return t.Quiet(r.PV, t.Plain) }},
+			rankedColumn{Title: "DAY UV", Right: true, Spare: 12, Cell: func(r ranked) string {
+				return t.Quiet(r.DailyUV, t.Plain)
+			}},
+			rankedColumn{Title: "DAY PV", Right: true, Spare: 14, Cell: func(r ranked) string {
+				return t.Quiet(r.PV, t.Plain)
+			}},
 			rankedColumn{Title: "TREND", Min: 7, Max: trendDays / 2, Spare: 11, Fill: func(r ranked, width int) string {
 				return t.Daily(widget.Spark(s.trends.Answer[r.Sku], width, 0.5))
 			}})
@@ -138,22 +157,29 @@ func (s *Skus) subjectColumns() []rankedColumn {
 	t, shown := s.Theme, s.shown()
 	rank := rankedColumn{Title: "#", Right: true, Cell: func(r ranked) string { return t.Muted(widget.Count(r.Rank)) }}
 	if shown.By != "" {
-		return []rankedColumn{rank, {Title: widget.Clip(widget.Safe(strings.ToUpper(shown.By)), 16), Max: s.Body.W / 4, Cell: func(r ranked) string {
-			return widget.Safe(sheet.GroupName(r.Group).Shown)
-		}}}
+		return []rankedColumn{rank, {Title: widget.Clip(widget.Safe(strings.ToUpper(shown.By)), 16), Max: s.Body.W / 4,
+			Cell: func(r ranked) string {
+				return widget.Safe(sheet.GroupName(r.Group).Shown)
+			}}}
 	}
 	spikes := s.spikes(s.scope())
 	flagged := func(r ranked, text string) string { return spikes.flag(t, r.Sku, widget.Safe(text)) }
 	if s.products.Answer.NameColumn == "" {
-		return []rankedColumn{rank, {Title: "SKU", Max: max(24, s.Body.W/4), Cell: func(r ranked) string { return flagged(r, r.Sku) }}}
+		return []rankedColumn{
+			rank, {Title: "SKU", Max: max(24, s.Body.W/4), Cell: func(r ranked) string { return flagged(r, r.Sku) }},
+		}
 	}
 	return []rankedColumn{rank,
 		{Title: "SKU", Max: s.Body.W / 6, Cell: func(r ranked) string { return widget.Safe(r.Sku) }},
-		{Title: "NAME", Min: max(min(18, s.Body.W/4), s.Body.W/6), Max: 36, Fill: func(r ranked, _ int) string { return flagged(r, r.Name) }},
+		{
+			Title: "NAME", Min: max(min(18, s.Body.W/4), s.Body.W/6), Max: 36,
+			Fill: func(r ranked, _ int) string { return flagged(r, r.Name) },
+		},
 	}
 }
 
-// windowColumns has one for each standing window, marked with its own trust, and for the window that the list is sorted by.
+// windowColumns has one for each standing window, marked with its own trust, and for the window that the list is sorted
+// by.
 func (s *Skus) windowColumns() (columns []rankedColumn) {
 	t, shown := s.Theme, s.shown()
 	own := rankedColumn{Title: "UV", Right: true, Cell: func(r ranked) string { return t.Strong(widget.Count(r.UV)) }}
@@ -163,7 +189,9 @@ func (s *Skus) windowColumns() (columns []rankedColumn) {
 	for i, covered := range shown.Windows {
 		column := own
 		if covered.Window != shown.Window {
-			column.Spare, column.Cell = 2+i, func(r ranked) string { return t.Muted(widget.Count(r.Windows[covered.Window])) }
+			column.Spare, column.Cell = 2+i, func(r ranked) string {
+				return t.Muted(widget.Count(r.Windows[covered.Window]))
+			}
 		}
 		if column.Title = covered.Window.String() + "D"; covered.Window == model.AllTime {
 			column.Title = "ALL"

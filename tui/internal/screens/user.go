@@ -26,7 +26,8 @@ type userScreen struct {
 func newUser(env *Env, scope model.Scope, sku, user string) *userScreen {
 	pipeline := env.Pipeline
 	s := &userScreen{base: newBase(env), scope: scope, sku: sku, user: user, onSkus: true}
-	s.days = widget.NewList(func(d model.Sighting) model.Day { return d.Day }, func(d model.Sighting) string { return d.Day.String() })
+	s.days = widget.NewList(func(d model.Sighting) model.Day { return d.Day },
+		func(d model.Sighting) string { return d.Day.String() })
 	s.sightings.Then = func() { s.days.SetRows(reversed(s.sightings.Answer)) }
 	s.skus = newPager(whole{}, func(r model.UserSku) string { return r.Sku },
 		func(ctx context.Context, q pageQuestion[whole]) (page[model.UserSku, model.UserSkus], error) {
@@ -69,9 +70,12 @@ func (s *userScreen) Mover() widget.Mover { return twoLists{&s.days.Cursor, &s.s
 func (s *userScreen) View(area widget.Rect) []string {
 	t := s.Theme
 	heading := subjectTitle(t, s.user, s.scope, s.skus.Answer.whole.Coverage, area.Inner())
-	columns := activityColumns(t, s.skus.Answer.rows, "SKU", func(r model.UserSku) (string, model.Activity) { return r.Sku, r.Activity })
+	columns := activityColumns(t, s.skus.Answer.rows, "SKU",
+		func(r model.UserSku) (string, model.Activity) { return r.Sku, r.Activity })
 	if slices.ContainsFunc(s.skus.Answer.rows, func(r model.UserSku) bool { return r.Name != "" }) {
-		columns = slices.Insert(columns, 1, widget.Column[model.UserSku]{Title: "NAME", Max: 24, Spare: 1, Cell: func(r model.UserSku) string { return widget.Safe(r.Name) }})
+		columns = slices.Insert(columns, 1, widget.Column[model.UserSku]{
+			Title: "NAME", Max: 24, Spare: 1, Cell: func(r model.UserSku) string { return widget.Safe(r.Name) },
+		})
 	}
 	skus := s.skus.section(s.Env, t.Title("All their skus"), widget.Table[model.UserSku]{
 		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
@@ -81,12 +85,13 @@ func (s *userScreen) View(area widget.Rect) []string {
 	if s.sku == "" {
 		return t.Stack(area, summary, skus)
 	}
-	days := s.listed(t.Title("Their days on "+widget.Clip(widget.Safe(s.sku), 32)), "", s.days.Position(), func(r widget.Rect) []string {
-		if !s.sightings.Ready() {
-			return s.pending(r, s.sightings.Err)
-		}
-		return s.dayLayout().Draw(t, r, &s.days.Cursor, s.days.At)
-	})
+	days := s.listed(t.Title("Their days on "+widget.Clip(widget.Safe(s.sku), 32)), "", s.days.Position(),
+		func(r widget.Rect) []string {
+			if !s.sightings.Ready() {
+				return s.pending(r, s.sightings.Err)
+			}
+			return s.dayLayout().Draw(t, r, &s.days.Cursor, s.days.At)
+		})
 	days.Height = 1 + max(1, min(s.days.Len(), area.H/3))
 	if !area.Wide() {
 		return t.Stack(area, summary, days, skus)
@@ -107,7 +112,9 @@ func (s *userScreen) visitChart() widget.Section {
 			plot.Points[sighting.Day-window.First].Value = float64(sighting.PV)
 		}
 	}
-	return widget.Section{Title: t.Title("Their visits to it by day"), Draw: func(r widget.Rect) []string { return plot.Columns(t, r) }}
+	return widget.Section{
+		Title: t.Title("Their visits to it by day"), Draw: func(r widget.Rect) []string { return plot.Columns(t, r) },
+	}
 }
 
 func (s *userScreen) summary() string {
@@ -118,7 +125,8 @@ func (s *userScreen) summary() string {
 		for _, day := range s.sightings.Answer {
 			visits += day.PV
 		}
-		parts = append(parts, widget.Plural(visits, "visit")+t.Muted(" to this sku on ")+widget.Plural(s.days.Len(), "day"))
+		parts = append(parts,
+			widget.Plural(visits, "visit")+t.Muted(" to this sku on ")+widget.Plural(s.days.Len(), "day"))
 	}
 	if s.skus.Ready() && s.skus.Question().Match == "" {
 		parts = append(parts, widget.Plural(s.skus.Answer.total, "sku")+t.Muted(" in the window"))
@@ -128,28 +136,31 @@ func (s *userScreen) summary() string {
 
 func (s *userScreen) dayLayout() widget.Table[model.Sighting] {
 	t := s.Theme
-	layout := widget.Table[model.Sighting]{Empty: "They did not visit it in this window.", Columns: []widget.Column[model.Sighting]{
-		{Title: "DAY", Cell: func(d model.Sighting) string { return d.Day.String() + t.Muted(d.Day.Format(" Mon")) }},
-		{Title: "PV", Right: true, Min: 4, Cell: func(d model.Sighting) string { return widget.Count(d.PV) }},
-		{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d model.Sighting) string {
-			var hours strings.Builder
-			for hour := range 24 {
-				if slices.Contains(d.Hours, hour) {
-					hours.WriteString(t.Raw("■"))
-				} else {
-					hours.WriteString(t.Faint("·"))
+	layout := widget.Table[model.Sighting]{Empty: "They did not visit it in this window.",
+		Columns: []widget.Column[model.Sighting]{
+			{Title: "DAY", Cell: func(d model.Sighting) string {
+				return d.Day.String() + t.Muted(d.Day.Format(" Mon"))
+			}},
+			{Title: "PV", Right: true, Min: 4, Cell: func(d model.Sighting) string { return widget.Count(d.PV) }},
+			{Title: fmt.Sprintf("%-6s%-6s%-6s%-6s", "00h", "06h", "12h", "18h"), Cell: func(d model.Sighting) string {
+				var hours strings.Builder
+				for hour := range 24 {
+					if slices.Contains(d.Hours, hour) {
+						hours.WriteString(t.Raw("■"))
+					} else {
+						hours.WriteString(t.Faint("·"))
+					}
 				}
-			}
-			return hours.String()
-		}},
-		{Title: "DELIVERIES", Fill: func(d model.Sighting, _ int) string {
-			ids := make([]string, len(d.Deliveries))
-			for i, id := range d.Deliveries {
-				ids[i] = strconv.Itoa(int(id))
-			}
-			return strings.Join(ids, ", ")
-		}},
-	}}
+				return hours.String()
+			}},
+			{Title: "DELIVERIES", Fill: func(d model.Sighting, _ int) string {
+				ids := make([]string, len(d.Deliveries))
+				for i, id := range d.Deliveries {
+					ids[i] = strconv.Itoa(int(id))
+				}
+				return strings.Join(ids, ", ")
+			}},
+		}}
 	if s.Remote() { // a warehouse has no deliveries, and its hours would take a scan of raw
 		layout.Columns = layout.Columns[:2]
 	}

@@ -36,7 +36,8 @@ func Clip(s string, width int) string {
 	}
 	kept := ansi.Truncate(ansi.Strip(s), width, "")
 	space := strings.LastIndexByte(kept, ' ')
-	if comma := strings.LastIndex(kept, ", "); comma > 0 && space-comma <= len(", 1,000") { // not a count without its noun
+	// Not a count without its noun.
+	if comma := strings.LastIndex(kept, ", "); comma > 0 && space-comma <= len(", 1,000") {
 		space = comma
 	}
 	if space > 0 && len(kept)-space <= longestWord {

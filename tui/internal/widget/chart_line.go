@@ -66,7 +66,8 @@ func Spark(values []int64, width int, share float64) string {
 	return string(stroke(points, min(least, most*(1-share)), most, min(width, len(points)), 1)[0])
 }
 
-// Smooth replaces each known value by the mean, rounded up, of the known ones among the last few. A negative value is unknown.
+// Smooth replaces each known value by the mean, rounded up, of the known ones among the last few.
+// A negative value is unknown.
 func Smooth(values []int64, over int) []int64 {
 	means := slices.Clone(values)
 	for i := range values {

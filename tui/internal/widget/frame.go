@@ -82,7 +82,8 @@ func (t *Theme) stack(border Ink, area Rect, sections []Section) []string {
 		}
 		lines = append(lines, t.rule(border, ends, section, area.W))
 		ends = [2]string{"├", "┤"}
-		for _, line := range Fill(section.Draw(Rect{area.X + 2, area.Y + len(lines), area.Inner(), height}), area.Inner(), height) {
+		for _, line := range Fill(section.Draw(Rect{area.X + 2, area.Y + len(lines), area.Inner(), height}),
+			area.Inner(), height) {
 			lines = append(lines, side+" "+line+" "+side)
 		}
 	}
@@ -103,7 +104,8 @@ func (t *Theme) rule(border Ink, ends [2]string, section Section, width int) str
 	if section.Note != "" && Width(title)+Width(section.Note)+7 <= width {
 		note = " " + section.Note + " "
 	}
-	return border(ends[0]+"─") + title + border(Repeat("─", width-4-Width(title)-Width(note))) + note + border("─"+ends[1])
+	return border(ends[0]+"─") + title + border(Repeat("─", width-4-Width(title)-Width(note))) + note +
+		border("─"+ends[1])
 }
 
 // Fill pads or cuts lines to exactly the given size.

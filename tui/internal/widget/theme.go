@@ -24,7 +24,8 @@ type Theme struct {
 	AccentColor lipgloss.TerminalColor
 }
 
-// NewTheme suits a terminal's colour profile and background. With [termenv.Ascii] it uses weight and reverse video alone.
+// NewTheme suits a terminal's colour profile and background.
+// With [termenv.Ascii] it uses weight and reverse video alone.
 func NewTheme(profile termenv.Profile, dark bool) Theme {
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetHasDarkBackground(dark)
@@ -58,7 +59,8 @@ func NewTheme(profile termenv.Profile, dark bool) Theme {
 		Plain: inkOf(style), Strong: inkOf(style.Bold(true)), Muted: fg(muted), Faint: fg(faint),
 		Accent: fg(accent), Title: inkOf(style.Bold(true)), Key: inkOf(style.Foreground(accent).Bold(true)),
 		Badge: inkOf(style.Foreground(paper).Background(accent).Bold(true).Reverse(profile == termenv.Ascii)),
-		Good:  fg(good), Warn: fg(warn), Bad: fg(bad), Raw: fg(raw), Daily: fg(daily), Rolling: fg(rolling), Trend: fg(trend),
+		Good:  fg(good), Warn: fg(warn), Bad: fg(bad), Raw: fg(raw), Daily: fg(daily), Rolling: fg(rolling),
+		Trend: fg(trend),
 		// Both set the text's colour too, so that they stay legible if the background was guessed wrong.
 		Selected: inkOf(style.Foreground(text).Background(band)),
 		Ranged:   inkOf(style.Foreground(text).Background(wash)),

@@ -35,15 +35,22 @@ const nightlyDays = 14
 // It returns the store's path.
 func Build(ctx context.Context, folder string, now time.Time, days int, incidents ...Incident) (string, error) {
 	path := filepath.Join(folder, "demo.db")
-	b := &builder{logs: filepath.Join(folder, "logs"), shop: newShop(), now: now, last: model.DayOf(now.UTC()) - 1, incidents: incidents}
+	b := &builder{
+		logs: filepath.Join(folder, "logs"), shop: newShop(), now: now, last: model.DayOf(now.UTC()) - 1,
+		incidents: incidents,
+	}
 	b.store = rollup.Open(path, rollup.Options{Now: func() time.Time { return b.clock }})
 	products := filepath.Join(folder, "products.csv")
 	b.err = errors.Join(os.MkdirAll(b.logs, 0o700), os.WriteFile(products, b.shop.productList(), 0o600))
 	b.setClockAfter(b.last - nightlyDays)
-	for _, pipeline := range [][2]string{{model.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"}} {
+	for _, pipeline := range [][2]string{
+		{model.DefaultPipeline, ""}, {"buyers", "action=buy"}, {"carts", "action=cart"},
+	} {
 		b.do(ctx, pipeline[0], model.Config{Flags: model.Flags{"where": {pipeline[1]}, "windows": {"7,30,60,90"}}})
 	}
-	b.do(ctx, "", model.Products{Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"}})
+	b.do(ctx, "", model.Products{
+		Paths: []string{products}, NameColumn: "name", GroupColumns: []string{"category", "material"},
+	})
 	for day := b.last - model.Day(days) + 1; day <= b.last-nightlyDays; day++ {
 		b.write("web", day, b.shop.day(day, b.last))
 	}
@@ -89,7 +96,8 @@ func (b *builder) nights(ctx context.Context) {
 		b.do(ctx, model.DefaultPipeline, model.Job{Op: model.OpRun, Paths: append(paths, b.write("web", day, traffic))})
 	}
 	if late != nil {
-		b.do(ctx, model.DefaultPipeline, model.Job{Op: model.OpIngest, Paths: []string{b.write("app", b.last-model.Day(LateFile), late)}})
+		b.do(ctx, model.DefaultPipeline,
+			model.Job{Op: model.OpIngest, Paths: []string{b.write("app", b.last-model.Day(LateFile), late)}})
 	}
 }
 
@@ -116,7 +124,8 @@ func (b *builder) do(ctx context.Context, pipeline string, job model.Operation) 
 	if b.err != nil {
 		return
 	}
-	if _, err := b.store.Pipeline(pipeline).Do(ctx, job, nil); !errors.Is(err, model.ErrFilesFailed) { // that is one of the incidents
+	// That is one of the incidents.
+	if _, err := b.store.Pipeline(pipeline).Do(ctx, job, nil); !errors.Is(err, model.ErrFilesFailed) {
 		b.err = err
 	}
 }

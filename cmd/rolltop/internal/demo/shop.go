@@ -29,20 +29,25 @@ type shop struct {
 func newShop() *shop {
 	s := &shop{random: rand.New(rand.NewPCG(2026, 30))}
 	for _, shelf := range []string{
-		"Kitchen kettle apron jar board spoon", "Tableware mug teapot bowl tray", "Lighting lamp candle lantern", "Living stool clock cushion",
+		"Kitchen kettle apron jar board spoon", "Tableware mug teapot bowl tray", "Lighting lamp candle lantern",
+		"Living stool clock cushion",
 		"Decor vase mirror frame", "Garden planter basket", "Stationery notebook", "Bags tote",
 	} {
 		category, things, _ := strings.Cut(shelf, " ")
 		for thing := range strings.FieldsSeq(things) {
 			for material := range strings.FieldsSeq("linen oak stone glass copper enamel cork") {
 				for colour := range strings.FieldsSeq("Sage Rust Ivory Navy Ochre Slate Blush Moss") {
-					s.products = append(s.products, product{strconv.Itoa(20_000 + 7*len(s.products)), colour + " " + material + " " + thing, category, material})
+					s.products = append(s.products, product{
+						strconv.Itoa(20_000 + 7*len(s.products)), colour + " " + material + " " + thing,
+						category, material,
+					})
 				}
 			}
 		}
 	}
 	s.random.Shuffle(len(s.products), func(i, j int) { s.products[i], s.products[j] = s.products[j], s.products[i] })
-	s.products[40], s.products[400] = product{"10100", "Gift card, 100", "Gifts", ""}, product{"31415", "Heated wool blanket", "Living", "wool"}
+	s.products[40], s.products[400] = product{"10100", "Gift card, 100", "Gifts", ""}, product{"31415",
+		"Heated wool blanket", "Living", "wool"}
 	s.targeted, s.rising = s.products[40].sku, s.products[400].sku
 	return s
 }
@@ -104,7 +109,8 @@ func (s *shop) timeOfDay() int {
 // bot returns the visits of one program that takes a new cookie every few requests.
 func (s *shop) bot() (visits []visit) {
 	for i := range 2400 {
-		visits = append(visits, visit{3*3600 + 3*i, s.targeted, fmt.Sprintf("c-%08x", uint32(i/3+1)*2_654_435_761), "view"})
+		visits = append(visits,
+			visit{3*3600 + 3*i, s.targeted, fmt.Sprintf("c-%08x", uint32(i/3+1)*2_654_435_761), "view"})
 	}
 	return visits
 }

@@ -1,6 +1,7 @@
 package packed
 
-// PrefetchSpans starts fetching the bytes at some positions, and those a little further on, which may be in the next cache line.
+// PrefetchSpans starts fetching the bytes at some positions, and those a little further on, which may be in the next
+// cache line.
 //
 //go:noescape
 func PrefetchSpans(data []byte, at *PrefetchGroup, further int)

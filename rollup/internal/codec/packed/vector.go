@@ -1,9 +1,11 @@
 package packed
 
 const (
-	// frameValues is how many values share a width. A frame is one byte of width, then that many bits for each value, lowest first.
+	// frameValues is how many values share a width. A frame is one byte of width, then that many bits for each value,
+	// lowest first.
 	frameValues = 32
-	// vectorFrameRoom is the space that a frame may touch: its widest, and the slack that lets its end be moved as a whole.
+	// vectorFrameRoom is the space that a frame may touch: its widest, and the slack that lets its end be moved as a
+	// whole.
 	vectorFrameRoom = 1 + frameValues*4 + 16
 )
 
@@ -42,7 +44,8 @@ func vectorCountBelow(values []uint32, limit uint32) (count, done int) {
 	return countBelow(values, limit)
 }
 
-// vectorSplit looks up ascending ids among ascending members. It lists the values of those that it finds, and the ids of the others.
+// vectorSplit looks up ascending ids among ascending members.
+// It lists the values of those that it finds, and the ids of the others.
 // Each list needs room for all the ids, and others may be ids itself.
 // It reads whole strides, so it stops once the members' capacity has less than one left.
 func vectorSplit(ids, members, values, found, others []uint32) (done, foundCount int) {
@@ -52,8 +55,9 @@ func vectorSplit(ids, members, values, found, others []uint32) (done, foundCount
 	return split(ids, members, values[:len(members)], found[:len(ids)], others[:len(ids)])
 }
 
-// Sift tests four-byte keys against a Bloom filter, whose length is a power of two, and sets a bit in passed for each that passes.
-// A key's low bits pick a word, which must have the three bits that its top three groups of five bits name.
+// Sift tests four-byte keys against a Bloom filter, whose length is a power of two, and sets a bit in passed for each
+// that passes. A key's low bits pick a word, which must have the three bits that its top three groups of five bits
+// name.
 func Sift(filter []uint32, keys, passed []byte) (done int) {
 	if !UseVectors {
 		return 0

@@ -13,7 +13,8 @@ type recipe struct {
 	// Unpacking gathers four bytes for each value, shifts them down, and masks them.
 	gather      [32]byte
 	down, masks [8]uint32
-	// Packing joins the values in pairs, and then the two pairs of each half: up gives the low word, and over the high one.
+	// Packing joins the values in pairs, and then the two pairs of each half: up gives the low word, and over the high
+	// one.
 	widths, up, over [4]uint64
 	// shared picks the first half's last byte, with which the second half starts.
 	shared [16]byte
@@ -29,7 +30,8 @@ var recipes = func() (all [widest + 1]recipe) {
 			}
 			r.down[i], r.masks[i] = uint32(bit%8), 1<<width-1
 		}
-		r.widths, r.up, r.over = [4]uint64{w, w, w, w}, [4]uint64{0, 2 * w, early, 2*w + early}, [4]uint64{64, 64 - 2*w, 64, 64 - 2*w - early}
+		r.widths, r.up, r.over = [4]uint64{w, w, w, w}, [4]uint64{0, 2 * w, early, 2*w + early}, [4]uint64{64, 64 - 2*w,
+			64, 64 - 2*w - early}
 		for i := range r.shared {
 			r.shared[i] = 0x80 // which picks a zero
 		}
