@@ -39,7 +39,7 @@ type backend interface {
 	checkAges(*store.Pipeline, model.Retention) error
 }
 
-func backendOf(s model.Settings, m manner) backend {
+func backendOf(s model.Settings, m mode) backend {
 	switch {
 	case s.IsWatched():
 		return watched{inWarehouse{ours{m}}}
@@ -49,25 +49,25 @@ func backendOf(s model.Settings, m manner) backend {
 	return inStore{ours{m}}
 }
 
-// manner is all that differs between a job and its plan, apart from the draft that a plan writes to.
-type manner struct {
+// mode is all that differs between a job and its plan, apart from the draft that a plan writes to.
+type mode struct {
 	builder build.Builder
 	// sample has an ingest keep each file's first rows.
 	sample bool
 	// dropPartitions deletes from a warehouse, and startTheirJob starts a watched pipeline's own job.
 	dropPartitions stage
 	startTheirJob  observe.Starter
-	// lookAfter wraps the look at what that job made.
+	// lookAfter wraps the refresh that follows their job, which a plan skips.
 	lookAfter     func(stage) stage
 	finishErasure func(context.Context, *store.Tx) error
 }
 
 var (
-	inEarnest = manner{
+	realRun = mode{
 		builder: build.Real, dropPartitions: observe.Sweep, startTheirJob: observe.Start,
 		lookAfter: func(look stage) stage { return look }, finishErasure: finishErasure,
 	}
-	onDraft = manner{
+	dryRun = mode{
 		builder: build.Preview, sample: true, dropPartitions: nothing, startTheirJob: observe.Describe,
 		lookAfter:     func(stage) stage { return nothing },
 		finishErasure: func(context.Context, *store.Tx) error { return nil },
@@ -77,7 +77,7 @@ var (
 func nothing(context.Context, *store.Pipeline) error { return nil }
 
 // ours is what the pipelines that rolltop builds have in common.
-type ours struct{ manner }
+type ours struct{ mode }
 
 func (ours) auditor() query.Auditor { return query.OurFigures }
 
@@ -114,13 +114,13 @@ func (inStore) keeper() people.Keeper { return people.InStore{} }
 
 func (b inStore) takeIn(ctx context.Context, p *store.Pipeline, job model.Job) error {
 	return ingest.Run(ctx, p,
-		ingest.Request{Job: job, Sample: b.sample && job.Op == model.OpIngest, Stored: people.CatchUp})
+		ingest.Request{Job: job, Sample: b.sample && job.Op == model.OpIngest, Stored: people.ApplyExclusions})
 }
 
 // withExclusions has a stage that reads raw begin by applying the exclusions to any new users.
 func withExclusions(do stage) stage {
 	return func(ctx context.Context, p *store.Pipeline) error {
-		if err := people.CatchUp(ctx, p); err != nil {
+		if err := people.ApplyExclusions(ctx, p); err != nil {
 			return err
 		}
 		return do(ctx, p)
@@ -134,11 +134,11 @@ func (b inStore) catchUp(ctx context.Context, p *store.Pipeline) error {
 func (inStore) sweep(context.Context, *store.Pipeline) error { return nil }
 
 func (b inStore) rollup(ctx context.Context, p *store.Pipeline, op model.Rollup) error {
-	return inTurn(ctx, p, withExclusions(given(b.builder.Rollup, op)))
+	return inTurn(ctx, p, withExclusions(withArg(b.builder.Rollup, op)))
 }
 
 func (b inStore) merge(ctx context.Context, p *store.Pipeline, op model.Merge) error {
-	return inTurn(ctx, p, given(b.builder.Merge, op))
+	return inTurn(ctx, p, withArg(b.builder.Merge, op))
 }
 
 func (inStore) refresh(_ context.Context, p *store.Pipeline, _ model.Refresh) error {
@@ -150,7 +150,7 @@ func (inStore) needFiles(*store.Pipeline) error { return nil }
 
 func (inStore) checkAges(*store.Pipeline, model.Retention) error { return nil }
 
-// given makes a stage of work that takes one more argument.
-func given[T any](do func(context.Context, *store.Pipeline, T) error, argument T) stage {
+// withArg makes a stage of work that takes one more argument.
+func withArg[T any](do func(context.Context, *store.Pipeline, T) error, argument T) stage {
 	return func(ctx context.Context, p *store.Pipeline) error { return do(ctx, p, argument) }
 }

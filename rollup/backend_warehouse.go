@@ -27,7 +27,7 @@ func (b inWarehouse) takeIn(ctx context.Context, p *store.Pipeline, job model.Jo
 	if len(job.Paths) > 0 {
 		return b.needFiles(p)
 	}
-	return inTurn(ctx, p, given(observe.Own, false))
+	return inTurn(ctx, p, withArg(observe.RefreshOwn, false))
 }
 
 func (b inWarehouse) catchUp(ctx context.Context, p *store.Pipeline) error {
@@ -44,15 +44,15 @@ func (b inWarehouse) sweep(ctx context.Context, p *store.Pipeline) error {
 }
 
 func (b inWarehouse) rollup(ctx context.Context, p *store.Pipeline, op model.Rollup) error {
-	return inTurn(ctx, p, given(observe.Own, false), given(b.builder.Rollup, op), b.sweep)
+	return inTurn(ctx, p, withArg(observe.RefreshOwn, false), withArg(b.builder.Rollup, op), b.sweep)
 }
 
 func (b inWarehouse) merge(ctx context.Context, p *store.Pipeline, op model.Merge) error {
-	return inTurn(ctx, p, given(b.builder.Merge, op), b.sweep)
+	return inTurn(ctx, p, withArg(b.builder.Merge, op), b.sweep)
 }
 
 func (inWarehouse) refresh(ctx context.Context, p *store.Pipeline, op model.Refresh) error {
-	return summariseLook(p, observe.Own(ctx, p, op.Full), "raw has not changed")
+	return summariseLook(p, observe.RefreshOwn(ctx, p, op.Full), "raw has not changed")
 }
 
 func summariseLook(p *store.Pipeline, failure error, unchanged string) error {
@@ -96,7 +96,7 @@ func (b watched) takeIn(ctx context.Context, p *store.Pipeline, job model.Job) e
 	}
 	// Figures that are found damaged are marked as failed, and so the look scans their partitions again.
 	patrol := func(ctx context.Context, p *store.Pipeline) error { return store.Patrol(ctx, p.State()) }
-	return inTurn(ctx, p, patrol, given(observe.Watched, false))
+	return inTurn(ctx, p, patrol, withArg(observe.RefreshWatched, false))
 }
 
 func (watched) catchUp(ctx context.Context, p *store.Pipeline) error {
@@ -114,7 +114,7 @@ func (b watched) rollup(ctx context.Context, p *store.Pipeline, op model.Rollup)
 
 func (b watched) merge(ctx context.Context, p *store.Pipeline, op model.Merge) error {
 	if op.Full {
-		return observe.OnlyWatched("--full")
+		return observe.RefuseWhenWatched("--full")
 	}
 	return b.rerun(ctx, p, model.OpMerge, op.Days)
 }
@@ -124,21 +124,21 @@ func (b watched) rerun(ctx context.Context, p *store.Pipeline, op model.Op, days
 	if err := observe.Rerun(ctx, p, op, days, b.startTheirJob); err != nil {
 		return err
 	}
-	return inTurn(ctx, p, b.lookAfter(given(observe.Watched, false)), b.lookAfter(auditLatest))
+	return inTurn(ctx, p, b.lookAfter(withArg(observe.RefreshWatched, false)), b.lookAfter(auditLatest))
 }
 
 func (watched) refresh(ctx context.Context, p *store.Pipeline, op model.Refresh) error {
-	return summariseLook(p, observe.Watched(ctx, p, op.Full), "raw, 1d and nd have not changed")
+	return summariseLook(p, observe.RefreshWatched(ctx, p, op.Full), "raw, 1d and nd have not changed")
 }
 
 func (watched) audit(ctx context.Context, p *store.Pipeline, op model.AuditTables) error {
 	defer summariseByLastNote(p)
-	return inTurn(ctx, p, given(observe.Watched, false), given(auditDay, op.Day))
+	return inTurn(ctx, p, withArg(observe.RefreshWatched, false), withArg(auditDay, op.Day))
 }
 
 func (b watched) checkAges(p *store.Pipeline, keep model.Retention) error {
 	if keep.Daily > 0 && keep.Raw == 0 {
-		return observe.OnlyWatched("--keep-1d")
+		return observe.RefuseWhenWatched("--keep-1d")
 	}
 	return b.inWarehouse.checkAges(p, keep)
 }

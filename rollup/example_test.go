@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"rolltop/rollup"
-	"rolltop/rollup/model"
 )
 
 func Example() {
@@ -21,7 +20,7 @@ func Example() {
 	ctx := context.Background()
 	visits := rollup.Open(filepath.Join(folder, "shop.db"), rollup.Options{}).Pipeline("visits")
 
-	if _, err := visits.Configure(ctx, func(s *model.Settings) { s.Window = 2 }); err != nil {
+	if _, err := visits.Configure(ctx, func(s *rollup.Settings) { s.Window = 2 }); err != nil {
 		log.Fatal(err)
 	}
 	logs := strings.NewReader(`ds,sku_code,user_id
@@ -31,11 +30,11 @@ func Example() {
 2025-03-03,mug,u2
 2025-03-03,mug,u3
 `)
-	if _, err := visits.Do(ctx, model.Job{Op: model.OpRun, Paths: []string{"-"}, Stdin: logs}, nil); err != nil {
+	if _, err := visits.Do(ctx, rollup.Job{Op: rollup.OpRun, Paths: []string{"-"}, Stdin: logs}, nil); err != nil {
 		log.Fatal(err)
 	}
 
-	ranking, err := visits.Top(ctx, model.TopQuery{Limit: 10})
+	ranking, err := visits.Top(ctx, rollup.TopQuery{Limit: 10})
 	if err != nil {
 		log.Fatal(err)
 	}

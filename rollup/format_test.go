@@ -62,7 +62,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	f.want("runs", len(runs), "10")
 	step := runs[6].Steps[0]
 	f.want("the repair's first step", []any{step.Op, step.Day, step.RowsIn, step.RowsOut}, "[rollup 2026-01-09 6 5]")
-	f.want("its changes", lists.Map(runs[6].Changes, func(c model.Change) []any { return []any{c.Sku, c.Day, c.Before, c.After} }), "[[mug 2026-01-11 4 5]]")
+	f.want("its changes", lists.Map(runs[6].Changes, func(c model.SkuMove) []any { return []any{c.Sku, c.Day, c.Before, c.After} }), "[[mug 2026-01-11 4 5]]")
 
 	// It can be built on: the same names get the same ids, and the same content is still a duplicate.
 	resent := f.write("bots.csv", "event_time,sku_code,user_id,action\n2026-01-10 03:00,mug,bot,view\n")

@@ -17,7 +17,7 @@ import (
 )
 
 // taskOf checks an operation before anything is touched, and says which pipeline it works on.
-func (p *Pipeline) taskOf(operation model.Operation, m manner) (t task, err error) {
+func (p *Pipeline) taskOf(operation model.Operation, m mode) (t task, err error) {
 	if planned, is := operation.(model.Planned); is {
 		operation, t.basis = planned.Operation, planned.Basis
 	}
@@ -63,7 +63,7 @@ func checkReading(paths []string, flags model.Flags) error {
 }
 
 // do is the one place that gives each operation its work.
-func (m manner) do(ctx context.Context, tx *store.Tx, p *store.Pipeline, operation model.Operation) error {
+func (m mode) do(ctx context.Context, tx *store.Tx, p *store.Pipeline, operation model.Operation) error {
 	switch op := operation.(type) {
 	case model.Exclude:
 		return m.exclude(ctx, tx, p, op)
@@ -108,7 +108,7 @@ func (m manner) do(ctx context.Context, tx *store.Tx, p *store.Pipeline, operati
 
 // run is the one cron line: it takes rows in, builds, and tidies up.
 // A file that fails stops neither the others nor the build.
-func (m manner) run(ctx context.Context, p *store.Pipeline, b backend, job model.Job) error {
+func (m mode) run(ctx context.Context, p *store.Pipeline, b backend, job model.Job) error {
 	filesErr := b.takeIn(ctx, p, job)
 	if job.Op == model.OpIngest || filesErr != nil && !errors.Is(filesErr, model.ErrFilesFailed) {
 		return filesErr
@@ -122,7 +122,7 @@ func (m manner) run(ctx context.Context, p *store.Pipeline, b backend, job model
 	))
 }
 
-func (m manner) prune(ctx context.Context, p *store.Pipeline, b backend, op model.Prune) error {
+func (m mode) prune(ctx context.Context, p *store.Pipeline, b backend, op model.Prune) error {
 	keep := cmp.Or(op.Keep, p.Catalog().Settings.Keep)
 	if keep == (model.Retention{}) {
 		return model.Invalidf("say how many days to keep, as in `%s`",
@@ -152,10 +152,10 @@ func inTurn(ctx context.Context, p *store.Pipeline, stages ...stage) error {
 }
 
 var keepers people.Keepers = func(p *store.Pipeline) people.Keeper {
-	return backendOf(p.Catalog().Settings, inEarnest).keeper()
+	return backendOf(p.Catalog().Settings, realRun).keeper()
 }
 
-func (manner) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op model.Exclude) (err error) {
+func (mode) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op model.Exclude) (err error) {
 	if op.People, err = people.ReadList(ctx, op.People); err == nil && p == nil && op.Spike.Sku != "" {
 		_, err = tx.Pipeline(ctx, model.DefaultPipeline) // which says that there is none
 	}
@@ -167,7 +167,7 @@ func (manner) exclude(ctx context.Context, tx *store.Tx, p *store.Pipeline, op m
 
 // forget erases some people. A rerun after a kill goes through every stage again, so it succeeds only once all are
 // done.
-func (m manner) forget(ctx context.Context, tx *store.Tx, op model.Forget) (err error) {
+func (m mode) forget(ctx context.Context, tx *store.Tx, op model.Forget) (err error) {
 	if op.People, err = people.ReadList(ctx, op.People); err != nil {
 		return err
 	}

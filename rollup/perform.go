@@ -19,7 +19,7 @@ import (
 func (p *Pipeline) Do(
 	ctx context.Context, operation model.Operation, progress func(model.Progress),
 ) (model.Result, error) {
-	t, err := p.taskOf(operation, inEarnest)
+	t, err := p.taskOf(operation, realRun)
 	if err != nil {
 		return model.Result{}, err
 	}
@@ -30,7 +30,7 @@ func (p *Pipeline) Do(
 // Plan tries an operation in memory and says what it would do. It stores nothing and waits for no job, and fails as
 // the operation would. With [model.ErrFilesFailed] the plan is still filled in.
 func (p *Pipeline) Plan(ctx context.Context, operation model.Operation) (plan model.Plan, err error) {
-	t, err := p.taskOf(operation, onDraft)
+	t, err := p.taskOf(operation, dryRun)
 	if err != nil {
 		return plan, err
 	}
@@ -66,7 +66,7 @@ type task struct {
 	basis model.Basis
 	// viewpoint is, for a task on the whole store, the pipeline whose changes and remaining steps are reported.
 	viewpoint string
-	// work gets a nil pipeline if there is none of either kind.
+	// work gets a nil pipeline if the task names none, or if its viewpoint does not exist yet.
 	work func(context.Context, *store.Tx, *store.Pipeline) error
 }
 
@@ -137,7 +137,7 @@ func remainingIn(p *store.Pipeline) []model.Step {
 	if p == nil {
 		return nil
 	}
-	return backendOf(p.Catalog().Settings, inEarnest).remaining(p)
+	return backendOf(p.Catalog().Settings, realRun).remaining(p)
 }
 
 // effectsOf gives empty lists and not nil ones, as JSON should have them.

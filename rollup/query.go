@@ -131,7 +131,7 @@ func (p *Pipeline) AuditFile(ctx context.Context, q model.AuditQuery) (model.Aud
 		return model.Audit{}, err
 	}
 	return read(ctx, p, func(s *store.State) (model.Audit, error) {
-		return backendOf(s.View.Settings, inEarnest).auditor().File(ctx, s, q.Scope, rows)
+		return backendOf(s.View.Settings, realRun).auditor().File(ctx, s, q.Scope, rows)
 	})
 }
 
@@ -140,7 +140,7 @@ func (p *Pipeline) AuditFile(ctx context.Context, q model.AuditQuery) (model.Aud
 // A watched pipeline gets the queries that give what its partitions should hold.
 func (p *Pipeline) SQL(ctx context.Context, day model.Day) ([]model.Script, error) {
 	return read(ctx, p, func(s *store.State) ([]model.Script, error) {
-		return backendOf(s.View.Settings, inEarnest).scripts(ctx, s, day)
+		return backendOf(s.View.Settings, realRun).scripts(ctx, s, day)
 	})
 }
 

@@ -64,13 +64,13 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	case readsDifferently && slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }):
 		return fmt.Errorf("pipeline %s has rows that were counted under its --tz and --where, "+
 			"so those cannot change; %s and ingest the logs into it",
-			p.Name, observe.MakeAnother(p))
+			p.Name, observe.NewPipelineAdvice(p))
 	case after.Longest() != before.Longest() && !after.IsWatched() &&
 		v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0:
 		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged",
 			model.WindowWords(after.Longest()))
 	}
-	if err := observe.Connect(ctx, p, after, op.Adopt); err != nil {
+	if err := observe.PrepareSettings(ctx, p, after, op.Adopt); err != nil {
 		return err
 	}
 	done := model.Config{Flags: model.Diff(before, after), Adopt: op.Adopt}

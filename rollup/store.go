@@ -18,7 +18,7 @@ const StoreFormat = db.Format
 
 // Options tune a [Store]. The zero value is fine.
 type Options struct {
-	// Wait is how long a job waits for another before it gives a [BusyError]. Negative waits until its context ends.
+	// Wait is how long a job waits for another before it gives a [model.BusyError]. Negative waits until its context ends.
 	Wait time.Duration
 	// Now is the clock, which decides what today is. It defaults to [time.Now].
 	Now func() time.Time
@@ -37,7 +37,7 @@ func Open(path string, options Options) *Store {
 		options.Now = time.Now
 	}
 	file := &store.Store{DB: &db.Store{Path: path, Wait: options.Wait}, Now: options.Now}
-	file.NewEngine = func(s *store.State) engine.Engine { return backendOf(s.View.Settings, inEarnest).engine(s) }
+	file.NewEngine = func(s *store.State) engine.Engine { return backendOf(s.View.Settings, realRun).engine(s) }
 	if options.NameInCommands {
 		file.Shell.Store = path
 	}

@@ -131,8 +131,8 @@ func summariseSteps(steps []model.Step) (lines []string) {
 	return lines
 }
 
-func changesTable(changes []model.Change) []string {
-	type change = model.Change
+func changesTable(changes []model.SkuMove) []string {
+	type change = model.SkuMove
 	return table(sheet.Of(changes,
 		sheet.Col("", "SKU", func(c change) sheet.Cell { return sheet.Word(c.Sku) }),
 		sheet.Col("", "DAY", func(c change) sheet.Cell { return sheet.Text(c.Day) }),

@@ -62,7 +62,7 @@ type Script struct {
 // ScriptStep names a Script.
 type ScriptStep string
 
-// The steps, in the order that [Pipeline.SQL] gives them. A day needs one of the two merges.
+// The steps, in the order that rollup.Pipeline.SQL gives them. A day needs one of the two merges.
 const (
 	ScriptCreate    ScriptStep = "create"
 	ScriptRollup    ScriptStep = "rollup"
@@ -76,7 +76,7 @@ const (
 // Mistake is one wrong way to count. The numbers in the cbor tags are the storage format.
 type Mistake struct {
 	Cause AuditCause `cbor:"1,keyasint"`
-	// Day is the first day that NeverExpires or OtherWindow counts, the last that OtherDay does, or the one left out.
+	// Day is the first day that CauseNeverExpires or CauseOtherWindow counts, the last that CauseOtherDay does, or the one left out.
 	Day Day `cbor:"2,keyasint,omitempty"`
 }
 

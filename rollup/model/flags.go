@@ -212,3 +212,6 @@ func parseTimeOfDay(value string) (string, error) {
 func SettingsNamed(names ...string) []Setting {
 	return lists.Filter(AllSettings, func(s Setting) bool { return slices.Contains(names, s.Name) })
 }
+
+// IsFreeText reports whether the setting takes almost any text, which could therefore name a person.
+func (s Setting) IsFreeText() bool { return s.Check("some=text") == nil }

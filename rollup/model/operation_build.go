@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// Job takes log files in. With [OpRun] it then builds all that is not current, and with [OpIngest] it stops there.
+// Job is the operation that takes log files in. With [OpRun] it then builds all that is not current, and with [OpIngest] it stops there.
 type Job struct {
 	Op Op
 	// Paths are files, folders, s3://bucket/prefix, or "-" for Stdin. A run defaults to the pipeline's source.

@@ -11,8 +11,8 @@ type Step struct {
 	RowsOut int64 `json:"rows_out,omitzero" cbor:"4,keyasint"`
 }
 
-// Change is one sku's UV before and after a job.
-type Change struct {
+// SkuMove is one sku's UV before and after a job.
+type SkuMove struct {
 	Sku    string `json:"sku" cbor:"1,keyasint"`
 	Day    Day    `json:"day" cbor:"2,keyasint"`
 	Before int64  `json:"before" cbor:"3,keyasint"`
@@ -25,7 +25,7 @@ type Effects struct {
 	Steps []Step       `json:"steps"`
 	// Changes holds the skus that move most on the latest day that the steps merge. If that day is new,
 	// a [Result] goes on with the latest day that was repaired, and is empty if none was.
-	Changes []Change `json:"changes"`
+	Changes []SkuMove `json:"changes"`
 	// Notes tell in sentences what the other fields cannot.
 	Notes []string `json:"notes"`
 	// Remaining holds the steps that a run would still have to do afterwards.

@@ -45,12 +45,12 @@ type Run struct {
 	Summary string `json:"summary" cbor:"10,keyasint"`
 	Error   string `json:"error" cbor:"11,keyasint,omitempty"`
 	// Days spans the days that it touched.
-	Days    Range    `json:"days,omitzero" cbor:"-"`
-	RowsIn  int64    `json:"rows_in" cbor:"14,keyasint"`
-	RowsOut int64    `json:"rows_out" cbor:"15,keyasint"`
-	Steps   []Step   `json:"steps" cbor:"16,keyasint,omitempty"`
-	Changes []Change `json:"changes" cbor:"17,keyasint,omitempty"`
-	Notes   []string `json:"notes" cbor:"18,keyasint,omitempty"`
+	Days    Range     `json:"days,omitzero" cbor:"-"`
+	RowsIn  int64     `json:"rows_in" cbor:"14,keyasint"`
+	RowsOut int64     `json:"rows_out" cbor:"15,keyasint"`
+	Steps   []Step    `json:"steps" cbor:"16,keyasint,omitempty"`
+	Changes []SkuMove `json:"changes" cbor:"17,keyasint,omitempty"`
+	Notes   []string  `json:"notes" cbor:"18,keyasint,omitempty"`
 	// FiguresChanged counts the published figures that it moved.
 	FiguresChanged int64 `json:"figures_changed" cbor:"19,keyasint,omitempty"`
 	// Aborted means that it failed outright, and not for its command line or for some of its files.

@@ -14,7 +14,7 @@ const DefaultPipeline = "visits"
 const MostWindows = 8
 
 // Settings are what a pipeline remembers between jobs. The numbers in the cbor tags are the storage format.
-// A new setting is a field here and a row in [AllSettings].
+// A new setting is a field here and a row in [AllSettings]. Key 6 is retired.
 type Settings struct {
 	// Window is the one that queries default to. It is one of Windows.
 	Window Window `json:"window" cbor:"1,keyasint"`

@@ -14,7 +14,7 @@ const (
 	ExclusionUndone ExclusionState = "undone"
 )
 
-// Exclusion takes some users out of every count in every pipeline, past and future. [OpExclude] makes one.
+// Exclusion takes some users out of every count in every pipeline, past and future. [Exclude] makes one.
 type Exclusion struct {
 	ID    ExclusionID    `json:"id"`
 	State ExclusionState `json:"state"`
@@ -38,7 +38,7 @@ type Spike struct {
 	Day Day    `json:"day"`
 }
 
-// ProductList is the names and groups of skus, which all of a store's pipelines share. [OpProducts] replaces it.
+// ProductList is the names and groups of skus, which all of a store's pipelines share. [Products] replaces it.
 type ProductList struct {
 	// Paths are where it was read from. They are empty if the store has no list.
 	Paths        []string  `json:"paths"`

@@ -13,8 +13,8 @@ import (
 
 const mostChanges = 20
 
-// watched holds some days' UVs from before a job's merges.
-type watched []watchedDay
+// uvsBefore holds some days' UVs from before a job's merges.
+type uvsBefore []watchedDay
 
 type watchedDay struct {
 	day    model.Day
@@ -23,7 +23,7 @@ type watchedDay struct {
 
 // watchChanges reads the UVs that some merges are about to move: those of the last day, as a plan has them,
 // and those of the last day that had UVs before. Merely adding days moves nothing.
-func watchChanges(ctx context.Context, s *store.State, merges []model.Day) (w watched, err error) {
+func watchChanges(ctx context.Context, s *store.State, merges []model.Day) (w uvsBefore, err error) {
 	var days []model.Day
 	for _, day := range merges {
 		if s.View.Rolling(day) != nil && !s.View.Current(day) {
@@ -40,7 +40,7 @@ func watchChanges(ctx context.Context, s *store.State, merges []model.Day) (w wa
 	return w, nil
 }
 
-func (w watched) changes(ctx context.Context, s *store.State) (all []model.Change, err error) {
+func (w uvsBefore) changes(ctx context.Context, s *store.State) (all []model.SkuMove, err error) {
 	for _, d := range w {
 		after, err := publishedUVs(ctx, s, d.day)
 		if err != nil {
@@ -80,13 +80,13 @@ func previewChanges(ctx context.Context, p *store.Pipeline, day model.Day) error
 
 func biggestChanges(
 	ctx context.Context, day model.Day, before, after codec.Figures, names engine.Namer,
-) ([]model.Change, error) {
+) ([]model.SkuMove, error) {
 	var skus []uint32
-	var moved []model.Change
+	var moved []model.SkuMove
 	codec.JoinFigures(before, after, func(sku uint32, before, after codec.Figure) {
 		if before.UV != after.UV {
 			skus = append(skus, sku)
-			moved = append(moved, model.Change{Day: day, Before: int64(before.UV), After: int64(after.UV)})
+			moved = append(moved, model.SkuMove{Day: day, Before: int64(before.UV), After: int64(after.UV)})
 		}
 	})
 	page, err := engine.RankList{
@@ -97,7 +97,7 @@ func biggestChanges(
 		ID:    func(i int) uint32 { return skus[i] },
 		Names: names,
 	}.Page(ctx, 0, mostChanges)
-	return lists.Map(page, func(item engine.RankItem) model.Change {
+	return lists.Map(page, func(item engine.RankItem) model.SkuMove {
 		change := moved[item.Index]
 		change.Sku = item.Name
 		return change

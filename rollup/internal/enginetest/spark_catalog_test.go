@@ -112,7 +112,7 @@ func TestADryRunWritesNothingAndRawThatMovesIsCaught(t *testing.T) {
 	s, d := newWarehouse(t)
 	s.add(day(1), visits("mug:ann"))
 	stored := must(os.ReadFile(s.store.Path()))
-	same(s, "the changes", must(s.Plan(t.Context(), model.Job{Op: model.OpRun})).Changes, []model.Change{{Sku: "mug", Day: day(1), After: 1}})
+	same(s, "the changes", must(s.Plan(t.Context(), model.Job{Op: model.OpRun})).Changes, []model.SkuMove{{Sku: "mug", Day: day(1), After: 1}})
 	same(s, "the store is as it was", slices.Equal(must(os.ReadFile(s.store.Path())), stored), true)
 	same(s, "no 1d table was made", errors.Is(errorOf(os.Stat(d.folder("dwd_sku_user_1d"))), fs.ErrNotExist), true)
 

@@ -137,7 +137,7 @@ func lateData(s *shop) {
 	s.ranksRightly(model.TopQuery{From: model.Raw}) // has a sku that no figures have yet
 
 	plan := must(s.Plan(s.Context(), model.Job{Op: model.OpRun}))
-	same(s, "the changes", plan.Changes, []model.Change{{Sku: "hat", Day: day(5), After: 2}, {Sku: "mug", Day: day(5), Before: 5, After: 6}})
+	same(s, "the changes", plan.Changes, []model.SkuMove{{Sku: "hat", Day: day(5), After: 2}, {Sku: "mug", Day: day(5), Before: 5, After: 6}})
 	result := s.runs("rollup 3 merge 3 merge 4 merge 5")
 	same(s, "the plan's steps", steps(plan.Steps), steps(result.Steps))
 	same(s, "the repair's changes", result.Changes, plan.Changes)

@@ -39,7 +39,7 @@ type intake struct {
 	unstored []unstoredDay
 }
 
-// Run takes the files in. An error that matches [fault.ErrFilesFailed] means that only some files were refused.
+// Run takes the files in. An error that matches [model.ErrFilesFailed] means that only some files were refused.
 func Run(ctx context.Context, p *store.Pipeline, r Request) error {
 	listing := list(ctx, p.Catalog(), r)
 	var known map[string]*catalog.Refusal
@@ -193,7 +193,7 @@ func (in *intake) take(ctx context.Context, b batch) error {
 			return err
 		}
 	}
-	skus, users, alone := loader.Skus, loader.Users, len(in.unstored) == 0
+	skus, users, loaderWasEmpty := loader.Skus, loader.Users, len(in.unstored) == 0
 	read, err := in.readAll(ctx, b)
 	if err != nil {
 		return err
@@ -207,7 +207,7 @@ func (in *intake) take(ctx context.Context, b batch) error {
 	if err := in.store(ctx, b, read, links); err != nil {
 		return err
 	}
-	if !alone || slices.ContainsFunc(read, func(f *readFile) bool { return f.refusal == nil }) {
+	if !loaderWasEmpty || slices.ContainsFunc(read, func(f *readFile) bool { return f.refusal == nil }) {
 		return nil
 	}
 	err = loader.Flush(ctx)

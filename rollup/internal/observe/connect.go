@@ -13,17 +13,17 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Connect refuses new settings that the pipeline's history or its server does not fit. It fills in the columns of
+// PrepareSettings refuses new settings that the pipeline's history or its server does not fit. It fills in the columns of
 // watched tables. With adopt, it takes over 1d and nd tables that the pipeline did not make.
-func Connect(ctx context.Context, p *store.Pipeline, after model.Settings, adopt bool) error {
+func PrepareSettings(ctx context.Context, p *store.Pipeline, after model.Settings, adopt bool) error {
 	before := p.Catalog().Settings
 	switch {
 	case before.Warehouse == nil && after.Warehouse == nil:
 		return nil
 	case len(p.Catalog().Deliveries) > 0:
-		return fmt.Errorf("pipeline %s has deliveries, so it cannot move to a warehouse; %s", p.Name, MakeAnother(p))
+		return fmt.Errorf("pipeline %s has deliveries, so it cannot move to a warehouse; %s", p.Name, NewPipelineAdvice(p))
 	case adopt && after.IsWatched():
-		return OnlyWatched("--adopt")
+		return RefuseWhenWatched("--adopt")
 	}
 	was, _ := Target(before, "").Schema()
 	is, _ := Target(after, "").Schema()
@@ -58,7 +58,7 @@ func forgetSeen(p *store.Pipeline, otherRows, otherHours bool) error {
 		case otherRows && (record.Daily != nil || record.Rolling != nil && record.Rolling.Rows > 0):
 			return fmt.Errorf("pipeline %s was built from its warehouse, tables, columns, --where and --null, "+
 				"so those cannot change; "+
-				"%s, and give that --adopt to reuse the tables", p.Name, MakeAnother(p))
+				"%s, and give that --adopt to reuse the tables", p.Name, NewPipelineAdvice(p))
 		case otherRows:
 			p.Apply(catalog.Observe{Day: day}, catalog.Thaw{Day: day}, catalog.SetObservedAt{})
 			store.LosePairs(p, "", engine.Partition{Day: day, Rolling: true})
@@ -90,13 +90,13 @@ func loginOf(w *model.Warehouse) model.Warehouse {
 	}
 }
 
-// OnlyWatched refuses a setting or a flag that would need rolltop to write to the tables.
-func OnlyWatched(flag string) error {
+// RefuseWhenWatched refuses a setting or a flag that would need rolltop to write to the tables.
+func RefuseWhenWatched(flag string) error {
 	return model.Invalidf("%s makes no sense with --watch, which only reads the tables as they are", flag)
 }
 
-// MakeAnother is the advice for a change that a pipeline's history does not allow.
-func MakeAnother(p *store.Pipeline) string {
+// NewPipelineAdvice is the advice for a change that a pipeline's history does not allow.
+func NewPipelineAdvice(p *store.Pipeline) string {
 	return "make another with `" + p.Shell.For("").Command("config", "--pipeline", "NAME") + "` and its settings"
 }
 
@@ -121,9 +121,9 @@ func CheckSettings(s model.Settings) error {
 		return model.Invalidf(
 			"a watched nd has one window, so name it with --window; `top --window N` counts any other from 1d")
 	case w.Watch && s.Keep.Daily > 0:
-		return OnlyWatched("--keep-1d")
+		return RefuseWhenWatched("--keep-1d")
 	case w.Watch && w.KeepRolling > 0:
-		return OnlyWatched("--keep-nd")
+		return RefuseWhenWatched("--keep-nd")
 	case w.KeepRolling == 1:
 		return model.Invalidf("--keep-nd must be 2 or more, as a merge reads the nd before it; 0 keeps all")
 	case w.PasswordFile != "" && !target.NeedsPassword():

@@ -114,7 +114,7 @@ func recordRaw(p *store.Pipeline, survey warehouse.Survey) {
 	}
 }
 
-// recordVanished rulings the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
+// recordVanished marks the partitions that someone else dropped from the 1d and nd tables. Those that the next merge
 // could need have failed, and older ones count as pruned.
 func recordVanished(p *store.Pipeline, present map[engine.Partition]bool) {
 	v := p.View()
@@ -139,14 +139,14 @@ func recordVanished(p *store.Pipeline, present map[engine.Partition]bool) {
 	}
 }
 
-// Own brings the catalog up to date with the tables that rolltop builds, and changes none of them.
+// RefreshOwn brings the catalog up to date with the tables that rolltop builds, and changes none of them.
 // With full, it also scans the days whose files seem unchanged.
-func Own(ctx context.Context, p *store.Pipeline, full bool) error {
+func RefreshOwn(ctx context.Context, p *store.Pipeline, full bool) error {
 	return look(ctx, p, full, followOwn)
 }
 
-// Watched is [Own] for tables that someone else builds, whose figures it brings in too.
-func Watched(ctx context.Context, p *store.Pipeline, full bool) error {
+// RefreshWatched is [RefreshOwn] for tables that someone else builds, whose figures it brings in too.
+func RefreshWatched(ctx context.Context, p *store.Pipeline, full bool) error {
 	return look(ctx, p, full, followWatched)
 }
 

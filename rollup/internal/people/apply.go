@@ -14,9 +14,9 @@ import (
 	"rolltop/rollup/text"
 )
 
-// CatchUp applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just
+// ApplyExclusions applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just
 // stored. It also applies them to the days that were damaged when an exclusion was made, once those can be read.
-func CatchUp(ctx context.Context, p *store.Pipeline, pieces ...catalog.PieceRef) error {
+func ApplyExclusions(ctx context.Context, p *store.Pipeline, pieces ...catalog.PieceRef) error {
 	c := p.Catalog()
 	if len(p.Tx.Shared.Exclusions)+len(c.Rulings) == 0 {
 		return nil

@@ -56,8 +56,13 @@ func (keeperOf Keepers) Erase(ctx context.Context, tx *store.Tx, users []string)
 // checkSettings refuses while an id is in a setting, which only an operator can change without moving every count.
 func checkSettings(p *store.Pipeline, r *redactor) error {
 	c := p.Catalog()
-	for _, setting := range slices.Concat([]string{c.Settings.Source}, c.Settings.Where, c.Settings.Input.Nulls,
-		c.Skips) {
+	texts := slices.Clone(c.Skips)
+	for _, setting := range model.AllSettings {
+		if setting.IsFreeText() {
+			texts = append(texts, model.Diff(model.DefaultSettings(), c.Settings)[setting.Name]...)
+		}
+	}
+	for _, setting := range texts {
 		if r.anywhere(setting) != setting {
 			return model.Errorf(model.ErrInUse, "nothing was erased, as the settings or the skipped paths of "+
 				"pipeline %s name one of the users; change those, or drop the pipeline, and forget again", p.Name)
@@ -148,7 +153,7 @@ func eraseRaw(
 			}
 		}
 	}
-	return rows, days, CatchUp(ctx, p, changed...)
+	return rows, days, ApplyExclusions(ctx, p, changed...)
 }
 
 // eraseDaily rewrites a 1d from itself, since its raw may be pruned. It returns the visits that it took.

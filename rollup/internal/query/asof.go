@@ -18,7 +18,7 @@ import (
 // past is a pipeline at the end of an earlier run.
 type past struct {
 	now    *store.State
-	record store.Record
+	record store.ChangeLog
 	run    model.RunID
 	time   time.Time
 }
@@ -92,7 +92,7 @@ func topAsOf(ctx context.Context, s *store.State, q model.TopQuery) (none model.
 	if err != nil {
 		return none, err
 	}
-	record, err := store.ReadRecord(ctx, s, run.ID, store.Present)
+	record, err := store.ReadChangeLog(ctx, s, run.ID, store.Present)
 	if err != nil {
 		return none, err
 	}

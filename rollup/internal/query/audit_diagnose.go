@@ -8,7 +8,7 @@ import (
 	"rolltop/rollup/model"
 )
 
-// nearbyDays is how far from the audited day OtherDay looks.
+// nearbyDays is how far from the audited day CauseOtherDay looks.
 const nearbyDays = 7
 
 // evidence is what a diagnosis is made from.

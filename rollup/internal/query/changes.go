@@ -49,7 +49,7 @@ func Changes(ctx context.Context, s *store.State, q model.ChangesQuery) (found m
 	if found.Since == 0 {
 		after, upTo = max(found.Run, 1)-1, found.Run
 	}
-	record, err := store.ReadRecord(ctx, s, after, upTo)
+	record, err := store.ReadChangeLog(ctx, s, after, upTo)
 	if err != nil {
 		return found, err
 	}
@@ -130,7 +130,7 @@ func Restatements(ctx context.Context, s *store.State, q model.SkuQuery) ([]mode
 	if q.Days > 0 && q.Days < days.Len() {
 		days.First = days.Last - model.Day(q.Days-1)
 	}
-	record, err := store.ReadRecord(ctx, s, 0, store.Present)
+	record, err := store.ReadChangeLog(ctx, s, 0, store.Present)
 	if err != nil {
 		return nil, err
 	}

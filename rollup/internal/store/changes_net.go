@@ -28,7 +28,7 @@ type Net struct {
 // Net compares each figure with its earliest in the record, and leaves out what is no longer published.
 // A zero sku is all.
 // Its Moves hold at least the largest that are wanted, ties going to the later day, or with zero all of them.
-func (r Record) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
+func (r ChangeLog) Net(ctx context.Context, sku uint32, wanted int) (*Net, error) {
 	// A window that no longer stands has no present figures to compare with.
 	byPlace, err := r.steps(ctx, db.AllKeys, func(place Place) bool {
 		return r.upTo != Present || slices.Contains(r.state.View.Settings.Windows, place.Window)
@@ -89,7 +89,7 @@ func largest(places []Place, tables []codec.Figures, wanted int) (moves []Figure
 }
 
 // across joins a place's steps into one.
-func (r Record) across(
+func (r ChangeLog) across(
 	ctx context.Context, place Place, steps []*recordStep,
 ) (moves codec.Figures, shopAfter *int64, err error) {
 	if slices.ContainsFunc(steps, func(s *recordStep) bool { return s.Withdrawn }) {
@@ -114,7 +114,7 @@ func (r Record) across(
 }
 
 // MovesOf lists each restatement of a sku's figures for one window, by day and then in order.
-func (r Record) MovesOf(
+func (r ChangeLog) MovesOf(
 	ctx context.Context, sku uint32, window model.Window, days model.Range,
 ) ([]model.Restatement, error) {
 	keys := db.Keys{First: Place{days.First, window}.key(), Last: Place{days.Last, window}.key()}

@@ -13,8 +13,8 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Record is a stretch of a pipeline's restatements, in order.
-type Record struct {
+// ChangeLog is a stretch of a pipeline's restatements, in order.
+type ChangeLog struct {
 	state *State
 	parts []recordPart
 	upTo  model.RunID
@@ -28,9 +28,9 @@ type recordPart struct {
 	recordSummary
 }
 
-// ReadRecord returns the restatements that came after one run, up to another.
-func ReadRecord(ctx context.Context, s *State, after, upTo model.RunID) (Record, error) {
-	r := Record{state: s, upTo: upTo}
+// ReadChangeLog returns the restatements that came after one run, up to another.
+func ReadChangeLog(ctx context.Context, s *State, after, upTo model.RunID) (ChangeLog, error) {
+	r := ChangeLog{state: s, upTo: upTo}
 	var summaries []db.Object
 	for _, restatement := range s.View.Restatements {
 		if restatement.Run > after && restatement.Run <= upTo {
@@ -47,7 +47,7 @@ func ReadRecord(ctx context.Context, s *State, after, upTo model.RunID) (Record,
 // LastChangingRun returns the latest run that changed a figure, or zero.
 func LastChangingRun(ctx context.Context, s *State) (model.RunID, error) {
 	for _, restatement := range slices.Backward(s.View.Restatements) {
-		r, err := ReadRecord(ctx, s, restatement.Run-1, restatement.Run)
+		r, err := ReadChangeLog(ctx, s, restatement.Run-1, restatement.Run)
 		if err != nil || slices.ContainsFunc(r.parts, recordPart.movesAny) {
 			return restatement.Run, err
 		}
@@ -60,7 +60,7 @@ func (p recordPart) movesAny() bool {
 }
 
 // causesOf says why some parts of one run changed the figures over some days.
-func (r Record) causesOf(days model.Range, parts ...recordPart) model.RunCauses {
+func (r ChangeLog) causesOf(days model.Range, parts ...recordPart) model.RunCauses {
 	v, known := r.state.View, map[string]bool{}
 	run := model.RunCauses{Run: parts[0].Run, At: parts[0].At.In(v.Zone)}
 	for _, part := range parts {
@@ -77,7 +77,7 @@ func (r Record) causesOf(days model.Range, parts ...recordPart) model.RunCauses 
 }
 
 // Causes has an entry for each run that changed a figure.
-func (r Record) Causes() []model.RunCauses {
+func (r ChangeLog) Causes() []model.RunCauses {
 	runs := []model.RunCauses{}
 	for parts := lists.Filter(r.parts, recordPart.movesAny); len(parts) > 0; {
 		n := 1
@@ -97,7 +97,7 @@ type recordStep struct {
 }
 
 // steps reads the history of each of the places that are wanted.
-func (r Record) steps(ctx context.Context, keys db.Keys, wanted func(Place) bool) (map[Place][]*recordStep, error) {
+func (r ChangeLog) steps(ctx context.Context, keys db.Keys, wanted func(Place) bool) (map[Place][]*recordStep, error) {
 	type location struct {
 		part int
 		key  uint32
@@ -125,7 +125,7 @@ func (r Record) steps(ctx context.Context, keys db.Keys, wanted func(Place) bool
 
 // Before says what a place had published before the record's first restatement.
 // It is nil if there is no trace of the place.
-func (r Record) Before(place Place) *catalog.Published {
+func (r ChangeLog) Before(place Place) *catalog.Published {
 	for _, p := range r.parts {
 		if i := slices.IndexFunc(p.Sections, func(s section) bool { return s.Place == place }); i >= 0 {
 			return &p.Sections[i].Before
@@ -138,7 +138,7 @@ func (r Record) Before(place Place) *catalog.Published {
 }
 
 // Windows lists those that a day has had since the record began, the shortest first.
-func (r Record) Windows(day model.Day) (windows []model.Window) {
+func (r ChangeLog) Windows(day model.Day) (windows []model.Window) {
 	if record := r.state.View.Days[day]; record != nil && record.Rolling != nil {
 		windows = lists.Map(record.Rolling.Counts, func(c catalog.Count) model.Window { return c.Window })
 	}
@@ -153,7 +153,7 @@ func (r Record) Windows(day model.Day) (windows []model.Window) {
 }
 
 // FiguresBefore returns a place's UVs before the record's first restatement. The record must reach to the present.
-func (r Record) FiguresBefore(ctx context.Context, place Place) (codec.Figures, error) {
+func (r ChangeLog) FiguresBefore(ctx context.Context, place Place) (codec.Figures, error) {
 	steps, err := r.steps(ctx, db.Keys{First: place.key(), Last: place.key()}, func(p Place) bool { return p == place })
 	if err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ func (r Record) FiguresBefore(ctx context.Context, place Place) (codec.Figures, 
 	return undo(now, steps[place]), err
 }
 
-func (r Record) current(ctx context.Context, place Place) (codec.Figures, error) {
+func (r ChangeLog) current(ctx context.Context, place Place) (codec.Figures, error) {
 	if count := r.state.View.Count(place.Day, place.Window); count != nil {
 		return codec.ReadFigures(ctx, r.state.Source, count.Figures)
 	}

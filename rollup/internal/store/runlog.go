@@ -29,7 +29,7 @@ func EncodeRun(run model.Run) (db.Entry, error) {
 
 func decodeRun(entry db.Entry) (model.Run, error) {
 	stored := storedRun{
-		Run: model.Run{ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.Change{}, Notes: []string{}},
+		Run: model.Run{ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.SkuMove{}, Notes: []string{}},
 	}
 	if entry.Body == nil {
 		stored.Outcome, stored.Summary = model.RunFailed, "this entry is damaged"

@@ -54,18 +54,18 @@ func daysOf(steps []model.Step, op model.Op) []model.Day {
 }
 
 // changeLines tabulates UVs before and after.
-func changeLines(t *widget.Theme, width int, changes []model.Change) []string {
-	moved := func(c model.Change) int64 { return max(c.After-c.Before, c.Before-c.After) }
+func changeLines(t *widget.Theme, width int, changes []model.SkuMove) []string {
+	moved := func(c model.SkuMove) int64 { return max(c.After-c.Before, c.Before-c.After) }
 	var most int64
 	for _, change := range changes {
 		most = max(most, moved(change))
 	}
-	return widget.Table[model.Change]{Columns: []widget.Column[model.Change]{
-		{Title: "SKU", Max: max(8, width-34), Cell: func(c model.Change) string { return widget.Safe(c.Sku) }},
-		{Title: "BEFORE", Right: true, Cell: func(c model.Change) string { return t.Muted(widget.Count(c.Before)) }},
-		{Title: "AFTER", Right: true, Cell: func(c model.Change) string { return widget.Count(c.After) }},
-		{Title: "CHANGE", Right: true, Cell: func(c model.Change) string { return t.Change(c.After - c.Before) }},
-		{Min: 8, Max: 40, Spare: 1, Fill: func(c model.Change, width int) string {
+	return widget.Table[model.SkuMove]{Columns: []widget.Column[model.SkuMove]{
+		{Title: "SKU", Max: max(8, width-34), Cell: func(c model.SkuMove) string { return widget.Safe(c.Sku) }},
+		{Title: "BEFORE", Right: true, Cell: func(c model.SkuMove) string { return t.Muted(widget.Count(c.Before)) }},
+		{Title: "AFTER", Right: true, Cell: func(c model.SkuMove) string { return widget.Count(c.After) }},
+		{Title: "CHANGE", Right: true, Cell: func(c model.SkuMove) string { return t.Change(c.After - c.Before) }},
+		{Min: 8, Max: 40, Spare: 1, Fill: func(c model.SkuMove, width int) string {
 			return t.Rolling(widget.Bar(moved(c), most, width))
 		}},
 	}}.Plain(t, width, changes)
