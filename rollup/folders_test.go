@@ -27,9 +27,9 @@ func TestLogsAreReadAmongAsManyOtherFiles(t *testing.T) {
 	f := newFixture(t, 7)
 	for i := range 20 {
 		f.write(fmt.Sprintf("logs/%d.csv", i), fmt.Sprintf("ds,sku,uid\n20260101,s,u%d\n", i))
-		f.write(fmt.Sprintf("logs/%d.csv.md5", i), "d41d8cd98f00b204e9800998ecf8427e\n")
+		f.write(fmt.Sprintf("logs/%d.csv.sig", i), "d41d8cd98f00b204e9800998ecf8427e\n")
 	}
-	f.refusedRun(model.Job{Paths: []string{f.in("logs")}}, "19.csv.md5")
+	f.refusedRun(model.Job{Paths: []string{f.in("logs")}}, "19.csv.sig")
 	f.want("the UV", f.uvs(), "[20]")
 }
 

@@ -120,8 +120,9 @@ func TestADayWhoseRowsAreAllFilteredOutHasArrived(t *testing.T) {
 	f.run(f.write("x.csv", "ds,sku_code,user_id,action\n20260101,s,a,buy\n20260102,s,b,view\n20260103,s,c,buy\n"))
 	f.want("UV", f.uvs(), "[1 1 2]")
 	f.want("trust", f.top(model.TopQuery{}).Trust, "exact")
-	_, err := f.Configure(t.Context(), func(s *model.Settings) { s.Where = nil })
-	f.wantError(err, nil, "--pipeline")
+	f.configure(func(s *model.Settings) { s.Where = nil })
+	f.run()
+	f.want("UV without the filter", f.uvs(), "[1 2 3]")
 }
 
 func TestAPlanStoresNothingAndGoesOutOfDate(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 // taskOf checks an operation before anything is touched, and says which pipeline it works on.
 func (p *Pipeline) taskOf(operation model.Operation, m mode) (t task, err error) {
 	if planned, is := operation.(model.Planned); is {
-		operation, t.basis = planned.Operation, planned.Basis
+		operation, t.basis, t.Confirmed = planned.Operation, planned.Basis, true
 	}
 	shell := p.store.file.Shell.For(p.name)
 	t.Op, t.Pipeline, t.Command = model.OpOf(operation), p.name, shell.Line(operation)

@@ -35,6 +35,7 @@ func (p *Pipeline) Plan(ctx context.Context, operation model.Operation) (plan mo
 		return plan, err
 	}
 	file := p.store.file
+	t.Confirmed = true
 	try := func(db.Snapshot) error {
 		tx := file.Draft(t.Intent)
 		pipeline, err := t.load(ctx, tx)

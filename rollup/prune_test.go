@@ -33,7 +33,7 @@ func TestPruneKeepsFiguresAndRefusesWhatItTook(t *testing.T) {
 	f.want("1d", f.states(model.Daily), "[pruned pruned pruned pruned ok ok ok ok ok ok]")
 	f.want("UV", f.uvs(), "[2 3 3 3 3 3 3 3 3 3]")
 	f.want("a past day", f.top(model.TopQuery{Scope: model.Scope{Day: day(2)}}).Trust, "exact")
-	f.want("the next run", f.run().Effects, "{[] [] [] [] [] <nil>}")
+	f.want("the next run", f.run().Effects, "{[] [] [] [] [] [] <nil>}")
 	f.want("a pruned file again", outcomes(f.run(filepath.Join(f.folder, "in/01.csv"))), "[duplicate]")
 
 	_, err = f.Top(t.Context(), model.TopQuery{Scope: model.Scope{Window: 9}})

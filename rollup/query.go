@@ -3,6 +3,7 @@ package rollup
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"rolltop/rollup/internal/lists"
@@ -55,8 +56,11 @@ func (p *Pipeline) UV(ctx context.Context, q model.UVQuery) (model.Union, error)
 	if err != nil {
 		return model.Union{}, err
 	}
-	q.Skus = append(lists.Map(q.Skus, logfile.AsID), listed...)
-	return ask(ctx, p, query.UV, q)
+	return read(ctx, p, func(s *store.State) (model.Union, error) {
+		asked := q
+		asked.Skus = lists.Map(slices.Concat(q.Skus, listed), s.ID)
+		return query.UV(ctx, s, asked)
+	})
 }
 
 // Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.
@@ -126,7 +130,7 @@ func (p *Pipeline) AuditFile(ctx context.Context, q model.AuditQuery) (model.Aud
 	if err != nil {
 		return model.Audit{}, err
 	}
-	rows, err := query.ReadTheirs(ctx, q, settings.Input.Nulls)
+	rows, err := query.ReadTheirs(ctx, q, settings)
 	if err != nil {
 		return model.Audit{}, err
 	}

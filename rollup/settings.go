@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,14 +58,8 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	if err != nil {
 		return err
 	}
-	readsDifferently := after.Zone != before.Zone || !slices.Equal(after.Where, before.Where)
-	switch {
-	case readsDifferently && slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool { return d.Rows() > 0 }):
-		return fmt.Errorf("pipeline %s has rows that were counted under its --tz and --where, "+
-			"so those cannot change; %s and ingest the logs into it",
-			p.Name, observe.NewPipelineAdvice(p))
-	case after.Longest() != before.Longest() && !after.IsWatched() &&
-		v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0:
+	if after.Longest() != before.Longest() && !after.IsWatched() &&
+		v.Totals(after.Longest().Ending(v.Calendar.Last)).Lost > 0 {
 		return model.Errorf(model.ErrPruned, "a window of %s would reach days whose rows are pruned or damaged",
 			model.WindowWords(after.Longest()))
 	}
@@ -74,6 +67,14 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 		return err
 	}
 	done := model.Config{Flags: model.Diff(before, after), Adopt: op.Adopt}
+	for _, setting := range v.Guessed { // giving it is a change, even with the value that was guessed
+		if op.Flags[setting] != nil && !p.IsNew {
+			done.Flags[setting] = op.Flags[setting]
+		}
+	}
+	if err := noteNewReading(ctx, p, after, op.Confirmed); err != nil {
+		return err
+	}
 	switch p.Tx.Entry.Command = p.Shell.Line(done); {
 	case p.IsNew:
 		p.Tx.Journal.Summary = "made the pipeline"
@@ -82,11 +83,8 @@ func configure(ctx context.Context, p *store.Pipeline, op model.Config) error {
 	default:
 		p.Tx.Journal.Summary = "set " + model.ShellWords(done.Args()[1:])
 	}
-	if readsDifferently && len(v.Deliveries) > 0 {
-		p.Apply(catalog.ForgetReadings{})
-	}
 	if p.IsNew || len(done.Flags) > 0 {
-		p.Apply(catalog.SetSettings{Settings: after, At: p.Tx.Now()})
+		p.Apply(catalog.SetSettings{Settings: after, At: p.Tx.Now()}, catalog.Confirm{Flags: op.Flags})
 	}
 	return nil
 }
@@ -113,4 +111,35 @@ func changed(before Settings, flags model.Flags) (Settings, error) {
 		}
 	}
 	return s, cmp.Or(err, observe.CheckSettings(s))
+}
+
+// noteNewReading says which days the next run reads again. Leaving any on the old reading needs a confirmation.
+func noteNewReading(ctx context.Context, p *store.Pipeline, after Settings, confirmed bool) error {
+	before := p.Catalog().Settings
+	if after.Zone == before.Zone && slices.Equal(after.Where, before.Where) && after.Input.Equal(before.Input) {
+		return nil
+	}
+	again, stuck := ingest.PrepareReread(ctx, p, after)
+	if len(again) > 0 {
+		p.Tx.Journal.Notef("%s is stale until `%s` reads its files again", model.DayList(again),
+			p.Shell.Line(model.Repair))
+	}
+	for _, known := range p.Catalog().PathFlags {
+		p.Tx.Journal.Notef("%s keeps its own %s", known.Path, model.ShellWords(known.Flags.Args()))
+	}
+	const why = "a file has gone or changed, came through a pipe, or is pruned"
+	switch {
+	case len(stuck) == 0:
+	case confirmed:
+		p.Tx.Journal.Notef("%s keeps the old reading, and is suspect: %s", model.DayList(stuck), why)
+	default:
+		return p.Tx.Unconfirmed("%s would keep the old reading, and be suspect: %s; --yes changes the reading even so",
+			model.DayList(stuck), why)
+	}
+	return nil
+}
+
+// Reading returns how the pipeline's latest logs were read.
+func (p *Pipeline) Reading(ctx context.Context) (model.Reading, error) {
+	return read(ctx, p, func(s *store.State) (model.Reading, error) { return s.View.Described(), nil })
 }

@@ -259,16 +259,16 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 			fault: func(f *fixture) {
 				f.write("in/x.json", json(crowd(1, "u", 30), func(i int, user string) string { return []string{`"` + user + `"`, "null", "null"}[i%3] }))
 			},
-			verdict: "10 suspect anonymous", fix: "rolltop run in --user-col anonymousId --replace", then: "30 exact",
-			repair: func(f *fixture) { again(f, model.Flags{"user-col": {"anonymousId"}}) },
+			verdict: "10 suspect anonymous", fix: "rolltop config --user-col anonymousId", then: "30 exact",
+			repair: func(f *fixture) { f.set(model.Flags{"user-col": {"anonymousId"}}) },
 		},
 		{
 			fault: func(f *fixture) {
 				f.timed("in/ds=20260101/p", crowd(1, "u", 24)[8:], crowd(2, "v", 24)[:8])
 				f.timed("in/ds=20260102/p", crowd(2, "v", 24)[8:])
 			},
-			verdict: "40 suspect wrong_day", fix: "rolltop run in --day-from time --replace", then: "40 exact",
-			repair: func(f *fixture) { again(f, model.Flags{"day-from": {"time"}}) },
+			verdict: "40 suspect wrong_day", fix: "rolltop config --day-from time", then: "40 exact",
+			repair: func(f *fixture) { f.set(model.Flags{"day-from": {"time"}}) },
 		},
 		{
 			fault:   func(f *fixture) { f.timed("in/x.csv", crowd(-400, "old", 1), crowd(1, "u", 40)) },
@@ -291,7 +291,7 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 
 func TestPlaceholdersAreToldFromUsersWhoAreNumberedFromZero(t *testing.T) {
 	for users, want := range map[string]string{
-		strings.Repeat("undefined ", 9) + "a":             "2 suspect placeholder",
+		strings.Repeat("undefined ", 9) + "a":             "1 exact",
 		strings.Repeat("00000000-0000-0000 ", 9) + "a":    "2 suspect placeholder",
 		strings.Repeat("0 ", 9) + "a":                     "2 suspect placeholder",
 		strings.Repeat("0 ", 9) + strings.Repeat("1 ", 7): "2 exact",

@@ -72,9 +72,9 @@ func TestBadExclusionsChangeNothing(t *testing.T) {
 
 func TestAWarningsFixExcludesItsUserAndClearsIt(t *testing.T) {
 	f := newFixture(t, 2)
-	f.run(f.log(visitors{1: "a b c " + strings.Repeat("undefined ", 9)}))
-	f.want("the fix", f.status().Problems[0].Fix, "rolltop exclude undefined --note placeholder")
-	f.do(model.Exclude{People: named("undefined"), Note: "placeholder"})
+	f.run(f.log(visitors{1: "a b c " + strings.Repeat("0 ", 9)}))
+	f.want("the fix", f.status().Problems[0].Fix, "rolltop exclude 0 --note placeholder")
+	f.do(model.Exclude{People: named("0"), Note: "placeholder"})
 	f.run()
 	f.want("health and UV", fmt.Sprint(f.status().Healthy, f.uvs()), "true [3]")
 }

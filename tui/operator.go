@@ -90,6 +90,8 @@ func (o *operator) finish(
 		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Warn("a file is still refused")))
 	case err != nil:
 		o.complain(title+" failed", err)
+	case mayGoOn && model.OpOf(work) == model.OpConfig && len(result.Notes) > 0:
+		o.propose(pipeline, model.Repair, nil, "✓ Done: "+title+". This reads the files again, in the new way.")
 	case len(result.Remaining) == 0:
 		o.Tell(t.Dotted(t.Good("✓ Done: ")+title, gist(result), t.Muted(widget.Took(result.Took))))
 	case mayGoOn && model.OpOf(work) != model.OpAck: // an ack makes no step necessary

@@ -76,7 +76,7 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 		}, `shrunk.*F restore`, "F", `rolltop restore 1`, "y y"},
 		"anonymous": {func(s *shop) {
 			s.run(s.write("a.csv", "ds,sku_code,user_id,anonymousId\n2026-03-01,tea,ann,a\n"+strings.Repeat("2026-03-01,tea,,b\n", 9)))
-		}, `anonymous.*F read again`, "F", `--user-col\s+│?.*anonymousId`, "y"},
+		}, `or anonymousId.*F fix the setting`, "F", `--user-col\s+│?.*anonymousId`, "y y"},
 		"a filter in the wrong case": {func(s *shop) {
 			s.configure(func(settings *model.Settings) { settings.Where = model.Conditions{"event=buy"} })
 			path := s.write("a.csv", "ds,sku_code,user_id,event\n2026-03-01,tea,ann,Buy\n")
@@ -85,7 +85,7 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 		}, `no match.*F fix`, "F", `rolltop config --where event=Buy`, "y R y"},
 		"the wrong day": {func(s *shop) {
 			s.run(s.write("a.csv", "ds,event_time,sku_code,user_id\n"+strings.Repeat("2026-03-02,2026-03-01 10:00:00,tea,ann\n", 9)))
-		}, `wrong day.*F read again`, "F", `--day-from`, "y"},
+		}, `wrong day.*F fix the setting`, "F", `--day-from`, "y y"},
 		"a stray row": {func(s *shop) {
 			rows := []string{"1 tea early"}
 			for day := 20; day <= 28; day++ {

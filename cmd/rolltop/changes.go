@@ -58,7 +58,7 @@ func (t *target) moment(ctx context.Context, word momentWord) (model.Moment, err
 	if err != nil {
 		return model.Moment{}, err
 	}
-	zone, err := time.LoadLocation(settings.Zone)
+	zone, err := model.LoadZone(settings.Zone)
 	if err != nil {
 		return model.Moment{}, err
 	}

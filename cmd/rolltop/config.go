@@ -17,7 +17,8 @@ func configCommand(a *app) *cobra.Command {
 		Use:   "config",
 		Short: "Create, change or show a pipeline",
 		Long: `With no setting, shows the pipeline. With one, makes it if need be. A new window makes nd stale
-until the next run. --tz and --where are fixed once a row has counted. With --warehouse, its jobs
+until the next run, and a new reading (--tz, --where, a column) has that run read the files again.
+With --warehouse, its jobs
 run as SQL on Spark; the connection, tables and columns are tried before they are stored. With
 --watch too, it only reads and audits the 1d and nd tables that someone else builds. An empty value,
 or an age of 0, takes a setting away.`,
@@ -32,13 +33,18 @@ or an age of 0, takes a setting away.`,
 	}
 	flags := settingFlags(cmd, model.AllSettings...)
 	adopt := cmd.Flags().Bool("adopt", false, "take over 1d and nd tables that this pipeline did not make")
+	yes := cmd.Flags().Bool("yes", false, "change the reading even if some files cannot be read again")
 	a.formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		pipeline := a.pipeline()
 		before, _ := pipeline.Settings(cmd.Context()) // a new pipeline has none
 		if len(flags) > 0 || *adopt {
-			if _, err := pipeline.Do(cmd.Context(), model.Config{Flags: flags, Adopt: *adopt}, nil); err != nil {
+			done, err := pipeline.Do(cmd.Context(), model.Config{Flags: flags, Adopt: *adopt, Confirmed: *yes}, nil)
+			if err != nil {
 				return err
+			}
+			for _, note := range done.Notes {
+				a.warn("%s", note)
 			}
 		}
 		settings, err := pipeline.Settings(cmd.Context())
@@ -48,12 +54,16 @@ or an age of 0, takes a setting away.`,
 		if before.Windows != nil && !slices.Equal(settings.Windows, before.Windows) {
 			a.warn("any nd that was built with other windows is built again by the next run")
 		}
-		return a.showSettings(pipeline.Name(), settings)
+		reading, err := pipeline.Reading(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return a.showSettings(pipeline.Name(), settings, reading)
 	}
 	return cmd
 }
 
-func (p *printer) showSettings(pipeline string, s model.Settings) error {
+func (p *printer) showSettings(pipeline string, s model.Settings, reading model.Reading) error {
 	type row struct{ name, value string }
 	rows, set := []row{{"pipeline", pipeline}}, model.Diff(model.Settings{}, s)
 	for _, setting := range model.AllSettings {
@@ -61,10 +71,16 @@ func (p *printer) showSettings(pipeline string, s model.Settings) error {
 			rows = append(rows, row{setting.Name, strings.Join(values, ", ")})
 		}
 	}
+	for _, line := range reading.Lines(s) {
+		if reading.Day != "" {
+			rows = append(rows, row{"reading", line})
+		}
+	}
 	result := struct {
 		Pipeline string `json:"pipeline"`
 		model.Settings
-	}{pipeline, s}
+		Reading model.Reading `json:"reading"`
+	}{pipeline, s, reading}
 	return showTable(p, result, sheet.Of(rows,
 		sheet.Col("setting", "SETTING", func(r row) sheet.Cell { return sheet.Word(r.name) }),
 		sheet.Col("value", "VALUE", func(r row) sheet.Cell { return sheet.Word(r.value) }),

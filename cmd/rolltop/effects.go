@@ -86,11 +86,23 @@ func effectsPage(e model.Effects) page {
 	if len(files) <= mostFiles {
 		listed = table(filesSheet(files))
 	}
-	return page{listed, sentences(summariseSteps(e.Steps)...), changesTable(e.Changes), sentences(e.Notes...)}
+	var reading []string
+	for _, line := range e.Reading {
+		if reading == nil {
+			reading = []string{"Later files are read the same way. `rolltop config` changes any of it:"}
+		}
+		reading = append(reading, "  "+line)
+	}
+	return page{
+		listed, sentences(reading...), sentences(summariseSteps(e.Steps)...), changesTable(e.Changes),
+		sentences(e.Notes...),
+	}
 }
 
 func summariseFiles(files []model.FileResult) (lines []string) {
-	for _, outcome := range []model.FileOutcome{model.FileStored, model.FileHealed, model.FileDuplicate} {
+	for _, outcome := range []model.FileOutcome{
+		model.FileStored, model.FileHealed, model.FileReread, model.FileDuplicate,
+	} {
 		var sum model.FileResult
 		count := 0
 		for _, f := range files {

@@ -57,8 +57,13 @@ func (d *Day) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// LoadZone finds a zone by its IANA name. It refuses the names that only some machines have, such as localtime.
+// LoadZone finds a zone by its IANA name, or a fixed one such as UTC+08:00.
+// It refuses the names that only some machines have, such as localtime.
 func LoadZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("UTC-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset), nil
+	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name[0] < 'A' || name[0] > 'Z' || strings.HasPrefix(strings.ToLower(name), "local") {
 		return nil, fmt.Errorf("%q is not a time zone: give a name such as UTC, Europe/London or Asia/Shanghai", name)

@@ -99,4 +99,6 @@ const (
 	WarnWrongDay    Kind = "wrong_day"
 	WarnStray       Kind = "stray"
 	WarnUnapplied   Kind = "unapplied"
+	WarnRival       Kind = "rival"
+	WarnOldReading  Kind = "old_reading"
 )

@@ -215,3 +215,10 @@ func SettingsNamed(names ...string) []Setting {
 
 // IsFreeText reports whether the setting takes almost any text, which could therefore name a person.
 func (s Setting) IsFreeText() bool { return s.Check("some=text") == nil }
+
+// oneOf is a word from a list, or none.
+func oneOf[T ~string](at func(*Settings) *T, choices []string) field {
+	return scalar(at, orEmpty(func(word string) (T, error) {
+		return T(word), unless(slices.Contains(choices, word), "use one of "+strings.Join(choices, ", "))
+	}))
+}

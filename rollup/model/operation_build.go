@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-// Job is the operation that takes log files in. With [OpRun] it then builds all that is not current, and with [OpIngest] it stops there.
+// Job is the operation that takes log files in. With [OpRun] it then builds all that is not current, and with
+// [OpIngest] it stops there.
 type Job struct {
 	Op Op
 	// Paths are files, folders, s3://bucket/prefix, or "-" for Stdin. A run defaults to the pipeline's source.
@@ -126,13 +127,17 @@ type Config struct {
 	Flags Flags
 	// Adopt takes over 1d and nd tables that the pipeline did not make.
 	Adopt bool
+	// Confirmed lets a new reading leave some days on the old one. Without it, that gives [ErrUnconfirmed].
+	Confirmed bool
 }
 
 // Validate implements [Operation].
 func (o Config) Validate() error { return o.Flags.Validate() }
 
 // Args implements [Operation].
-func (o Config) Args() Args { return argsOf(OpConfig).With(o.Flags).Toggle("--adopt", o.Adopt) }
+func (o Config) Args() Args {
+	return argsOf(OpConfig).With(o.Flags).Toggle("--adopt", o.Adopt).Toggle("--yes", o.Confirmed)
+}
 
 // Title implements [Operation].
 func (Config) Title() string { return "Change a setting" }

@@ -30,6 +30,8 @@ type Effects struct {
 	Notes []string `json:"notes"`
 	// Remaining holds the steps that a run would still have to do afterwards.
 	Remaining []Step `json:"remaining"`
+	// Reading says in plain words how the logs were read, if these were the pipeline's first.
+	Reading []string `json:"reading,omitempty"`
 	// Audit is the outcome of an [AuditTables].
 	Audit *Audit `json:"-"`
 }
@@ -59,6 +61,7 @@ const (
 	FileStored    FileOutcome = "stored"
 	FileDuplicate FileOutcome = "duplicate" // the same content is already a delivery
 	FileHealed    FileOutcome = "healed"    // it took the place of a damaged delivery's rows
+	FileReread    FileOutcome = "reread"    // its delivery was read again, in the pipeline's new way
 	FileFailed    FileOutcome = "failed"
 )
 
@@ -91,3 +94,6 @@ type SampleRow struct {
 	Sku  string `json:"sku"`
 	User string `json:"user"`
 }
+
+// Stores reports whether the file's rows went into raw.
+func (o FileOutcome) Stores() bool { return o != FileDuplicate && o != FileFailed }

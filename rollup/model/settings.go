@@ -74,6 +74,12 @@ type Input struct {
 	DayFrom DayFrom  `json:"day_from" cbor:"9,keyasint,omitempty"`
 	// Zone is the time zone of the times that have none. If it is empty, they are in the pipeline's.
 	Zone string `json:"input_tz" cbor:"10,keyasint,omitempty"`
+	// Producer is [AnyProducer] or [NoProducer], if an operator has said which.
+	Producer string `json:"producer" cbor:"11,keyasint,omitempty"`
+	// ExactIDs takes ids as they are written. It keeps the case of UUIDs and e-mail addresses, a spreadsheet's marks
+	// around digits, and words such as guest.
+	ExactIDs  bool `json:"exact_ids" cbor:"12,keyasint,omitempty"`
+	CountBots bool `json:"count_bots" cbor:"13,keyasint,omitempty"`
 }
 
 // Equal reports whether files are read alike under both.
@@ -91,8 +97,11 @@ func (in Input) With(flags Flags) Input {
 // DayFrom says what gives a row its day. The zero value lets a ds column or a partition folder beat the time column.
 type DayFrom string
 
-// DayFromTime lets the time column win.
-const DayFromTime DayFrom = "time"
+// The choices that an operator can state.
+const (
+	DayFromPartition DayFrom = "partition"
+	DayFromTime      DayFrom = "time"
+)
 
 // Rewrite says what to do with a file that rewrites an earlier delivery. The zero value refuses it.
 type Rewrite string
@@ -171,3 +180,6 @@ const (
 	PartitionDigits PartitionFormat = "yyyymmdd"
 	PartitionISO    PartitionFormat = "yyyy-mm-dd"
 )
+
+// HasExactIDs reports whether the pipeline takes ids in the case that they are written, as a warehouse always does.
+func (s Settings) HasExactIDs() bool { return s.Input.ExactIDs || s.Warehouse != nil }

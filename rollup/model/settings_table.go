@@ -56,7 +56,8 @@ var pipelineSettings = []Setting{
 	},
 	{
 		Name: "where", Value: "COL=VALUE",
-		Help: "count only the rows with COL=VALUE, or COL!=VALUE; repeat it for any value of one column, " +
+		Help: "count only the rows with COL=VALUE, COL!=VALUE or a comparison such as COL>0; " +
+			"repeat it for any value of one column, " +
 			"and all of the columns",
 		field: field{func(s *Settings) []string { return s.Where }, func(s *Settings, values []string) error {
 			s.Where = ConditionsOf(strings.Join(values, "\n"))
@@ -117,7 +118,9 @@ var InputSettings = []Setting{
 	{
 		Name: "null", Value: "WORDS",
 		Help: "the words, separated by commas, that mean no id, in place of the usual ones",
-		field: field{func(s *Settings) []string { return s.Input.Nulls }, func(s *Settings, values []string) error {
+		field: field{func(s *Settings) []string {
+			return s.Input.Nulls
+		}, func(s *Settings, values []string) error {
 			s.Input.Nulls = nil
 			for _, value := range values {
 				s.Input.Nulls = append(s.Input.Nulls, strings.Split(value, ",")...)
@@ -126,18 +129,30 @@ var InputSettings = []Setting{
 		}},
 	},
 	{
-		Name: "day-from", Value: "partition|time", Choices: []string{"partition", string(DayFromTime)},
-		Help: "what gives a row its day when its ds folder or column and its time disagree",
-		field: scalar(func(s *Settings) *DayFrom { return &s.Input.DayFrom }, func(word string) (DayFrom, error) {
-			if word == "" || word == "partition" {
-				return "", nil
-			}
-			return DayFromTime, unless(word == string(DayFromTime), "use one of partition, time")
-		}),
+		Name: "day-from", Value: "partition|time", Choices: dayFromChoices,
+		Help:  "what gives a row its day when its ds folder or column and its time disagree",
+		field: oneOf(func(s *Settings) *DayFrom { return &s.Input.DayFrom }, dayFromChoices),
+	},
+	{
+		Name: "producer", Value: "auto|none", Choices: producerChoices,
+		Help:  "whether the exports of known producers, such as GA4 and Shopify, are read as they are meant",
+		field: oneOf(func(s *Settings) *string { return &s.Input.Producer }, producerChoices),
+	},
+	{
+		Name: "exact-ids", Help: `take ids as written: UUIDs and e-mail addresses in their case, ="007", and guest`,
+		field: toggle(func(s *Settings) *bool { return &s.Input.ExactIDs }),
+	},
+	{
+		Name: "count-bots", Help: "count the rows whose user agent calls itself a bot, a spider or a crawler",
+		field: toggle(func(s *Settings) *bool { return &s.Input.CountBots }),
 	},
 }
 
-var columnFlags = []string{"sku-col", "user-col", "time-col"}
+var (
+	columnFlags     = []string{"sku-col", "user-col", "time-col"}
+	dayFromChoices  = []string{string(DayFromPartition), string(DayFromTime)}
+	producerChoices = []string{AnyProducer, NoProducer}
+)
 
 // PolicySettings say what becomes of bad rows and rewrites. A [Job] may give its own, which are not remembered.
 var PolicySettings = []Setting{

@@ -93,6 +93,8 @@ type RawStatus struct {
 	Deliveries []DeliveryID `json:"deliveries"`
 	// ExcludedRows are those of excluded users, which raw keeps and Rows leaves out.
 	ExcludedRows int64 `json:"excluded_rows"`
+	// BotRows are those whose user agent calls itself a bot. They are not stored.
+	BotRows int64 `json:"bot_rows"`
 }
 
 // DailyStatus is a day of 1d.

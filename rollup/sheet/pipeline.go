@@ -38,6 +38,7 @@ func Days(days []model.DayStatus) Sheet {
 		Col("days_covered", "", func(d day) Cell { return Number(d.Rolling.DaysCovered) }),
 		Col("warnings", "NOTES", dayNotes),
 		Col("excluded_rows", "", func(d day) Cell { return Number(d.Raw.ExcludedRows) }),
+		Col("bot_rows", "", func(d day) Cell { return Number(d.Raw.BotRows) }),
 		onRequest("raw_bytes", func(d day) Cell { return Size(d.Raw.Bytes) }),
 		onRequest("1d_bytes", func(d day) Cell { return Size(d.Daily.Bytes) }),
 		onRequest("nd_bytes", func(d day) Cell { return Size(d.Rolling.Bytes) }),
@@ -52,6 +53,9 @@ func dayNotes(d model.DayStatus) Cell {
 			accepted = " (accepted)"
 		}
 		messages, briefs = append(messages, warning.Message+accepted), append(briefs, warning.Brief+accepted)
+	}
+	if d.Raw.BotRows > 0 {
+		briefs = append(briefs, Number(d.Raw.BotRows).Shown+" by bots")
 	}
 	if d.Raw.ExcludedRows > 0 {
 		briefs = append(briefs, Number(d.Raw.ExcludedRows).Shown+" excluded")

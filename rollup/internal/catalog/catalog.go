@@ -46,6 +46,12 @@ type Catalog struct {
 
 	// Rulings holds every decision on who counts since the pipeline was made, in order.
 	Rulings []Ruling `cbor:"19,keyasint,omitempty"`
+	// Readings holds each way in which a delivery was read, and PathFlags the flags that some paths have of their own.
+	Readings  []Reading   `cbor:"26,keyasint,omitempty"`
+	PathFlags []PathFlags `cbor:"27,keyasint,omitempty"`
+	// Guessed names the settings that have a value which no operator gave, so that the logs may dispute it.
+	Guessed []string `cbor:"28,keyasint,omitempty"`
+
 	// ObservedAt is when a warehouse's raw was last looked at, and Owner what marks the pipeline's tables there.
 	ObservedAt Time   `cbor:"20,keyasint,omitempty"`
 	Owner      string `cbor:"21,keyasint,omitempty"`
@@ -71,6 +77,6 @@ func (t Time) In(zone *time.Location) time.Time {
 func New() *Catalog {
 	return &Catalog{
 		Format: db.Format, Settings: model.DefaultSettings(), Days: map[model.Day]*Day{}, Files: map[string]*File{},
-		Refusals: map[string]*Refusal{},
+		Refusals: map[string]*Refusal{}, Guessed: []string{"tz"},
 	}
 }

@@ -46,6 +46,8 @@ const (
 	Included
 	// Erased is of people who were forgotten.
 	Erased
+	// ReadAgain is of a delivery, after the pipeline's reading changed.
+	ReadAgain
 )
 
 // Change is kept only to put a cause into words. Fingerprints alone decide what is stale.

@@ -27,9 +27,14 @@ type Delivery struct {
 	Undated int64 `cbor:"7,keyasint,omitempty"`
 	// BadRows holds a list of [BadRow] in each block.
 	BadRows db.Object `cbor:"8,keyasint"`
-	// Size and Reading let the same file be known again after the pipeline's flags have changed.
-	Size    int64   `cbor:"9,keyasint"`
-	Reading Reading `cbor:"10,keyasint"`
+	// Size is zero for a pipe.
+	Size int64 `cbor:"9,keyasint"`
+	// Reading is how it was read. Day is its --day, and MaxBad the bad rows that were let through.
+	Reading ReadingID `cbor:"20,keyasint,omitempty"`
+	Day     model.Day `cbor:"21,keyasint,omitempty"`
+	MaxBad  int       `cbor:"22,keyasint,omitempty"`
+	// Stuck means that the pipeline's reading has changed, and that it cannot be read again.
+	Stuck bool `cbor:"23,keyasint,omitempty"`
 	// Appended means that it was rewritten, and an operator chose to count both.
 	Appended bool `cbor:"11,keyasint,omitempty"`
 	// Length and ContentHash are those of its decompressed bytes, by which a file that grew from it is known.
@@ -37,23 +42,12 @@ type Delivery struct {
 	ContentHash uint64 `cbor:"13,keyasint,omitempty"`
 	// Outgrown means that the delivery which superseded it has all of its rows.
 	Outgrown bool `cbor:"14,keyasint,omitempty"`
-	// UserColumn is set if it was found by its name. OtherUserColumn is where its anonymous rows have an id.
-	UserColumn      string `cbor:"15,keyasint,omitempty"`
-	OtherUserColumn string `cbor:"16,keyasint,omitempty"`
 	// FilteredValues holds a few COLUMN=VALUE that failed the filter, if no row passed it.
 	FilteredValues []string `cbor:"17,keyasint,omitempty"`
 	// Repeats lists the deliveries whose files have gone, and most of whose rows it has again.
 	Repeats []model.DeliveryID `cbor:"18,keyasint,omitempty"`
 	// LostPart means that its file left a partition folder, while an earlier part stayed and no new one came.
 	LostPart bool `cbor:"19,keyasint,omitempty"`
-}
-
-// Reading is the flags that a file was read with.
-type Reading struct {
-	_      struct{} `cbor:",toarray"`
-	Input  model.Input
-	Day    model.Day
-	MaxBad int
 }
 
 // Piece is one day of a delivery.
@@ -70,10 +64,15 @@ type Piece struct {
 	// A damaged or pruned piece has lost its Chunks.
 	Damaged bool `cbor:"8,keyasint,omitempty"`
 	Pruned  bool `cbor:"9,keyasint,omitempty"`
-	// These count rows as [logfile.DayCounts] does.
-	Filtered  int64 `cbor:"10,keyasint,omitempty"`
-	Anonymous int64 `cbor:"11,keyasint,omitempty"`
-	Misdated  int64 `cbor:"12,keyasint,omitempty"`
+	// Filtered counts the rows that are no visits, and Bots those among them that a bot made.
+	Filtered int64 `cbor:"10,keyasint,omitempty"`
+	Bots     int64 `cbor:"17,keyasint,omitempty"`
+	// Disputes counts the rows that each rival of a guessed setting would change.
+	Disputes []model.Dispute `cbor:"18,keyasint,omitempty"`
+	// Rereads counts the times that its delivery had been read in a new way when the piece was made.
+	Rereads int `cbor:"20,keyasint,omitempty"`
+	// Kept is set if the piece was pruned before its delivery was read in a new way.
+	Kept *ReadingID `cbor:"19,keyasint,omitempty"`
 	// Its rows lie from the minute FromMinute of the day until just before UntilMinute.
 	// Both are zero if no row has a time.
 	FromMinute  uint16 `cbor:"13,keyasint,omitempty"`

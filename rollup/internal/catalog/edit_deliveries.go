@@ -9,11 +9,14 @@ import (
 )
 
 // AddDelivery gives a delivery the id [Catalog.NextDelivery].
-type AddDelivery struct{ Delivery *Delivery }
+type AddDelivery struct {
+	Delivery *Delivery
+	Reading  Reading
+}
 
 func (e AddDelivery) applyTo(c *Catalog) {
 	id := c.NextDelivery()
-	c.Deliveries = append(c.Deliveries, e.Delivery)
+	e.Delivery.Reading, c.Deliveries = c.readingID(e.Reading), append(c.Deliveries, e.Delivery)
 	for _, piece := range e.Delivery.Pieces {
 		c.noteChange(Added, id, piece, e.Delivery.At)
 	}
@@ -112,13 +115,3 @@ type Follow struct {
 }
 
 func (e Follow) applyTo(c *Catalog) { c.Delivery(e.Delivery).Path = e.Path }
-
-// ForgetReadings takes out all deliveries and forgets their files, so that those are read afresh under a new filter.
-type ForgetReadings struct{}
-
-func (ForgetReadings) applyTo(c *Catalog) {
-	for _, delivery := range c.Deliveries {
-		delivery.Retracted, delivery.Identity = true, Identity{}
-	}
-	clear(c.Files)
-}

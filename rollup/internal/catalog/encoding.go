@@ -35,7 +35,7 @@ func Unmarshal[T any](data []byte, record *T) error {
 // Decode reads a record of any format up to the current one. lastRun is the store's latest.
 func Decode(data []byte, lastRun model.RunID) (*Catalog, error) {
 	c := New()
-	c.Format, c.Settings.Windows = 1, nil
+	c.Format, c.Settings.Windows, c.Guessed = 1, nil, nil
 	// Decoding a long history is the larger part of a quick query, and half of it is the days, so they get their own
 	// core.
 	days := struct {
@@ -82,8 +82,11 @@ func (c *Catalog) wellFormed() bool {
 		if delivery == nil {
 			return false
 		}
+		isReading := func(id ReadingID) bool { return c.Format < 3 || id >= 0 && int(id) < len(c.Readings) }
+		ok = ok && isReading(delivery.Reading)
 		for _, piece := range delivery.Pieces {
-			ok = ok && piece != nil && piece.Day > 0 && piece.Day < lastDay
+			ok = ok && piece != nil && piece.Day > 0 && piece.Day < lastDay &&
+				(piece.Kept == nil || isReading(*piece.Kept))
 		}
 	}
 	for _, file := range c.Files {

@@ -6,6 +6,7 @@ import (
 
 	"rolltop/db"
 	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
 
@@ -162,6 +163,14 @@ func (e Redact) applyTo(c *Catalog) {
 	maps.DeleteFunc(c.Files, func(path string, _ *File) bool { return e.Path(path) != path })
 	maps.DeleteFunc(c.Refusals, func(path string, _ *Refusal) bool { return e.Path(path) != path })
 	c.Roots = slices.DeleteFunc(c.Roots, func(root Root) bool { return e.Path(root.Path) != root.Path })
+	c.PathFlags = slices.DeleteFunc(c.PathFlags, func(known PathFlags) bool { return e.Path(known.Path) != known.Path })
+	for i := range c.Readings {
+		r := &c.Readings[i]
+		r.Where, r.Found.Usual = lists.Map(r.Where, e.Text), lists.Map(r.Found.Usual, e.Text)
+		if r.Input.Nulls != nil {
+			r.Input.Nulls = lists.Map(r.Input.Nulls, e.Text)
+		}
+	}
 	for _, refusal := range c.Refusals {
 		refusal.Error = e.Text(refusal.Error)
 	}

@@ -124,3 +124,8 @@ func WithoutExcerpts(rows []model.BadRow) []model.BadRow {
 		}
 	})
 }
+
+// Has reports whether someone was erased.
+func (f *ForgottenPeople) Has(user []byte) bool {
+	return len(f.erasedAt) > 0 && f.erasedAt[f.hashOf(user)] != 0
+}

@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"rolltop/db"
 	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
 
@@ -83,6 +85,20 @@ type format2 struct {
 	Settings struct {
 		Where string `cbor:"6,keyasint"`
 	} `cbor:"2,keyasint"`
+	Deliveries []struct {
+		Pieces []struct {
+			Anonymous int64 `cbor:"11,keyasint"`
+			Misdated  int64 `cbor:"12,keyasint"`
+		} `cbor:"6,keyasint"`
+		Reading struct {
+			_      struct{} `cbor:",toarray"`
+			Input  model.Input
+			Day    model.Day
+			MaxBad int
+		} `cbor:"10,keyasint"`
+		UserColumn      string `cbor:"15,keyasint"`
+		OtherUserColumn string `cbor:"16,keyasint"`
+	} `cbor:"5,keyasint"`
 	Days map[model.Day]struct {
 		Marks []struct {
 			Exclusion model.ExclusionID `cbor:"1,keyasint"`
@@ -91,14 +107,49 @@ type format2 struct {
 	} `cbor:"6,keyasint"`
 }
 
-// upgradeTo3 makes a list of the filter's lines. It turns each day's marks of unapplied exclusions into rulings,
-// and freezes the day before the first of them.
+// upgradeTo3 makes a list of the filter's lines, and moves on the readings and the exclusions.
 func upgradeTo3(c *Catalog, stored []byte, _ model.RunID) error {
 	var old format2
 	if err := Unmarshal(stored, &old); err != nil {
 		return err
 	}
 	c.Settings.Where = model.ConditionsOf(old.Settings.Where)
+	old.moveReadings(c)
+	old.moveMarks(c)
+	return nil
+}
+
+// moveReadings writes the old defaults into the settings, so that the pipeline goes on reading its logs as it did.
+func (old format2) moveReadings(c *Catalog) {
+	asThen := func(in model.Input) model.Input {
+		in.Producer, in.ExactIDs, in.CountBots = model.NoProducer, true, true
+		return in
+	}
+	if c.Settings.Warehouse == nil {
+		c.Settings.Input, c.Guessed = asThen(c.Settings.Input), []string{"producer"}
+	}
+	s := c.Settings
+	for i, was := range old.Deliveries {
+		d, own := c.Deliveries[i], model.Diff(model.Settings{Input: s.Input},
+			model.Settings{Input: asThen(was.Reading.Input)})
+		reading := Reading{
+			Input: s.Input, Zone: s.Zone, Where: s.Where, Own: own, Found: model.Reading{User: was.UserColumn},
+		}
+		if len(own) == 1 && strings.EqualFold(s.Input.UserColumn, was.UserColumn) && own["user-col"] != nil {
+			reading.Own = nil // the setting only confirmed the guess
+		}
+		d.Reading, d.Day, d.MaxBad = c.readingID(reading), was.Reading.Day, was.Reading.MaxBad
+		anonymous := model.Rival{Setting: "user-col", Chosen: was.UserColumn, Other: was.OtherUserColumn}
+		for j, piece := range was.Pieces {
+			d.Pieces[j].Disputes = lists.Filter([]model.Dispute{
+				{Rival: model.TimeAgainstPartition, Rows: piece.Misdated}, {Rival: anonymous, Rows: piece.Anonymous},
+			}, func(dispute model.Dispute) bool { return dispute.Rows > 0 })
+		}
+	}
+}
+
+// moveMarks turns each day's marks of unapplied exclusions into rulings, and freezes the day before the first of them.
+func (old format2) moveMarks(c *Catalog) {
 	marks := map[model.Day][]Ruling{}
 	for day, record := range old.Days {
 		for _, mark := range record.Marks {
@@ -110,7 +161,7 @@ func upgradeTo3(c *Catalog, stored []byte, _ model.RunID) error {
 		}
 	}
 	if len(marks) == 0 {
-		return nil
+		return
 	}
 	slices.SortFunc(c.Rulings, func(a, b Ruling) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Exclusion, b.Exclusion))
@@ -125,5 +176,4 @@ func upgradeTo3(c *Catalog, stored []byte, _ model.RunID) error {
 			record.Accepted = version + versionOf(v.Unapplied(day))
 		}
 	}
-	return nil
 }

@@ -24,7 +24,7 @@ type View struct {
 type Raw struct {
 	Pieces []DeliveredPiece
 	// Rows leaves out the others.
-	Rows, Nulls, Bad, Filtered, Excluded int64
+	Rows, Nulls, Bad, Filtered, Bots, Excluded int64
 	// Fingerprint covers the pieces that have rows. Version covers all, so it changes whenever the day's data does.
 	Fingerprint, Version codec.Fingerprint
 	Damaged, Pruned      bool
@@ -99,16 +99,21 @@ func (c *Catalog) View(now time.Time) *View {
 
 func (r *Raw) add(piece DeliveredPiece, delivery *Delivery) {
 	r.Pieces = append(r.Pieces, piece)
-	r.Rows, r.Nulls, r.Bad = r.Rows+piece.Rows-piece.Excluded.Rows, r.Nulls+piece.Nulls, r.Bad+piece.Bad+
-		delivery.Undated
-	r.Filtered, r.Excluded = r.Filtered+piece.Filtered, r.Excluded+piece.Excluded.Rows
+	r.Rows, r.Excluded = r.Rows+piece.Rows-piece.Excluded.Rows, r.Excluded+piece.Excluded.Rows
+	r.Nulls, r.Bad = r.Nulls+piece.Nulls, r.Bad+piece.Bad+delivery.Undated
+	r.Filtered, r.Bots = r.Filtered+piece.Filtered, r.Bots+piece.Bots
 	r.Damaged, r.Pruned = r.Damaged || piece.Damaged, r.Pruned || piece.Pruned
-	r.Version += codec.FingerprintOf(uint64(piece.Delivery))
-	if delivery.LostPart { // that is news, which an earlier ack must not cover
+	rereads := uint64(piece.Rereads)
+	r.Version += codec.FingerprintOf(rereads<<48 + uint64(piece.Delivery))
+	// Each of these is news, which an earlier ack must not cover.
+	if delivery.LostPart {
 		r.Version++
 	}
+	if delivery.Stuck || piece.Kept != nil {
+		r.Version += 2
+	}
 	if piece.Rows > 0 {
-		r.Fingerprint += codec.FingerprintOf(uint64(piece.Erased)<<32+uint64(piece.Delivery)) +
+		r.Fingerprint += codec.FingerprintOf(rereads<<48+uint64(piece.Erased)<<32+uint64(piece.Delivery)) +
 			piece.Excluded.Fingerprint
 	}
 }

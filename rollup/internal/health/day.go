@@ -53,7 +53,7 @@ func (r *Report) rawStatus(day model.Day) model.RawStatus {
 	raw := r.view.Raw(day)
 	status := model.RawStatus{
 		PartitionStatus: model.PartitionStatus{State: r.view.RawState(day), Rows: raw.Rows, Bytes: raw.Bytes()},
-		NullRows:        raw.Nulls, BadRows: raw.Bad, ExcludedRows: raw.Excluded,
+		NullRows:        raw.Nulls, BadRows: raw.Bad, ExcludedRows: raw.Excluded, BotRows: raw.Bots,
 		Deliveries: lists.Map(raw.Pieces, func(p catalog.DeliveredPiece) model.DeliveryID { return p.Delivery }),
 	}
 	switch {

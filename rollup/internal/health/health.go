@@ -26,6 +26,7 @@ type Report struct {
 	stray       func() stray
 	unmatched   func() *finding
 	busiest     func() int64
+	outdated    func() outdatedDays
 
 	// measures has a place for each day of the calendar. measured is the days that have their measures.
 	measures []dayMeasures
@@ -48,6 +49,7 @@ func Of(v *catalog.View, shell model.Shell) *Report {
 	r.changedDays = sync.OnceValue(func() []model.Day { return daysByLatestChange(v) })
 	r.replaced = sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) })
 	r.stray = sync.OnceValue(func() stray { return findStray(v, r.busiest()) })
+	r.outdated = sync.OnceValue(func() outdatedDays { return findOutdated(v) })
 	r.unmatched = sync.OnceValue(r.findUnmatched)
 	return r
 }
@@ -59,6 +61,8 @@ type finding struct {
 	days []model.Day
 	// habit is equal for warnings on several days that one repair settles. Those on consecutive days are one problem.
 	habit string
+	// standing means that a day without the habit does not part them.
+	standing bool
 	// vague means that a warning points to no one culprit. All such warnings of a day are one problem.
 	vague bool
 }
@@ -142,21 +146,14 @@ func (r *Report) reread(path string) model.Job {
 	return job
 }
 
-// rereadWith reads a delivery's file again in another way, in place of what it gave.
-func (r *Report) rereadWith(id model.DeliveryID, setting, value string) model.Suggestion {
-	job := r.reread(r.view.Delivery(id).Path)
-	job.Input, job.OnRewrite = model.Flags{setting: {value}}, model.Replace
-	return r.shell.Suggest(job)
-}
-
 // Resend heals a delivery. A file's flags are known by its path, but those of a pipe are not.
-func Resend(shell model.Shell, delivery *catalog.Delivery) model.Suggestion {
-	job, reading := model.Job{Op: model.OpRun, Paths: []string{delivery.Path}}, delivery.Reading
+func Resend(shell model.Shell, c *catalog.Catalog, delivery *catalog.Delivery) model.Suggestion {
+	job := model.Job{Op: model.OpRun, Paths: []string{delivery.Path}}
 	if delivery.Size > 0 {
 		return shell.Suggest(job)
 	}
-	if job.Day, job.Input = reading.Day, reading.Input.Flags(); reading.MaxBad > 0 {
-		job.MaxBad = &reading.MaxBad
+	if job.Day, job.Input = delivery.Day, c.ReadingOf(delivery).Own; delivery.MaxBad > 0 {
+		job.MaxBad = &delivery.MaxBad
 	}
 	return shell.Hint(job.Args()...)
 }

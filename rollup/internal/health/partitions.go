@@ -64,7 +64,7 @@ func (r builtByUs) damagedRaw(window model.Range) (problems []finding) {
 		lost := func(p *catalog.Piece) bool { return p.Damaged && delivery.Counts(p) && window.Contains(p.Day) }
 		if days := catalog.DaysOf(lists.Filter(delivery.Pieces, lost)); len(days) > 0 {
 			problems = append(problems, on(days, model.Finding{
-				Kind: model.ProblemDamaged, Fix: Resend(r.shell, delivery),
+				Kind: model.ProblemDamaged, Fix: Resend(r.shell, r.view.Catalog, delivery),
 				Message: fmt.Sprintf("raw %s is damaged: delivery %d must be sent again", model.DayList(days), id),
 			}))
 		}

@@ -78,7 +78,8 @@ func (r *Report) isPressing(f finding) bool {
 
 // doubts lists the problems that lower the trust of some days, cut down to those days.
 func (r *Report) doubts(days model.Range) []finding {
-	return slices.Concat(r.refused(days, false), r.missing(days.Intersect(r.view.Calendar)), r.unfinished(days),
+	return slices.Concat(r.toBeReadAgain(days), r.refused(days, false), r.missing(days.Intersect(r.view.Calendar)),
+		r.unfinished(days),
 		r.readEarly(days),
 		r.wrongDailies(days), r.openWarnings(days))
 }
@@ -163,6 +164,11 @@ func (r *Report) openWarnings(days model.Range) []finding {
 			continue
 		}
 		vague, stillRunning := &group{days: []model.Day{day}}, map[string]*group{}
+		for habit, g := range running {
+			if g.warnings[0].standing {
+				stillRunning[habit] = g
+			}
+		}
 		for _, warning := range r.warningsOf(day) {
 			switch g := running[warning.habit]; {
 			case warning.Accepted || warning.Kind == model.WarnStray:

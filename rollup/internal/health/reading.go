@@ -1,8 +1,6 @@
 package health
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,51 +10,15 @@ import (
 	"rolltop/rollup/text"
 )
 
-// tally counts rows of one kind over a day's deliveries.
-type tally struct {
-	rows  int64
-	first model.DeliveryID
-}
-
-func (t *tally) add(id model.DeliveryID, rows int64) {
-	if rows > 0 {
-		t.rows, t.first = t.rows+rows, cmp.Or(t.first, id)
-	}
-}
-
-// shareOf calls a tenth of a day many, or half of one that has only a handful of rows.
-func (t tally) shareOf(raw *catalog.Raw) (share float64, many bool) {
-	const handful = 5
-	share = float64(t.rows) / float64(max(raw.Rows+raw.Nulls, 1))
-	return share, share >= 0.1 && t.rows >= handful || share > 0.5 && t.rows > 1
-}
-
 // readingWarnings are those that the reading of a day's files gave.
 func (r *Report) readingWarnings(day model.Day) (warnings []finding) {
-	v, raw := r.view, r.view.Raw(day)
-	var bad, anonymous, misdated tally
-	for _, piece := range raw.Pieces {
-		d := v.Delivery(piece.Delivery)
-		bad.add(piece.Delivery, piece.Bad+d.Undated)
-		misdated.add(piece.Delivery, piece.Misdated)
-		if d.UserColumn != v.Settings.Input.UserColumn { // naming the column that was guessed settles it
-			anonymous.add(piece.Delivery, piece.Anonymous)
-		}
-	}
-	switch share, many := anonymous.shareOf(raw); {
-	case many:
-		warnings = append(warnings, r.anonymous(anonymous.first, share))
+	raw := r.view.Raw(day)
+	switch warnings = append(r.oldReading(day), r.rivalWarnings(raw)...); {
+	case len(warnings) > 0:
 	case raw.Rows+raw.Excluded == 0 && raw.Nulls > 0:
 		warnings = append(warnings, r.noIDs(raw))
 	case raw.Rows == 0 && r.unmatched() != nil:
 		warnings = append(warnings, *r.unmatched())
-	}
-	if share, many := misdated.shareOf(raw); many {
-		warnings = append(warnings, finding{habit: "wrong day", Finding: model.Finding{
-			Kind: model.WarnWrongDay, Brief: "wrong day " + text.Percent(share),
-			Message: text.Percent(share) + " of rows have a time outside the day that their folder or ds column gives",
-			Advice:  "check --tz first", Fix: r.rereadWith(misdated.first, "day-from", string(model.DayFromTime)),
-		}})
 	}
 	if raw.Bad > 0 {
 		rows := text.Count(raw.Bad, "bad row")
@@ -65,25 +27,14 @@ func (r *Report) readingWarnings(day model.Day) (warnings []finding) {
 			Message: rows + " left out, so UV is a lower bound",
 			Advice:  "mend them in raw", Fix: r.shell.Suggest(model.Repair),
 		}
-		if bad.first != 0 {
-			f.Advice, f.Fix = "mend them and send the file again", r.shell.Hint("deliveries", bad.first.String())
+		hasBad := func(p catalog.DeliveredPiece) bool { return p.Bad+r.view.Delivery(p.Delivery).Undated > 0 }
+		if i := slices.IndexFunc(raw.Pieces, hasBad); i >= 0 {
+			f.Advice, f.Fix = "mend them and send the file again", r.shell.Hint("deliveries",
+				raw.Pieces[i].Delivery.String())
 		}
 		warnings = append(warnings, finding{Finding: f})
 	}
 	return warnings
-}
-
-// anonymous says that many rows lack the user column that was guessed, and have another.
-func (r *Report) anonymous(id model.DeliveryID, share float64) finding {
-	d := r.view.Delivery(id)
-	return finding{habit: "anonymous", Finding: model.Finding{
-		Kind: model.WarnAnonymous, Brief: "anonymous " + text.Percent(share),
-		Message: fmt.Sprintf("%s of rows have no %s, yet have %s, and are not counted", text.Percent(share),
-			d.UserColumn, d.OtherUserColumn),
-		Advice: fmt.Sprintf("to count only those who signed in, say so with `%s`",
-			r.configure("user-col", d.UserColumn)),
-		Fix: r.rereadWith(id, "user-col", d.OtherUserColumn),
-	}}
 }
 
 func (r *Report) noIDs(raw *catalog.Raw) finding {

@@ -94,6 +94,7 @@ var changeSentences = map[catalog.ChangeKind]string{
 	catalog.Excluded:  "%s took %s from %s",
 	catalog.Included:  "undoing %s gave %s back to %s",
 	catalog.Erased:    "%s took %s from %s",
+	catalog.ReadAgain: "%[1]s was read in a new way, for %[3]s",
 }
 
 func when(v *catalog.View, at catalog.Time) string { return at.In(v.Zone).Format("2006-01-02 15:04") }

@@ -48,8 +48,9 @@ func (r *Report) Trust(day model.Day, window model.Window, stale bool) model.Tru
 		i, _ := slices.BinarySearch(days, window.Ending(day).First)
 		return i < len(days) && days[i] <= day
 	}
-	return worst(stale, day >= r.view.Today || anyLowersTo(model.TrustPartial), anyLowersTo(model.TrustSuspect) ||
-		r.builder.ofRolling(day, window) != nil)
+	return worst(stale || anyLowersTo(model.TrustStale), day >= r.view.Today || anyLowersTo(model.TrustPartial),
+		anyLowersTo(model.TrustSuspect) ||
+			r.builder.ofRolling(day, window) != nil)
 }
 
 // Cover says which days a count from one layer covers, and how far it can be trusted.
@@ -76,7 +77,7 @@ func (r *Report) Cover(scope model.Scope, layer model.Layer, staleness Staleness
 	}
 	// What makes it a lower bound comes before what only casts doubt on it.
 	lowered := map[model.Trust]bool{}
-	for _, level := range []model.Trust{model.TrustPartial, model.TrustSuspect} {
+	for _, level := range []model.Trust{model.TrustStale, model.TrustPartial, model.TrustSuspect} {
 		for _, p := range problems {
 			if lowered[p.Lowers] = true; p.Lowers == level && p.Kind != model.ProblemMissing {
 				reasons = append(reasons, p.Brief)
@@ -86,7 +87,8 @@ func (r *Report) Cover(scope model.Scope, layer model.Layer, staleness Staleness
 	if more := len(reasons) - mostReasons; more > 0 {
 		reasons = append(reasons[:mostReasons], fmt.Sprintf("and %d more", more))
 	}
-	c.Trust = worst(staleness.IsStale(), unended || lowered[model.TrustPartial], lowered[model.TrustSuspect])
+	c.Trust = worst(staleness.IsStale() || lowered[model.TrustStale], unended || lowered[model.TrustPartial],
+		lowered[model.TrustSuspect])
 	c.Reason = strings.Join(reasons, "; ")
 	return c
 }

@@ -26,7 +26,7 @@ func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (s
 	}
 	for _, f := range read {
 		a := arrival{twin: f.twin, former: in.files.formerly(f.File), likeness: map[model.DeliveryID]likeness{}}
-		if f.refusal == nil {
+		if f.refusal == nil && !f.rereads {
 			a.days = lists.Filter(catalog.DaysOf(f.pieces), in.canCount)
 		}
 		a.pathWasFree = c.Files[f.Path] != nil && c.Files[f.Path].Gone
@@ -35,7 +35,7 @@ func (in *intake) situationOf(ctx context.Context, b batch, read []*readFile) (s
 	}
 	s.earlier = in.earlierTo(ctx, b, read, s.arrivals)
 	for i := 0; i < len(read) && !s.overwrite; i++ {
-		if read[i].refusal != nil {
+		if read[i].refusal != nil || read[i].rereads {
 			continue
 		}
 		a := &s.arrivals[i]
@@ -110,7 +110,10 @@ func (in *intake) compare(ctx context.Context, read []*readFile, f *readFile, a 
 	for _, e := range all {
 		d := c.Delivery(e.id)
 		l := likeness{timing: timingOf(f.pieces, d, e.days)}
-		then, now := d.Reading.Input, in.reader.reading.Input
+		then, now := c.ReadingOf(d).Input.With(c.ReadingOf(d).Own), f.reading.Input.With(f.reading.Own)
+		if in.outdated[e.id] { // its times say nothing, as they may be in another zone
+			l.timing = untimed
+		}
 		l.redated = a.isAtPathOf(e) && d.ContentHash == shortHash(f.load.Content) &&
 			(then.DayFrom != now.DayFrom || then.Zone != now.Zone)
 		a.likeness[e.id] = l
@@ -124,6 +127,10 @@ func (in *intake) compare(ctx context.Context, read []*readFile, f *readFile, a 
 		d, l := c.Delivery(e.id), a.likeness[e.id]
 		hash, reached := starts[d.Length]
 		l.startsWithItsBytes = reached && hash == d.ContentHash
+		if in.outdated[e.id] && l.startsWithItsBytes { // nor can its rows be compared
+			a.likeness[e.id] = likeness{startsWithItsBytes: true, redated: true}
+			continue
+		}
 		mayHaveItsRows := a.isAtPathOf(e) || !e.held && !e.inPartition && !f.Stream && mayRepeatMost(f.pieces, d)
 		if a.twin == e.id || l.timing == later || !l.startsWithItsBytes && !mayHaveItsRows ||
 			a.twin != 0 && !a.isAtPathOf(e) {

@@ -35,6 +35,8 @@ type intake struct {
 	files     *whereabouts
 	reader    *reader
 	forgotten *catalog.ForgottenPeople
+	// outdated holds the deliveries that are yet to be read in the pipeline's new way.
+	outdated map[model.DeliveryID]bool
 	// unstored holds the days of deliveries whose rows are still in memory.
 	unstored []unstoredDay
 }
@@ -83,22 +85,22 @@ func list(ctx context.Context, c *catalog.Catalog, r Request) *source.Listing {
 }
 
 func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.Listing) error {
-	reader, err := newReader(p, r)
-	if err != nil {
-		return err
-	}
-	reader.refuseOtherFolders(ctx, listing)
 	forgotten, err := catalog.ReadForgotten(ctx, p.Tx.Writer, p.Tx.Shared.Forgotten, p.View().Zone)
 	if err != nil {
 		return err
 	}
-	reader.loader.IsForgotten = forgotten.RowFilter()
+	reader, err := newReader(ctx, p, r, listing, forgotten)
+	if err != nil {
+		return err
+	}
+	reader.refuseOtherFolders(ctx, listing)
 	followMovedRoots(ctx, p, listing)
 	in := &intake{
 		pipeline: p, before: p.View(), request: r, reader: reader, forgotten: forgotten,
 		files: newWhereabouts(p.Catalog(), listing),
 	}
-	changed := lists.Filter(listing.Files, in.needsReading)
+	in.outdated = outdatedDeliveries(p.Catalog(), p.Catalog().Settings)
+	changed := append(in.filesToReread(ctx, listing), lists.Filter(listing.Files, in.needsReading)...)
 	reader.expect(changed)
 	for _, batch := range in.batches(changed) {
 		if err := in.take(ctx, batch); err != nil {
@@ -116,16 +118,20 @@ func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.
 	if err := cmp.Or(in.flush(ctx), ctx.Err()); err != nil {
 		return err
 	}
+	if c := p.Catalog(); reader.isNew && slices.ContainsFunc(c.Deliveries, hasRows) {
+		p.Tx.Journal.Reading = c.Described().Lines(c.Settings)
+	}
+	in.giveUpOnTheRest()
+	reader.rememberFlags(r.Paths)
 	in.reportListing(listing)
 	recordAbsences(ctx, p, in.files, listing)
-	if c := p.Catalog(); c.ReadOn != in.before.Today && len(c.Deliveries) > 0 {
-		p.Apply(catalog.SetReadOn{Day: in.before.Today})
+	if c := p.Catalog(); c.ReadOn != p.View().Today && len(c.Deliveries) > 0 {
+		p.Apply(catalog.SetReadOn{Day: p.View().Today})
 	}
 	return ctx.Err()
 }
 
 // needsReading passes over a file that is as it was last time, whether that was taken or refused and accepted.
-// That the pipeline has since remembered other flags is no reason to read it again.
 func (in *intake) needsReading(file source.File) bool {
 	c := in.pipeline.Catalog()
 	if file.Named || in.request.Overwrite {
@@ -135,8 +141,9 @@ func (in *intake) needsReading(file source.File) bool {
 		accepted := refusal.Accepted && refusal.SizeAndTime == file.SizeAndTime()
 		return !accepted || in.reader.flagsGiven || in.request.OnRewrite != "" || in.request.MaxBad != nil
 	}
-	delivery := c.Delivery(c.Files[file.Path].Latest())
-	return !in.files.untouched(file) || delivery.Damaged() || in.reader.wouldReadOtherwise(delivery)
+	id := c.Files[file.Path].Latest()
+	return !in.files.untouched(file) || c.Delivery(id).Damaged() || in.outdated[id] && !c.Delivery(id).Stuck ||
+		in.reader.wouldReadOtherwise(c.Delivery(id))
 }
 
 // batch is files that must be judged together.

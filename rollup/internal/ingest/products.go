@@ -35,20 +35,26 @@ func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
 		clearProducts(tx)
 		return nil
 	}
-	options := readOptions(model.Input{}.With(r.Input))
+	options := logfile.OptionsOf(model.Input{}.With(r.Input))
 	listing := source.List(ctx, r.Paths, r.Stdin, nil)
 	if len(listing.Failures) > 0 {
 		return model.Errorf(model.ErrNotFound, "%w", listing.Failures[0])
 	}
-	l := &productLoader{
-		Products: r, skuColumn: options.SkuColumn, ids: logfile.NewIDs(options.Nulls),
-		columns: make([]valueTally, 1+len(r.GroupColumns)),
+	pipelines, err := tx.EveryPipeline(ctx)
+	if err != nil {
+		return err
 	}
+	exact := slices.ContainsFunc(pipelines, func(p *store.Pipeline) bool { return p.Catalog().Settings.HasExactIDs() })
+	list := &productList{Products: r, skuColumn: options.SkuColumn, ids: logfile.NewIDs(model.PlainNulls(), exact)}
 	for i, file := range listing.Files {
 		tx.Report(model.Progress{Op: tx.Op(), Path: file.Path, Done: int64(i), Total: int64(len(listing.Files))})
-		if err := logfile.ReadTable(ctx, file, options, l.choose, l.add); err != nil {
+		if err := logfile.ReadTable(ctx, file, options, list.choose, list.add); err != nil {
 			return cmp.Or(ctx.Err(), model.Errorf(errUnreadable, "%w; the product list is as it was", err))
 		}
+	}
+	l, err := list.byBestKey(ctx, pipelines)
+	if err != nil {
+		return err
 	}
 	if l.skus.Len() == 0 {
 		return model.Errorf(errUnreadable, "%s has no row with a sku; the product list is as it was",
@@ -69,7 +75,11 @@ func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
 	}
 	stored.At = tx.Now()
 	tx.Shared.Apply(catalog.SetProducts{Products: stored})
-	tx.Journal.Note(productsReadNote(stored))
+	note := productsReadNote(stored)
+	if len(list.byKey) > 1 {
+		note += ", with " + l.key + " as the sku"
+	}
+	tx.Journal.Note(note)
 	tx.Journal.SummariseByNotes()
 	return linkEveryPipeline(ctx, tx)
 }
@@ -105,13 +115,110 @@ func clearProducts(tx *store.Tx) {
 	}
 }
 
+// productLoader gathers products by one key.
 type productLoader struct {
-	model.Products
-	skuColumn string
-	ids       *logfile.IDs
-	skus      codec.NameTable
+	key  string
+	ids  *logfile.IDs
+	skus codec.NameTable
 	// columns holds the names, and then each group.
 	columns []valueTally
+	fault   error
+}
+
+func (l *productList) choose(c logfile.Columns) ([]int, error) {
+	const mostKeys = 4
+	sku, err := c.Sku(l.skuColumn)
+	keys := []int{sku}
+	if found := c.Keys(); l.skuColumn == "" && len(found) > 0 {
+		keys = found[:min(len(found), mostKeys)]
+		if l.tie = err; c.Like("id") == keys[0] { // as product feeds have it
+			l.tie = nil
+		}
+		err = nil
+	}
+	values := []int{c.Like(usualNames...)}
+	if err == nil && l.NameColumn != "" {
+		values[0], err = c.Named(l.NameColumn, "--name-col")
+	}
+	for i := 0; i < len(l.GroupColumns) && err == nil; i++ {
+		var group int
+		group, err = c.Named(l.GroupColumns[i], "--group-col")
+		if wrapped := c.Like(strings.ToLower(strings.ReplaceAll(l.GroupColumns[i], "_", ""))); err != nil &&
+			wrapped >= 0 {
+			group, err = wrapped, nil
+		}
+		values = append(values, group)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(values) == 1 && values[0] < 0 {
+		return nil, fmt.Errorf("none of the columns %s is a usual one for a name: give --name-col or --group-col", c)
+	}
+	l.keys = nil
+	for n, key := range keys {
+		if n == len(l.byKey) {
+			l.byKey = append(l.byKey, &productLoader{ids: l.ids, columns: make([]valueTally, len(values))})
+		}
+		loader := l.byKey[n]
+		loader.key, l.keys = c.Names()[key], append(l.keys, loader)
+		for i, column := range values {
+			if column >= 0 && len(loader.columns[i].first) == 0 {
+				loader.columns[i].title = strings.TrimSpace(c.Names()[column])
+			}
+			if i > 0 && strings.Contains(loader.columns[i].title, ".") {
+				loader.columns[i].title = l.GroupColumns[i-1] // a nested column keeps the name that it was asked for by
+			}
+		}
+	}
+	return append(keys, values...), nil
+}
+
+func (l *productList) add(line int64, cells [][]byte) error {
+	for n, loader := range l.keys {
+		if loader.fault == nil {
+			loader.fault = loader.add(line, cells[n], cells[len(l.keys):])
+		}
+	}
+	if len(l.byKey) == 1 {
+		return l.byKey[0].fault
+	}
+	return nil
+}
+
+// byBestKey picks the key that matches most of the stored skus, and of equals the likeliest by its name.
+func (l *productList) byBestKey(ctx context.Context, pipelines []*store.Pipeline) (*productLoader, error) {
+	if len(l.byKey) == 0 {
+		return &productLoader{}, nil
+	}
+	best, most := l.byKey[0], 0
+	for _, loader := range l.byKey {
+		if len(l.byKey) == 1 {
+			break
+		}
+		names, matches := make([]string, loader.skus.Len()), 0
+		for i := range names {
+			names[i] = string(loader.skus.Name(uint32(i)))
+		}
+		for _, p := range pipelines {
+			ids, err := p.Catalog().Skus.IDs(ctx, p.Tx.Writer, names...)
+			if err != nil {
+				return nil, err
+			}
+			matches += len(slices.DeleteFunc(ids, func(id uint32) bool { return id == codec.UnknownID }))
+		}
+		if matches > most {
+			best, most = loader, matches
+		}
+	}
+	if most > 0 {
+		l.tie = nil
+	}
+	if err := cmp.Or(best.fault, l.tie); err != nil {
+		return nil, model.Errorf(errUnreadable, "%s: %w; the product list is as it was",
+			strings.Join(l.Paths, ", "), err)
+	}
+	return best, nil
 }
 
 // valueTally counts how often each sku has each value in one column.
@@ -125,37 +232,8 @@ type valueTally struct {
 
 type votes struct{ value, count uint32 }
 
-func (l *productLoader) choose(c logfile.Columns) ([]int, error) {
-	sku, err := c.Sku(l.skuColumn)
-	if id := c.Like("id"); err != nil && l.skuColumn == "" && id >= 0 { // as product feeds have it
-		sku, err = id, nil
-	}
-	picked := []int{sku, c.Like(usualNames...)}
-	if err == nil && l.NameColumn != "" {
-		picked[1], err = c.Named(l.NameColumn, "--name-col")
-	}
-	for i := 0; i < len(l.GroupColumns) && err == nil; i++ {
-		var group int
-		group, err = c.Named(l.GroupColumns[i], "--group-col")
-		picked = append(picked, group)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(picked) == 2 && picked[1] < 0 {
-		return nil, fmt.Errorf("none of the columns %s is a usual one for a name: give --name-col or --group-col",
-			strings.Join(c.Names(), ", "))
-	}
-	for i, column := range picked[1:] {
-		if column >= 0 && len(l.columns[i].first) == 0 {
-			l.columns[i].title = strings.TrimSpace(c.Names()[column])
-		}
-	}
-	return picked, nil
-}
-
-func (l *productLoader) add(line int64, cells [][]byte) error {
-	id, err := l.ids.Tidy(cells[0])
+func (l *productLoader) add(line int64, key []byte, values [][]byte) error {
+	id, err := l.ids.Tidy(key)
 	if err != nil {
 		return fmt.Errorf("line %d: the sku %w", line, err)
 	}
@@ -163,7 +241,7 @@ func (l *productLoader) add(line int64, cells [][]byte) error {
 		return nil
 	}
 	sku := l.skus.Add(id)
-	for i, cell := range cells[1:] {
+	for i, cell := range values {
 		value := bytes.TrimSpace(cell)
 		if tidy, err := l.ids.Tidy(value); err == nil && len(tidy) == 0 {
 			continue
@@ -277,4 +355,17 @@ func productsReadNote(products *catalog.Products) string {
 		parts = append(parts, "in "+text.Count(group.Values.Len(), "group")+" by "+group.Title)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// productList is a list as it is read. Unless a flag names the sku, it is gathered by each column that could be the
+// key.
+type productList struct {
+	model.Products
+	skuColumn string
+	ids       *logfile.IDs
+	byKey     []*productLoader
+	// keys holds the loaders of the file that is being read, in the order of its first cells.
+	keys []*productLoader
+	// tie is set if the names alone cannot choose among the keys.
+	tie error
 }

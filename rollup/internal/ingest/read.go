@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"reflect"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,45 +21,6 @@ import (
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
-
-// reader reads files into the loader with the job's flags.
-type reader struct {
-	pipeline *store.Pipeline
-	loader   *embedded.Loader
-	reading  catalog.Reading
-	// flagsGiven means that the job itself says how to read files.
-	flagsGiven bool
-	sample     bool
-	// options holds what is the same for every reading.
-	options logfile.Options
-
-	bytesDone, bytesTotal int64
-	reportedAt            atomic.Int64
-}
-
-func newReader(p *store.Pipeline, request Request) (*reader, error) {
-	v := p.View()
-	r := &reader{pipeline: p, sample: request.Sample, loader: embedded.NewLoader(p.Tx.Writer, v.Skus, v.Users)}
-	r.reading = catalog.Reading{
-		Input: v.Settings.Input.With(request.Input), Day: request.Day,
-		MaxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad),
-	}
-	given := model.Input{}.With(request.Input)
-	r.flagsGiven = request.Day != 0 || !given.Equal(model.Input{})
-	where, err := v.Settings.Where.Filter()
-	r.options = logfile.Options{Zone: v.Zone, Today: v.Today, Where: where, RefuseHeader: !given.NoHeader}
-	for _, delivery := range v.Deliveries {
-		if !delivery.Retracted {
-			r.options.UsualUser = cmp.Or(delivery.UserColumn, r.options.UsualUser)
-		}
-	}
-	return r, cmp.Or(err, CheckInput(r.reading.Input))
-}
-
-// wouldReadOtherwise reports whether the job gives other flags than a delivery was read with.
-func (r *reader) wouldReadOtherwise(d *catalog.Delivery) bool {
-	return r.flagsGiven && (d.Reading.Day != r.reading.Day || !d.Reading.Input.Equal(r.reading.Input))
-}
 
 // expect tells the progress report how much there is to read.
 func (r *reader) expect(files []source.File) {
@@ -82,8 +45,12 @@ type readFile struct {
 	load   *embedded.Load
 	sample []model.SampleRow
 	// pieces are its days as a delivery would have them, without their chunks.
-	pieces []*catalog.Piece
-	twin   model.DeliveryID
+	pieces  []*catalog.Piece
+	way     way
+	reading catalog.Reading
+	// twin is the delivery that has the same content. With rereads, that is outdated and takes the file's rows.
+	twin    model.DeliveryID
+	rereads bool
 	// undecided means that its rows are in the loader, which has been told neither to keep nor to drop them.
 	undecided bool
 
@@ -92,17 +59,9 @@ type readFile struct {
 	rewrite bool
 }
 
-func (r *reader) optionsOf(reading catalog.Reading) logfile.Options {
-	o := readOptions(reading.Input)
-	o.Zone, o.Today, o.Where, o.UsualUser, o.RefuseHeader = r.options.Zone, r.options.Today, r.options.Where,
-		r.options.UsualUser, r.options.RefuseHeader
-	o.Day, o.MaxBad = reading.Day, reading.MaxBad
-	return o
-}
-
-func (r *reader) read(ctx context.Context, file source.File, reading catalog.Reading) *readFile {
-	f := &readFile{File: file}
-	o := r.optionsOf(reading)
+func (r *reader) read(ctx context.Context, file source.File, w way) *readFile {
+	f := &readFile{File: file, way: w}
+	o := r.optionsOf(w)
 	o.Progress = func(read int64) { r.report(file.Path, read) }
 	var watch func([]logfile.Row)
 	if r.sample {
@@ -111,12 +70,17 @@ func (r *reader) read(ctx context.Context, file source.File, reading catalog.Rea
 	r.report(file.Path, 0)
 	f.load, f.refusal = r.loader.Read(ctx, file, o, watch)
 	f.undecided = f.refusal == nil
+	f.reading = catalog.Reading{
+		Input: r.input, Zone: cmp.Or(f.load.Zone, o.Zone.String()), Where: r.pipeline.Catalog().Settings.Where,
+		Own: w.own, Found: f.load.Reading,
+	}
 	for _, day := range f.load.Loaded {
 		counts := f.load.Days[day.Day]
 		f.pieces = append(f.pieces, &catalog.Piece{
-			Day: day.Day, Rows: day.Rows, Nulls: day.Nulls, Hours: catalog.PackHours(day.Hours),
-			FromMinute: day.FromMinute, UntilMinute: day.UntilMinute,
-			Bad: counts.Bad, Filtered: counts.Filtered, Anonymous: counts.Anonymous, Misdated: counts.Misdated,
+			Day: day.Day, Rows: day.Rows, Nulls: day.Nulls, Bad: counts.Bad, Filtered: counts.Filtered,
+			Bots:  counts.Bots,
+			Hours: catalog.PackHours(day.Hours), FromMinute: day.FromMinute, UntilMinute: day.UntilMinute,
+			Disputes: f.load.Disputes[day.Day],
 		})
 	}
 	return f
@@ -168,7 +132,9 @@ func (in *intake) readAll(ctx context.Context, b batch) (read []*readFile, err e
 			return nil, err
 		}
 		in.reader.bytesDone += file.Size
-		if twin := in.pipeline.Catalog().Delivery(f.twin); twin != nil && twin.Damaged() {
+		if twin := in.pipeline.Catalog().Delivery(f.twin); f.rereads {
+			in.reader.keep(f, in.canCount)
+		} else if twin != nil && twin.Damaged() {
 			in.reader.keep(f, func(day model.Day) bool { return twin.Piece(day) != nil && twin.Piece(day).Damaged })
 		} else if twin != nil {
 			in.reader.drop(f)
@@ -180,61 +146,9 @@ func (in *intake) readAll(ctx context.Context, b batch) (read []*readFile, err e
 
 func (in *intake) canCount(day model.Day) bool { return !in.before.Raw(day).Pruned }
 
-// recognise reads a file, and finds its twin. A file that once needed --day or --max-bad would otherwise fail,
-// or count twice, when it comes again. So it is also tried as it was read then, and with its bad rows let through.
-func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
-	c, r := in.pipeline.Catalog(), in.reader
-	try := func(reading catalog.Reading) *readFile {
-		f := r.read(ctx, file, reading)
-		if f.refusal == nil {
-			f.twin = in.files.twinOf(f.load.Identity)
-		}
-		return f
-	}
-	known := c.Delivery(c.Files[file.Path].Latest())
-	if known != nil && !file.Stream && known.Size == file.Size && !r.flagsGiven && (!file.Named || known.Damaged()) &&
-		(known.Reading.Day != 0 || !known.Reading.Input.Equal(r.reading.Input)) {
-		f := try(known.Reading)
-		if f.twin != 0 {
-			return f
-		}
-		r.drop(f)
-	}
-	f := try(r.reading)
-	if f.refusal == nil && len(f.pieces) == 0 && f.load.BadCount > 0 {
-		r.drop(f)
-		f.refusal = fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, f.load.Bad[0].Line, f.load.Bad[0].Cause)
-	}
-	refusal := c.Refusals[file.Path]
-	if errors.Is(f.refusal, logfile.ErrTooManyBad) && !file.Stream &&
-		(refusal == nil || refusal.SizeAndTime != file.SizeAndTime()) {
-		lenient := r.reading
-		lenient.MaxBad = math.MaxInt
-		whole := try(lenient)
-		if whole.twin != 0 {
-			return whole
-		}
-		r.drop(whole)
-		f.pieces = whole.pieces // so that the refusal is a problem of all its days
-	}
-	if f.refusal != nil && c.Settings.Input.Equal(r.reading.Input) && !errors.Is(f.refusal, fs.ErrPermission) {
-		f.refusal = withRememberedFlagsError(f.refusal, c.Settings.Input)
-	}
-	return f
-}
-
-func readOptions(in model.Input) logfile.Options {
-	return logfile.Options{
-		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
-		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls,
-		DayFromTime: in.DayFrom == model.DayFromTime,
-		InputZone:   in.Zone,
-	}
-}
-
 // CheckInput refuses flags that no file could be read with.
 func CheckInput(in model.Input) error {
-	if err := readOptions(in).Check(); err != nil {
+	if err := logfile.OptionsOf(in).Check(); err != nil {
 		return model.Invalidf("%w", err)
 	}
 	return nil
@@ -248,10 +162,206 @@ func (f *readFile) days() []model.Day {
 	return catalog.DaysOf(f.pieces)
 }
 
-// withRememberedFlagsError adds the flags that a refused file was read with, since the operator did not type them.
-func withRememberedFlagsError(refusal error, in model.Input) error {
-	if flags := in.Flags().Args(); len(flags) > 0 {
-		return fmt.Errorf("%w (the pipeline remembers %s)", refusal, model.ShellWords(flags))
-	}
-	return refusal
+// reader reads files into the loader.
+type reader struct {
+	pipeline *store.Pipeline
+	loader   *embedded.Loader
+	listing  *source.Listing
+	// input is the pipeline's. In one that has no rows yet, that includes the job's flags.
+	input model.Input
+	isNew bool
+	// asked is how the job has its files read, and flagsGiven means that it says so itself.
+	asked      way
+	flagsGiven bool
+	hasInput   bool
+	sample     bool
+	// options holds what is the same for every file, or what the files so far have settled.
+	options logfile.Options
+
+	bytesDone, bytesTotal int64
+	reportedAt            atomic.Int64
 }
+
+// way is how one file is read, beyond the pipeline's settings.
+type way struct {
+	own    model.Flags
+	day    model.Day
+	maxBad int
+}
+
+func newReader(
+	ctx context.Context, p *store.Pipeline, request Request, listing *source.Listing,
+	forgotten *catalog.ForgottenPeople,
+) (*reader, error) {
+	v := p.View()
+	r := &reader{
+		pipeline: p, loader: embedded.NewLoader(p.Tx.Writer, v.Skus, v.Users), listing: listing, sample: request.Sample,
+		input: v.Settings.Input, asked: way{day: request.Day, maxBad: *cmp.Or(request.MaxBad, &v.Settings.MaxBad)},
+		hasInput: len(request.Input) > 0, flagsGiven: request.Day != 0 || len(request.Input) > 0,
+	}
+	r.loader.IsForgotten = forgotten.RowFilter()
+	asked := r.input.With(request.Input)
+	if r.isNew = !slices.ContainsFunc(v.Deliveries, hasRows); r.isNew {
+		r.input = asked
+	}
+	r.asked.own = model.Diff(model.Settings{Input: r.input}, model.Settings{Input: asked})
+	where, err := v.Settings.Where.Filter()
+	guessesZone := slices.Contains(v.Guessed, "tz")
+	r.options = logfile.Options{
+		Zone: v.Zone, Today: v.Today, Where: where, RefuseHeader: !model.Input{}.With(request.Input).NoHeader,
+		Settled: v.Settled(), DoubtsProducer: slices.Contains(v.Guessed, "producer"),
+		DoubtsZone: guessesZone, PicksZone: guessesZone && r.isNew, KeepsCase: ruledOut(ctx, p, forgotten),
+	}
+	return r, cmp.Or(err, CheckInput(asked))
+}
+
+// ruledOut picks the people who were excluded or erased under one spelling. In another, they would count again.
+func ruledOut(ctx context.Context, p *store.Pipeline, forgotten *catalog.ForgottenPeople) func(id []byte) bool {
+	excluded := sync.OnceValue(func() map[string]bool {
+		names := map[string]bool{}
+		for _, e := range p.Tx.Shared.Exclusions {
+			// Applying the exclusions meets any damage again, and reports it.
+			_ = e.Users.Each(ctx, p.Tx.Writer, 0, func(_ uint32, name []byte) { names[string(name)] = true })
+		}
+		return names
+	})
+	return func(id []byte) bool {
+		folded := logfile.AsID(string(id), false)
+		return excluded()[string(id)] && !excluded()[folded] || forgotten.Has(id) && !forgotten.Has([]byte(folded))
+	}
+}
+
+// wouldReadOtherwise reports whether the job gives other flags than a delivery was read with.
+func (r *reader) wouldReadOtherwise(d *catalog.Delivery) bool {
+	was := r.pipeline.Catalog().ReadingOf(d)
+	return r.flagsGiven && (d.Day != r.asked.day || !was.Input.With(was.Own).Equal(r.input.With(r.asked.own)))
+}
+
+// waysOf lists how to read a file, the first choice first. The flags that other paths were given come last.
+func (r *reader) waysOf(file source.File) []way {
+	if r.listing.Has(file.Path) && r.hasInput {
+		return []way{r.asked}
+	}
+	usual := way{maxBad: r.asked.maxBad}
+	if r.listing.Has(file.Path) || file.Stream {
+		usual.day = r.asked.day
+	}
+	ways := []way{usual}
+	for _, known := range r.pipeline.Catalog().PathFlags {
+		usual.own = known.Flags
+		if known.Path == file.Path || source.IsBelow(known.Path, file.Path) {
+			ways = slices.Insert(ways, 0, usual)
+		} else if !slices.ContainsFunc(ways, func(w way) bool { return reflect.DeepEqual(w.own, known.Flags) }) {
+			ways = append(ways, usual)
+		}
+	}
+	if file.Stream {
+		return ways[:1]
+	}
+	return ways
+}
+
+// rememberFlags keeps the job's flags for its paths, once a file has been read with them.
+func (r *reader) rememberFlags(paths []string) {
+	p := r.pipeline
+	if !r.hasInput ||
+		!slices.ContainsFunc(p.Tx.Journal.Files, func(f model.FileResult) bool { return f.Delivery != 0 }) {
+		return
+	}
+	if len(paths) == 0 {
+		paths = []string{p.Catalog().Settings.Source}
+	}
+	for _, path := range paths {
+		absolute, _ := source.Absolute(path)
+		known := slices.IndexFunc(p.Catalog().PathFlags, func(f catalog.PathFlags) bool { return f.Path == absolute })
+		if path != model.StdinPath && (known >= 0 || len(r.asked.own) > 0) {
+			p.Apply(catalog.RememberFlags{Path: absolute, Flags: r.asked.own})
+		}
+	}
+}
+
+func (r *reader) optionsOf(w way) logfile.Options {
+	o, all := logfile.OptionsOf(r.input.With(w.own)), r.options
+	o.Zone, o.Today, o.Where, o.RefuseHeader, o.KeepsCase = all.Zone, all.Today, all.Where, all.RefuseHeader,
+		all.KeepsCase
+	o.Settled, o.DoubtsProducer, o.DoubtsZone, o.PicksZone = all.Settled, all.DoubtsProducer, all.DoubtsZone,
+		all.PicksZone
+	o.Day, o.MaxBad = w.day, w.maxBad
+	return o
+}
+
+// follow has later files read as this one was.
+func (r *reader) follow(f *readFile) {
+	if len(f.way.own) == 0 {
+		r.options.Settled = r.options.Settled.FilledFrom(f.load.Reading)
+	}
+	if f.load.Zone != "" && slices.ContainsFunc(f.pieces, func(p *catalog.Piece) bool { return p.Rows > 0 }) {
+		r.options.Zone, _ = model.LoadZone(f.load.Zone)
+		r.options.PicksZone = false
+	}
+}
+
+// recognise reads a file, and finds its twin. A file that once needed --day or --max-bad would otherwise fail,
+// or count twice, when it comes again. So it is also tried as it was read then, and with its bad rows let through.
+func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
+	c, r := in.pipeline.Catalog(), in.reader
+	try := func(w way) *readFile {
+		f := r.read(ctx, file, w)
+		if f.refusal == nil && len(f.pieces) == 0 && f.load.BadCount > 0 {
+			r.drop(f)
+			f.refusal = fmt.Errorf("%s: every row is bad; line %d: %s", file.Path, f.load.Bad[0].Line,
+				f.load.Bad[0].Cause)
+		}
+		if f.refusal == nil {
+			f.twin = cmp.Or(in.outdatedAs(f), in.files.twinOf(f.load.Identity))
+			f.rereads = in.outdated[f.twin]
+		}
+		return f
+	}
+	ways, id := r.waysOf(file), c.Files[file.Path].Latest()
+	if known := c.Delivery(id); known != nil && !file.Stream && known.Size == file.Size &&
+		(!r.flagsGiven || !r.listing.Has(file.Path)) && (!file.Named || known.Damaged() || in.outdated[id]) {
+		asThen := way{c.ReadingOf(known).Own, known.Day, max(known.MaxBad, ways[0].maxBad)}
+		if asThen.day != 0 || len(asThen.own)+len(ways[0].own) > 0 || in.outdated[id] {
+			f := try(asThen)
+			if f.twin != 0 {
+				return f
+			}
+			r.drop(f)
+		}
+	}
+	f := try(ways[0])
+	for _, other := range ways[1:] {
+		if f.refusal == nil || ctx.Err() != nil {
+			break
+		}
+		if otherwise := try(other); otherwise.refusal == nil {
+			f = otherwise
+		}
+	}
+	refusal := c.Refusals[file.Path]
+	if errors.Is(f.refusal, logfile.ErrTooManyBad) && !file.Stream &&
+		(refusal == nil || refusal.SizeAndTime != file.SizeAndTime()) {
+		whole := try(way{ways[0].own, ways[0].day, math.MaxInt})
+		if whole.twin != 0 && !whole.rereads {
+			return whole
+		}
+		r.drop(whole)
+		f.pieces = whole.pieces // so that the refusal is a problem of all its days
+	}
+	if f.refusal == nil {
+		r.follow(f)
+	} else if flags := rememberedFlags(c.Settings.Input.With(ways[0].own)); !r.hasInput && len(flags) > 0 &&
+		!errors.Is(f.refusal, fs.ErrPermission) {
+		f.refusal = fmt.Errorf("%w (the pipeline remembers %s)", f.refusal, model.ShellWords(flags))
+	}
+	return f
+}
+
+// rememberedFlags are those that can make a file fail, although the operator did not type them.
+func rememberedFlags(in model.Input) model.Args {
+	in.ExactIDs, in.CountBots, in.Producer = false, false, ""
+	return in.Flags().Args()
+}
+
+func hasRows(d *catalog.Delivery) bool { return !d.Retracted && d.Rows() > 0 }

@@ -71,41 +71,33 @@ func failedRotation(read []*readFile, f *readFile) *readFile {
 // unsettled refuses a rewrite, and says how many rows each flag would leave on the days that it is about.
 func (in *intake) unsettled(read []*readFile, links []link, first link, together bool) error {
 	c, f := in.pipeline.Catalog(), read[first.arrival]
-	rewrite := rewrite{
-		Path: f.Path, Earlier: first.earlier.id, Delivery: c.Delivery(first.earlier.id), Days: first.days,
-	}
+	which := fmt.Sprintf("delivery %d (%s) on %s",
+		first.earlier.id, source.Base(c.Delivery(first.earlier.id).Path), model.DayList(first.days))
 	if first.relation == bringsBack {
-		return fmt.Errorf("%s still has the rows of delivery %d (%s) on %s, which were taken out of the counts; "+
-			"mend the file, or give --replace on the command line to count them again",
-			rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days))
+		return fmt.Errorf("%s still has the rows of %s, which were taken out of the counts; "+
+			"mend the file, or give --replace on the command line to count them again", f.Path, which)
 	}
+	var arriving, staying, replaced int64
 	for _, day := range first.days {
 		for _, id := range in.files.byDay[day] {
-			d := c.Delivery(id)
-			if !d.Counts(d.Piece(day)) {
-				continue
-			}
-			rewrite.RowsIfAppended += d.Piece(day).Rows
-			if !slices.ContainsFunc(links, func(l link) bool {
-				return l.earlier.id == id && (together || l.arrival == first.arrival)
-			}) {
-				rewrite.RowsIfReplaced += d.Piece(day).Rows
+			isLinked := func(l link) bool { return l.earlier.id == id && (together || l.arrival == first.arrival) }
+			if d := c.Delivery(id); d.Counts(d.Piece(day)) && slices.ContainsFunc(links, isLinked) {
+				replaced += d.Piece(day).Rows
+			} else if d.Counts(d.Piece(day)) {
+				staying += d.Piece(day).Rows
 			}
 		}
 		for _, other := range read {
-			arriving := (&catalog.Delivery{Pieces: other.pieces}).Piece(day)
-			twin := c.Delivery(other.twin)
-			if arriving != nil && (other == f || together) &&
+			piece, twin := (&catalog.Delivery{Pieces: other.pieces}).Piece(day), c.Delivery(other.twin)
+			if piece != nil && (other == f || together) &&
 				(twin == nil || !twin.Retracted && !twin.Counts(twin.Piece(day))) {
-				rewrite.RowsIfAppended, rewrite.RowsIfReplaced = rewrite.RowsIfAppended+
-					arriving.Rows, rewrite.RowsIfReplaced+arriving.Rows
+				arriving += piece.Rows
 			}
 		}
 	}
-	return fmt.Errorf("%s rewrites delivery %d (%s) on %s; give --replace to supersede those rows, which leaves %s, "+
+	return fmt.Errorf("%s rewrites %s; give --replace to supersede those rows, which leaves %s, "+
 		"or --append to count both, which leaves %s",
-		rewrite.Path, rewrite.Earlier, source.Base(rewrite.Delivery.Path), model.DayList(rewrite.Days),
-		text.Count(rewrite.RowsIfReplaced, "row"), text.Count(rewrite.RowsIfAppended, "row"))
+		f.Path, which, text.Count(staying+arriving, "row"), text.Count(staying+replaced+arriving, "row"))
 }
 
 // leaveOutPrunedDays deals with the days of a new file that can never be counted again. Rows that its earlier versions
@@ -141,7 +133,7 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 				logfile.BadRow{Cause: fmt.Sprintf("%s on %s, which is pruned", text.Count(lost, "row"), piece.Day)})
 		}
 	}
-	if bad := refused + f.load.BadCount; refused > 0 && bad > int64(in.reader.reading.MaxBad) {
+	if bad := refused + f.load.BadCount; refused > 0 && bad > int64(f.way.maxBad) {
 		return fmt.Errorf(
 			"%s has %s on %s, whose raw is pruned, so they cannot be counted; --max-bad %d ingests the rest", f.Path,
 			text.Count(refused, "row"), model.DayList(tooOld), bad)
@@ -187,16 +179,6 @@ func (in *intake) earlierVersions(
 		versions = append(versions, cmp.Or(c.Files[c.Delivery(id).Path], &catalog.File{}).Versions...)
 	}
 	return versions
-}
-
-// rewrite is a file that is another version of an earlier delivery.
-type rewrite struct {
-	Path     string
-	Earlier  model.DeliveryID
-	Delivery *catalog.Delivery
-	Days     []model.Day
-	// These count the rows that those days would have.
-	RowsIfReplaced, RowsIfAppended int64
 }
 
 // keepsItsRowsError refuses a file for another's sake.

@@ -47,7 +47,7 @@ func hasKnownFile(c *catalog.Catalog, inside func(path string) bool) bool {
 
 // mostlyNotLogs returns the first file's refusal, unless a quarter of the files may be logs.
 func (r *reader) mostlyNotLogs(ctx context.Context, files []source.File) (example error) {
-	logs, options := 0, r.optionsOf(r.reading)
+	logs, options := 0, r.optionsOf(r.asked)
 	for _, file := range files {
 		if err := logfile.CheckIsLog(ctx, file, options); err != nil {
 			example = cmp.Or(example, err)

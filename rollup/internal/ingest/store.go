@@ -61,6 +61,8 @@ func (in *intake) store(ctx context.Context, b batch, read []*readFile, links []
 		if ids[i] == 0 {
 			ids[i], result.Outcome = p.Catalog().NextDelivery(), model.FileStored
 			err = in.addDelivery(ctx, f, own)
+		} else if f.rereads && in.outdated[f.twin] {
+			result.Outcome, err = model.FileReread, in.reread(ctx, f)
 		} else {
 			result.Outcome, err = in.takeAgain(ctx, f, ids[i], returning[i])
 		}
@@ -92,8 +94,8 @@ func (in *intake) returning(b batch, read []*readFile, links []link) []bool {
 }
 
 func (f *readFile) describe(result model.FileResult) model.FileResult {
-	result.Format, result.SkuColumn, result.UserColumn, result.DaySource = f.load.Format, f.load.SkuColumn,
-		f.load.UserColumn, f.load.DaySource
+	result.Format, result.DaySource = f.load.Format, f.load.DaySource
+	result.SkuColumn, result.UserColumn = f.load.Reading.Sku, f.load.Reading.User
 	result.Sample, result.BadRows = f.sample, f.load.Days[0].Bad
 	for _, piece := range f.pieces {
 		result.Days, result.Rows, result.NullRows, result.BadRows = result.Days.Extend(piece.Day), result.Rows+
@@ -102,51 +104,20 @@ func (f *readFile) describe(result model.FileResult) model.FileResult {
 	return result
 }
 
-func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) (err error) {
+func (in *intake) addDelivery(ctx context.Context, f *readFile, links []link) error {
 	p, id := in.pipeline, in.pipeline.Catalog().NextDelivery()
-	d := &catalog.Delivery{
-		Path: f.Path, Identity: f.load.Identity, At: p.Tx.Now(), Format: f.load.Format, Pieces: f.pieces,
-		Undated: f.load.Days[0].Bad,
-		Size:    f.Size, Length: f.load.Length, ContentHash: shortHash(f.load.Content), Reading: in.reader.reading,
-	}
-	d.Reading.MaxBad = int(f.load.BadCount)
-	if f.Stream {
-		d.Size = 0
-	}
-	if d.Reading.Input.UserColumn == "" {
-		d.UserColumn = f.load.UserColumn
-		in.reader.options.UsualUser = cmp.Or(f.load.UserColumn, in.reader.options.UsualUser)
-	}
-	if slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Anonymous > 0 }) {
-		d.OtherUserColumn = f.load.OtherUserColumn
-	}
-	if !slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool {
-		return piece.Rows+piece.Nulls > 0
-	}) && !in.forgotten.MayBeIn(f.days()) {
-		d.FilteredValues = f.load.FilteredValues
+	d, err := in.deliveryOf(ctx, f)
+	if err != nil {
+		return err
 	}
 	for _, l := range links {
 		if l.relation == repeats {
 			d.Repeats = append(d.Repeats, l.earlier.id)
 		}
 	}
-	if d.BadRows, err = in.storeBadRows(ctx, f); err != nil {
-		return err
-	}
 	in.noteNew(f, d, links)
-	in.reader.keep(f, in.canCount)
-	for _, piece := range d.Pieces {
-		if piece.Rows > 0 {
-			in.unstored = append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
-		}
-	}
-	p.Apply(catalog.AddDelivery{Delivery: d})
-	in.files.addDelivery(id, d)
-	p.Tx.Journal.Touch(catalog.DaysOf(d.Pieces)...)
-	if remembered := p.Catalog().Settings; !remembered.Input.Equal(d.Reading.Input) {
-		remembered.Input = d.Reading.Input
-		p.Apply(catalog.SetSettings{Settings: remembered})
-	}
+	p.Apply(catalog.AddDelivery{Delivery: d, Reading: f.reading})
+	in.keepRows(f, id, d)
 	return nil
 }
 
@@ -277,4 +248,44 @@ func replacesNote(by, earlier model.DeliveryID, days, staying []model.Day) strin
 		return note
 	}
 	return note + "; its rows on " + model.DayList(staying) + " stay"
+}
+
+// deliveryOf stores a file's bad rows, and describes it as a delivery.
+func (in *intake) deliveryOf(ctx context.Context, f *readFile) (d *catalog.Delivery, err error) {
+	d = &catalog.Delivery{
+		Path: f.Path, Identity: f.load.Identity, At: in.pipeline.Tx.Now(), Format: f.load.Format, Pieces: f.pieces,
+		Size: f.Size, Length: f.load.Length, ContentHash: shortHash(f.load.Content),
+		Day: f.way.day, MaxBad: int(f.load.BadCount), Undated: f.load.Days[0].Bad,
+	}
+	if f.Stream {
+		d.Size = 0
+	}
+	anyPassed := slices.ContainsFunc(d.Pieces, func(piece *catalog.Piece) bool { return piece.Rows+piece.Nulls > 0 })
+	if !anyPassed && !in.forgotten.MayBeIn(f.days()) {
+		d.FilteredValues = f.load.FilteredValues
+	}
+	d.BadRows, err = in.storeBadRows(ctx, f)
+	return d, err
+}
+
+// keepRows has the next flush store a file's rows, as those of a delivery.
+func (in *intake) keepRows(f *readFile, id model.DeliveryID, d *catalog.Delivery) {
+	in.reader.keep(f, in.canCount)
+	for _, piece := range d.Pieces {
+		if piece.Rows > 0 {
+			in.unstored = append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
+		}
+	}
+	in.files.addDelivery(id, in.pipeline.Catalog().Delivery(id))
+	in.pipeline.Tx.Journal.Touch(catalog.DaysOf(d.Pieces)...)
+	in.settleReading(f)
+}
+
+// settleReading makes the first file's flags and zone the pipeline's.
+func (in *intake) settleReading(f *readFile) {
+	s := in.pipeline.Catalog().Settings
+	if zone := in.reader.options.Zone.String(); !s.Input.Equal(f.reading.Input) || s.Zone != zone {
+		s.Input, s.Zone = f.reading.Input, zone
+		in.pipeline.Apply(catalog.SetSettings{Settings: s})
+	}
 }

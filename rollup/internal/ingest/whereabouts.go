@@ -60,6 +60,14 @@ func (w *whereabouts) addDelivery(id model.DeliveryID, delivery *catalog.Deliver
 	}
 }
 
+func (w *whereabouts) dropDelivery(id model.DeliveryID, delivery *catalog.Delivery) {
+	delete(w.byIdentity, delivery.Identity)
+	for _, piece := range delivery.Pieces {
+		w.byDay[piece.Day] = slices.DeleteFunc(w.byDay[piece.Day],
+			func(other model.DeliveryID) bool { return other == id })
+	}
+}
+
 func (w *whereabouts) addPath(path string, id model.DeliveryID) {
 	w.lastPaths[id] = append(w.lastPaths[id], path)
 	if partition := source.PartitionOf(source.Parent(path)); partition != "" {

@@ -22,8 +22,8 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // cells are the values of one record that matter, as text.
 type cells struct {
-	sku, user, otherUser, day, hour []byte
-	where                           [][]byte
+	sku, user, day, hour []byte
+	extras               [][]byte
 }
 
 // batch applies the rules that all formats share to one worker's records, and passes the rows on.
@@ -40,10 +40,11 @@ type batch struct {
 	// The next flush counts these against the file's limits. Diverted rows are good ones that the sink does not get.
 	diverted, skipped, expanded int64
 	hasRow                      bool
-	// whereCells is room for the parser to put a record's filtered cells in.
-	whereCells [][]byte
-	// pickedCells is the same for a table.
-	pickedCells [][]byte
+	// extraCells is room for the parser to put a record's extras in. rivalClocks and verdicts are by extra too.
+	extraCells  [][]byte
+	rivalClocks []times.Clock
+	verdicts    []map[string]bool
+	disputed    map[disputed]int64
 
 	counts map[model.Day]*DayCounts
 	// filteredValues grows only until a row has passed the filter.
@@ -54,9 +55,13 @@ type batch struct {
 func newBatch(r *reading, worker int) *batch {
 	b := batches.Get().(*batch)
 	*b = batch{
-		reading: r, worker: worker, ids: NewIDs(r.opts.Nulls), days: r.dayClock(), hours: r.clock(),
-		whereCells: make([][]byte, len(r.layout.where)), pickedCells: make([][]byte, len(r.layout.picked)),
-		counts: map[model.Day]*DayCounts{},
+		reading: r, worker: worker, ids: NewIDs(r.opts.Nulls, r.opts.ExactIDs), days: r.dayClock(), hours: r.clock(),
+		extraCells: make([][]byte, len(r.layout.extras)), counts: map[model.Day]*DayCounts{},
+		disputed: map[disputed]int64{},
+	}
+	b.ids.keepsCase = r.opts.KeepsCase
+	for range r.layout.extras {
+		b.rivalClocks, b.verdicts = append(b.rivalClocks, r.clock()), append(b.verdicts, map[string]bool{})
 	}
 	return b
 }
@@ -70,8 +75,10 @@ func (b *batch) add(c *cells) (model.Day, error) {
 			return 0, b.days.Explain(c.day, err)
 		}
 	}
-	if len(b.opts.Where) > 0 && b.filtersOut(c.where, at.Day) {
-		return at.Day, nil
+	if len(c.extras) > 0 {
+		if out, err := b.filtersOut(c.extras, at); out || err != nil {
+			return at.Day, err
+		}
 	}
 	sku, user := c.sku, c.user
 	if !b.ids.isPlain(sku) {
@@ -87,11 +94,19 @@ func (b *batch) add(c *cells) (model.Day, error) {
 	if b.layout.hour != absent && at.Hour == NoHour {
 		at = b.withTime(at.Day, b.hours.TimeOf(c.hour))
 	}
-	if len(user) == 0 && len(c.otherUser) > 0 {
-		b.noteAnonymous(sku, c.otherUser, at.Day)
+	b.weighAndPush(c.extras, sku, user, at)
+	return at.Day, nil
+}
+
+// weighAndPush is push for a row that may be in dispute.
+func (b *batch) weighAndPush(extras [][]byte, sku, user []byte, at times.Moment) {
+	if len(extras) > 0 {
+		b.weighRivals(extras, sku, user, at.Day)
+	}
+	if at.Offset != 0 {
+		b.disputed[disputed{day: at.Day, offset: at.Offset}]++
 	}
 	b.push(sku, user, at)
-	return at.Day, nil
 }
 
 func (b *batch) countsOf(day model.Day) *DayCounts {
@@ -106,7 +121,7 @@ func (b *batch) countsOf(day model.Day) *DayCounts {
 // withTime gives a row the time of day from its time column, when its day comes from elsewhere.
 func (b *batch) withTime(day model.Day, written times.Moment) times.Moment {
 	if written.Day != day && written.Day != 0 && b.layout.dayIsPartition {
-		b.countsOf(day).Misdated++
+		b.disputed[disputed{day: day, rival: misdated}]++
 	}
 	if written.Day == 0 && written.Hour != NoHour && b.inputZone != nil && !b.layout.dayIsPartition &&
 		b.layout.day != absent {
@@ -116,38 +131,59 @@ func (b *batch) withTime(day model.Day, written times.Moment) times.Moment {
 	return written
 }
 
-// noteAnonymous is for a row without a user.
-func (b *batch) noteAnonymous(sku, otherUser []byte, day model.Day) {
-	if id, _ := b.ids.Tidy(otherUser); len(id) > 0 && len(sku) > 0 {
-		b.countsOf(day).Anonymous++
-	}
-}
-
 func (b *batch) push(sku, user []byte, at times.Moment) {
 	row := &b.rows[b.size]
 	row.Sku, row.User, row.Day, row.Hour, row.Minute = sku, user, at.Day, at.Hour, at.Minute
 	b.size++
 }
 
-// filtersOut applies the where filter to a row's cells, and counts what it leaves out.
-func (b *batch) filtersOut(cells [][]byte, day model.Day) bool {
+// filtersOut applies the filter and the rules that drop rows, and counts what they leave out.
+func (b *batch) filtersOut(cells [][]byte, at times.Moment) (bool, error) {
 	for i, cell := range cells {
-		if b.layout.where[i] == absent {
-			cell = b.layout.whereFolders[i]
+		e := &b.layout.extras[i]
+		if e.rival != 0 {
+			break // the rivals come last
 		}
-		column, value := &b.opts.Where[i], bytes.TrimSpace(cell)
-		if column.Passes(value, withoutZeroFraction(value)) {
+		if e.column == absent {
+			cell = e.folder
+		}
+		switch value := bytes.TrimSpace(cell); {
+		case e.filter == nil && (len(value) == 0 || !b.drops(i, value)):
 			continue
+		case e.filter == nil:
+		case e.filter.Passes(value, withoutZeroFraction(value)):
+			continue
+		case !e.filter.CanCompare(value):
+			return false, fmt.Errorf("%s is %s, which --where cannot compare: write numbers as 1234.5",
+				e.filter.Name, text.QuotedExcerpt(value))
+		case !b.anyPassed && len(b.filteredValues) < keptFilteredValues:
+			b.noteFilteredValue(e.filter.Name, value)
 		}
-		b.countsOf(day).Filtered++
+		counts := b.countsOf(at.Day)
+		if counts.Filtered++; e.isAgent {
+			counts.Bots++
+		}
 		b.diverted++
-		if !b.anyPassed && len(b.filteredValues) < keptFilteredValues {
-			b.noteFilteredValue(column.Name, value)
-		}
-		return true
+		return true, nil
 	}
 	b.anyPassed = true
-	return false
+	return false, nil
+}
+
+// drops remembers an extra's answers, since a log has few events and few user agents.
+func (b *batch) drops(extra int, value []byte) bool {
+	const mostRemembered, longest = 4096, 1024
+	value = value[:min(len(value), longest)]
+	verdicts := b.verdicts[extra]
+	drops, known := verdicts[string(value)]
+	if !known {
+		if len(verdicts) == mostRemembered {
+			clear(verdicts)
+		}
+		drops = b.layout.extras[extra].drops(value)
+		verdicts[string(value)] = drops
+	}
+	return drops
 }
 
 func (b *batch) noteFilteredValue(column string, value []byte) {
@@ -183,6 +219,9 @@ func (b *batch) flush() error {
 	err := cmp.Or(b.limits.rows.use(sound), b.limits.skipped.use(b.skipped), b.limits.bytes.use(b.expanded))
 	if b.size, b.diverted, b.skipped, b.expanded = 0, 0, 0, 0; err != nil || len(rows) == 0 {
 		return err
+	}
+	for i := 0; b.unusedProducer != absent && i < len(rows); i++ {
+		b.disputed[disputed{day: rows[i].Day, rival: b.unusedProducer}]++
 	}
 	if err := b.sink(b.worker, rows); err != nil {
 		return sinkError{err}

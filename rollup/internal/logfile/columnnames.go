@@ -14,7 +14,14 @@ const (
 	userRole
 	partitionRole
 	timeRole
+	agentRole
 )
+
+func (r role) String() string { return [...]string{"", "sku", "user", "day", "time", "user agent"}[r] }
+
+func (r role) flag() string {
+	return [...]string{"", "--sku-col", "--user-col", "--day", "--time-col", ""}[r]
+}
 
 // usualNames lists each role's column names as [foldName] writes them, the most specific first.
 // Names on one line are equally plausible, so a file with two of them is refused.
@@ -23,15 +30,15 @@ var usualNames = [...][]string{
 		"skucode skuid skuno skunumber sku编码 sku编号 sku代码",
 		"sku itemsku productsku variantsku 商品sku",
 		"itemid productid stockcode goodsid itemcode productcode goodscode itemno itemnumber productno productnumber " +
-			"articleid prodid asin 商品id 商品编码 商品编号 商品代码 产品id 产品编码 产品编号 物品id 宝贝id 货号",
+			"productkey articleid prodid asin 商品id 商品编码 商品编号 商品代码 产品id 产品编码 产品编号 物品id 宝贝id 货号",
 		"item product goods 商品 产品",
 	},
 	userRole: {
 		"userid visitorid fullvisitorid 用户id 用户编号 用户编码 访客id 访客编号",
 		"customerid custid buyerid memberid shopperid uid usercode userno customerno customernumber customercode " +
-			"客户id 客户编号 客户编码 顾客id 买家id 会员id 会员编号",
+			"customerkey 客户id 客户编号 客户编码 顾客id 买家id 会员id 会员编号",
 		"user visitor customer buyer member userpseudoid distinctid 用户 访客 客户 买家 会员",
-		"anonymousid domainuserid",
+		"anonymousid domainuserid cookieid",
 	},
 	partitionRole: {"ds", "dt"},
 	timeRole: {
@@ -44,12 +51,8 @@ var usualNames = [...][]string{
 		clockNames, // after the dates: beside one, it is only the time of day
 		"createdat createtime createdtime 创建时间",
 	},
+	agentRole: {"useragent httpuseragent rawuseragent csuseragent ua"},
 }
-
-const (
-	clockNames     = "time 时间"
-	anonymousNames = "userpseudoid anonymousid distinctid domainuserid visitorid fullvisitorid cookieid"
-)
 
 // meaning is a usual name's role and its line in usualNames.
 type meaning struct {
@@ -105,3 +108,11 @@ func foldName(name string) string {
 }
 
 func sameName(a, b string) bool { return foldName(a) == foldName(b) }
+
+const clockNames = "time 时间"
+
+// isCreationTime is true of the last choice among the times, which may tell when an account was made.
+func isCreationTime(m meaning) bool {
+	names := len(usualNames[timeRole])
+	return m.role == timeRole && m.rank%givesWay%names == names-1
+}

@@ -1,7 +1,9 @@
 package logfile
 
 import (
+	"archive/zip"
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -40,6 +42,9 @@ type filePart struct {
 	magic []byte
 	// packedIn names what it was taken out of, from the inside out, such as gzip and then zip.
 	packedIn []string
+
+	// workbook holds the members of an xlsx file, which is not read as bytes.
+	workbook []*zip.File
 
 	container *container
 	reader    *bufio.Reader
@@ -110,6 +115,9 @@ func (p *filePart) unpack(read func(*filePart) error) error {
 			return err
 		}
 	}
+	if err := p.skipZeros(); err != nil {
+		return err
+	}
 	if err := refuseOtherFormat(p.magic); err != nil {
 		return err
 	}
@@ -172,7 +180,7 @@ func HashStarts(ctx context.Context, file source.File, lengths []int64) (hashes 
 	}
 	defer c.close()
 	err = c.eachPart(func(p *filePart) error {
-		for len(hashes) < len(lengths) {
+		for p.workbook == nil && len(hashes) < len(lengths) {
 			if _, err := io.CopyN(io.Discard, p, lengths[len(hashes)]-c.length); err == io.EOF {
 				break
 			} else if err != nil {
@@ -183,4 +191,22 @@ func HashStarts(ctx context.Context, file source.File, lengths []int64) (hashes 
 		return nil
 	})
 	return hashes, err
+}
+
+// skipZeros passes over the hole that logrotate's copytruncate leaves before a log.
+func (p *filePart) skipZeros() error {
+	if !bytes.HasPrefix(p.magic, make([]byte, 8)) || refuseOtherFormat(p.magic) != nil {
+		return nil
+	}
+	for {
+		start, _ := p.reader.Peek(p.reader.Size())
+		zeros := len(start) - len(bytes.TrimLeft(start, "\x00"))
+		if zeros == 0 {
+			return p.startWith(p.reader)
+		}
+		_, _ = p.reader.Discard(zeros)
+		if err := p.container.limits.bytes.use(int64(zeros)); err != nil {
+			return err
+		}
+	}
 }

@@ -10,54 +10,63 @@ import (
 	"rolltop/rollup/model"
 )
 
-// chooseDay takes the first of: --day, a ds column, a ds= folder, the time column, a folder such as date=, a doubtful
-// time column, a date in the file's name. With DayFromTime, the time column comes straight after --day.
-func (r *reading) chooseDay(c Columns) error {
-	l := &r.layout
-	timeColumn, timeErr := c.find(timeRole, r.opts.TimeColumn, "time", "--time-col")
-	timeFolder := ""
-	if isMissing(timeErr) {
-		timeFolder = r.folderNamed(r.opts.TimeColumn)
+// chooseDay takes the first of: --day, a ds column, a ds= folder, the producer's own day, the time column, a folder
+// such as date=, a doubtful time column, a date in the file's name. With DayFromTime, the time column comes straight
+// after --day. It returns the time column.
+func (r *reading) chooseDay(c *Columns) (choice, error) {
+	if _, err := c.Named(r.opts.TimeColumn, ""); r.opts.TimeColumn != "" && isMissing(err) {
+		if folder := r.folderNamed(r.opts.TimeColumn); folder != "" {
+			if found, err := r.usePartition(c); found || err != nil {
+				return noChoice, err
+			}
+			return noChoice, r.useTimeFolder(folder)
+		}
 	}
+	time, err := c.choose(timeRole, r.opts.TimeColumn, r.opts.Settled.Time, c.producer.time, r.opts.Settled)
+	return time, r.useTime(c, time.column, err)
+}
+
+func (r *reading) useTime(c *Columns, timeColumn int, timeErr error) error {
+	l, fromTime := &r.layout, r.opts.DayFrom == model.DayFromTime
 	// Where something else gives the day, a doubtful time column only costs the hours.
 	l.hour = timeColumn
-	clock := c.clockColumn()
-	if clock != absent && r.opts.TimeColumn == "" && timeColumn != absent && isDateName(c.names[timeColumn]) {
+	if clock := c.clockColumn(); clock != absent && isDateName(c.nameOf(timeColumn)) {
 		l.hour = clock
 	}
 	hasTime := timeColumn != absent || timeErr != nil
-	if r.opts.Day != 0 || !r.opts.DayFromTime || !hasTime {
+	if r.opts.Day != 0 || !fromTime || !hasTime {
 		if found, err := r.usePartition(c); found || err != nil {
 			return err
 		}
 	}
 	folderDay, folder := r.datedFolder()
-	switch {
-	case timeFolder != "":
-		return r.useTimeFolder(timeFolder)
-	case folderDay != 0 && (!hasTime || r.opts.TimeColumn == "" && !r.opts.DayFromTime && !c.hasOwnTime()):
+	switch guessed, ownDay := r.opts.TimeColumn == "" && !fromTime, c.firstOf(c.producer.day); {
+	case guessed && ownDay != absent:
+		r.useDayColumn(c, ownDay)
+		return nil
+	case folderDay != 0 && (!hasTime || guessed && c.producer.time == "" && !c.hasOwnTime()):
 		l.hour = absent // such a column may well tell when something else happened
 		return r.declareDay(folderDay, folder)
 	case timeErr != nil:
 		return timeErr
 	case timeColumn != absent:
 		l.folderDay = folderDay
-		r.useDayColumn(c, timeColumn, r.opts.TimeColumn)
+		r.useDayColumn(c, timeColumn)
 		return nil
 	}
-	return r.useDateInName(c)
+	return r.useDateInName(*c)
 }
 
 // usePartition tries --day, a ds column and a ds= folder.
-func (r *reading) usePartition(c Columns) (found bool, err error) {
+func (r *reading) usePartition(c *Columns) (found bool, err error) {
 	if r.opts.Day == 0 {
-		column, err := c.find(partitionRole, "", "day", "--day")
+		column, err := c.best(partitionRole, c.usual(partitionRole))
 		if err != nil {
 			return false, err
 		}
 		if column != absent {
 			r.layout.dayIsPartition = true
-			r.useDayColumn(c, column, "")
+			r.useDayColumn(c, column)
 			return true, nil
 		}
 	}
@@ -101,9 +110,9 @@ func (r *reading) useDateInName(c Columns) error {
 	}
 	switch len(days) {
 	case 0:
-		return &missingColumns{among: c, lacks: []string{"time column"}, flags: []string{"--time-col"}}
+		return c.lacks(timeRole, r.opts.Settled.Time)
 	case 1:
-		return r.fixDay(days[0], "the file's name")
+		return r.fixDay(days[0], "file's name")
 	}
 	return fmt.Errorf("the file's name has more than one date, and there is no time column among %s: "+
 		"use --time-col or --day", c)
@@ -114,11 +123,18 @@ func isDateName(name string) bool {
 	return strings.HasSuffix(name, "date") || strings.HasSuffix(name, "日期") || name == "day"
 }
 
-func (r *reading) useDayColumn(c Columns, column int, given string) {
-	r.layout.day, r.report.DaySource = column, "column "+c.pathOf(column, given)
+func (r *reading) useDayColumn(c *Columns, column int) {
+	r.layout.day, r.report.DaySource = column, "column "+c.names[column]
 	if r.layout.hour == column {
 		r.layout.hour = absent
 	}
+}
+
+// clockColumn finds a column that may hold just the time of day.
+func (c Columns) clockColumn() int {
+	return slices.IndexFunc(c.names, func(name string) bool {
+		return slices.Contains(strings.Fields(clockNames), foldName(name))
+	})
 }
 
 // declaredDay returns the day of --day or of a ds= folder, or 0.

@@ -31,15 +31,14 @@ func (r *reading) readDelimited(text *textStream) error {
 	for _, column := range r.layout.read() {
 		needed[column] = true
 	}
-	selected := r.selectionOf(t.columns)
-	return r.parseSelected(selected, func() parser {
+	return r.parseSelected(func() parser {
 		p := &delimitedParser{
 			reading: r, chunkReader: chunkReader{stream: text}, shape: &t, headerNames: headerNames,
 			quick:    scan.QuickSplitter{Delimiter: t.delimiter, Needed: needed, Fields: make([]scan.Span, t.width)},
 			splitter: scan.Splitter{Delimiter: t.delimiter},
 		}
-		if selected.looksInside() || selected.secondSku != "" {
-			p.nested = newUnnester(r, selected)
+		if r.selected.looksInside || r.selected.secondSku != "" {
+			p.nested = newUnnester(r)
 		}
 		return p
 	})
@@ -66,6 +65,8 @@ type delimitedParser struct {
 	quick    scan.QuickSplitter
 	splitter scan.Splitter
 	nested   *unnester // nil unless a row needs more than its cells' text
+	// repeated holds the rows that later ones may repeat, by their names.
+	repeated map[string][][]byte
 }
 
 func (p *delimitedParser) parse(out *batch) error {
@@ -77,7 +78,7 @@ func (p *delimitedParser) parse(out *batch) error {
 	if p.nested != nil {
 		p.nested.scanner.Forget()
 	}
-	if p.table != nil || p.nested != nil || p.stream.checkEncoding(text) != nil {
+	if p.table != nil || p.nested != nil || p.layout.repeats != absent || p.stream.checkEncoding(text) != nil {
 		quickEnd = 0
 	} else if p.chunk.last { // the last row may be totals, or cut off
 		quickEnd = scan.LinesEnd(bytes.TrimSpace(text))
@@ -101,8 +102,8 @@ func (p *delimitedParser) parse(out *batch) error {
 func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
 	text, l, spans := p.chunk.text, p.layout, p.quick.Fields
 	hasSpare := p.namedWidth() < len(spans) // rows end with a delimiter
-	c := cells{where: out.whereCells}
-	isBare := l.day != absent && l.hour == absent && len(l.where) == 0 && !hasSpare
+	c := cells{extras: out.extraCells}
+	isBare := l.day != absent && l.hour == absent && len(l.extras) == 0 && !hasSpare
 	for pos < end && out.size < batchSize {
 		var next int
 		if isBare {
@@ -125,12 +126,9 @@ func (p *delimitedParser) parsePlain(out *batch, pos, end int) int {
 		if l.hour != absent {
 			c.hour = spans[l.hour].Of(text)
 		}
-		if l.otherUser != absent {
-			c.otherUser = spans[l.otherUser].Of(text)
-		}
-		for i, column := range l.where {
-			if column != absent {
-				c.where[i] = spans[column].Of(text)
+		for i := range l.extras {
+			if column := l.extras[i].column; column != absent {
+				c.extras[i] = spans[column].Of(text)
 			}
 		}
 		if _, err := out.add(&c); err != nil {
@@ -152,7 +150,8 @@ func (p *delimitedParser) parseBare(out *batch, pos, end int) (stoppedAt, next i
 		}
 		at, err := out.days.Read(daySpan.Of(text))
 		sku, user := skuSpan.Of(text), userSpan.Of(text)
-		if err != nil || !rules.isPlain(sku) || !rules.isPlain(user) {
+		if err != nil || at.Offset != 0 || !rules.isPlain(sku) && !rules.isPlainInItsCase(sku) ||
+			!rules.isPlain(user) && !rules.isPlainInItsCase(user) {
 			return pos, next
 		}
 		out.push(sku, user, at)
@@ -227,7 +226,10 @@ func (p *delimitedParser) addRecord(out *batch, pos int, record []byte) error {
 	if cause == nil && isLast && len(s.Fields) > 1 && isTotalsLabel(s.Fields[0]) {
 		cause = errTotalsRow
 	}
-	if cause == nil && p.table != nil {
+	if cause == nil && p.layout.repeats != absent {
+		p.fillBlanks()
+	}
+	if cause == nil && p.table != nil && p.nested == nil {
 		return p.addTableRow(out, pos, record)
 	}
 	if cause == nil && p.nested != nil {
@@ -274,11 +276,8 @@ func (p *delimitedParser) addTableRow(out *batch, pos int, record []byte) error 
 	if skip, err := p.skipIfHeader(out, pos, record); skip {
 		return err
 	}
-	for i, column := range p.layout.picked {
-		out.pickedCells[i] = p.field(column)
-	}
 	out.diverted++
-	return p.table.pass(p.chunk.lineAt(pos), out.pickedCells)
+	return p.table.pass(p.chunk.lineAt(pos), p.cells().extras)
 }
 
 // checkShape checks a record's quotes and width. A line that fails is given the other ways of quoting.
@@ -338,8 +337,37 @@ func (p *delimitedParser) field(column int) []byte {
 
 func (p *delimitedParser) cells() cells {
 	l := &p.layout
-	where := lists.Map(l.where, p.field)
-	return cells{p.field(l.sku), p.field(l.user), p.field(l.otherUser), p.field(l.day), p.field(l.hour), where}
+	extras := lists.Map(l.extras, func(e extra) []byte { return p.field(e.column) })
+	return cells{p.field(l.sku), p.field(l.user), p.field(l.day), p.field(l.hour), extras}
+}
+
+// fillBlanks gives a row's blank cells the values of the row that it repeats. A blank sku stays blank.
+func (p *delimitedParser) fillBlanks() {
+	l, fields := &p.layout, p.splitter.Fields
+	name := string(fields[l.repeats])
+	if earlier := p.repeated[name]; earlier != nil {
+		for _, column := range l.read() {
+			if column != l.sku && len(bytes.TrimSpace(fields[column])) == 0 {
+				fields[column] = earlier[column]
+			}
+		}
+		return
+	}
+	kept := make([][]byte, len(fields))
+	for _, column := range l.read() {
+		kept[column] = bytes.Clone(fields[column])
+	}
+	if p.repeated == nil || l.parents == nil {
+		p.repeated = map[string][][]byte{}
+	}
+	if l.parents == nil && name != "" {
+		p.repeated[name] = kept
+	}
+	for _, parent := range l.parents {
+		if own := p.field(parent.column); len(own) > 0 && name == "" {
+			p.repeated[parent.prefix+string(own)] = kept
+		}
+	}
 }
 
 // skipHeader reports whether the record is a title or a header from a joined file, and fails for a different header.

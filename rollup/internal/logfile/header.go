@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
@@ -27,7 +28,6 @@ type shape struct {
 	width     int      // fields in a row
 	header    []string // nil if there is none
 	titles    [][]byte // the lines above the header
-	columns   Columns
 }
 
 // readShape finds the delimiter and the header, chooses the columns, and leaves text at the first row.
@@ -50,13 +50,18 @@ func (r *reading) readShape(text *textStream) (t shape, err error) {
 		return t, r.readHeadless(text, delimiters, &t)
 	}
 
+	if names := headlessNames(text.head()); names != nil && r.opts.Producer != model.NoProducer {
+		t.delimiter, t.width = '\t', len(names)
+		return t, r.chooseLayout(Columns{names: names, values: valuesIn(text.head(), t.delimiter)})
+	}
 	found, err := r.findHeader(text, delimiters)
 	if err != nil {
 		return t, err
 	}
 	t.delimiter, t.header = found.delimiter, found.names
-	t.columns = Columns{names: found.names, doubtful: found.known == 0 && !r.isPlainHeader(found, head)}
-	if err := r.chooseLayout(t.columns); err != nil {
+	columns := found.columnsIn(text.head())
+	columns.doubtful = found.known == 0 && !r.isPlainHeader(found, head)
+	if err := r.chooseLayout(columns); err != nil {
 		return t, err
 	}
 	line := text.line
@@ -91,7 +96,7 @@ func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, e
 		}
 		tried++
 		for _, h := range r.splitHeader(head, start, delimiters) {
-			fits := r.checkHeader(h.names) == nil
+			fits := r.checkHeader(h.columnsIn(head)) == nil
 			if fits && (h.known > 0 || r.table == nil) {
 				return h, checkHeaderEncoding(text, h)
 			}
@@ -112,7 +117,9 @@ func (r *reading) findHeader(text *textStream, delimiters string) (headerLine, e
 	if err := checkHeaderEncoding(text, likeliest); err != nil {
 		return likeliest, err
 	}
-	err := r.chooseLayout(Columns{names: likeliest.names, doubtful: !r.isPlainHeader(likeliest, head)})
+	columns := likeliest.columnsIn(head)
+	columns.doubtful = !r.isPlainHeader(likeliest, head)
+	err := r.chooseLayout(columns)
 	switch {
 	case r.table != nil:
 	case len(likeliest.names) == 1:
@@ -198,7 +205,8 @@ func checkHeaderEncoding(text *textStream, h headerLine) error {
 
 func (r *reading) countKnown(names []string) (known int) {
 	for _, name := range names {
-		if meaningOf(name).role != 0 || name != "" && (name == r.opts.SkuColumn || name == r.opts.UserColumn) {
+		if m := meaningOf(name); m.role != 0 && m.role != agentRole ||
+			name != "" && (name == r.opts.SkuColumn || name == r.opts.UserColumn) {
 			known++
 		}
 	}
@@ -237,15 +245,14 @@ func (r *reading) readHeadless(text *textStream, delimiters string, t *shape) er
 	} else if first == nil {
 		return errors.New("the first row has no delimiter: give it with --delimiter")
 	}
-	if _, err := (Columns{names: namesOf(first)}).findIDs(Options{}); err == nil && r.opts.RefuseHeader {
+	if new(reading).checkHeader(Columns{names: namesOf(first)}) == nil && r.opts.RefuseHeader {
 		return errors.New("the first row looks like a header: to read this file by its names, give --no-header=false")
 	}
 	positions := make([]string, t.width)
 	for i := range positions {
 		positions[i] = strconv.Itoa(i + 1)
 	}
-	t.columns = Columns{names: positions, positional: true}
-	if err := r.chooseLayout(t.columns); err != nil {
+	if err := r.chooseLayout(Columns{names: positions, positional: true}); err != nil {
 		return err
 	}
 	names := namesOf(first)
@@ -356,7 +363,7 @@ func (r *reading) classifyHeader(t *shape, fields [][]byte) headerKind {
 	if r.opts.NoHeader {
 		r = &reading{} // its positions would fit any row
 	}
-	if _, err := (Columns{names: names}).findIDs(r.opts); err == nil {
+	if r.checkHeader(Columns{names: names}) == nil {
 		return otherHeader
 	}
 	return notHeader
@@ -374,4 +381,30 @@ func delimiterName(delimiter byte) string {
 		return [...]string{`\x01`, "tabs", "commas", "semicolons", "pipes"}[i]
 	}
 	return strconv.QuoteRune(rune(delimiter))
+}
+
+func (h headerLine) columnsIn(head []byte) Columns {
+	if !areNames(h.names) {
+		return Columns{names: h.names}
+	}
+	return Columns{names: h.names, values: valuesIn(head[h.end:], h.delimiter)}
+}
+
+// valuesIn gives each column's first value, and all those that may hold JSON. It splits the rows only when asked.
+func valuesIn(rows []byte, delimiter byte) func(column int) [][]byte {
+	all := sync.OnceValue(func() map[int][][]byte {
+		values, mayHold := map[int][][]byte{}, bytes.Contains(rows, []byte(`{"`))
+		for fields := range records(rows, delimiter) {
+			for column, field := range fields {
+				if len(field) > 0 && (values[column] == nil || mayHoldJSON(field)) {
+					values[column] = append(values[column], bytes.Clone(field))
+				}
+			}
+			if !mayHold {
+				break
+			}
+		}
+		return values
+	})
+	return func(column int) [][]byte { return all()[column] }
 }

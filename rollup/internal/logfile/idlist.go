@@ -39,7 +39,7 @@ func ReadIDList(ctx context.Context, r io.Reader, kind IDKind) ([]string, error)
 		return nil, errors.New("a list of ids is limited to 1 GiB: split it")
 	}
 	var ids []string
-	rules := NewIDs(nil)
+	rules := NewIDs(nil, true)
 	add := func(line int64, cells [][]byte) error {
 		id, err := rules.Tidy(cells[0])
 		if err != nil {

@@ -2,12 +2,15 @@ package logfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -18,44 +21,95 @@ const (
 	maxExactFloat = 1 << 53
 )
 
-var usualNulls = []string{`\N`, "NULL", "null", "NA", "N/A", "NaN", "None"}
-
-// UsualNulls returns the words that mean "no id" unless others are given.
-func UsualNulls() []string { return slices.Clone(usualNulls) }
-
 // IDs turns a cell into the id of a sku or a user, which is the same whatever format it came in.
 type IDs struct {
-	nulls  []string
-	doubts doubts
+	nulls, nullsInAnyCase []string
+	exact                 bool
+	keepsCase             func(id []byte) bool
+	doubts                doubts
 }
 
-// NewIDs takes the words that mean "no id", or nil for the usual ones.
-func NewIDs(nulls []string) *IDs {
+// NewIDs takes the words that mean "no id", or nil for the usual ones. See [model.Input.ExactIDs] for exact.
+func NewIDs(nulls []string, exact bool) *IDs {
+	r := &IDs{nulls: nulls, exact: exact, doubts: *shapeDoubts()}
 	if nulls == nil {
-		nulls = usualNulls
+		r.nulls = model.PlainNulls()
 	}
-	r := &IDs{nulls: nulls, doubts: *shapeDoubts()}
-	for _, word := range nulls {
+	if nulls == nil && !exact {
+		r.nullsInAnyCase = nobody
+	}
+	if !exact {
+		r.doubts.addFolding()
+	}
+	for _, word := range r.nulls {
 		r.doubts.addWord(word)
+	}
+	for _, word := range r.nullsInAnyCase {
+		r.doubts.addWord(word)
+		r.doubts.addWord(strings.ToUpper(word))
 	}
 	return r
 }
 
-// idsWithoutNulls is made once, since its table is large and an audit asks for every row.
-var idsWithoutNulls = sync.OnceValue(func() *IDs { return NewIDs([]string{}) })
+// lookups are made once, since their tables are large and an audit asks for every row.
+var lookups = sync.OnceValue(func() map[bool]*IDs {
+	return map[bool]*IDs{false: NewIDs([]string{}, false), true: NewIDs([]string{}, true)}
+})
 
 // AsID returns the id that a cell with this text would give, so that one copied from a log can be looked up.
-func AsID(text string) string {
-	if id, err := idsWithoutNulls().Tidy([]byte(text)); err == nil {
+func AsID(text string, exact bool) string {
+	if id, err := lookups()[exact].Tidy([]byte(text)); err == nil {
 		return string(id)
 	}
 	return text
 }
 
+func (r *IDs) isNull(id []byte) bool {
+	return slices.Contains(r.nulls, string(id)) || slices.ContainsFunc(r.nullsInAnyCase, func(word string) bool {
+		return len(word) == len(id) && strings.EqualFold(word, string(id))
+	})
+}
+
+// withoutGuard takes off what keeps a spreadsheet from reading an id as a number.
+func withoutGuard(id []byte) []byte {
+	if inner, guarded := bytes.CutPrefix(id, []byte(`="`)); guarded && bytes.HasSuffix(inner, []byte(`"`)) {
+		return bytes.TrimSpace(inner[:len(inner)-1])
+	}
+	if digits, guarded := bytes.CutPrefix(id, []byte("'")); guarded && scan.AllDigits(digits) {
+		return digits
+	}
+	return id
+}
+
+// isCaseless is true of a UUID and of an e-mail address.
+func isCaseless(id []byte) bool {
+	if len(id) == uuidLength && id[8] == '-' && id[13] == '-' && id[18] == '-' && id[23] == '-' {
+		return len(bytes.Trim(id, "0123456789abcdefABCDEF-")) == 0
+	}
+	at := bytes.IndexByte(id, '@')
+	return at > 0 && bytes.IndexByte(id[at:], '.') > 1
+}
+
+// hasCapitalToFold is true of few ids, and is quick for the short ones that most logs have.
+func hasCapitalToFold(id []byte) bool {
+	const low, high = 0x0101010101010101, 0x8080808080808080
+	// In a byte below 128, adding 63 sets the top bit from A on, and adding 37 sets it after Z.
+	capitals := func(word uint64) bool { word &^= high; return (word+63*low)&^(word+37*low)&high != 0 }
+	if len(id) < 8 {
+		return bytes.IndexByte(id, '@') > 0 && isCaseless(id)
+	}
+	for i := 0; i < len(id); i += 8 {
+		if capitals(binary.LittleEndian.Uint64(id[min(i, len(id)-8):])) {
+			return isCaseless(id)
+		}
+	}
+	return false
+}
+
 // Tidy returns the part of a cell that is its id, which is empty if it has none.
 // An error finishes the sentence "the id ...".
 func (r *IDs) Tidy(cell []byte) ([]byte, error) {
-	if r.isPlain(cell) {
+	if r.isPlain(cell) || r.isPlainInItsCase(cell) {
 		return cell, nil
 	}
 	return r.tidy(cell)
@@ -63,11 +117,16 @@ func (r *IDs) Tidy(cell []byte) ([]byte, error) {
 
 func (r *IDs) tidy(cell []byte) ([]byte, error) {
 	id := trimCell(cell)
+	if !r.exact {
+		id = withoutGuard(id)
+	}
 	switch {
-	case len(id) == 0 || slices.Contains(r.nulls, string(id)):
+	case len(id) == 0 || r.isNull(id):
 		return nil, nil
 	case len(id) > maxIDLength:
 		return nil, fmt.Errorf("%s is longer than the limit of 1,024 bytes", text.QuotedExcerpt(id))
+	case !r.exact && hasCapitalToFold(id) && (r.keepsCase == nil || !r.keepsCase(id)):
+		return inLowerCase(id), nil
 	case !scan.IsDigit(id[0]) && id[0] != '-':
 		return id, nil
 	}
@@ -75,7 +134,7 @@ func (r *IDs) tidy(cell []byte) ([]byte, error) {
 	if isScientific(id) || len(whole) == len(id)-len(".0") && !isExactFloat(whole) {
 		return nil, errLostDigits(id)
 	}
-	if len(whole) < len(id) && slices.Contains(r.nulls, string(whole)) {
+	if len(whole) < len(id) && r.isNull(whole) {
 		return nil, nil
 	}
 	return whole, nil
@@ -137,4 +196,21 @@ func isScientific(id []byte) bool {
 	}
 	exponent, signed := bytes.CutPrefix(rest[1:], []byte("+"))
 	return (hasFraction || signed) && scan.AllDigits(exponent) && len(exponent) <= 3
+}
+
+// nobody lists the words that trackers and shops write for a missing id. They count in any case.
+var nobody = []string{
+	"undefined", "nil", "nan", "<na>", "guest", "anonymous", "unknown", "(not set)", "[object object]", "-1", `\\n`,
+	"00000000-0000-0000-0000-000000000000",
+}
+
+// inLowerCase changes only A to Z, so that the length stays the same.
+func inLowerCase(id []byte) []byte {
+	lower := bytes.Clone(id)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return lower
 }

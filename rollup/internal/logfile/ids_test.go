@@ -18,7 +18,7 @@ var idCases = map[string]string{
 }
 
 func TestIDs(t *testing.T) {
-	rules := NewIDs(nil)
+	rules := NewIDs(nil, false)
 	for cell, want := range idCases {
 		id, err := rules.Tidy([]byte(cell))
 		if err != nil {
@@ -34,7 +34,7 @@ func FuzzPlainIDsNeedNoTidying(f *testing.F) {
 	for cell := range idCases {
 		f.Add([]byte(cell))
 	}
-	rules := NewIDs(nil)
+	rules := NewIDs(nil, false)
 	f.Fuzz(func(t *testing.T, cell []byte) {
 		if id, err := rules.tidy(cell); rules.isPlain(cell) && (err != nil || !bytes.Equal(id, cell)) {
 			t.Fatalf("%q passes for plain, but tidies to %q, %v", cell, id, err)

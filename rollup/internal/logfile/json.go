@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
 	"rolltop/rollup/internal/logfile/times"
 	"rolltop/rollup/model"
@@ -59,60 +57,25 @@ func (r *reading) readJSON(text *textStream) error {
 	if text.relined {
 		r.report.Format, r.faults.unit = "JSON", "record"
 	}
-	sampled, err := r.sampleJSON(text)
+	columns, err := r.sampleJSON(text)
 	if err != nil {
 		return err
-	}
-	// A field that a flag names may first appear anywhere, so it is missing only if the whole file lacks it.
-	columns, unsampled := sampled, r.unsampled(sampled)
-	for _, given := range unsampled {
-		columns.names, columns.lists = append(columns.names, given.name), append(columns.lists, "")
 	}
 	if err := r.chooseLayout(columns); err != nil {
 		return err
 	}
-	s := r.selectionOf(columns)
-	for _, column := range r.layout.used() {
-		if i := column - len(sampled.names); i >= 0 {
-			s.unproven = append(s.unproven, &unprovenPath{path: unsampled[i].name, flag: unsampled[i].flag})
-		}
-	}
-	s.among = sampled
-	return r.parseSelected(s, func() parser {
-		return &jsonParser{unnester: newUnnester(r, s), chunkReader: chunkReader{stream: text}}
+	return r.parseSelected(func() parser {
+		return &jsonParser{unnester: newUnnester(r), chunkReader: chunkReader{stream: text}}
 	})
-}
-
-// unsampled lists the columns that flags name, and that neither some records nor a folder has.
-func (r *reading) unsampled(c Columns) (unsampled []givenColumn) {
-	for _, given := range r.givenPaths(c) {
-		_, err := c.Named(given.name, "")
-		_, notPosition := strconv.Atoi(given.name)
-		servedByFolder := given.flag != "--sku-col" && given.flag != "--user-col" && r.folderNamed(given.name) != ""
-		again := slices.ContainsFunc(unsampled, func(other givenColumn) bool { return other.name == given.name })
-		if (isMissing(err) || err != nil && notPosition == nil) && !servedByFolder && !again {
-			unsampled = append(unsampled, given)
-		}
-	}
-	return unsampled
-}
-
-func (r *reading) givenPaths(c Columns) []givenColumn {
-	given := r.opts.givenColumns()
-	first, second := c.skuNames(given[0].name)
-	given[0].name = first
-	given = append(given, givenColumn{given[0].flag, second})
-	return lists.Filter(given, func(g givenColumn) bool { return g.name != "" })
 }
 
 // sampleJSON lists the fields of the records at the start of the text, as writers leave out null ones.
 // It reads on while it lacks a column, since the first sku may come after many page views.
 func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
-	given, listed := r.givenPaths(c), map[string]bool{}
-	s := scan.JSON{Want: func(path string) scan.Want {
-		leadsInside := func(g givenColumn) bool { return pathInside(path, g.name) != "" }
-		return scan.Want{Tag: 1, LooksInside: slices.ContainsFunc(given, leadsInside)}
-	}}
+	// values has each field's first value, and all those that may hold JSON themselves.
+	var values [][][]byte
+	c.sparse, c.lists, c.values = true, []string{}, func(column int) [][]byte { return values[column] }
+	s := scan.JSON{Want: func(string) scan.Want { return scan.Want{Tag: -1} }}
 	var firstFault error
 	clock, hasTime := times.NewClock(times.Settings{Zone: time.UTC, Today: model.Date(2100, 1, 1)}), false
 	for done, records := 0, 0; ; {
@@ -125,13 +88,26 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			}
 			records++
 			for _, f := range s.Fields {
-				if f.Key.Tag != 0 && f.Kind != scan.Object && f.Kind != scan.EmptyList &&
-					(r.table == nil || f.Element == 0) {
-					f.Key.Tag = 0 // once is enough
+				if f.Kind == scan.Object || f.Kind == scan.EmptyList || f.Key.Tag == 0 {
+					continue
+				}
+				// A key's tag is its column, from 1.
+				if f.Key.Tag < 0 {
+					if f.Key.Tag = int32(slices.Index(c.names, f.Key.Path) + 1); f.Key.Tag == 0 &&
+						len(c.names) < maxJSONNames {
+						c.names, c.lists = append(c.names, f.Key.Path), append(c.lists,
+							pathOfList(s.Elements[f.Element].List))
+						values, f.Key.Tag = append(values, nil), int32(len(c.names))
+					}
+				}
+				if column := f.Key.Tag - 1; column >= 0 && len(f.Text) > 0 {
+					values[column] = append(values[column], bytes.Clone(f.Text))
 					if _, err := clock.Read(f.Text); err == nil {
 						hasTime = true
 					}
-					c.addField(f.Key.Path, s.Elements[f.Element].List, listed)
+					if !mayHoldJSON(f.Text) {
+						f.Key.Tag = 0 // once is enough
+					}
 				}
 			}
 		}
@@ -139,7 +115,7 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 			return c, fmt.Errorf("%s 1: %w", r.faults.unit, cmp.Or(firstFault, scan.ErrSyntax))
 		}
 		c.doubtful = records == 1 && !hasTime // as a file of settings is
-		if _, err := c.findIDs(r.opts); r.table != nil || !isMissing(err) && len(r.unsampled(c)) == 0 {
+		if r.table != nil || r.showsAll(c) {
 			return c, nil
 		}
 		if grew, err := text.growHead(); !grew {
@@ -148,14 +124,18 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 	}
 }
 
-func (c *Columns) addField(path string, list *scan.Key, listed map[string]bool) {
-	if listed[path] || len(c.names) == maxJSONNames {
-		return
+// showsAll reports whether some columns have the ids and all that flags name, with none that is only assumed.
+func (r *reading) showsAll(c Columns) bool {
+	sku, user, err := c.chooseIDs(r.opts)
+	if err != nil {
+		return !isMissing(err)
 	}
-	listed[path], c.names, c.lists = true, append(c.names, path), append(c.lists, "")
-	if list != nil {
-		c.lists[len(c.lists)-1] = list.Path
-	}
+	isShown := func(column int) bool { return column != absent && column < c.shown }
+	return (isShown(sku.column) || isShown(sku.second)) && isShown(user.column) &&
+		!slices.ContainsFunc(r.opts.givenColumns()[2:], func(given givenColumn) bool {
+			_, err := c.Named(given.name, "")
+			return given.name != "" && isMissing(err) && r.folderNamed(given.name) == ""
+		})
 }
 
 // jsonParser is one worker's parser of JSON that has its records on lines.

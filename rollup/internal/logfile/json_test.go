@@ -22,7 +22,7 @@ func TestJSONValues(t *testing.T) {
 		byteOrderMark+`{"ds":20260101,"sku_code":17850.0,"user_id":null,"tags":[{"user_id":1},[]],"more":{"user_id":2}}`,
 		`{"ds":20260101,"sku_code":" 007 ","user_id":NaN,"sku_code":" 007 "}`,
 	), Options{}, "2026-01-01|s|", `2026-01-02|杯😀"/|9007199254740993`, "2026-01-01|17850|", "2026-01-01|007|")
-	if report.Format != "JSON Lines" || report.UserColumn != "user_id" {
+	if report.Format != "JSON Lines" || report.Reading.User != "user_id" {
 		t.Errorf("report %+v", report)
 	}
 }
@@ -156,8 +156,8 @@ func TestAPathReachesIntoJSONInAString(t *testing.T) {
 	opts := Options{SkuColumn: "props.cart.id", Where: where("props.paid", "true"), Zone: must(time.LoadLocation("Asia/Shanghai"))}
 	for _, content := range []string{csv, string(must(json.Marshal(events))), asParquet(events)} {
 		report := wantRows(t, piped(content), opts, "2026-01-14T04|x|1", "2026-01-14T04|y|1", "2026-01-14T04||3")
-		if report.SkuColumn != opts.SkuColumn {
-			t.Errorf("the sku is from %q", report.SkuColumn)
+		if report.Reading.Sku != opts.SkuColumn {
+			t.Errorf("the sku is from %q", report.Reading.Sku)
 		}
 		wantRefusal(t, piped(content), Options{SkuColumn: "props.typo"}, `no field "props.typo"`)
 	}

@@ -1,9 +1,13 @@
 package logfile
 
 import (
-	"fmt"
+	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
 )
@@ -17,120 +21,220 @@ type layout struct {
 	secondSku int
 	day       int // gives the day, and the hour if it has one; absent when fixedDay does
 	hour      int // gives the hour otherwise
-	// where has an entry for each column of the filter. For one that is absent, whereFolders has a folder's value.
-	where        []int
-	whereFolders [][]byte
-	// otherUser is only looked at in rows that have no user.
-	otherUser int
-	fixedDay  model.Day
+	// extras are the other columns that bear on a row, or all that a table wants.
+	extras []extra
+
+	fixedDay model.Day
 	// folderDay is the day of the rows whose time is only a time of day.
 	folderDay model.Day
 	// dayIsPartition means that the day comes from a folder or a ds column, which a row's own time may contradict.
 	dayIsPartition bool
-	// usualUser means that the user column was chosen over a likelier one, because earlier files were read by it.
-	usualUser bool
-	// picked holds the columns of a table, which has none of the others.
-	picked []int
+	// guessedSku and guessedUser mean that only its name speaks for the column.
+	guessedSku, guessedUser bool
+	// repeats is the column that names the row whose cells a row's blank ones repeat, and parents name such rows.
+	repeats int
+	parents []parent
+}
+
+// extra is a column that is read beside the ids and the time. At most one of filter, drops and rival is set.
+type extra struct {
+	// column is absent if a folder gives every row the same value.
+	column int
+	folder []byte
+	// needed means that a row is bad if its value cannot be read.
+	needed bool
+
+	filter *model.ColumnFilter
+	// drops picks the values whose rows do not count. isAgent has those rows tallied as bots.
+	drops   func(value []byte) bool
+	isAgent bool
+	// rival is the role that the column could have had, and dispute numbers it among the reading's rivals.
+	rival   role
+	dispute int
+}
+
+type parent struct {
+	column int
+	prefix string
 }
 
 func emptyLayout() layout {
-	return layout{sku: absent, secondSku: absent, user: absent, otherUser: absent, day: absent, hour: absent}
+	return layout{sku: absent, secondSku: absent, user: absent, day: absent, hour: absent, repeats: absent}
 }
 
-// used lists the columns that decide what a row counts for, each once.
-func (l *layout) used() []int {
-	used := slices.Concat([]int{l.sku, l.secondSku, l.user, l.day, l.hour}, l.where, l.picked)
-	slices.Sort(used)
-	return slices.DeleteFunc(slices.Compact(used), func(column int) bool { return column == absent })
+func (l *layout) columns(withDoubts bool) []int {
+	columns := []int{l.sku, l.secondSku, l.user, l.day, l.hour}
+	for _, e := range l.extras {
+		if e.needed || withDoubts {
+			columns = append(columns, e.column)
+		}
+	}
+	return slices.DeleteFunc(lists.SortedSet(columns), func(column int) bool { return column == absent })
 }
+
+// used lists the columns without which a row cannot be counted, each once.
+func (l *layout) used() []int { return l.columns(false) }
 
 // read lists all the columns that are read, each once.
-func (l *layout) read() []int {
-	if l.otherUser == absent || l.uses(l.otherUser) {
-		return l.used()
-	}
-	return append(l.used(), l.otherUser)
-}
+func (l *layout) read() []int { return l.columns(true) }
 
 func (l *layout) uses(column int) bool { return slices.Contains(l.used(), column) }
 
-// checkHeader fails for names that lack the columns which any file of this reading must have.
-func (r *reading) checkHeader(names []string) (err error) {
-	if r.table != nil {
-		_, err = r.table.choose(Columns{names: names})
-	} else {
-		_, err = Columns{names: names}.findIDs(r.opts)
+// checkHeader fails for columns that lack those which any file of this reading must have.
+func (r *reading) checkHeader(c Columns) (err error) {
+	if r.table == nil {
+		_, _, err = c.chooseIDs(r.opts)
+	} else if err = c.recognise(r.opts); err == nil {
+		_, err = r.table.choose(c)
 	}
 	return err
 }
 
 // chooseLayout settles the reading's columns and where its days come from.
 func (r *reading) chooseLayout(c Columns) (err error) {
-	if r.table != nil {
-		r.layout = emptyLayout()
-		r.layout.picked, err = r.table.choose(c)
-		return err
-	}
 	l := &r.layout
-	*l, err = c.findIDs(r.opts)
-	if l.sku != absent {
-		c.row = c.listOf(l.sku)
+	if *l = emptyLayout(); r.table != nil {
+		err = r.layOutTable(&c)
+	} else {
+		err = r.layOutLog(&c)
 	}
-	failures := []error{err}
-	for _, condition := range r.opts.Where {
-		column, err := c.reach(condition.Name, "config --where")
-		var value []byte
-		if folder := r.folderNamed(condition.Name); folder != "" && isMissing(err) {
-			_, text, _ := source.KeyValue(folder)
-			value, err = []byte(text), nil
-		}
-		l.where, l.whereFolders = append(l.where, column), append(l.whereFolders, value)
-		failures = append(failures, err)
-	}
-	if err := allAtOnce(append(failures, r.chooseDay(c))...); err != nil {
+	if err != nil {
 		return err
 	}
-	if r.opts.UserColumn == "" {
-		l.otherUser = c.anonymousID(l.user)
+	if l.repeats = c.firstOf(c.producer.repeats); c.sparse || c.added[l.repeats] != nil {
+		l.repeats = absent
 	}
-	if l.otherUser != absent {
-		r.report.OtherUserColumn = c.names[l.otherUser]
+	for _, name := range c.producer.parents {
+		prefix, name := name[:strings.Index(name, ":")+1], name[strings.Index(name, ":")+1:]
+		l.parents = append(l.parents, parent{c.firstOf(name), prefix})
 	}
-	s := r.selectionOf(c)
-	r.report.SkuColumn, r.report.UserColumn = s.sku, s.user
-	if s.secondSku != "" {
-		r.report.SkuColumn += "," + s.secondSku
+	// Up to here a column may lie inside a cell. The selection keeps its path, and the layout the cell.
+	r.selected = r.selectionOf(c)
+	for _, column := range []*int{&l.sku, &l.secondSku, &l.user, &l.day, &l.hour} {
+		*column = c.holderOf(*column)
+	}
+	for i := range l.extras {
+		l.extras[i].column = c.holderOf(l.extras[i].column)
+	}
+	for _, column := range l.read() {
+		r.selected.holders = append(r.selected.holders, holder{column, c.names[column]})
 	}
 	return nil
 }
 
-// findIDs returns a layout that has only the sku and the user, as far as they are found.
-func (c Columns) findIDs(opts Options) (l layout, err error) {
-	l = emptyLayout()
-	var skuErr, secondErr, userErr error
-	first, second := c.skuNames(opts.SkuColumn)
-	l.sku, skuErr = c.require(skuRole, first, "sku", "--sku-col")
-	switch {
-	case second != "":
-		l.secondSku, secondErr = c.reach(second, "--sku-col")
-	case first == "" && skuErr == nil:
-		l.secondSku = c.listedTwin(l.sku)
+func (r *reading) layOutTable(c *Columns) error {
+	if err := c.recognise(r.opts); err != nil {
+		return err
 	}
-	if skuErr == nil {
-		c.row = c.listOf(l.sku)
+	picked, err := r.table.choose(*c)
+	for _, column := range picked {
+		r.layout.sku = picked[0]
+		r.layout.extras = append(r.layout.extras, extra{column: column, needed: true})
 	}
-	l.user, userErr = c.require(userRole, opts.UserColumn, "user", "--user-col")
-	if opts.UserColumn == "" && meaningOf(opts.UsualUser).role == userRole {
-		if usual, err := c.Named(opts.UsualUser, ""); err == nil && usual != l.sku {
-			l.user, l.usualUser, userErr = usual, usual != l.user, nil
+	return err
+}
+
+func (r *reading) layOutLog(c *Columns) error {
+	sku, user, err := c.chooseIDs(r.opts)
+	if err != nil && !isMissing(err) {
+		return err
+	}
+	l := &r.layout
+	l.sku, l.secondSku, l.user, l.guessedSku, l.guessedUser = sku.column, sku.second, user.column, sku.guessed,
+		user.guessed
+	filterErr := r.addFilter(c)
+	time, dayErr := r.chooseDay(c)
+	if err := allAtOnce(err, filterErr, dayErr); err != nil {
+		return err
+	}
+	r.inputZone, _ = loadInputZone(cmp.Or(r.opts.InputZone, c.producer.zone))
+	found := model.Reading{
+		Producer: c.producerName(), Sku: c.nameOfChoice(sku), User: c.nameOfChoice(user), Time: c.nameOfChoice(time),
+		Day: r.report.DaySource, Usual: c.usualColumns(),
+	}
+	if strings.HasPrefix(found.Day, "folder ") {
+		found.Day = "folder"
+	}
+	found.Event, found.Agent = r.addDrops(c)
+	r.addRivals(c, skuRole, sku)
+	r.addRivals(c, userRole, user)
+	if l.day == time.column && l.day != absent {
+		r.addRivals(c, timeRole, time)
+	}
+	if r.unusedProducer = absent; c.unused != nil && r.opts.DoubtsProducer {
+		r.unusedProducer =
+			r.rivalNumber(model.Rival{Setting: "producer", Chosen: model.NoProducer, Other: c.unused.name})
+	}
+	// In an archive, each part follows those before it.
+	r.report.Reading, r.opts.Settled = r.report.Reading.FilledFrom(found), r.opts.Settled.FilledFrom(found)
+	return nil
+}
+
+func (r *reading) addFilter(c *Columns) error {
+	var failures []error
+	for i, condition := range r.opts.Where {
+		e := extra{column: absent, needed: true, filter: &r.opts.Where[i]}
+		_, err := c.Named(condition.Name, "")
+		if folder := r.folderNamed(condition.Name); folder != "" && isMissing(err) {
+			_, value, _ := source.KeyValue(folder)
+			e.folder = []byte(value)
+		} else {
+			e.column, err = c.reach(condition.Name, "config --where")
+			failures = append(failures, err)
+		}
+		r.layout.extras = append(r.layout.extras, e)
+	}
+	return allAtOnce(failures...)
+}
+
+// addDrops leaves out the producer's rows that are no visits, and those of bots. It names the columns that tell.
+// A filter on such a column takes the rule's place.
+func (r *reading) addDrops(c *Columns) (event, agent string) {
+	add := func(e extra) string {
+		if e.column == absent || slices.ContainsFunc(r.layout.extras, func(other extra) bool {
+			return other.column == e.column
+		}) {
+			return ""
+		}
+		r.layout.extras = append(r.layout.extras, e)
+		return c.names[e.column]
+	}
+	if name, pattern, _ := strings.Cut(c.producer.only, "="); name != "" && r.opts.SkuColumn == "" {
+		wanted := regexp.MustCompile(pattern)
+		add(extra{column: c.producersColumn(name), drops: func(value []byte) bool { return !wanted.Match(value) }})
+	}
+	if column := c.producersColumn(c.producer.event); column != absent {
+		event = add(extra{column: column, drops: regexp.MustCompile(noVisits).Match})
+	}
+	if agents := c.usual(agentRole); len(agents) > 0 && !r.opts.CountBots {
+		agent = add(extra{column: agents[0], drops: isBot, isAgent: true})
+	}
+	return event, agent
+}
+
+// isBot is true of Googlebot/2.1 and Baiduspider, and not of a Cubot phone or of the app Botim.
+func isBot(agent []byte) bool {
+	lower := bytes.ReplaceAll(bytes.ToLower(agent), []byte("cubot"), nil)
+	for _, rest := range bytes.Split(lower, []byte("bot"))[1:] {
+		if len(rest) == 0 || rest[0] < 'a' || rest[0] > 'z' {
+			return true
 		}
 	}
-	if err := allAtOnce(skuErr, secondErr, userErr); err != nil {
-		return l, err
+	return bytes.Contains(lower, []byte("spider")) || bytes.Contains(lower, []byte("crawler"))
+}
+
+func (r *reading) addRivals(c *Columns, of role, found choice) {
+	const most = 3
+	rivals := lists.Filter(found.rivals, func(column int) bool { return c.fitsRow(column) && !r.layout.uses(column) })
+	for _, column := range rivals[:min(len(rivals), most)] {
+		rival := model.Rival{Setting: of.flag()[len("--"):], Chosen: c.nameOfChoice(found), Other: c.names[column]}
+		r.layout.extras = append(r.layout.extras, extra{column: column, rival: of, dispute: r.rivalNumber(rival)})
 	}
-	if l.sku == l.user && (opts.SkuColumn == "" || opts.UserColumn == "") {
-		return l, fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col",
-			c.names[l.sku])
+}
+
+func (r *reading) rivalNumber(rival model.Rival) int {
+	if !slices.Contains(r.rivals, rival) {
+		r.rivals = append(r.rivals, rival)
 	}
-	return l, nil
+	return slices.Index(r.rivals, rival)
 }

@@ -22,11 +22,19 @@ type Options struct {
 	Day        model.Day
 	MaxBad     int
 
-	Where model.Filter
-	// DayFromTime lets the time column beat a ds column and a partition folder.
-	DayFromTime bool
-	// UsualUser is the user column of earlier files. Without UserColumn, it beats any other that the file has.
-	UsualUser string
+	Where               model.Filter
+	DayFrom             model.DayFrom
+	Producer            string
+	ExactIDs, CountBots bool
+	// KeepsCase, if set, picks the ids that stay as they are written even without ExactIDs.
+	KeepsCase func(id []byte) bool
+	// Settled is how the pipeline's earlier files were read.
+	Settled model.Reading
+	// DoubtsProducer disputes the rows of a known producer, which Producer keeps from being read as they are meant.
+	DoubtsProducer bool
+	// DoubtsZone disputes the rows whose time has another offset than Zone.
+	// With PicksZone too, Zone first gives way to the commonest offset at the start of the file.
+	DoubtsZone, PicksZone bool
 	// RefuseHeader is for a NoHeader that nobody gave for this file, which may therefore be wrong.
 	RefuseHeader bool
 
@@ -38,6 +46,8 @@ type Options struct {
 
 	Workers  int              // how many goroutines may call the Sink at once; at least 1
 	Progress func(read int64) // optional: bytes of the file consumed so far
+
+	isTable bool
 }
 
 // Hour is the hour of a row's day, 0 to 23, or NoHour.
@@ -68,12 +78,11 @@ type BadRow struct {
 
 // Report says how a file was read and what was left out. After an error, it says what was found until then.
 type Report struct {
-	Format     string // in words, such as "CSV, semicolons, gzip"
-	SkuColumn  string
-	UserColumn string
-	// OtherUserColumn is where [DayCounts.Anonymous] rows have an id.
-	OtherUserColumn string
-	DaySource       string // in words, such as "column event_time" or "folder ds=20260101"
+	Format  string // in words, such as "CSV, semicolons, gzip"
+	Reading model.Reading
+	// Zone is the one that was picked, if [Options.PicksZone] picked any.
+	Zone      string
+	DaySource string // in words, such as "column event_time" or "folder ds=20260101"
 
 	Content  [16]byte  // xxh3-128 of the decompressed bytes
 	Length   int64     // how many of those there are
@@ -81,6 +90,8 @@ type Report struct {
 
 	// Days has an entry for each day that has anything to count here. Bad rows without a day are under day 0.
 	Days map[model.Day]DayCounts
+	// Disputes holds, for each day, the rows that each rival would change.
+	Disputes map[model.Day][]model.Dispute
 	// Bad holds the first bad rows, in line order, and BadCount counts them all.
 	Bad      []BadRow
 	BadCount int64
@@ -89,15 +100,18 @@ type Report struct {
 	Warnings       []string // doubts that do not fail the file
 }
 
-// DayCounts counts those of a day's rows that were left out, or that give reason for doubt.
-type DayCounts struct {
-	Filtered, Bad int64
-	// Anonymous rows have no user, yet have an id in another column that could be the user's.
-	Anonymous int64
-	// Misdated rows have a time outside the day that their folder or ds column gives them.
-	Misdated int64
-}
+// DayCounts counts those of a day's rows that were left out. Bots are among the Filtered.
+type DayCounts struct{ Filtered, Bad, Bots int64 }
 
 func (c DayCounts) plus(d DayCounts) DayCounts {
-	return DayCounts{c.Filtered + d.Filtered, c.Bad + d.Bad, c.Anonymous + d.Anonymous, c.Misdated + d.Misdated}
+	return DayCounts{c.Filtered + d.Filtered, c.Bad + d.Bad, c.Bots + d.Bots}
+}
+
+// OptionsOf returns those that read files as some settings say.
+func OptionsOf(in model.Input) Options {
+	return Options{
+		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
+		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, InputZone: in.Zone,
+		DayFrom: in.DayFrom, Producer: in.Producer, ExactIDs: in.ExactIDs, CountBots: in.CountBots,
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"rolltop/rollup/internal/logfile/times"
+	"rolltop/rollup/model"
 )
 
 // Check reports the first setting that no file could be read with.
@@ -28,7 +29,7 @@ func (o Options) Check() error {
 			return err
 		}
 	}
-	if _, err := o.inputZone(); err != nil {
+	if _, err := loadInputZone(o.InputZone); err != nil {
 		return err
 	}
 	if o.MaxBad < 0 {
@@ -61,19 +62,6 @@ func (o Options) givenColumns() []givenColumn {
 		given = append(given, givenColumn{"config --where", column.Name})
 	}
 	return given
-}
-
-// inputZone returns nil if none is given.
-func (o Options) inputZone() (*time.Location, error) {
-	if o.InputZone == "" {
-		return nil, nil
-	}
-	zone, err := time.LoadLocation(o.InputZone)
-	if err != nil || o.InputZone == "Local" {
-		return nil, fmt.Errorf("--input-tz %q is not a time zone: give a name such as UTC, "+
-			"Europe/London or Asia/Shanghai", o.InputZone)
-	}
-	return zone, nil
 }
 
 // encoding returns nil for UTF-8, which needs no decoding.
@@ -110,4 +98,16 @@ func (o Options) delimiter() (byte, error) {
 
 func canDelimit(char rune) bool {
 	return char > 0 && char < utf8.RuneSelf && char != '"' && char != '\n' && char != '\r'
+}
+
+// loadInputZone returns nil if none is given.
+func loadInputZone(name string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	zone, err := model.LoadZone(name)
+	if err != nil {
+		return nil, fmt.Errorf("--input-tz %w", err)
+	}
+	return zone, nil
 }

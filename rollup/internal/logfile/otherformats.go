@@ -10,7 +10,7 @@ import (
 )
 
 // whatIsRead ends the refusal of a file that is no log.
-const whatIsRead = "rolltop reads delimited text (CSV, TSV), JSON and Parquet, plain or in gzip, zstd, bzip2 or zip"
+const whatIsRead = "rolltop reads delimited text (CSV, TSV), JSON, Parquet and xlsx, plain or in gzip, zstd, bzip2 or zip"
 
 // errNotALog matches the refusal of a file that is no log, as against a log with a fault.
 var errNotALog = errors.New("not a log")
@@ -26,8 +26,7 @@ func (f otherFormat) refusal() error {
 }
 
 var (
-	workbook = otherFormat{"an Excel workbook or another Office file",
-		"save the sheet as CSV, or convert it with csvkit: in2csv FILE > log.csv"}
+	workbook     = otherFormat{"an old or encrypted Excel workbook, or another Office file", "save it as xlsx or CSV"}
 	openDocument = otherFormat{"an OpenDocument file", "save the sheet as CSV"}
 	orc          = otherFormat{"an ORC file", byPyarrow("orc")}
 	arrow        = otherFormat{"an Arrow or Feather file", byPyarrow("feather")}
@@ -111,8 +110,9 @@ var accessLogs = [...]struct{ kind, pattern, command string }{
 			`!/^#/ {print $at["date"] "T" $at["time"] "Z", $at["c-ip"], $at["cs-uri-stem"]}'`,
 	},
 	{
-		"as Apache and nginx write it", `^\S+ \S+ \S+ \[\d+/\w+/\d+:[\d:]+ [+-]\d+\] "`,
-		`awk -v OFS='\t' 'NR == 1 {print "time", "user", "sku"} {sub(/[?].*/, "", $7); print $4 " " $5, $1, $7}'`,
+		"as Apache and nginx write it", `^\S+ \S+ \S+ \[\d+/\w+/\d+[: ][\d:]+( [+-]\d+)?\] "`,
+		`awk -v OFS='\t' 'NR == 1 {print "time", "user", "sku"} ` +
+			`{split($0, part, /[]["]/); split(part[4], page, /[ ?]/); print part[2], $1, page[2]}'`,
 	},
 }
 

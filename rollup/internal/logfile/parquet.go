@@ -31,13 +31,16 @@ func (r *reading) readParquet(part *filePart) error {
 	if err != nil {
 		return source.WithoutPath(err)
 	}
-	columns := Columns{positional: r.opts.NoHeader}
+	columns := Columns{positional: r.opts.NoHeader, values: func(column int) [][]byte {
+		return firstTexts(file, column)
+	}}
 	for _, column := range file.Columns {
 		columns.names, columns.lists = append(columns.names, column.Name), append(columns.lists, column.List)
 	}
 	if err := r.chooseLayout(columns); err != nil {
 		return err
 	}
+	r.layout.repeats = absent
 	parts := &parquetParts{file: file, driver: r.parquetDriver(file.Columns)}
 	if err := r.checkParquetColumns(file.Columns, parts.driver); err != nil {
 		return err
@@ -48,11 +51,22 @@ func (r *reading) readParquet(part *filePart) error {
 	if err := whole.need(r.parquetRanges(file, whole.Size())); err != nil {
 		return err
 	}
-	selected := r.selectionOf(columns)
 	if file.Rows == 0 {
 		return nil
 	}
-	return r.parseSelected(selected, func() parser { return newParquetParser(r, parts, selected) })
+	return r.parseSelected(func() parser { return newParquetParser(r, parts) })
+}
+
+// firstTexts returns the values of a text column's first page, or its dictionary.
+func firstTexts(file *parquetfile.File, column int) (values [][]byte) {
+	if file.Rows == 0 || file.Columns[column].Kind != parquetfile.Text {
+		return nil
+	}
+	page, err := file.Pages(column).Load(0, 0)
+	for i := 0; err == nil && i < page.Values.Len(); i++ {
+		values = append(values, page.Values.At(i))
+	}
+	return values
 }
 
 // parquetDriver returns the sku column that is deepest in lists, whose entries are then the rows, or absent.
@@ -105,19 +119,22 @@ func (r *reading) checkParquetColumns(all []parquetfile.Column, driver int) erro
 	if l.hour != absent && (inOtherList(l.hour) || all[l.hour].Kind == parquetfile.Other) {
 		l.hour = absent
 	}
-	if l.otherUser != absent && (inOtherList(l.otherUser) || all[l.otherUser].Kind == parquetfile.Other) {
-		l.otherUser = absent
+	for i, e := range l.extras {
+		if !e.needed && (inOtherList(e.column) || all[e.column].Kind == parquetfile.Other) {
+			l.extras[i].column = absent
+		}
 	}
 	type use struct {
 		column int
 		flag   string
 	}
 	uses := []use{{l.sku, "--sku-col"}, {l.secondSku, "--sku-col"}, {l.user, "--user-col"}, {l.day, "--time-col"}}
-	for _, column := range l.where {
-		uses = append(uses, use{column, "config --where"})
-	}
-	for _, column := range l.picked {
-		uses = append(uses, use{column, "its flag"})
+	for _, e := range l.extras {
+		if e.filter != nil {
+			uses = append(uses, use{e.column, "config --where"})
+		} else if e.needed {
+			uses = append(uses, use{e.column, "its flag"})
+		}
 	}
 	for _, use := range uses {
 		if use.column == absent {

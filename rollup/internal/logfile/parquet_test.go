@@ -203,7 +203,7 @@ func TestNestedParquetColumns(t *testing.T) {
 		{nil, nil, "20260114", 0, "v", "view"},
 	}))
 	report := wantRows(t, file, Options{Where: where("action", "buy")}, "2026-01-13T12|s|7", "2026-01-13|t|", "2026-01-13|u|")
-	if report.Days[january(14)].Filtered != 1 || report.UserColumn != "user.id" {
+	if report.Days[january(14)].Filtered != 1 || report.Reading.User != "user.id" {
 		t.Errorf("report %+v", report)
 	}
 	wantRefusal(t, file, Options{UserColumn: "tags"}, `"tags" is in a list`, "--user-col")

@@ -172,8 +172,7 @@ func (c *textColumn) prepareText(rules *IDs) {
 		// A long value is trimmed here, and not for each row that has it.
 		if len(value) > maxIDLength || rules != nil && (!rules.isPlain(value) || !allValid && !utf8.Valid(value)) {
 			id, err := c.convert(rules, value)
-			start += bytes.Index(value, id)
-			if end = start + len(id); err != nil {
+			if end = start + copy(value, id); err != nil { // an id is never longer than its cell
 				start = -1
 			}
 		}

@@ -18,11 +18,11 @@ type parquetParser struct {
 	parts *parquetParts
 	part  parquetPart
 
-	sku, user            *textColumn
-	secondSku, otherUser *textColumn   // either may be nil
-	where, picked        []*textColumn // any may be nil
-	day, hour            *timeColumn   // either may be nil
-	cursors              []*columnCursor
+	sku, user *textColumn
+	secondSku *textColumn   // may be nil
+	extras    []*textColumn // any may be nil
+	day, hour *timeColumn   // either may be nil
+	cursors   []*columnCursor
 
 	// lists is nil unless the sku is in one, and nested is nil unless some column is read as JSON.
 	lists  *listWalk
@@ -31,7 +31,7 @@ type parquetParser struct {
 	firstNumber int64
 }
 
-func newParquetParser(r *reading, parts *parquetParts, selected *selection) *parquetParser {
+func newParquetParser(r *reading, parts *parquetParts) *parquetParser {
 	p := &parquetParser{reading: r, parts: parts}
 	cursor := func(column int) *columnCursor {
 		c := &columnCursor{Column: &parts.file.Columns[column], index: column, pages: parts.file.Pages(column)}
@@ -47,16 +47,16 @@ func newParquetParser(r *reading, parts *parquetParts, selected *selection) *par
 		return &textColumn{columnCursor: cursor(column)}
 	}
 	l := r.layout
-	p.sku, p.secondSku, p.user, p.otherUser = text(l.sku), text(l.secondSku), text(l.user), text(l.otherUser)
-	p.where, p.picked = lists.Map(l.where, text), lists.Map(l.picked, text)
+	p.sku, p.secondSku, p.user = text(l.sku), text(l.secondSku), text(l.user)
+	p.extras = lists.Map(l.extras, func(e extra) *textColumn { return text(e.column) })
 	if l.day != absent {
 		p.day = &timeColumn{columnCursor: cursor(l.day)}
 	}
 	if l.hour != absent {
 		p.hour = &timeColumn{columnCursor: cursor(l.hour), hourOnly: true}
 	}
-	if selected.looksInside() {
-		p.nested = newUnnester(r, selected)
+	if r.selected.looksInside {
+		p.nested = newUnnester(r)
 	}
 	return p
 }
@@ -88,10 +88,10 @@ func (p *parquetParser) parse(out *batch) error {
 			return err
 		}
 		switch {
-		case p.table != nil:
-			err = p.addTableRows(size)
 		case p.nested != nil:
 			err = p.addNestedRows(out, size)
+		case p.table != nil:
+			err = p.addTableRows(out, size)
 		default:
 			err = p.addRows(out, size)
 		}
@@ -136,15 +136,14 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 	p.sku.prepare(out.ids)
 	p.secondSku.prepare(out.ids)
 	p.user.prepare(out.ids)
-	p.otherUser.prepare(nil)
-	for _, column := range p.where {
+	for _, column := range p.extras {
 		column.prepare(nil)
 	}
 	p.day.prepare(&out.days)
 	p.hour.prepare(&out.hours)
 	// Looking a whole batch up first lets the processor wait for many cache misses at once.
 	skus, users := p.sku.gather(size), p.user.gather(size)
-	if p.secondSku == nil && p.hour == nil && p.otherUser == nil && len(p.where) == 0 &&
+	if p.secondSku == nil && p.hour == nil && len(p.extras) == 0 &&
 		p.addPlainRows(out, skus, users) {
 		return nil
 	}
@@ -164,16 +163,19 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 				continue // an empty list has no time
 			}
 		}
-		for n, column := range p.where {
-			if column != nil {
-				out.whereCells[n], _ = column.at(i)
+		extras := p.extrasAt(out, i)
+		var cause error
+		if len(extras) > 0 && at.Day != 0 {
+			var isOut bool
+			if isOut, cause = out.filtersOut(extras, at); isOut {
+				continue
 			}
 		}
-		if len(p.where) > 0 && at.Day != 0 && out.filtersOut(out.whereCells, at.Day) {
-			continue
-		}
 		if at.Day == 0 || sku.start|user.start < 0 {
-			if err := out.reject(p.number(i), at.Day, p.explain(out, skuColumn, i), p.rowText(out, i)); err != nil {
+			cause = p.explain(out, skuColumn, i)
+		}
+		if cause != nil {
+			if err := out.reject(p.number(i), at.Day, cause, p.rowText(out, i)); err != nil {
 				return err
 			}
 			continue
@@ -181,11 +183,7 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 		if p.hour != nil && at.Hour == NoHour {
 			at = out.withTime(at.Day, p.hour.moments[p.hour.slots[i]])
 		}
-		if p.otherUser != nil && user.start == user.end {
-			other, _ := p.otherUser.at(i)
-			out.noteAnonymous(sku.of(skuColumn.data), other, at.Day)
-		}
-		out.push(sku.of(skuColumn.data), user.of(p.user.data), at)
+		out.weighAndPush(extras, sku.of(skuColumn.data), user.of(p.user.data), at)
 	}
 	return nil
 }
@@ -204,7 +202,7 @@ func (p *parquetParser) addPlainRows(out *batch, skus, users []span) bool {
 			at = moments[slots[i]]
 		}
 		row, user := &rows[i], users[i]
-		if at.Day == 0 || sku.start|user.start < 0 {
+		if at.Day == 0 || at.Offset != 0 || sku.start|user.start < 0 {
 			return false
 		}
 		row.Sku, row.User = sku.of(skuData), user.of(userData)
@@ -232,7 +230,8 @@ func (p *parquetParser) addNestedRows(out *batch, size int) error {
 				return nil
 			}
 			for _, id := range [...]*textColumn{p.sku, p.user} {
-				if id.columnCursor == c && (c.Kind != parquetfile.Text || !utf8.Valid(value)) && cause == nil {
+				if id != nil && p.table == nil && id.columnCursor == c &&
+					(c.Kind != parquetfile.Text || !utf8.Valid(value)) && cause == nil {
 					_, cause = id.convert(out.ids, value)
 				}
 			}
@@ -261,22 +260,32 @@ func (p *parquetParser) addNestedRows(out *batch, size int) error {
 	return nil
 }
 
-func (p *parquetParser) addTableRows(size int) error {
-	cells := make([][]byte, len(p.picked))
-	for _, column := range p.picked {
+func (p *parquetParser) addTableRows(out *batch, size int) error {
+	for _, column := range p.extras {
 		column.prepare(nil)
 	}
 	for i := range size {
-		for n, column := range p.picked {
-			if column != nil {
-				cells[n], _ = column.at(i)
-			}
-		}
-		if err := p.table.pass(p.number(i), cells); err != nil {
+		if err := p.table.pass(p.number(i), p.extrasAt(out, i)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// extrasAt returns a row's extras as text. A rival time gets its zone, which its text lacks.
+func (p *parquetParser) extrasAt(out *batch, row int) [][]byte {
+	for n, column := range p.extras {
+		if column == nil {
+			continue
+		}
+		cell, _ := column.at(row)
+		if p.layout.extras[n].rival == timeRole && column.Kind == parquetfile.Instant && len(cell) > 0 {
+			column.text = append(append(column.text[:0], cell...), 'Z')
+			cell = column.text
+		}
+		out.extraCells[n] = cell
+	}
+	return out.extraCells
 }
 
 // explain says what is wrong with a row that prepare marked.

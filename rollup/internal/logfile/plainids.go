@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -10,7 +11,46 @@ import (
 func (r *IDs) isPlain(id []byte) bool {
 	n, d := len(id), &r.doubts
 	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
-		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&(shapeBits|1<<(n&31)) == 0
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&reasonsAt[uint8(n)] == 0
+}
+
+// isPlainInItsCase is isPlain for the cells that it doubts only because they may be a UUID or an e-mail address.
+func (r *IDs) isPlainInItsCase(id []byte) bool {
+	n, d := len(id), &r.doubts
+	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&reasonsAt[uint8(n)]&^(uuidBit|addressBit) == 0 &&
+		!hasCapitalToFold(id)
+}
+
+// reasonsAt has the bits that can hold for a cell, by its length.
+var reasonsAt = func() (reasons [256]uint64) {
+	for n := range reasons {
+		reasons[n] = shapeBits&^uuidBit | 1<<(n&31)
+	}
+	reasons[uuidLength] |= uuidBit
+	return reasons
+}()
+
+const (
+	uuidBit    = 1 << 63
+	addressBit = 1 << 62
+	uuidLength = 36
+)
+
+// addFolding notes the ids that need a look unless they are to be exact.
+func (d *doubts) addFolding() {
+	const guardBit = 1 << 61
+	for c := range 256 {
+		for place := range d {
+			if place < nextToLastByte || unicode.IsLetter(rune(c)) {
+				d[place][c] |= addressBit
+			}
+			if place != firstByte || c == '=' || c == '\'' {
+				d[place][c] |= guardBit
+			}
+			d[place][c] |= uuidBit
+		}
+	}
 }
 
 // doubts has a bit for each reason to look closely at a cell. A reason holds if its bit is set for the byte at every

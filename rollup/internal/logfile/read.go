@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,27 +43,58 @@ func CheckIsLog(ctx context.Context, file source.File, opts Options) error {
 var errEnough = errors.New("enough was read")
 
 // lookForOrder reads the file once more, until a date shows whether the day or the month comes first.
-// A pipe cannot be read again, so only its start is looked at.
 func (r *reading) lookForOrder(order *times.Order) {
-	second := reading{file: r.file, opts: r.opts, order: order, sink: func(int, []Row) error {
-		if order.Settled() {
+	r.lookAhead(order, func(int) bool { return order.Settled() })
+}
+
+// pickZone takes the commonest offset among the file's first rows for its zone.
+func (r *reading) pickZone() {
+	const sampled = 5000
+	rows := 0
+	second := r.lookAhead(r.order, func(more int) bool {
+		rows += more
+		return rows >= sampled
+	})
+	others, most := map[string]int64{}, int64(rows)
+	for key, count := range second.disputed {
+		if key.offset != 0 {
+			others[key.offset.Zone()], most = others[key.offset.Zone()]+count, most-count
+		}
+	}
+	r.report.Zone = r.opts.Zone.String()
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		if others[name] > most {
+			r.report.Zone, most = name, others[name]
+			r.opts.Zone, _ = model.LoadZone(name)
+		}
+	}
+}
+
+// lookAhead reads the file once more, until enough is true of some more rows.
+// A pipe cannot be read again, so only its start is looked at.
+func (r *reading) lookAhead(order *times.Order, enough func(rows int) bool) *reading {
+	second := &reading{file: r.file, opts: r.opts, order: order, sink: func(_ int, rows []Row) error {
+		if enough(len(rows)) {
 			return errEnough
 		}
 		return nil
 	}}
-	second.opts.Workers, second.opts.MaxBad, second.opts.Progress = 1, math.MaxInt, nil
+	second.opts.Workers, second.opts.MaxBad, second.opts.Progress, second.opts.PicksZone = 1, math.MaxInt, nil, false
 	if r.file.Stream {
 		second.file, second.opts.Encoding = source.Stdin(bytes.NewReader(r.streamHead)), ""
 	}
 	_, _ = second.run(r.ctx) // the reading itself meets whatever stops this one
+	return second
 }
 
 func (r *reading) run(ctx context.Context) (Report, error) {
 	r.caller, r.report.Days, r.opts.Workers = ctx, map[model.Day]DayCounts{}, max(r.opts.Workers, 1)
 	r.ctx, r.stop = context.WithCancel(ctx)
 	defer r.stop()
+	r.disputed = map[disputed]int64{}
 	err := guarded(r.read)
 	if err == nil {
+		r.report.Disputes = r.disputes()
 		return r.report, nil
 	}
 	if ctx.Err() != nil && !errors.Is(err, ctx.Err()) {
@@ -92,11 +125,16 @@ type reading struct {
 	streamHead []byte
 
 	// path is the file's or, in an archive, what its part's would be if it were unpacked in a folder of that name.
-	path   string
-	layout layout
-	limits *limits
-	faults faults
-	report Report
+	path     string
+	layout   layout
+	selected *selection
+	// rivals are numbered for disputed. unusedProducer is the number of the one that disputes every row, or absent.
+	rivals         []model.Rival
+	unusedProducer int
+	disputed       map[disputed]int64
+	limits         *limits
+	faults         faults
+	report         Report
 }
 
 // clock reads times that need no other row to settle them.
@@ -110,14 +148,16 @@ func (r *reading) dayClock() times.Clock {
 }
 
 func (r *reading) clockSettings() times.Settings {
-	return times.Settings{Zone: r.opts.Zone, InputZone: r.inputZone, Today: r.opts.Today, Format: r.opts.TimeFormat}
+	return times.Settings{
+		Zone: r.opts.Zone, InputZone: r.inputZone, Today: r.opts.Today, Format: r.opts.TimeFormat,
+		NotesOffsets: r.opts.DoubtsZone,
+	}
 }
 
 func (r *reading) read() error {
 	if err := cmp.Or(r.opts.Check(), r.ctx.Err()); err != nil {
 		return err
 	}
-	r.inputZone, _ = r.opts.inputZone()
 	content, err := openContainer(r.ctx, r.file, r.opts.Progress)
 	if err != nil {
 		return err
@@ -136,7 +176,9 @@ func (r *reading) readPart(part *filePart) (err error) {
 		r.path += "/" + part.name
 	}
 	r.faults.startPart(part.name)
-	if isParquet(part.magic) {
+	if part.workbook != nil {
+		err = r.readWorkbook(part)
+	} else if isParquet(part.magic) {
 		err = r.readParquet(part)
 	} else {
 		err = r.readText(part)

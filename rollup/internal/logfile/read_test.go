@@ -38,7 +38,7 @@ func TestReportDescribesTheFile(t *testing.T) {
 	for content, format := range map[string]string{text: "CSV, semicolons", gzipped(text): "CSV, semicolons, gzip", zstandard(text): "CSV, semicolons, zstd"} {
 		var read int64
 		report := wantRows(t, writeFile(t, "log", content), Options{Progress: func(n int64) { read = n }}, sampleWant...)
-		if report.Format != format || report.SkuColumn != "sku_code" || report.Content != xxh3.HashString128(text).Bytes() || read != int64(len(content)) {
+		if report.Format != format || report.Reading.Sku != "sku_code" || report.Content != xxh3.HashString128(text).Bytes() || read != int64(len(content)) {
 			t.Errorf("%s: %+v after %d bytes", format, report, read)
 		}
 	}

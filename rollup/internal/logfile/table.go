@@ -8,7 +8,8 @@ import (
 
 // ReadTable reads some columns of a file in any log format, although it may have no user and no time.
 //
-// choose returns the columns to read, among which -1 stands for one that the file lacks. It is asked about each line
+// choose returns the columns to read. If the first is in a list, each element is a row. Among the others,
+// -1 stands for one that the file lacks. It is asked about each line
 // that might be the header, and its last answer counts. row gets their text, which is empty for null and valid only
 // during the call. Rows come in file order, from one goroutine, and the first bad one fails the file.
 func ReadTable(
@@ -17,7 +18,7 @@ func ReadTable(
 ) error {
 	opts = Options{
 		SkuColumn: opts.SkuColumn, UserColumn: opts.UserColumn,
-		NoHeader: opts.NoHeader, Delimiter: opts.Delimiter, Encoding: opts.Encoding,
+		NoHeader: opts.NoHeader, Delimiter: opts.Delimiter, Encoding: opts.Encoding, isTable: true,
 	}
 	_, err := (&reading{file: file, opts: opts, table: &tableRequest{choose, row}}).run(ctx)
 	return err

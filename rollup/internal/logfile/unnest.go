@@ -12,12 +12,11 @@ import (
 	"rolltop/rollup/text"
 )
 
-// The places of the paths that an unnester reads. Those of the filter or of a table's columns follow.
+// The places of the paths that an unnester reads. Those of the layout's extras follow.
 const (
 	skuSlot = iota
 	secondSkuSlot
 	userSlot
-	otherUserSlot
 	daySlot
 	hourSlot
 	firstExtraSlot
@@ -66,18 +65,24 @@ const (
 	isRow
 )
 
-func newUnnester(r *reading, s *selection) *unnester {
+func newUnnester(r *reading) *unnester {
+	s := r.selected
 	u := &unnester{reading: r, selection: s, uses: make([]keyUse, 1), tags: map[string]int32{}}
-	u.paths = slices.Concat([]string{s.sku, s.secondSku, s.user, s.otherUser, s.day, s.hour}, s.where, s.picked)
-	u.cells.where = make([][]byte, len(u.paths)-firstExtraSlot)
-	if r.table == nil && r.opts.SkuColumn == "" {
-		u.guessed[skuSlot] = meaningOf(s.sku)
+	u.paths = append([]string{s.sku, s.secondSku, s.user, s.day, s.hour}, s.extras...)
+	u.cells.extras = make([][]byte, len(s.extras))
+	if r.layout.guessedSku {
+		u.guessed[skuSlot] = cmp.Or(meaningOf(s.sku), meaning{skuRole, givesWay})
 	}
-	if r.table == nil && r.opts.UserColumn == "" && !r.layout.usualUser {
+	if r.layout.guessedUser {
 		u.guessed[userSlot] = meaningOf(s.user)
 	}
 	u.scanner.Want = u.want
 	return u
+}
+
+// isNeeded reports whether a row is bad if the slot's value cannot be read.
+func (u *unnester) isNeeded(slot int) bool {
+	return slot != hourSlot && (slot < firstExtraSlot || u.layout.extras[slot-firstExtraSlot].needed)
 }
 
 func (u *unnester) want(path string) (want scan.Want) {
@@ -115,9 +120,9 @@ func (u *unnester) want(path string) (want scan.Want) {
 func (u *unnester) cellOf(slot int) *[]byte {
 	c := &u.cells
 	if slot >= firstExtraSlot {
-		return &c.where[slot-firstExtraSlot]
+		return &c.extras[slot-firstExtraSlot]
 	}
-	return [firstExtraSlot]*[]byte{&c.sku, nil, &c.user, &c.otherUser, &c.day, &c.hour}[slot]
+	return [firstExtraSlot]*[]byte{&c.sku, nil, &c.user, &c.day, &c.hour}[slot]
 }
 
 // takeFlat is the quick way to fill the cells from a record that has both ids, no list and nothing to doubt.
@@ -126,8 +131,8 @@ func (u *unnester) takeFlat() bool {
 		return false
 	}
 	c, taken := &u.cells, uint64(0)
-	c.sku, c.otherUser, c.day, c.hour = nil, nil, nil, nil
-	clear(c.where)
+	c.sku, c.day, c.hour = nil, nil, nil
+	clear(c.extras)
 	for i := range u.scanner.Fields {
 		f := &u.scanner.Fields[i]
 		use := &u.uses[f.Key.Tag]
@@ -163,13 +168,6 @@ func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 		return addRow(out, &u.cells, line, record)
 	}
 	fault := u.sortFields()
-	if u.table != nil {
-		if fault != nil {
-			return &lineError{line(), fault}
-		}
-		out.diverted++
-		return u.table.pass(line(), u.cellsOf(0).where)
-	}
 	if fault != nil {
 		return out.reject(line(), out.dayOf(u.cellsOf(0).day), fault, record)
 	}
@@ -178,6 +176,13 @@ func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 			continue
 		}
 		c := u.cellsOf(element)
+		if u.table != nil {
+			out.diverted++
+			if err := cmp.Or(u.table.pass(line(), c.extras), out.limits.rows.check(out.diverted)); err != nil {
+				return err
+			}
+			continue
+		}
 		if u.selection.dayInList && len(c.day) == 0 && len(c.sku) == 0 {
 			out.diverted++
 			continue
@@ -258,12 +263,12 @@ func (u *unnester) file(f *scan.Field, slot int) error {
 	earlier := *place
 	*place = f
 	switch {
-	case slot == hourSlot || slot == otherUserSlot:
+	case !u.isNeeded(slot):
 	case earlier != nil && (earlier.Kind != f.Kind || !bytes.Equal(earlier.Text, f.Text)):
 		return fmt.Errorf("the field %q appears twice, with different values", f.Key.Path)
 	case f.Kind == scan.Object:
 		return fmt.Errorf("the field %q holds an object, not one value", f.Key.Path)
-	case slot > userSlot:
+	case slot > userSlot || u.table != nil:
 	case f.Kind == scan.Number && !scan.AllDigits(f.Text) && bytes.ContainsAny(f.Text, "eE"):
 		return fmt.Errorf("the field %q: %w", f.Key.Path, errLostDigits(f.Text))
 	case u.scanner.LostCharacter && bytes.Contains(f.Text, []byte(string(utf8.RuneError))):
@@ -279,7 +284,7 @@ func (u *unnester) useSecondSku() (path string, err error) {
 		f := &u.scanner.Fields[i]
 		use := &u.uses[f.Key.Tag]
 		isSecond := slices.Contains(use.slots, secondSkuSlot) ||
-			use.twinsSku && (f.Element != 0) != (u.selection.among.listOf(u.layout.sku) != "")
+			use.twinsSku && (f.Element != 0) != u.selection.skuInList
 		if !isSecond || len(f.Text) == 0 {
 			continue
 		}
@@ -306,7 +311,7 @@ func (u *unnester) placeElements(skuPath string) (fault error) {
 		}
 		u.places = append(u.places, besideSku)
 		for slot, f := range u.found[i*len(u.paths):][:len(u.paths)] {
-			if f != nil && (slot == userSlot || slot == daySlot || slot >= firstExtraSlot) {
+			if f != nil && slot >= userSlot && u.isNeeded(slot) {
 				fault = errOtherList(f.Key.Path)
 			}
 		}
@@ -350,10 +355,10 @@ func (u *unnester) cellsOf(element int) *cells {
 			}
 		}
 	}
-	c.sku, c.user, c.otherUser = textOf(own[skuSlot]), textOf(own[userSlot]), textOf(own[otherUserSlot])
+	c.sku, c.user = textOf(own[skuSlot]), textOf(own[userSlot])
 	c.day, c.hour = textOf(own[daySlot]), textOf(own[hourSlot])
 	for i, f := range own[firstExtraSlot:] {
-		c.where[i] = textOf(f)
+		c.extras[i] = textOf(f)
 	}
 	return c
 }

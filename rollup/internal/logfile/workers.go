@@ -38,6 +38,9 @@ func (r *reading) parseAll(newParser func() parser) error {
 	if r.headOnly {
 		return errEnough
 	}
+	if r.opts.PicksZone && r.report.Zone == "" {
+		r.pickZone()
+	}
 	w := workerPool{reading: r, newParser: newParser, started: 1}
 	w.work(0)
 	w.running.Wait()
@@ -93,7 +96,7 @@ func (w *workerPool) take(p parser) error {
 	w.finished = true // stays so if p panics
 	last, err := p.take()
 	w.finished = last || err != nil
-	if worker := w.started; !w.finished && worker < w.opts.Workers {
+	if worker := w.started; !w.finished && worker < w.opts.Workers && w.layout.repeats == absent {
 		w.started++
 		w.running.Go(func() { w.work(worker) })
 	}
@@ -106,6 +109,9 @@ func (w *workerPool) addCounts(from *batch) {
 	w.hasRow = w.hasRow || from.hasRow || from.size > 0 || from.diverted > 0
 	for day, counts := range from.counts {
 		w.report.Days[day] = w.report.Days[day].plus(*counts)
+	}
+	for key, rows := range from.disputed {
+		w.disputed[key] += rows
 	}
 	values := lists.SortedSet(append(w.report.FilteredValues, from.filteredValues...))
 	w.report.FilteredValues = values[:min(len(values), keptFilteredValues)]

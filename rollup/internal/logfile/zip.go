@@ -18,9 +18,12 @@ func isZip(magic []byte) bool {
 
 // eachInZip reads an archive as a folder is read: in order of name, and without its hidden and side files.
 func (c *container) eachInZip(whole *filePart, read func(*filePart) error) error {
-	members, err := c.listZip(whole)
+	members, isWorkbook, err := c.listZip(whole)
 	if err != nil {
 		return err
+	}
+	if isWorkbook {
+		return read(&filePart{container: c, workbook: members})
 	}
 	size, progress := c.stored.size(), c.stored.progress
 	var done int64
@@ -38,44 +41,47 @@ func (c *container) eachInZip(whole *filePart, read func(*filePart) error) error
 	return nil
 }
 
-func (c *container) listZip(whole *filePart) (members []*zip.File, err error) {
+func (c *container) listZip(whole *filePart) (members []*zip.File, isWorkbook bool, err error) {
 	stored, ok := c.opened.(source.Seekable)
 	if !ok || c.file.Remote {
 		if stored, err = c.spool(whole.reader); err != nil {
-			return nil, source.WithoutPath(err)
+			return nil, false, source.WithoutPath(err)
 		}
 	}
 	c.stored.count.Store(stored.Size())
 	archive, err := zip.NewReader(stored, stored.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written under a member's name
-		return nil, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again",
+		return nil, false, fmt.Errorf("the zip archive is cut off or damaged (%w): fetch the file again",
 			source.WithoutPath(err))
 	}
+	isWorkbook = slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == workbookIndex })
 	var total int64 // the library holds each member to its stated size
 	for _, member := range archive.File {
 		name := strings.ReplaceAll(member.Name, `\`, "/")
 		if err := source.CheckMember(name); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		switch {
+		case isWorkbook:
+			members, total = append(members, member), total+int64(min(member.UncompressedSize64, 1<<60))
 		case name == "[Content_Types].xml":
-			return nil, workbook.refusal()
+			return nil, false, workbook.refusal()
 		case name == "mimetype":
-			return nil, openDocument.refusal()
+			return nil, false, openDocument.refusal()
 		case strings.HasSuffix(name, "/") || source.IsPassedOver(name):
 		default:
 			member.Name, members = name, append(members, member)
 			total += int64(min(member.UncompressedSize64, 1<<60))
 		}
 		if err := c.limits.bytes.check(total); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
 	if len(members) == 0 {
-		return nil, errors.New("the zip archive has no files (names that start with _ or . are skipped)")
+		return nil, false, errors.New("the zip archive has no files (names that start with _ or . are skipped)")
 	}
 	slices.SortStableFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
-	return members, nil
+	return members, isWorkbook, nil
 }
 
 func (c *container) readMember(member *zip.File, read func(*filePart) error) error {

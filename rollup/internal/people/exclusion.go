@@ -137,7 +137,9 @@ type Keepers func(*store.Pipeline) Keeper
 func (keeperOf Keepers) Exclude(
 	ctx context.Context, tx *store.Tx, within *store.Pipeline, op model.Exclude,
 ) (err error) {
-	op.Spike.Sku = logfile.AsID(op.Spike.Sku)
+	if within != nil {
+		op.Spike.Sku = within.State().ID(op.Spike.Sku)
+	}
 	e := catalog.Exclusion{
 		Globs: op.Globs, SpikeSku: op.Spike.Sku, SpikeDay: op.Spike.Day, Note: op.Note, Made: tx.Signature(),
 	}
@@ -189,10 +191,16 @@ func (keeperOf Keepers) countMatches(ctx context.Context, tx *store.Tx, op model
 // ReadList gives people whose Users are all of them, spelt as a log's would be.
 // A list is read once, as it may be a pipe.
 func ReadList(ctx context.Context, people model.People) (model.People, error) {
-	users := lists.Map(people.Users, logfile.AsID)
+	users := lists.Map(people.Users, func(user string) string { return logfile.AsID(user, true) })
 	if slices.Contains(users, "") {
 		return people, model.Invalidf("an empty id, or a word that means none, names no user; such rows never count")
 	}
 	inList, err := logfile.ReadIDFile(ctx, people.List, people.Stdin, logfile.UserIDs)
-	return model.People{Users: append(inList, users...)}, err
+	users = append(inList, users...)
+	for _, user := range users { // one pipeline may have a UUID as it was written, and another in lower case
+		if folded := logfile.AsID(user, false); folded != user {
+			users = append(users, folded)
+		}
+	}
+	return model.People{Users: users}, err
 }

@@ -17,7 +17,7 @@ import (
 type theirColumns struct{ Sku, UV string }
 
 // ReadTheirs gives each row of a file its sku and their figure. It leaves out rows without a sku, as every count does.
-func ReadTheirs(ctx context.Context, q model.AuditQuery, nulls []string) ([]model.AuditRow, error) {
+func ReadTheirs(ctx context.Context, q model.AuditQuery, s model.Settings) ([]model.AuditRow, error) {
 	path, stdin, columns := q.Path, q.Stdin, theirColumns{q.SkuColumn, q.UVColumn}
 	if path == model.StdinPath && stdin == nil {
 		return nil, model.Invalidf("there is no standard input to read here")
@@ -26,7 +26,9 @@ func ReadTheirs(ctx context.Context, q model.AuditQuery, nulls []string) ([]mode
 	if len(listing.Failures) > 0 {
 		return nil, listing.Failures[0]
 	}
-	t := theirTable{columns: columns, ids: logfile.NewIDs(nulls), places: map[string]filePlace{}}
+	t := theirTable{
+		columns: columns, ids: logfile.NewIDs(s.Input.Nulls, s.HasExactIDs()), places: map[string]filePlace{},
+	}
 	for _, file := range listing.Files {
 		if err := t.read(ctx, file); err != nil {
 			return nil, err
@@ -120,6 +122,6 @@ func (c theirColumns) findUV(all logfile.Columns, sku int) (int, error) {
 
 // parseCount also takes 304.0, as a column of floats is written, but not 1.000, whose point may separate thousands.
 func parseCount(text string) (int64, bool) {
-	count, err := strconv.ParseUint(logfile.AsID(text), 10, 63)
+	count, err := strconv.ParseUint(logfile.AsID(text, true), 10, 63)
 	return int64(count), err == nil
 }

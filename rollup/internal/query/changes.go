@@ -6,7 +6,6 @@ import (
 
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
@@ -37,7 +36,7 @@ func Changes(ctx context.Context, s *store.State, q model.ChangesQuery) (found m
 		return found, model.Invalidf("changes takes either --run or --since, and no negative limit or offset")
 	}
 	var sku uint32
-	if name := logfile.AsID(q.Sku); name != "" {
+	if name := s.ID(q.Sku); name != "" {
 		if sku, err = knownSku(ctx, s, name); err != nil {
 			return found, err
 		}
@@ -122,7 +121,7 @@ func Restatements(ctx context.Context, s *store.State, q model.SkuQuery) ([]mode
 	if err != nil {
 		return nil, err
 	}
-	sku, err := knownSku(ctx, s, logfile.AsID(q.Sku))
+	sku, err := knownSku(ctx, s, s.ID(q.Sku))
 	if err != nil {
 		return nil, err
 	}

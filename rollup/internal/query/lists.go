@@ -6,7 +6,6 @@ import (
 
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
@@ -33,7 +32,7 @@ func Users(ctx context.Context, s *store.State, asked model.UsersQuery) (model.V
 	if err != nil {
 		return model.Visitors{}, err
 	}
-	sku := logfile.AsID(asked.Sku)
+	sku := s.ID(asked.Sku)
 	var list engine.Listing
 	switch asked.Only {
 	case "":
@@ -85,7 +84,7 @@ func expired(
 
 // User lists a user's skus within a window, from 1d.
 func User(ctx context.Context, s *store.State, asked model.UserQuery) (model.UserSkus, error) {
-	found := model.UserSkus{User: logfile.AsID(asked.User), Rows: []model.UserSku{}}
+	found := model.UserSkus{User: s.ID(asked.User), Rows: []model.UserSku{}}
 	q, covered, err := listing(s, asked.Scope, asked.Page)
 	if err != nil {
 		return found, err
@@ -109,5 +108,5 @@ func Sightings(ctx context.Context, s *store.State, scope model.Scope, sku, user
 	if err != nil {
 		return nil, err
 	}
-	return s.Engine.Sightings(ctx, logfile.AsID(sku), logfile.AsID(user), q.Dailies, s.View.RawSpecs(q.Days))
+	return s.Engine.Sightings(ctx, s.ID(sku), s.ID(user), q.Dailies, s.View.RawSpecs(q.Days))
 }

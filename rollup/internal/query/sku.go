@@ -9,14 +9,13 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.
 func Sku(ctx context.Context, s *store.State, q model.SkuQuery) (model.SkuHistory, error) {
-	sku := logfile.AsID(q.Sku)
+	sku := s.ID(q.Sku)
 	days, err := skuDays(ctx, s, q.Scope, sku, q.Days)
 	if err != nil {
 		return model.SkuHistory{Sku: sku}, err
@@ -156,7 +155,7 @@ func setUV(
 
 // Trends returns each sku's daily UV on each of the days, oldest first. A day without a 1d counts as zero.
 func Trends(ctx context.Context, s *store.State, skus []string, days model.Range) (map[string][]int64, error) {
-	ids, err := s.View.Skus.IDs(ctx, s.Source, lists.Map(skus, logfile.AsID)...)
+	ids, err := s.View.Skus.IDs(ctx, s.Source, lists.Map(skus, s.ID)...)
 	if err != nil {
 		return nil, err
 	}

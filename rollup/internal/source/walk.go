@@ -23,8 +23,18 @@ var (
 
 func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
-// isSideFile is true of what Athena, Redshift and EMR leave beside their output.
+var (
+	sideStems       = []string{"readme", "read_me", "md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums"}
+	checksumEndings = []string{"md5", "md5sum", "sha1", "sha256", "sha256sum", "sha512", "crc", "crc32"}
+)
+
+// isSideFile is true of read-me and checksum files, and of what Athena, Redshift and EMR leave beside their output.
 func isSideFile(name string) bool {
+	lower := strings.ToLower(name)
+	if stem, _, _ := strings.Cut(lower, "."); slices.Contains(sideStems, stem) ||
+		slices.Contains(checksumEndings, lower[strings.LastIndexByte(lower, '.')+1:]) {
+		return true
+	}
 	const athenaManifest = "00000000-0000-0000-0000-000000000000-manifest.csv"
 	return strings.HasSuffix(name, ".metadata") || strings.HasSuffix(name, "manifest") ||
 		strings.HasSuffix(name, "_$folder$") || name == "manifest.json" ||

@@ -191,7 +191,8 @@ func (in *inspection) dropDamaged() {
 			what := fmt.Sprintf("raw %s of delivery %d (%s), which must be sent again",
 				model.DayList(catalog.DaysOf(lost)), id, delivery.Path)
 			in.found.Faults = append(in.found.Faults, model.Fault{
-				Pipeline: in.shell.Pipeline, What: what, Fix: health.Resend(in.shell, delivery).Line, Delivery: id,
+				Pipeline: in.shell.Pipeline, What: what, Fix: health.Resend(in.shell, in.catalog, delivery).Line,
+				Delivery: id,
 			})
 		}
 	}

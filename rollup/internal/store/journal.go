@@ -52,7 +52,7 @@ func (j *Journal) Rewind() {
 func (j *Journal) Rows() (in, out int64) {
 	var ins, outs [3]int64
 	for _, file := range j.Files {
-		if file.Outcome == model.FileStored || file.Outcome == model.FileHealed {
+		if file.Outcome.Stores() {
 			ins[0], outs[0] = ins[0]+file.Rows+file.NullRows+file.BadRows, outs[0]+file.Rows
 		}
 	}
@@ -84,7 +84,7 @@ func (j *Journal) tally(outcome model.Outcome) string {
 	}
 	var parts []string
 	for _, outcome := range []model.FileOutcome{
-		model.FileStored, model.FileHealed, model.FileDuplicate, model.FileFailed,
+		model.FileStored, model.FileHealed, model.FileReread, model.FileDuplicate, model.FileFailed,
 	} {
 		if files[outcome] > 0 {
 			parts = append(parts, text.Count(files[outcome], "file")+" "+string(outcome))

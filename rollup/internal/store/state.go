@@ -10,6 +10,7 @@ import (
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/health"
+	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/model"
 )
 
@@ -38,7 +39,7 @@ func (s *Store) complete(state State, c *catalog.Catalog, zone *time.Location) *
 }
 
 func zoneOf(c *catalog.Catalog, pipeline string) (*time.Location, error) {
-	zone, err := time.LoadLocation(c.Settings.Zone)
+	zone, err := model.LoadZone(c.Settings.Zone)
 	if err != nil {
 		return nil, fmt.Errorf("the zone of pipeline %s: %w", pipeline, err)
 	}
@@ -58,3 +59,6 @@ func (s *State) StoredUVs(ctx context.Context, day model.Day, window model.Windo
 	}
 	return codec.ReadFigures(ctx, s.Source, count.Figures)
 }
+
+// ID returns the id that a cell with this text would give in the pipeline.
+func (s *State) ID(text string) string { return logfile.AsID(text, s.View.Settings.HasExactIDs()) }

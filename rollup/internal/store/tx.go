@@ -22,6 +22,8 @@ type Intent struct {
 	Command  string
 	// Creates lets the job make the store and the pipeline.
 	Creates bool
+	// Confirmed means that the operator sees, or has seen, the operation's plan.
+	Confirmed bool
 	// Progress may be nil.
 	Progress func(model.Progress)
 }
@@ -152,9 +154,9 @@ func (tx *Tx) wouldCreate(err error) bool {
 	return tx.dry && tx.intent.Creates && errors.Is(err, fs.ErrNotExist)
 }
 
-// Unconfirmed returns the error of an operation that needs confirming. A plan notes it instead, and goes on.
+// Unconfirmed returns the error of an operation that needs confirming. A confirmed one only notes it.
 func (tx *Tx) Unconfirmed(format string, args ...any) error {
-	if tx.dry {
+	if tx.intent.Confirmed {
 		tx.Journal.Notef(format, args...)
 		return nil
 	}

@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -120,6 +121,10 @@ func (s Schema) passesFilter() string {
 		is := func(value string) string { return s.Literal(value) + " IN " + forms }
 		if len(column.Any) > 0 {
 			conditions = append(conditions, "("+joined(column.Any, " OR ", is)+")")
+		}
+		for _, b := range column.Bounds {
+			conditions = append(conditions,
+				fmt.Sprintf("coalesce(try_cast(%s AS DOUBLE) %s %v, false)", s.trimmed(column.Name), b.Sign, b.Limit))
 		}
 		if len(column.Not) > 0 {
 			conditions = append(conditions, "NOT ("+joined(column.Not, " OR ", is)+")")

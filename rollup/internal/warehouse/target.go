@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"rolltop/rollup/internal/lists"
-	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/model"
 )
 
@@ -103,7 +102,7 @@ func (t Target) Schema() (Schema, error) {
 	}
 	in := t.Input
 	if in.Nulls == nil {
-		in.Nulls = logfile.UsualNulls()
+		in.Nulls = model.PlainNulls()
 	}
 	where, err := t.Where.Filter()
 	if err != nil {

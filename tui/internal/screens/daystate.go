@@ -94,6 +94,9 @@ func (s *Partitions) notes(d model.DayStatus) (notes []string) {
 		own.Word) {
 		notes = append(notes, own.Ink(own.Word))
 	}
+	if d.Raw.BotRows > 0 {
+		notes = append(notes, t.Muted(widget.Count(d.Raw.BotRows)+" by bots"))
+	}
 	if d.Raw.ExcludedRows > 0 {
 		notes = append(notes, t.Muted(widget.Count(d.Raw.ExcludedRows)+" excluded"))
 	}

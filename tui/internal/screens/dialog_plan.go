@@ -120,9 +120,7 @@ func (d *PlanDialog) choices() []keys.Action {
 // idle reports whether the job would store nothing and build nothing.
 func (d *PlanDialog) idle() bool {
 	plan := d.query.Answer
-	stores := slices.ContainsFunc(plan.Files, func(f model.FileResult) bool {
-		return f.Outcome == model.FileStored || f.Outcome == model.FileHealed
-	})
+	stores := slices.ContainsFunc(plan.Files, func(f model.FileResult) bool { return f.Outcome.Stores() })
 	// What it would build has nothing to do with them.
 	if !stores && len(d.job().Paths) > 0 && len(refusedOf(plan.Files)) > 0 {
 		return true
@@ -186,5 +184,6 @@ func (d *PlanDialog) effects(width int) []string {
 	if len(notes) > 0 && !d.idle() { // they are worded as for the run log, as if done
 		notes = append([]string{t.Title("Nothing has changed yet.") + " If you go on, the run log will say:"}, notes...)
 	}
-	return Paragraphs(idle, fileList(t, width, plan.Files), stepLines(t, width, plan.Steps), notes, after, moves)
+	return Paragraphs(idle, fileList(t, width, plan.Files), bullets(t, width, plan.Reading),
+		stepLines(t, width, plan.Steps), notes, after, moves)
 }

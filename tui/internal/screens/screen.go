@@ -93,7 +93,7 @@ func (e *Env) Adopt(pipelines []Summary) {
 		e.Figures++
 	}
 	if e.Zone == nil || status.Settings.Zone != e.Status.Settings.Zone {
-		zone, _ := time.LoadLocation(status.Settings.Zone)
+		zone, _ := model.LoadZone(status.Settings.Zone)
 		e.Zone = cmp.Or(zone, time.UTC)
 	}
 	e.Status = status

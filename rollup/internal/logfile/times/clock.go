@@ -43,6 +43,23 @@ type Moment struct {
 	Day    model.Day
 	Hour   Hour
 	Minute uint8
+	// Offset is the one that the time was written with, in minutes east and plus [UTC].
+	// It is zero unless the zone has another and [Settings.NotesOffsets] is set.
+	Offset Offset
+}
+
+// Offset is an offset from UTC, in minutes east, plus [UTC].
+type Offset int16
+
+// UTC is the offset of Z.
+const UTC Offset = 24 * 60
+
+// Zone names the fixed zone that has the offset.
+func (o Offset) Zone() string {
+	if o == UTC {
+		return "UTC"
+	}
+	return time.Unix(0, 0).In(time.FixedZone("", 60*int(o-UTC))).Format("UTC-07:00")
 }
 
 // WholeDay is a day without a time of day.
@@ -53,6 +70,8 @@ type Settings struct {
 	Zone *time.Location
 	// InputZone is that of the times which have none. If it is nil, they are in Zone.
 	InputZone *time.Location
+	// NotesOffsets fills in [Moment.Offset], for a Zone that is only a guess.
+	NotesOffsets bool
 	// Order lets one date settle day against month for the others. It may be nil.
 	Order *Order
 	// OnDay is the day of a bare time of day, which is otherwise unreadable.
@@ -197,7 +216,7 @@ func (c *Clock) parseISO(text []byte) (Moment, bool) {
 		rest = rest[1+scan.CountDigits(rest[1:]):]
 	}
 	if len(rest) == 0 && c.settings.InputZone == nil {
-		return Moment{c.isoDay, Hour(hour), uint8(minute)}, true
+		return Moment{Day: c.isoDay, Hour: Hour(hour), Minute: uint8(minute)}, true
 	}
 	wall := int64(c.isoDay)*secondsPerDay + int64(hour*secondsPerHour+minute*60+second)
 	if len(rest) == 0 {
@@ -207,7 +226,16 @@ func (c *Clock) parseISO(text []byte) (Moment, bool) {
 	if !ok {
 		return Moment{}, false
 	}
-	return c.Instant(wall - int64(offset)), true
+	return c.withOffset(wall, offset), true
+}
+
+// withOffset places a time that was written with an offset, in seconds east.
+func (c *Clock) withOffset(wall int64, offset int) Moment {
+	at := c.Instant(wall - int64(offset))
+	if int64(offset) != c.offset && c.settings.NotesOffsets {
+		at.Offset = UTC + Offset(offset/60)
+	}
+	return at
 }
 
 // isoOffset reads Z or +08:00, as seconds east.
@@ -291,7 +319,7 @@ func (c *Clock) place(s dateTime) (Moment, error) {
 	wall := int64(s.day())*secondsPerDay + int64(s.hour*secondsPerHour+s.minute*60+min(s.second, 59))
 	switch {
 	case s.hasOffset:
-		return c.Instant(wall - int64(s.offset)), nil
+		return c.withOffset(wall, s.offset), nil
 	case bytes.IndexByte(s.zoneName, '/') > 0:
 		if c.namedZone == nil || c.namedZone.String() != string(s.zoneName) {
 			zone, err := time.LoadLocation(string(s.zoneName))
@@ -365,5 +393,5 @@ func (c *Clock) findOffset(unix int64) {
 func wallMoment(seconds int64) Moment {
 	within := uint64(min(max(seconds, 0), math.MaxInt32*secondsPerDay))
 	day, hour := within/secondsPerDay, within%secondsPerDay/secondsPerHour
-	return Moment{model.Day(day), Hour(hour), uint8(within % secondsPerHour / 60)}
+	return Moment{Day: model.Day(day), Hour: Hour(hour), Minute: uint8(within % secondsPerHour / 60)}
 }

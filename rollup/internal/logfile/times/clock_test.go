@@ -168,7 +168,7 @@ func TestTimesWithoutAZoneAreInTheInputZone(t *testing.T) {
 		}
 		for _, layout := range []string{time.DateTime, "2006/1/2 3:04 PM", "2006-01-02 15:04 MST", time.RFC3339} {
 			got, err := c.Read([]byte(there.Format(layout)))
-			if want := (Moment{model.DayOf(here), Hour(here.Hour()), uint8(here.Minute())}); err != nil || got != want {
+			if want := (Moment{Day: model.DayOf(here), Hour: Hour(here.Hour()), Minute: uint8(here.Minute())}); err != nil || got != want {
 				t.Fatalf("%s gives %v, %v; want %v", there.Format(layout), got, err, here)
 			}
 		}

@@ -1,0 +1,206 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/model"
+)
+
+// Reading is one way in which files were read. Deliveries share it by its place in [Catalog.Readings].
+type Reading struct {
+	// Input, Zone and Where are the pipeline's settings at the time.
+	Input model.Input      `cbor:"1,keyasint"`
+	Zone  string           `cbor:"2,keyasint"`
+	Where model.Conditions `cbor:"3,keyasint,omitempty"`
+	// Own holds the flags that the file had of its own, which beat the pipeline's.
+	Own   model.Flags   `cbor:"4,keyasint,omitempty"`
+	Found model.Reading `cbor:"5,keyasint"`
+}
+
+// ReadingID is a place in [Catalog.Readings].
+type ReadingID int
+
+// readingID finds a reading, or adds it.
+func (c *Catalog) readingID(r Reading) ReadingID {
+	if len(r.Own) == 0 {
+		r.Own = nil
+	}
+	for id, known := range slices.Backward(c.Readings) {
+		if reflect.DeepEqual(known, r) {
+			return ReadingID(id)
+		}
+	}
+	c.Readings = append(c.Readings, r)
+	return ReadingID(len(c.Readings) - 1)
+}
+
+// OutdatedPiece is a piece that would be read otherwise now.
+type OutdatedPiece struct {
+	DeliveredPiece
+	// InOtherZone means that some of its rows may belong to the day before or after.
+	InOtherZone bool
+}
+
+// Outdated lists the pieces, counted or not, that some settings would read otherwise. They are in order of delivery.
+func (c *Catalog) Outdated(s model.Settings) (outdated []OutdatedPiece) {
+	differs := lists.Map(c.Readings, func(r Reading) bool {
+		return !slices.Equal(r.Where, s.Where) || !r.Input.Equal(s.Input) && r.differsFrom(s.Input)
+	})
+	for id, d := range c.EachDelivery() {
+		for _, piece := range d.Pieces {
+			reading := *cmp.Or(piece.Kept, &d.Reading)
+			// A row without a time of day has the same day in every zone.
+			inOtherZone := c.Readings[reading].Zone != s.Zone && (len(piece.Hours) > 0 || piece.Rows+piece.Nulls == 0)
+			if (differs[reading] || inOtherZone) && piece.Rows+piece.Nulls+piece.Filtered+piece.Bad > 0 {
+				outdated = append(outdated, OutdatedPiece{DeliveredPiece{id, piece}, inOtherZone})
+			}
+		}
+	}
+	return outdated
+}
+
+// ReadingOf returns how a delivery was last read.
+func (c *Catalog) ReadingOf(d *Delivery) Reading { return c.Readings[d.Reading] }
+
+// Settled returns the reading that later files follow. Each role has the column that it first had in a file which
+// counts and had no flags of its own. A column that was only named by a setting is no part of it.
+func (c *Catalog) Settled() (settled model.Reading) {
+	seen := map[ReadingID]bool{}
+	for _, d := range c.Deliveries {
+		r := c.ReadingOf(d)
+		if seen[d.Reading] || d.Retracted || len(r.Own) > 0 {
+			continue
+		}
+		seen[d.Reading] = true
+		for given, found := range map[*string]*string{
+			&r.Input.SkuColumn: &r.Found.Sku, &r.Input.UserColumn: &r.Found.User, &r.Input.TimeColumn: &r.Found.Time,
+		} {
+			if *given != "" {
+				*found = ""
+			}
+		}
+		settled = settled.FilledFrom(r.Found)
+	}
+	return settled
+}
+
+// differsFrom passes over the settings that only confirm what was found, and those that had nothing to act on.
+func (r *Reading) differsFrom(in model.Input) bool {
+	was, now := r.Input.With(r.Own), in.With(r.Own)
+	knowsColumns := r.Found.Day != "" // formats 1 and 2 did not record them
+	for name, values := range model.Diff(model.Settings{Input: was}, model.Settings{Input: now}) {
+		var same bool
+		switch value := strings.Join(values, ""); name {
+		case "sku-col":
+			same = value != "" && strings.EqualFold(value, r.Found.Sku)
+		case "user-col":
+			same = value != "" && strings.EqualFold(value, r.Found.User)
+		case "time-col":
+			same = value != "" && strings.EqualFold(value, r.Found.Time) && r.Found.Producer == ""
+		case "day-from":
+			same = was.DayFrom != model.DayFromTime && now.DayFrom != model.DayFromTime
+		case "producer":
+			same = (value == model.NoProducer) == (was.Producer == model.NoProducer) ||
+				value == model.NoProducer && r.Found.Producer == ""
+		case "count-bots":
+			same = knowsColumns && !was.CountBots && r.Found.Agent == ""
+		}
+		if !same {
+			return true
+		}
+	}
+	return false
+}
+
+// Reread puts a new reading of a delivery's file in place of the old one. Its pruned pieces stay as they are.
+type Reread struct {
+	Delivery model.DeliveryID
+	// As is the file as it would be if it were new.
+	As      *Delivery
+	Reading Reading
+	At      Time
+}
+
+func (e Reread) applyTo(c *Catalog) {
+	d := c.Delivery(e.Delivery)
+	var pieces []*Piece
+	rereads := 1
+	for _, old := range d.Pieces {
+		if rereads = max(rereads, old.Rereads+1); old.Pruned {
+			old.Kept, pieces = cmp.Or(old.Kept, new(d.Reading)), append(pieces, old)
+		} else if d.Counts(old) {
+			c.day(old.Day).Change = Change{Seq: c.Seq, At: e.At, Kind: ReadAgain, Delivery: e.Delivery}
+		}
+	}
+	for _, piece := range e.As.Pieces {
+		old := d.Piece(piece.Day)
+		if old != nil && old.Pruned {
+			continue
+		}
+		if old != nil || d.Superseded() {
+			piece.SupersededBy = cmp.Or(old, d.Pieces[0]).SupersededBy
+		}
+		if piece.Rereads, pieces = rereads, append(pieces, piece); d.Counts(piece) {
+			c.day(piece.Day).Change = Change{Seq: c.Seq, At: e.At, Kind: ReadAgain, Delivery: e.Delivery}
+		}
+	}
+	slices.SortFunc(pieces, func(a, b *Piece) int { return cmp.Compare(a.Day, b.Day) })
+	d.Pieces, d.Reading, d.Stuck = pieces, c.readingID(e.Reading), false
+	d.Identity, d.Format, d.Undated, d.BadRows = e.As.Identity, e.As.Format, e.As.Undated, e.As.BadRows
+	d.Length, d.ContentHash = e.As.Length, e.As.ContentHash
+	d.MaxBad, d.FilteredValues = e.As.MaxBad, e.As.FilteredValues
+}
+
+// SetStuck sets [Delivery.Stuck].
+type SetStuck struct {
+	Delivery model.DeliveryID
+	Stuck    bool
+}
+
+func (e SetStuck) applyTo(c *Catalog) { c.Delivery(e.Delivery).Stuck = e.Stuck }
+
+// Confirm takes some settings out of [Catalog.Guessed].
+type Confirm struct{ Flags model.Flags }
+
+func (e Confirm) applyTo(c *Catalog) {
+	c.Guessed = slices.DeleteFunc(c.Guessed, func(setting string) bool { return e.Flags[setting] != nil })
+}
+
+// IsGuessed reports whether nobody has given a setting, such as sku-col or tz, for the files of a reading.
+func (c *Catalog) IsGuessed(setting string, r Reading) bool {
+	return r.Own[setting] == nil && (slices.Contains(c.Guessed, setting) ||
+		setting != "tz" && c.Settings.Input.Flags()[setting] == nil)
+}
+
+// PathFlags are the reading flags that were given with a file or a folder.
+type PathFlags struct {
+	Path  string      `cbor:"1,keyasint"`
+	Flags model.Flags `cbor:"2,keyasint"`
+}
+
+// RememberFlags puts a path's flags last in [Catalog.PathFlags]. With no flags, the path has the pipeline's again.
+type RememberFlags PathFlags
+
+func (e RememberFlags) applyTo(c *Catalog) {
+	c.PathFlags = slices.DeleteFunc(c.PathFlags, func(known PathFlags) bool { return known.Path == e.Path })
+	if len(e.Flags) > 0 {
+		c.PathFlags = append(c.PathFlags, PathFlags{e.Path, maps.Clone(e.Flags)})
+	}
+}
+
+// Described returns how the latest files were read, apart from those with flags of their own.
+func (c *Catalog) Described() (described model.Reading) {
+	for _, d := range slices.Backward(c.Deliveries) {
+		if r := c.ReadingOf(d); !d.Retracted && len(r.Own) == 0 {
+			if described = described.FilledFrom(r.Found); d.Rows() > 0 {
+				break
+			}
+		}
+	}
+	return described
+}

@@ -1,0 +1,121 @@
+package rollup
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"rolltop/rollup/model"
+)
+
+// The files here are made up, in the shapes that each producer documents. All their events are on 2026-01-13.
+
+// snowplowLine is one enriched event, with some of its 131 fields by position.
+func snowplowLine(user string, fields map[int]string) string {
+	cells := make([]string, 131)
+	cells[3], cells[12], cells[124] = "2026-01-14 09:00:00.000", user, "2026-01-13 10:00:00.000"
+	for position, value := range fields {
+		cells[position-1] = value
+	}
+	return strings.Join(cells, "\t") + "\n"
+}
+
+func snowplowEcommerce(user, action string) string {
+	const vendor = "iglu:com.snowplowanalytics.snowplow"
+	return snowplowLine(user, map[int]string{
+		53: `{"schema":"c","data":[{"schema":"` + vendor + `/web_page/jsonschema/1-0-0","data":{"id":"page-1"}},` +
+			`{"schema":"` + vendor + `.ecommerce/product/jsonschema/1-0-0","data":{"id":"mug"}}]}`,
+		59: `{"schema":"u","data":{"schema":"a","data":{"type":"` + action + `"}}}`,
+	})
+}
+
+// each writes a line for each user, who takes the place of WHO.
+func each(users, line string) (lines string) {
+	for user := range strings.FieldsSeq(users) {
+		lines += strings.ReplaceAll(line, "WHO", user) + "\n"
+	}
+	return lines
+}
+
+func TestEachProducerIsReadWithNoFlag(t *testing.T) {
+	t.Parallel()
+	const (
+		at      = `"2026-01-13T10:00:00Z"`
+		plain   = `{"time":` + at + `,"sku":"mug","user_id":"WHO"}`
+		segment = `{"type":"track","anonymousId":"WHO","timestamp":` + at + `,"receivedAt":"2026-01-15T00:00:00Z",`
+	)
+	quoted := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+	for _, c := range []struct{ producer, content string }{
+		{"GA4", each("a b", `{"event_date":"20260113","event_timestamp":1768359600000000,"event_name":"view_item",`+
+			`"user_pseudo_id":"WHO","items":[{"item_id":"mug"},{"item_id":"(not set)"}]}`) +
+			`{"event_date":"20260113","event_name":"view_item_list","user_pseudo_id":"c","items":[{"item_id":"mug"}]}`},
+		{"Segment", each("a", segment+`"event":"Product Viewed","properties":{"product_id":"mug","sku":"G-32"}}`) +
+			each("b", segment+`"event":"Order Completed","properties":{"products":[{"product_id":"mug"}]}}`) +
+			each("c", segment+`"event":"Product List Viewed","properties":{"products":[{"product_id":"mug"}]}}`)},
+		{"RudderStack", each("a b", `{"type":"track","rudderId":"1","anonymousId":"WHO","originalTimestamp":`+at+
+			`,"context":{"traits":{"createdAt":"2025-06-01T00:00:00Z"}},"properties":{"sku":"mug"}}`)},
+		{"a table of Segment or RudderStack", "anonymous_id,received_at,uuid_ts,timestamp,event,product_id,sku\n" +
+			each("a b", "WHO,2026-01-15 00:00:00,2026-01-15 00:00:00,2026-01-13 10:00:00,product_viewed,mug,G-32")},
+		{"Snowplow", snowplowEcommerce("a", "product_view") + snowplowEcommerce("c", "list_view") +
+			snowplowLine("b", map[int]string{69: "mug"}) + snowplowLine("d", nil)},
+		{"Snowplow", each("a b", `{"collector_tstamp":"2026-01-14T09:00:00Z","derived_tstamp":`+at+`,"domain_userid":"WHO",`+
+			`"contexts_com_snowplowanalytics_snowplow_ecommerce_product_1":[{"id":"mug"}]}`)},
+		{"Amplitude", each("a b", `{"amplitude_id":1,"device_id":"d-WHO","user_id":"WHO","event_type":"view",`+
+			`"event_time":"2026-01-13 10:00:00.123000","event_properties":{"product_id":"mug"}}`)},
+		{"Mixpanel", each("a b", `{"event":"View","properties":{"time":1768298400,"distinct_id":"WHO","sku":"mug"}}`)},
+		{"PostHog", "uuid,event,properties,timestamp,distinct_id,created_at\n" +
+			each("a b", "1,view,"+quoted(`{"product_id":"mug"}`)+",2026-01-13 10:00:00,WHO,2026-01-15 10:00:00")},
+		{"Umami", "website_id,session_id,event_name,data_key,string_value,created_at\n" +
+			each("a b", "w,WHO,view,sku,mug,2026-01-13 10:00:00\nw,WHO,view,colour,red,2026-01-13 10:00:00")},
+		{"Shopify", "Name,Email,Created at,Lineitem sku\n" + each("a b", "#WHO,WHO@example.com,2026-01-13 22:00:00 -0500,\n#WHO,,,mug")},
+		{"Shopify", `{"orders":[` + strings.TrimSuffix(each("1 2", `{"created_at":`+at+`,"user_id":555,"financial_status":"paid",`+
+			`"customer":{"id":WHO,"created_at":"2025-01-01T10:00:00Z"},"line_items":[{"sku":"mug","product_id":7}]},`), ",\n") + "]}"},
+		{"Fluent Bit", each("a b", `{"date":1768900000.5,`+plain[1:])},
+		{"Fluent Bit", each("a b", fmt.Sprintf(`{"date":1768900000.5,"log":%q}`, plain))},
+		{"Segment, through Vector", each("a b", fmt.Sprintf(`{"source_type":"file","timestamp":"2026-01-20T00:00:00Z","message":%q}`,
+			segment+`"properties":{"product_id":"mug"}}`))},
+		{"Airbyte", "_airbyte_ab_id,_airbyte_emitted_at,_airbyte_data\n" + each("a b", "1,1768900000000,"+quoted(plain))},
+		{"mongoexport", each("a b", `{"_id":{"$oid":"1"},"user_id":{"$oid":"WHO"},"sku":"mug","time":{"$date":{"$numberLong":"1768298400000"}}}`)},
+	} {
+		t.Run(c.producer, func(t *testing.T) {
+			f := newFixture(t, 1)
+			f.run(f.write("export", c.content))
+			top := f.top(model.TopQuery{})
+			f.want("the answer", []any{top.Day, uvsOf(top), top.Trust}, "[2026-01-13 map[:2 mug:2] exact]")
+			reading, err := f.Reading(t.Context())
+			f.must(err)
+			f.want("the producer", reading.Producer, c.producer)
+		})
+	}
+}
+
+func TestChangeStreamsAreRefusedByName(t *testing.T) {
+	const row = `"sku":"mug","user_id":"a","time":"2026-01-13"`
+	for content, name := range map[string]string{
+		`{"payload":{"op":"d","before":{` + row + `},"after":null}}`:        "Debezium",
+		`{` + row + `,"__deleted":"true"}`:                                  "Debezium",
+		`{"database":"d","table":"t","type":"delete","data":{` + row + `}}`: "Maxwell",
+	} {
+		f := newFixture(t, 1)
+		f.refusedRun(model.Job{Paths: []string{f.write("changes", content)}}, "change stream from "+name)
+	}
+	f := newFixture(t, 1)
+	f.run(f.write("plain", `{`+row+`,"deleted":false}`))
+}
+
+func TestProductListsOfProducers(t *testing.T) {
+	for name, content := range map[string]string{
+		"Shopify's CSV":  "Handle,Title,Type,Variant SKU\ntee,Tee,Shirts,tee-s\ntee,,,\ntee,,,tee-m\n",
+		"Shopify's JSON": `{"products":[{"id":1,"title":"Tee","type":"Shirts","variants":[{"title":"S","sku":"tee-s"},{"sku":"tee-m"}]}]}`,
+		"WooCommerce":    "ID,Kind,SKU,Name,Type,Parent\n7,variable,tee,Tee,Shirts,\n8,variation,tee-s,Tee,,tee\n9,variation,tee-m,Tee,,id:7\n",
+		"two keys":       "ProductSKU,ProductKey,Name,Type\nHL-1,tee-s,Tee,Shirts\nHL-2,tee-m,Tee,Shirts\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 1)
+			f.run(f.write("log", "day,sku,user\n2026-01-13,tee-s,a\n2026-01-13,tee-m,b\n"))
+			f.do(model.Products{Paths: []string{f.write("list", content)}, GroupColumns: []string{"Type"}})
+			group := f.top(model.TopQuery{By: "Type"}).Rows[0]
+			f.want("the group", []any{group.Group, group.UV, f.top(model.TopQuery{}).Rows[0].Name}, "[Shirts 2 Tee]")
+		})
+	}
+}
