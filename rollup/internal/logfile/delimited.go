@@ -74,6 +74,7 @@ func (p *delimitedParser) parse(out *batch) error {
 	p.splitter.Forget()
 	p.quick.Reset(text)
 
+	out.ids.expectAddresses(p.nested != nil || p.repeated != nil || bytes.IndexByte(text, '@') >= 0)
 	quickEnd := len(text)
 	if p.nested != nil {
 		p.nested.scanner.Forget()

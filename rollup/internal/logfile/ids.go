@@ -27,6 +27,8 @@ type IDs struct {
 	exact                 bool
 	keepsCase             func(id []byte) bool
 	doubts                doubts
+	// reasons has the doubts that can hold for a cell, by its length.
+	reasons [256]uint64
 }
 
 // NewIDs takes the words that mean "no id", or nil for the usual ones. See [model.Input.ExactIDs] for exact.
@@ -38,7 +40,7 @@ func NewIDs(nulls []string, exact bool) *IDs {
 	if nulls == nil && !exact {
 		r.nullsInAnyCase = nobody
 	}
-	if !exact {
+	if r.expectAddresses(true); !exact {
 		r.doubts.addFolding()
 	}
 	for _, word := range r.nulls {

@@ -11,25 +11,16 @@ import (
 func (r *IDs) isPlain(id []byte) bool {
 	n, d := len(id), &r.doubts
 	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
-		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&reasonsAt[uint8(n)] == 0
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&r.reasons[uint8(n)] == 0
 }
 
 // isPlainInItsCase is isPlain for the cells that it doubts only because they may be a UUID or an e-mail address.
 func (r *IDs) isPlainInItsCase(id []byte) bool {
 	n, d := len(id), &r.doubts
 	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
-		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&reasonsAt[uint8(n)]&^(uuidBit|addressBit) == 0 &&
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&r.reasons[uint8(n)]&^(uuidBit|addressBit) == 0 &&
 		!hasCapitalToFold(id)
 }
-
-// reasonsAt has the bits that can hold for a cell, by its length.
-var reasonsAt = func() (reasons [256]uint64) {
-	for n := range reasons {
-		reasons[n] = shapeBits&^uuidBit | 1<<(n&31)
-	}
-	reasons[uuidLength] |= uuidBit
-	return reasons
-}()
 
 const (
 	uuidBit    = 1 << 63
@@ -105,4 +96,14 @@ func (d *doubts) addWord(word string) {
 		d[firstByte][word[0]] |= 1 << (n & 31)
 		d[lastByte][word[n-1]] |= 1 << (n & 31)
 	}
+}
+
+// expectAddresses says whether any of the next cells may have an @. If none does, far fewer need a look.
+func (r *IDs) expectAddresses(may bool) {
+	for n := range r.reasons {
+		if r.reasons[n] = shapeBits&^(uuidBit|addressBit) | 1<<(n&31); may {
+			r.reasons[n] |= addressBit
+		}
+	}
+	r.reasons[uuidLength] |= uuidBit
 }

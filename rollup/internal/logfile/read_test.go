@@ -52,7 +52,7 @@ func TestAnEmptyPartDeclaresItsDay(t *testing.T) {
 
 func TestOtherKindsOfFileAreNamed(t *testing.T) {
 	for content, words := range map[string]string{
-		zipped("[Content_Types].xml", "<"): "Excel in2csv", "ORC\n\x06\x00": "ORC pyarrow", "Obj\x01\x04\x14avro.codec": "Avro fastavro",
+		zipped("[Content_Types].xml", "<"): "Excel as xlsx", "ORC\n\x06\x00": "ORC pyarrow", "Obj\x01\x04\x14avro.codec": "Avro fastavro",
 		gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"): "tar", gzipped(gzipped(sample)): "twice", "\x7fELF\x00\x00": "text Parquet",
 		"\x00\x00\x01\x00\x00\x00\x00\x80abc": "Hadoop's Snappy", "#Version: 1.0\n#Fields: date time c-ip\n2026-01-01\t10:00:00\t192.0.2.1\n": "CloudFront awk",
 		`192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET /p/mug HTTP/1.1" 200 512`: "access nginx awk", "Dear reader,\nhello\n": "--sku-col --user-col",
