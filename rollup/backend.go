@@ -107,6 +107,7 @@ type inStore struct{ ours }
 func (inStore) engine(s *store.State) engine.Engine {
 	return &embedded.Engine{
 		Source: s.Source, Skus: s.View.Skus, Users: s.View.Users, Excluded: s.View.ExcludedUsers.Set,
+		Links: s.View.LinkSpecs(),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // snowplowLine is one enriched event, with some of its 131 fields by position.
 func snowplowLine(user string, fields map[int]string) string {
 	cells := make([]string, 131)
-	cells[3], cells[12], cells[124] = "2026-01-14 09:00:00.000", user, "2026-01-13 10:00:00.000"
+	cells[3], cells[15], cells[124] = "2026-01-14 09:00:00.000", user, "2026-01-13 10:00:00.000"
 	for position, value := range fields {
 		cells[position-1] = value
 	}
@@ -61,8 +61,9 @@ func TestEachProducerIsReadWithNoFlag(t *testing.T) {
 		{"Snowplow", each("a b", `{"collector_tstamp":"2026-01-14T09:00:00Z","derived_tstamp":`+at+`,"domain_userid":"WHO",`+
 			`"contexts_com_snowplowanalytics_snowplow_ecommerce_product_1":[{"id":"mug"}]}`)},
 		{"Amplitude", each("a b", `{"amplitude_id":1,"device_id":"d-WHO","user_id":"WHO","event_type":"view",`+
-			`"event_time":"2026-01-13 10:00:00.123000","event_properties":{"product_id":"mug"}}`)},
-		{"Mixpanel", each("a b", `{"event":"View","properties":{"time":1768298400,"distinct_id":"WHO","sku":"mug"}}`)},
+			`"event_time":"2026-01-13 10:00:00.123000","event_properties":{"product_id":"mug"},"user_properties":{"sku":"pro"}}`)},
+		{"Mixpanel", each("$device:d a", `{"event":"View","properties":{"time":1768298400,"distinct_id":"WHO","$device_id":"d",`+
+			`"sku":"mug"}}`) + each("b", `{"event":"Buy","properties":{"time":1768298400,"distinct_id":"WHO","sku":"mug"}}`)},
 		{"PostHog", "uuid,event,properties,timestamp,distinct_id,created_at\n" +
 			each("a b", "1,view,"+quoted(`{"product_id":"mug"}`)+",2026-01-13 10:00:00,WHO,2026-01-15 10:00:00")},
 		{"Umami", "website_id,session_id,event_name,data_key,string_value,created_at\n" +
@@ -71,7 +72,8 @@ func TestEachProducerIsReadWithNoFlag(t *testing.T) {
 		{"Shopify", `{"orders":[` + strings.TrimSuffix(each("1 2", `{"created_at":`+at+`,"user_id":555,"financial_status":"paid",`+
 			`"customer":{"id":WHO,"created_at":"2025-01-01T10:00:00Z"},"line_items":[{"sku":"mug","product_id":7}]},`), ",\n") + "]}"},
 		{"Fluent Bit", each("a b", `{"date":1768900000.5,`+plain[1:])},
-		{"Fluent Bit", each("a b", fmt.Sprintf(`{"date":1768900000.5,"log":%q}`, plain))},
+		{"Fluent Bit", each("a b", `{"date":1768900000.5,"log":"started"}`+"\n"+fmt.Sprintf(`{"date":1768900000.5,"log":%q}`, plain))},
+		{"Vector", each("a b", `{"source_type":"file","timestamp":`+at+`,"sku":"mug","user":{"user_id":"WHO","created_at":"2025-01-01"}}`)},
 		{"Segment, through Vector", each("a b", fmt.Sprintf(`{"source_type":"file","timestamp":"2026-01-20T00:00:00Z","message":%q}`,
 			segment+`"properties":{"product_id":"mug"}}`))},
 		{"Airbyte", "_airbyte_ab_id,_airbyte_emitted_at,_airbyte_data\n" + each("a b", "1,1768900000000,"+quoted(plain))},
@@ -117,5 +119,16 @@ func TestProductListsOfProducers(t *testing.T) {
 			group := f.top(model.TopQuery{By: "Type"}).Rows[0]
 			f.want("the group", []any{group.Group, group.UV, f.top(model.TopQuery{}).Rows[0].Name}, "[Shirts 2 Tee]")
 		})
+	}
+}
+func TestATrackersQuietFileIsAnEmptyDelivery(t *testing.T) {
+	for name, quiet := range map[string]string{
+		"CSV":  "uuid,event,properties,timestamp,distinct_id\n1,view,{},2026-01-12 10:00:00,a\n",
+		"JSON": `{"uuid":"1","event":"view","properties":{"url":"/"},"timestamp":"2026-01-12 10:00:00","distinct_id":"a"}`,
+	} {
+		f := newFixture(t, 2)
+		f.run(f.write("1", quiet), f.write("2",
+			`{"uuid":"2","event":"view","properties":{"sku":"mug"},"timestamp":"2026-01-13 10:00:00","distinct_id":"a"}`))
+		f.want(name, f.answer(), "map[:1 mug:1] exact")
 	}
 }

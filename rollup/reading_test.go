@@ -179,3 +179,19 @@ func TestTheHoleThatCopytruncateLeavesIsPassedOver(t *testing.T) {
 	f.run(f.write("log", strings.Repeat("\x00", 10_000)+`{"day":"2026-01-01","sku":"s","user":"a"}`))
 	f.want("the answer", f.answer(), "map[:1 s:1] exact")
 }
+func TestAnotherZoneDoesNotBringBackOverwrittenRows(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(f.write("a", "ts,user,sku\n2026-01-01T20:00:00Z,bad,s\n2026-01-02T10:00:00Z,a,s\n"))
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.write("b", "ts,user,sku\n2026-01-01T20:00:00Z,b,s\n")}, Overwrite: true})
+	f.do(model.Config{Flags: model.Flags{"tz": {"Asia/Shanghai"}}, Confirmed: true})
+	f.run()
+	f.want("the answer", f.answer(), "map[:2 s:2] suspect")
+}
+
+func TestWhatFirstComesLateInAFileOfJSONIsNotMissed(t *testing.T) {
+	early := strings.Repeat(`{"day":"2026-01-01","sku":"s","user_id":"a"}`+"\n", 10_000)
+	f := newFixture(t, 1)
+	f.refusedRun(model.Job{Paths: []string{f.write("1", early+`{"day":"2026-01-01","product_id":"s","user_id":"b"}`)}}, "product_id")
+	f.run(f.write("1", early+`{"day":"2026-01-01","sku":"s","user_id":"b","user_agent":"Googlebot/2.1"}`))
+	f.want("the answer", f.answer(), "map[:1 s:1] exact")
+}

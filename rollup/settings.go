@@ -127,7 +127,7 @@ func noteNewReading(ctx context.Context, p *store.Pipeline, after Settings, conf
 	for _, known := range p.Catalog().PathFlags {
 		p.Tx.Journal.Notef("%s keeps its own %s", known.Path, model.ShellWords(known.Flags.Args()))
 	}
-	const why = "a file has gone or changed, came through a pipe, or is pruned"
+	const why = "a file has gone or changed, came through a pipe, is pruned, or was replaced on some of its days"
 	switch {
 	case len(stuck) == 0:
 	case confirmed:

@@ -121,7 +121,7 @@ func TestAUserIsTracedToHoursAndDeliveries(t *testing.T) {
 	f.want("skus", skus.Rows, "[{t {2026-01-02 1 1} } {s {2026-01-01 1 3} }]")
 	list, err := f.Users(t.Context(), model.UsersQuery{Sku: "s", Page: model.Page{Match: "A"}})
 	f.must(err)
-	f.want("matching visitors", []any{list.Rows, list.Recency}, "[[{a {2026-01-01 1 1}}] [0 2]]")
+	f.want("matching visitors", []any{list.Rows, list.Recency}, "[[{a false {2026-01-01 1 1}}] [0 2]]")
 	detail, err := f.Day(t.Context(), day(1))
 	f.must(err)
 	f.want("the day", []any{detail.Heaviest, detail.RowsByHour[23], len(detail.Deliveries), len(detail.Runs)}, "[[{b 3 1} {a 1 1}] 1 2 1]")

@@ -257,10 +257,11 @@ func TestEachWarningAndItsRepair(t *testing.T) {
 		},
 		{
 			fault: func(f *fixture) {
+				f.set(model.Flags{"producer": {model.NoProducer}}) // as in a pipeline from an older store
 				f.write("in/x.json", json(crowd(1, "u", 30), func(i int, user string) string { return []string{`"` + user + `"`, "null", "null"}[i%3] }))
 			},
-			verdict: "10 suspect anonymous", fix: "rolltop config --user-col anonymousId", then: "30 exact",
-			repair: func(f *fixture) { f.set(model.Flags{"user-col": {"anonymousId"}}) },
+			verdict: "10 suspect anonymous", fix: "rolltop config --anon-col anonymousId", then: "30 exact",
+			repair: func(f *fixture) { f.set(model.Flags{"anon-col": {"anonymousId"}}) },
 		},
 		{
 			fault: func(f *fixture) {

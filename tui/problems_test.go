@@ -75,8 +75,9 @@ func TestEachProblemIsRepairedWithTheKeysThatItNames(t *testing.T) {
 			s.try(model.Job{Op: model.OpRun, Paths: []string{s.log("a.csv", "1 tea late")}, OnRewrite: model.Replace})
 		}, `shrunk.*F restore`, "F", `rolltop restore 1`, "y y"},
 		"anonymous": {func(s *shop) {
+			s.configure(func(settings *model.Settings) { settings.Input.Producer = model.NoProducer })
 			s.run(s.write("a.csv", "ds,sku_code,user_id,anonymousId\n2026-03-01,tea,ann,a\n"+strings.Repeat("2026-03-01,tea,,b\n", 9)))
-		}, `or anonymousId.*F fix the setting`, "F", `--user-col\s+│?.*anonymousId`, "y y"},
+		}, `or anonymousId.*F fix the setting`, "F", `--anon-col\s+│?.*anonymousId`, "y y"},
 		"a filter in the wrong case": {func(s *shop) {
 			s.configure(func(settings *model.Settings) { settings.Where = model.Conditions{"event=buy"} })
 			path := s.write("a.csv", "ds,sku_code,user_id,event\n2026-03-01,tea,ann,Buy\n")

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -69,6 +70,10 @@ func skuCommand(a *app) *cobra.Command {
 			return err
 		}
 		type day = model.SkuDay
+		joinedTitle := "" // the table leaves the column out unless somebody was joined
+		if slices.ContainsFunc(history.Days, func(d day) bool { return d.Joined != nil && *d.Joined > 0 }) {
+			joinedTitle = "JOINED"
+		}
 		return showTable(&a.printer, history, sheet.Of(history.Days,
 			sheet.Col("day", "DAY", func(d day) sheet.Cell { return sheet.Text(d.Day) }),
 			sheet.Col("pv", "PV", func(d day) sheet.Cell { return sheet.Optional(d.PV) }),
@@ -81,6 +86,7 @@ func skuCommand(a *app) *cobra.Command {
 			}),
 			sheet.Col("trust", "TRUST", func(d day) sheet.Cell { return sheet.Word(d.Trust) }),
 			sheet.Col("name", "", func(d day) sheet.Cell { return sheet.Word(d.Name) }),
+			sheet.Col("joined", joinedTitle, func(d day) sheet.Cell { return sheet.Optional(d.Joined) }),
 		), strings.TrimSpace("sku "+history.Sku+"  "+history.Name))
 	})
 }
@@ -128,7 +134,10 @@ func userCommand(a *app) *cobra.Command {
 		if skus.NeverSeen {
 			a.warn("the pipeline has never seen user %q; ids are exact text", skus.User)
 		}
-		return showTable(&a.printer, skus, sheet.UserSkus(skus),
-			headline("Skus of "+q.User, skus.Coverage), shownOf(len(skus.Rows), skus.Total, "sku"))
+		head := []string{headline("Skus of "+skus.User, skus.Coverage), shownOf(len(skus.Rows), skus.Total, "sku")}
+		if len(skus.AnonymousIDs) > 0 {
+			head = append(head, "Anonymous ids: "+strings.Join(skus.AnonymousIDs, ", "))
+		}
+		return showTable(&a.printer, skus, sheet.UserSkus(skus), head...)
 	})
 }

@@ -49,7 +49,8 @@ type SkuHistory struct {
 	Days []SkuDay `json:"days"`
 }
 
-// SkuDay is one day of a sku: UV = yesterday's UV + Entered - Expired. A nil figure is not built or no longer known.
+// SkuDay is one day of a sku: UV = yesterday's UV + Entered - Expired - Joined.
+// A nil figure is not built or no longer known.
 type SkuDay struct {
 	Day     Day    `json:"day"`
 	PV      *int64 `json:"pv"`
@@ -57,8 +58,10 @@ type SkuDay struct {
 	UV      *int64 `json:"uv"`
 	Entered *int64 `json:"entered"`
 	Expired *int64 `json:"expired"`
-	Window  Window `json:"window,omitzero"`
-	Trust   Trust  `json:"trust,omitzero"`
+	// Joined is how many fewer the window's earlier visitors are, now that the day's sign-ins have joined some.
+	Joined *int64 `json:"joined"`
+	Window Window `json:"window,omitzero"`
+	Trust  Trust  `json:"trust,omitzero"`
 	// Name is the sku's in the product list, on every day.
 	Name string `json:"name"`
 }
@@ -106,6 +109,8 @@ type Visitors struct {
 // Visitor is a row of [Visitors].
 type Visitor struct {
 	User string `json:"user"`
+	// Anonymous means that they had not signed in by the window's last day.
+	Anonymous bool `json:"anonymous,omitempty"`
 	Activity
 }
 
@@ -125,7 +130,9 @@ type UserQuery struct {
 
 // UserSkus lists a user's skus, in the order of [Visitors].
 type UserSkus struct {
-	User string `json:"user"`
+	// User is the person's user id or, if they have not signed in, their anonymous one.
+	User         string   `json:"user"`
+	AnonymousIDs []string `json:"anonymous_ids"`
 	Coverage
 	Total int       `json:"total"`
 	Rows  []UserSku `json:"rows"`

@@ -16,6 +16,8 @@ type Reading struct {
 	Sku  string `json:"sku" cbor:"2,keyasint,omitempty"`
 	User string `json:"user" cbor:"3,keyasint,omitempty"`
 	Time string `json:"time" cbor:"4,keyasint,omitempty"`
+	// Anonymous is the column of the ids that visitors have before they sign in.
+	Anonymous string `json:"anonymous" cbor:"9,keyasint,omitempty"`
 	// Day says in words what gives a row its day, such as "column ds" or "folder".
 	Day string `json:"day" cbor:"5,keyasint,omitempty"`
 	// Event is the column by which impressions, promotions and refunds are left out, and Agent the same for bots.
@@ -31,7 +33,7 @@ func (r Reading) FilledFrom(later Reading) Reading {
 		Producer: cmp.Or(r.Producer, later.Producer),
 		Sku:      cmp.Or(r.Sku, later.Sku), User: cmp.Or(r.User, later.User), Time: cmp.Or(r.Time, later.Time),
 		Day: cmp.Or(r.Day, later.Day), Event: cmp.Or(r.Event, later.Event), Agent: cmp.Or(r.Agent, later.Agent),
-		Usual: lists.SortedSet(slices.Concat(r.Usual, later.Usual)),
+		Anonymous: cmp.Or(r.Anonymous, later.Anonymous), Usual: lists.SortedSet(slices.Concat(r.Usual, later.Usual)),
 	}
 }
 
@@ -45,6 +47,7 @@ func (r Reading) Lines(s Settings) (lines []string) {
 	say(r.Producer != "", "the log is from "+r.Producer+" (--producer)")
 	say(r.Sku != "", "the sku is in "+strings.Replace(r.Sku, ",", ", or else in ", 1)+" (--sku-col)")
 	say(r.User != "", "the user is in "+r.User+" (--user-col)")
+	say(r.Anonymous != "", "a visitor who has not signed in is known by "+r.Anonymous+" (--anon-col)")
 	say(r.Day != "", "the day is from the "+r.Day+", in "+s.Zone+" (--time-col, --tz)")
 	say(len(s.Where) > 0, "only rows with "+strings.Join(s.Where, " and ")+" count (--where)")
 	say(r.Event != "", "impressions, promotions and refunds in "+r.Event+" do not count (--where)")
@@ -80,3 +83,12 @@ func PlainNulls() []string { return []string{`\N`, "NULL", "null", "NA", "N/A", 
 
 // TimeAgainstPartition is the time column as a rival of a ds folder or column.
 var TimeAgainstPartition = Rival{Setting: "day-from", Chosen: string(DayFromPartition), Other: string(DayFromTime)}
+
+// anonymousMark starts the stored name of an anonymous id. No user's can start so, as ids are trimmed.
+const anonymousMark = " "
+
+// AnonymousName returns the name that an anonymous id is stored under.
+func AnonymousName(id string) string { return anonymousMark + id }
+
+// IDOf returns the id in a stored name, and says whether it is an anonymous one.
+func IDOf(name string) (id string, isAnonymous bool) { return strings.CutPrefix(name, anonymousMark) }

@@ -80,6 +80,8 @@ type Input struct {
 	// around digits, and words such as guest.
 	ExactIDs  bool `json:"exact_ids" cbor:"12,keyasint,omitempty"`
 	CountBots bool `json:"count_bots" cbor:"13,keyasint,omitempty"`
+	// AnonColumn holds anonymous ids. Nil finds it by its name, and empty means that there is none.
+	AnonColumn *string `json:"anon_col" cbor:"14,keyasint,omitempty"`
 }
 
 // Equal reports whether files are read alike under both.

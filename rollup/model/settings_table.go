@@ -91,6 +91,21 @@ var InputSettings = []Setting{
 		field: words(func(s *Settings) *string { return &s.Input.UserColumn }),
 	},
 	{
+		Name: "anon-col", Value: "COLUMN",
+		Help: "the column of anonymous ids, which a sign-in joins to a user; '' for none",
+		field: field{func(s *Settings) []string {
+			if s.Input.AnonColumn == nil {
+				return nil
+			}
+			return []string{*s.Input.AnonColumn}
+		}, func(s *Settings, values []string) error {
+			if s.Input.AnonColumn = nil; len(values) > 0 {
+				s.Input.AnonColumn = new(last(values))
+			}
+			return nil
+		}},
+	},
+	{
 		Name: "time-col", Value: "COLUMN", Help: "the column that has the day or time",
 		field: words(func(s *Settings) *string { return &s.Input.TimeColumn }),
 	},
@@ -149,7 +164,7 @@ var InputSettings = []Setting{
 }
 
 var (
-	columnFlags     = []string{"sku-col", "user-col", "time-col"}
+	columnFlags     = []string{"sku-col", "user-col", "anon-col", "time-col"}
 	dayFromChoices  = []string{string(DayFromPartition), string(DayFromTime)}
 	producerChoices = []string{AnyProducer, NoProducer}
 )

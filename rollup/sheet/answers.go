@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rolltop/rollup/model"
@@ -122,8 +123,10 @@ func Visitors(list model.Visitors) Sheet {
 	type row = model.Visitor
 	return Of(list.Rows, slices.Concat([]Column[row]{
 		onRequest("sku", func(row) Cell { return Word(list.Sku) }),
-		Col("user", "USER", func(r row) Cell { return Word(r.User) }),
-	}, activity(func(r row) model.Activity { return r.Activity }), coverage[row](list.Coverage))...)
+		Col("user", "USER", func(r row) Cell { return VisitorName(r) }),
+	}, activity(func(r row) model.Activity { return r.Activity }), coverage[row](list.Coverage), []Column[row]{
+		Col("anonymous", "", func(r row) Cell { return Word(strconv.FormatBool(r.Anonymous)) }),
+	})...)
 }
 
 // UserSkus is a user's skus.
@@ -135,4 +138,12 @@ func UserSkus(list model.UserSkus) Sheet {
 	}, names(list.Rows, func(r row) string { return r.Name }),
 		activity(func(r row) model.Activity { return r.Activity }),
 		coverage[row](list.Coverage), []Column[row]{Col("name", "", func(r row) Cell { return Word(r.Name) })})...)
+}
+
+// VisitorName marks a visitor who has not signed in.
+func VisitorName(v model.Visitor) Cell {
+	if v.Anonymous {
+		return Cell{Exact: v.User, Shown: v.User + " (anonymous)"}
+	}
+	return Word(v.User)
 }

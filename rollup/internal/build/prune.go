@@ -86,9 +86,9 @@ func prunable(v *catalog.View, upTo model.Day, roles []catalog.Role) []catalog.S
 func dropUnusedIDs(ctx context.Context, p *store.Pipeline) error {
 	c := p.Catalog()
 	e := embedded.Engine{Source: p.Tx.Writer, Skus: c.Skus, Users: c.Users}
-	partitions, tables := c.Objects(catalog.RawChunk, catalog.DailyPairs,
-		catalog.RollingPairs), c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
-	dropped, err := e.DropUnused(ctx, p.Tx.Writer, partitions, tables)
+	partitions := c.Objects(catalog.RawChunk, catalog.DailyPairs, catalog.RollingPairs)
+	tables := c.Objects(catalog.DailyFigures, catalog.RollingFigures, catalog.RestatedFigures)
+	dropped, err := e.DropUnused(ctx, p.Tx.Writer, partitions, tables, c.Objects(catalog.Links))
 	if err == nil && dropped > 0 {
 		p.Apply(catalog.SetDictionaries{Skus: e.Skus, Users: e.Users})
 		p.Tx.Journal.Note("dropped " + text.Count(dropped, "id") + " that only pruned rows had")

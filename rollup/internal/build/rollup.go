@@ -35,8 +35,8 @@ func rollUp(ctx context.Context, p *store.Pipeline, days []model.Day, stepsAfter
 		p.Apply(catalog.SetDictionaries{Skus: built.Skus, Users: p.Catalog().Users},
 			catalog.SetDaily{Day: day, Daily: &catalog.Daily{
 				Source: raw.Fingerprint, RawRows: raw.Rows, Fingerprint: built.Fingerprint, Rows: built.Rows,
-				HeaviestRows: built.HeaviestRows,
-				Pairs:        built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
+				HeaviestRows: built.HeaviestRows, Links: s.View.LinksUpTo(day),
+				Pairs: built.Pairs, Figures: built.Figures, Unwritten: built.Unwritten, BuiltAt: tx.Now(),
 				Users: built.Users, Notable: health.NotableUsers(built.Heaviest, raw.Rows),
 				SpikesUnknown: built.Users >= fewestOneOffs,
 			}})

@@ -84,6 +84,8 @@ type Daily struct {
 	Users int64 `cbor:"12,keyasint,omitempty"`
 	// Notable holds the few users that a warning may have to name, the heaviest first. Real ids go when its pairs do.
 	Notable []NotableUser `cbor:"13,keyasint,omitempty"`
+	// Links covers the links that joined its users.
+	Links codec.Fingerprint `cbor:"16,keyasint,omitempty"`
 	// Spikes is as of the last look for them, which is still to come while SpikesUnknown is set.
 	Spikes        []Spike `cbor:"14,keyasint,omitempty"`
 	SpikesUnknown bool    `cbor:"15,keyasint,omitempty"`

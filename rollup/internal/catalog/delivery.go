@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rolltop/db"
+	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
@@ -69,6 +70,10 @@ type Piece struct {
 	Bots     int64 `cbor:"17,keyasint,omitempty"`
 	// Disputes counts the rows that each rival of a guessed setting would change.
 	Disputes []model.Dispute `cbor:"18,keyasint,omitempty"`
+	// Links hold the pairs of an anonymous id and a user that its rows have, and LinksPrint covers them.
+	// They outlive its rows.
+	Links      []db.Object       `cbor:"21,keyasint,omitempty"`
+	LinksPrint codec.Fingerprint `cbor:"22,keyasint,omitempty"`
 	// Rereads counts the times that its delivery had been read in a new way when the piece was made.
 	Rereads int `cbor:"20,keyasint,omitempty"`
 	// Kept is set if the piece was pruned before its delivery was read in a new way.

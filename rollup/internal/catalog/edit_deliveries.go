@@ -24,22 +24,23 @@ func (e AddDelivery) applyTo(c *Catalog) {
 
 // noteChange records why a piece's day is about to be stale.
 func (c *Catalog) noteChange(kind ChangeKind, id model.DeliveryID, piece *Piece, at Time) {
-	if piece.Rows > 0 || kind == Replaced {
+	if piece.Rows > 0 || piece.LinksPrint != 0 || kind == Replaced {
 		c.day(piece.Day).Change = Change{Seq: c.Seq, At: at, Kind: kind, Delivery: id, Rows: piece.Rows}
 	}
 }
 
 // SetChunks gives a delivery its rows of one day, whether for the first time or to heal damage.
 type SetChunks struct {
-	Delivery model.DeliveryID
-	Day      model.Day
-	Chunks   []db.Object
+	Delivery      model.DeliveryID
+	Day           model.Day
+	Chunks, Links []db.Object
 	// Rows is fewer than the piece had if people were forgotten while it was damaged.
 	Rows int64
 }
 
 func (e SetChunks) applyTo(c *Catalog) {
 	piece := c.Delivery(e.Delivery).Piece(e.Day)
+	piece.Links, piece.Pruned = e.Links, false
 	piece.Chunks, piece.Damaged, piece.Rows, piece.Erased = e.Chunks, false, e.Rows, piece.Erased+piece.Rows-e.Rows
 }
 

@@ -71,7 +71,9 @@ func (e SetForgotten) applyToShared(s *Shared) { s.Forgotten = &e.Forgotten }
 
 // ExcludedUsers is a set of a pipeline's user ids.
 type ExcludedUsers struct {
-	Set db.Object `cbor:"1,keyasint"`
+	// Links covers the links by which Set took in each person's other ids.
+	Links codec.Fingerprint `cbor:"3,keyasint,omitempty"`
+	Set   db.Object         `cbor:"1,keyasint"`
 	// UpTo is the last id that was compared with the exclusions. Zero has all of them compared again.
 	UpTo uint32 `cbor:"2,keyasint"`
 }

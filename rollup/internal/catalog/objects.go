@@ -26,6 +26,7 @@ const (
 	RestatedSummary
 	RestatedFigures
 	ProductMap
+	Links
 )
 
 // Slot is a place in the catalog that refers to an object.
@@ -63,6 +64,9 @@ func (c *Catalog) EachObject() iter.Seq[Slot] {
 			for _, piece := range delivery.Pieces {
 				for _, chunk := range piece.Chunks {
 					visit(true, Slot{RawChunk, piece.Day, id, chunk})
+				}
+				for _, links := range piece.Links {
+					visit(true, Slot{Links, piece.Day, id, links})
 				}
 				visit(piece.Damaged, Slot{Role: RawChunk, Day: piece.Day, Delivery: id})
 			}
@@ -122,6 +126,9 @@ func (e Drop) applyTo(c *Catalog) {
 	case RawChunk:
 		piece := delivery.Piece(e.Slot.Day)
 		piece.Chunks, piece.Damaged, piece.Pruned = nil, e.Failure != "", e.Failure == ""
+	case Links: // the file has to be sent again, which gives the rows back too
+		piece := delivery.Piece(e.Slot.Day)
+		piece.Links, piece.Chunks, piece.Damaged = nil, nil, true
 	case ProductMap:
 		c.ProductLinks = ProductLinks{}
 	case ExcludedSet:

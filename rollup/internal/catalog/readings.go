@@ -79,6 +79,7 @@ func (c *Catalog) Settled() (settled model.Reading) {
 		seen[d.Reading] = true
 		for given, found := range map[*string]*string{
 			&r.Input.SkuColumn: &r.Found.Sku, &r.Input.UserColumn: &r.Found.User, &r.Input.TimeColumn: &r.Found.Time,
+			cmp.Or(r.Input.AnonColumn, new("")): &r.Found.Anonymous,
 		} {
 			if *given != "" {
 				*found = ""
@@ -100,6 +101,8 @@ func (r *Reading) differsFrom(in model.Input) bool {
 			same = value != "" && strings.EqualFold(value, r.Found.Sku)
 		case "user-col":
 			same = value != "" && strings.EqualFold(value, r.Found.User)
+		case "anon-col":
+			same = values != nil && strings.EqualFold(value, r.Found.Anonymous)
 		case "time-col":
 			same = value != "" && strings.EqualFold(value, r.Found.Time) && r.Found.Producer == ""
 		case "day-from":

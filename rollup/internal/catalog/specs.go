@@ -33,7 +33,9 @@ func (v *View) DailySpecs(days model.Range) (specs []engine.Daily) {
 	for day := range days.Intersect(v.Calendar).All() {
 		if daily := v.Daily(day); daily != nil {
 			specs = append(specs,
-				engine.Daily{Day: day, Rows: daily.Rows, Pairs: daily.Pairs, Unwritten: daily.Unwritten})
+				engine.Daily{
+					Day: day, Rows: daily.Rows, Pairs: daily.Pairs, Unwritten: daily.Unwritten, AsOf: days.Last,
+				})
 		}
 	}
 	return specs

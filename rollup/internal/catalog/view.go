@@ -16,8 +16,9 @@ type View struct {
 	Today    model.Day
 	Calendar model.Range
 
-	raw  []Raw
-	upTo []Totals // upTo[i] sums the calendar's first i days
+	raw   []Raw
+	links []codec.Fingerprint
+	upTo  []Totals // upTo[i] sums the calendar's first i days
 }
 
 // Raw is a day's rows that count.
@@ -58,7 +59,8 @@ func (r *Raw) Hours() (counts [24]int64) {
 // Totals sums a range of days.
 type Totals struct {
 	RawRows, DailyRows int64
-	// Fingerprint covers each 1d's day and pairs. It means nothing while a day is Pending.
+	// Fingerprint covers each 1d's day and pairs, and the links up to the last day.
+	// It means nothing while a day is Pending.
 	Fingerprint codec.Fingerprint
 	// Pending days have rows and no current 1d. Lost ones also cannot get a 1d with pairs, as their raw is gone.
 	Pending, Lost int
@@ -76,7 +78,7 @@ func (t Totals) plus(u Totals, sign int) Totals {
 // View derives the calendar and each day's totals. The time must be in the pipeline's zone.
 func (c *Catalog) View(now time.Time) *View {
 	v := &View{Catalog: c, Zone: now.Location(), Now: now, Today: model.DayOf(now), Calendar: c.calendar(now)}
-	v.raw = make([]Raw, v.Calendar.Len())
+	v.raw, v.links = make([]Raw, v.Calendar.Len()), c.sumLinks(v.Calendar)
 	for id, delivery := range c.EachDelivery() {
 		for _, piece := range delivery.Pieces {
 			if delivery.Counts(piece) && piece.Day >= c.Settings.FirstDay {
@@ -189,7 +191,8 @@ func (v *View) Rolling(day model.Day) *Rolling { return v.Record(day).Rolling }
 // Pending reports whether a day has rows and no current 1d.
 func (v *View) Pending(day model.Day) bool {
 	raw, daily := v.Raw(day), v.Daily(day)
-	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Fingerprint)
+	return raw.Rows > 0 && (daily == nil || daily.Source != raw.Fingerprint ||
+		daily.Links != v.LinksUpTo(day) && raw.Readable())
 }
 
 // HasPairs reports whether a day has a current 1d that a merge can read.
@@ -223,7 +226,9 @@ func (v *View) Totals(days model.Range) Totals {
 	if days = days.Intersect(v.Calendar); days.Len() == 0 {
 		return Totals{}
 	}
-	return v.upTo[days.Last-v.Calendar.First+1].plus(v.upTo[days.First-v.Calendar.First], -1)
+	totals := v.upTo[days.Last-v.Calendar.First+1].plus(v.upTo[days.First-v.Calendar.First], -1)
+	totals.Fingerprint += v.LinksUpTo(days.Last)
+	return totals
 }
 
 // Holds reports whether the inputs of one of a day's counts have not changed since it was built.

@@ -20,6 +20,8 @@ type audienceSweep struct {
 	Days    model.Range
 	// HighestUser bounds the ids, so that sorting looks at no more bits than it must.
 	HighestUser uint32
+	// Unordered lets a user's sightings come in any order.
+	Unordered bool
 	// Report hears of each day on which a sku has visitors, in order of sku.
 	Report func(sku uint32, day model.Day, uv, entered *windowCounts) error
 	// Keep, if set, gets each sku's audience on the last day.
@@ -82,6 +84,11 @@ func (s *audienceSweep) Flush() error {
 	}
 	s.scratch = packed.Sized(s.scratch, len(s.sightings))
 	sorted, start := packed.RadixSort(s.sightings, s.scratch, dayBits), 0
+	for i := 1; i < len(sorted) && s.Unordered; i++ { // only a few of one user's are ever out of order
+		for j := i; j > 0 && sorted[j] < sorted[j-1]; j-- {
+			sorted[j], sorted[j-1] = sorted[j-1], sorted[j]
+		}
+	}
 	for i, sku := range s.skus {
 		own := sorted[start:s.ends[i]]
 		start = s.ends[i]

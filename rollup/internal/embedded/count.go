@@ -22,22 +22,28 @@ type reading struct {
 }
 
 func (e *Engine) readingOf(ctx context.Context, from engine.From) (reading, error) {
-	switch {
-	case from.Rolling != nil:
+	if from.Rolling != nil {
 		return readingRolling(*from.Rolling, from.Since), nil
-	case len(from.Raw) > 0:
-		excluded, err := codec.ReadIDSet(ctx, e.Source, e.Excluded)
-		return reading{objects: chunksOf(from.Raw...), columns: codec.WithValues,
-			filter: func(groups []codec.PairGroup) (rows int64) {
-				for i := range groups {
-					groups[i] = without(groups[i], excluded)
-					rows += packed.Sum(groups[i].Values)
-				}
-				return rows
-			}}, err
 	}
-	objects, _ := pairsOf(from.Dailies)
-	return reading{objects: objects, columns: codec.UsersOnly, filter: countPairs}, nil
+	owners, err := e.Owners(ctx)
+	day := asOf(from)
+	if objects, _ := pairsOf(from.Dailies); len(from.Raw) == 0 || err != nil {
+		return reading{objects: objects, columns: codec.UsersOnly, filter: func(groups []codec.PairGroup) int64 {
+			rows := countPairs(groups)
+			owners.joinAll(groups, day)
+			return rows
+		}}, err
+	}
+	excluded, err := codec.ReadIDSet(ctx, e.Source, e.Excluded)
+	filter := func(groups []codec.PairGroup) (rows int64) {
+		for i := range groups {
+			groups[i] = without(groups[i], excluded)
+			rows += packed.Sum(groups[i].Values)
+		}
+		owners.joinAll(groups, day)
+		return rows
+	}
+	return reading{objects: chunksOf(from.Raw...), columns: codec.WithValues, filter: filter}, err
 }
 
 func countPairs(groups []codec.PairGroup) (rows int64) {

@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"context"
+	"sync"
 
 	"rolltop/db"
 	"rolltop/rollup/internal/codec"
@@ -19,6 +20,11 @@ type Engine struct {
 	Skus, Users codec.Dictionary
 	// Excluded is the set of users whose rows of raw do not count.
 	Excluded db.Object
+	// Links are in order of day.
+	Links []engine.Links
+
+	reading sync.Mutex
+	owners  Owners
 }
 
 // Traits implements [engine.Builder]. The next merge needs the last nd, and a rerun of that needs the one before.
@@ -55,7 +61,20 @@ func (e *Engine) Recount(ctx context.Context, days []engine.Raw) (engine.Recount
 	if err != nil {
 		return engine.Recounted{}, err
 	}
-	found, err := recount.UV(ctx, e.Source, chunksOf(days...), excluded.Has)
+	var links [][]db.Object
+	for i, ofDay := range e.Links {
+		if i == 0 || ofDay.Day != e.Links[i-1].Day {
+			links = append(links, nil)
+		}
+		if ofDay.Day <= asOf(engine.From{Raw: days}) {
+			links[len(links)-1] = append(links[len(links)-1], ofDay.Objects...)
+		}
+	}
+	people, err := recount.People(ctx, e.Source, links, e.userNames)
+	if err != nil {
+		return engine.Recounted{}, err
+	}
+	found, err := recount.UV(ctx, e.Source, chunksOf(days...), excluded.Has, people)
 	tally := engine.Tally{Names: e.skuNames, RowsRead: found.Visits}
 	for i, sku := range found.Skus {
 		tally.Table = append(tally.Table, codec.Figure{Sku: sku, UV: found.UVs[i]})

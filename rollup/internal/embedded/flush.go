@@ -31,6 +31,18 @@ func (l *Loader) Flush(ctx context.Context) error {
 		if object.ID != 0 {
 			b.day.Chunks = append(b.day.Chunks, object)
 		}
+		var links []uint64
+		idOf := func(number uint64) uint64 { return uint64(s.users.ids[s.users.ranks[uint32(number)]]) }
+		for i := range b.shares {
+			for link := range b.shares[i].links {
+				links = append(links, idOf(link>>32)<<32|idOf(link))
+			}
+			b.shares[i].links = nil
+		}
+		written, err := writeLinks(ctx, l.w, links)
+		if b.day.Links = append(b.day.Links, written...); err != nil {
+			return err
+		}
 	}
 	l.waiting = nil
 	l.bytes.Store(0)

@@ -48,7 +48,7 @@ func (h *heavyUsers) top(ctx context.Context, limit int, names engine.Namer) ([]
 	}.Page(ctx, 0, limit)
 	return lists.Map(page, func(item engine.RankItem) model.HeavyUser {
 		heavy := h.all[item.Index]
-		heavy.User = item.Name
+		heavy.User, _ = model.IDOf(item.Name)
 		return heavy
 	}), err
 }

@@ -1,7 +1,9 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,9 +60,14 @@ func (a *activity) add(day model.Day, pv uint32) {
 
 // Visitors implements [engine.Reader].
 func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (engine.Listing, error) {
+	owners, err := e.Owners(ctx)
+	if err != nil {
+		return engine.Listing{}, err
+	}
 	var visitors []activity
 	objects, dayOf := pairsOf(q.Dailies)
-	err := e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
+	err = e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
+		owners.joinAll(groups, q.Days.Last)
 		// Sorted by user, each group's entries still come in the group's own order.
 		order, next := make([]uint64, 0, countPairs(groups)), make([]int, len(groups))
 		for i, group := range groups {
@@ -87,8 +94,8 @@ func (e *Engine) Visitors(ctx context.Context, sku string, q engine.ListQuery) (
 
 // UserSkus implements [engine.Reader]. Partitions are in order of sku, so it reads all of the window's 1d.
 func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) (engine.Listing, error) {
-	ids, err := e.Users.IDs(ctx, e.Source, user)
-	if err != nil || ids[0] == codec.UnknownID {
+	ids, err := e.person(ctx, user, q.Days.Last)
+	if err != nil || ids == nil {
 		return engine.Listing{NeverSeen: err == nil}, err
 	}
 	objects, dayOf := pairsOf(q.Dailies)
@@ -97,8 +104,8 @@ func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) 
 			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
 				seen := activity{id: sku}
 				for i := range groups {
-					if at, found := slices.BinarySearch(groups[i].Users, ids[0]); found {
-						seen.add(dayOf[groups[i].Source], groups[i].Values[at])
+					if pv := visitsOf(groups[i], ids); pv > 0 {
+						seen.add(dayOf[groups[i].Source], pv)
 					}
 				}
 				if seen.days > 0 {
@@ -111,7 +118,20 @@ func (e *Engine) UserSkus(ctx context.Context, user string, q engine.ListQuery) 
 	if err != nil {
 		return engine.Listing{}, err
 	}
-	return list(ctx, slices.Concat(parts...), q, e.skuNames)
+	listing, err := list(ctx, slices.Concat(parts...), q, e.skuNames)
+	if err == nil {
+		listing.Person, err = e.userNames(ctx, ids)
+	}
+	return listing, err
+}
+
+func visitsOf(group codec.PairGroup, ids []uint32) (visits uint32) {
+	for _, id := range ids {
+		if at, found := slices.BinarySearch(group.Users, id); found {
+			visits += group.Values[at]
+		}
+	}
+	return visits
 }
 
 func list(ctx context.Context, all []activity, q engine.ListQuery, names engine.Namer) (engine.Listing, error) {
@@ -159,23 +179,23 @@ func matching(ctx context.Context, all []activity, match string, names engine.Na
 func (e *Engine) Sightings(
 	ctx context.Context, sku, user string, from []engine.Daily, raw []engine.Raw,
 ) (sightings []model.Sighting, err error) {
-	ids, err := e.Users.IDs(ctx, e.Source, user)
+	ids, err := e.person(ctx, user, asOf(engine.From{Dailies: from}))
 	if err != nil {
 		return nil, err
 	}
 	objects, dayOf := pairsOf(from)
 	err = e.scanSku(ctx, sku, objects, codec.WithValues, func(groups []codec.PairGroup) error {
 		for _, group := range groups {
-			if at, found := slices.BinarySearch(group.Users, ids[0]); found {
-				sightings = append(sightings, model.Sighting{Day: dayOf[group.Source], PV: int64(group.Values[at])})
+			if pv := visitsOf(group, ids); pv > 0 {
+				sightings = append(sightings, model.Sighting{Day: dayOf[group.Source], PV: int64(pv)})
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = e.traceToRaw(ctx, sku, ids[i], raw, sightings)
 	}
-	return sightings, e.traceToRaw(ctx, sku, ids[0], raw, sightings)
+	return sightings, err
 }
 
 // traceToRaw fills in the hours and the deliveries behind each sighting.
@@ -204,7 +224,7 @@ func (e *Engine) traceToRaw(
 				continue
 			}
 			s := origins[group.Source].sighting
-			s.Deliveries = slices.Compact(append(s.Deliveries, origins[group.Source].delivery))
+			s.Deliveries = lists.SortedSet(append(s.Deliveries, origins[group.Source].delivery))
 			for _, hour := range group.Hours[packed.Sum(group.Values[:at]):][:group.Values[at]] {
 				if logfile.Hour(hour) != logfile.NoHour && !slices.Contains(s.Hours, int(hour)) {
 					s.Hours = append(s.Hours, int(hour))
@@ -253,14 +273,16 @@ func (e *Engine) split(
 			slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
 	}
 	elsewhere = &codec.IDSet{}
+	owners, ownersErr := e.Owners(ctx)
 	ids, err := e.Skus.IDs(ctx, e.Source, sku)
-	if err != nil {
+	if err := cmp.Or(err, ownersErr); err != nil {
 		return nil, elsewhere, err
 	}
 	parts, err := codec.InParts(ctx, e.Source, objects, codec.UsersOnly,
 		func(ctx context.Context, part codec.Part) (*codec.IDSet, error) {
 			seen := &codec.IDSet{}
 			return seen, part.Scan(ctx, func(id uint32, groups []codec.PairGroup) error {
+				owners.joinAll(groups, math.MaxInt32)
 				for _, group := range groups {
 					if id == ids[0] && dayOf[group.Source] == day {
 						visitors = append(visitors, group.Users...)

@@ -81,7 +81,10 @@ type LoadedDay struct {
 	// The rows lie from the minute FromMinute until just before UntilMinute. Both are zero if no row has a time.
 	FromMinute, UntilMinute uint16
 	// Chunks is complete after the first flush that follows [Loader.Keep].
-	Chunks []db.Object
+	Chunks, Links []db.Object
+	// LinksPrint covers its links. SharedRows counts the rows whose anonymous id is linked to very many users.
+	LinksPrint codec.Fingerprint
+	SharedRows int64
 }
 
 // buffer is a day's rows in memory, as each worker took them in.
@@ -107,9 +110,12 @@ type share struct {
 	rows, nulls int64
 	hours       [logfile.NoHour + 1]int64
 	// minutes has, for each hour, a bit for each minute that has a row.
-	minutes  [logfile.NoHour + 1]uint64
-	rowsHash uint64
-	_        cpu.CacheLinePad // two workers that write to one cache line take it from each other at every row
+	minutes [logfile.NoHour + 1]uint64
+	// links counts the rows of each anonymous<<32 | user, as numbers in the loader's table.
+	links               map[uint64]int32
+	rowsHash, linksHash uint64
+	// Two workers that write to one cache line take it from each other at every row.
+	_ cpu.CacheLinePad
 }
 
 // row is sku<<34 | user<<5 | hour, where sku and user are numbers in the loader's tables.
@@ -124,6 +130,10 @@ const (
 type worker struct {
 	skus, users codec.NameBatch
 	places      []place
+	// linked has an anonymous id and then a user for each of linkShares. marked holds the batch's anonymous names.
+	linked     codec.NameBatch
+	linkShares []*share
+	marked     []byte
 }
 
 type place struct {
@@ -206,7 +216,7 @@ func (l *Loader) take(load *Load, index int, rows []logfile.Row) int64 {
 		to.rowsHash += rowHash(skuHashes[i], userHashes[i])
 		to.rows++
 	}
-	return int64(len(places)*bytesPerRow + grown)
+	return int64(len(places)*bytesPerRow + grown + l.takeLinks(w))
 }
 
 // sift counts the rows, and leaves with the worker those that are to be stored.
@@ -219,11 +229,17 @@ func (l *Loader) sift(load *Load, index int, rows []logfile.Row) {
 	skus, users, places := w.skus.Names[:len(rows)], w.users.Names[:len(rows)], w.places[:len(rows)]
 	var day model.Day
 	var to *share
+	w.linked.Names, w.linkShares, w.marked = w.linked.Names[:0], w.linkShares[:0], w.marked[:0]
 	n := 0
 	for i := range rows {
 		r := &rows[i]
 		if r.Day != day {
 			day, to = r.Day, &l.buffer(load, r.Day).shares[index]
+		}
+		if len(r.Anonymous) > 0 {
+			if l.siftAnonymous(w, r, to); r.IsOnlyLink {
+				continue
+			}
 		}
 		to.minutes[r.Hour] |= 1 << (r.Minute & 63)
 		switch {
@@ -294,12 +310,16 @@ func (l *Loader) describe(load *Load) {
 		for i := range b.shares {
 			s := &b.shares[i]
 			b.day.Rows, b.day.Nulls, rowsHash = b.day.Rows+s.rows, b.day.Nulls+s.nulls, rowsHash+s.rowsHash
+			b.day.LinksPrint, rowsHash = b.day.LinksPrint+codec.Fingerprint(s.linksHash), rowsHash+s.linksHash
 			for hour := range minutes {
 				b.day.Hours[hour] += s.hours[hour]
 				minutes[hour] |= s.minutes[hour]
 			}
 		}
 		b.day.FromMinute, b.day.UntilMinute = spanOf(minutes)
+		if load.GuessedAnonymous {
+			b.day.SharedRows = b.sharedRows()
+		}
 		load.Loaded = append(load.Loaded, b.day)
 		identity = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(identity, uint32(day)), rowsHash)
 	}

@@ -15,10 +15,16 @@ import (
 	"rolltop/rollup/model"
 )
 
-// Merge implements [engine.Builder]. One day on top of the nd before is a step, and anything else is a sweep.
+// Merge implements [engine.Builder]. One day on top of the nd before is a step, unless there are links.
+// Anything else is a sweep.
 func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (engine.Merged, error) {
+	owners, err := e.Owners(ctx)
+	if err != nil {
+		return engine.Merged{}, err
+	}
 	m := &merging{
-		spec: spec, windows: newWindowSet(spec.Windows), w: w, pairs: w.NewObject(), highestUser: e.Users.Issued,
+		owners: owners, spec: spec, windows: newWindowSet(spec.Windows), w: w, pairs: w.NewObject(),
+		highestUser: e.Users.Issued,
 	}
 	for range spec.Days.Len() * len(spec.Windows) {
 		m.figures = append(m.figures, w.NewObject())
@@ -32,7 +38,7 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 		return err
 	})
 	group.Go(func() (err error) {
-		if spec.Previous != nil && spec.Days.Len() == 1 {
+		if spec.Previous != nil && spec.Days.Len() == 1 && owners == nil {
 			rows, merged.Pairs, err = m.step(groupCtx)
 		} else {
 			rows, merged.Pairs, err = m.sweep(groupCtx)
@@ -63,6 +69,7 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 type merging struct {
 	spec        engine.Merge
 	windows     *windowSet
+	owners      Owners
 	highestUser uint32
 	w           *db.Writer
 	pairs       *db.Builder
@@ -107,7 +114,8 @@ func (m *merging) step(ctx context.Context) (rows [][]int64, stored engine.Rolli
 				part.Users, part.Ages = groups[i].Users, groups[i].Values
 			}
 			now := stepper.Step(&parts[baseSource], &parts[recentSource], parts[rollingSources].Users)
-			if err := out.report(sku, day, &stepper.UV, &stepper.Entered); err != nil || !m.spec.KeepPairs {
+			if err := out.report(sku, day, &stepper.UV, &stepper.Entered, &windowCounts{}); err != nil ||
+				!m.spec.KeepPairs {
 				return err
 			}
 			if !keepsBase {
@@ -127,7 +135,8 @@ func (m *merging) step(ctx context.Context) (rows [][]int64, stored engine.Rolli
 func (m *merging) sweep(ctx context.Context) (rows [][]int64, stored engine.RollingPairs, err error) {
 	objects, dayOf := m.sources()
 	rows, err = m.inParts(ctx, objects, func(ctx context.Context, part codec.Part, out *mergeOutput) error {
-		sweep := audienceSweep{Windows: m.windows, Days: m.spec.Days, HighestUser: m.highestUser, Report: out.report}
+		sweep := newPeopleSweep(audienceSweep{Windows: m.windows, Days: m.spec.Days, HighestUser: m.highestUser},
+			m.owners, out.report)
 		if m.spec.KeepPairs {
 			sweep.Keep = out.keep
 		}
@@ -187,13 +196,14 @@ type mergeOutput struct {
 	figures []*codec.FigureWriter
 }
 
-func (o *mergeOutput) report(sku uint32, day model.Day, uv, entered *windowCounts) error {
+func (o *mergeOutput) report(sku uint32, day model.Day, uv, entered, joined *windowCounts) error {
 	o.rows[day-o.first] += int64(uv[o.windows-1])
 	for i, table := range o.figures[int(day-o.first)*o.windows:][:o.windows] {
 		if uv[i] == 0 {
 			continue
 		}
-		if err := table.Add(o.ctx, codec.Figure{Sku: sku, UV: uv[i], Detail: uint64(entered[i])}); err != nil {
+		if err := table.Add(o.ctx,
+			codec.Figure{Sku: sku, UV: uv[i], Detail: uint64(joined[i])<<32 | uint64(entered[i])}); err != nil {
 			return err
 		}
 	}
@@ -208,14 +218,18 @@ func (o *mergeOutput) keep(sku uint32, audience codec.PairGroup) error {
 func (e *Engine) History(
 	ctx context.Context, sku string, from []engine.Daily, days model.Range, window model.Window,
 ) ([]codec.Figure, error) {
+	owners, err := e.Owners(ctx)
+	if err != nil {
+		return nil, err
+	}
 	history := make([]codec.Figure, days.Len())
 	objects, dayOf := pairsOf(from)
 	return history, e.scanSku(ctx, sku, objects, codec.UsersOnly, func(groups []codec.PairGroup) error {
-		sweep := audienceSweep{Windows: newWindowSet([]model.Window{window}), Days: days, HighestUser: e.Users.Issued}
-		sweep.Report = func(_ uint32, day model.Day, uv, entered *windowCounts) error {
-			history[day-days.First] = codec.Figure{UV: uv[0], Detail: uint64(entered[0])}
+		plain := audienceSweep{Windows: newWindowSet([]model.Window{window}), Days: days, HighestUser: e.Users.Issued}
+		sweep := newPeopleSweep(plain, owners, func(_ uint32, day model.Day, uv, entered, joined *windowCounts) error {
+			history[day-days.First] = codec.Figure{UV: uv[0], Detail: uint64(joined[0])<<32 | uint64(entered[0])}
 			return nil
-		}
+		})
 		for _, group := range groups {
 			sweep.See(dayOf[group.Source], group.Users, nil)
 		}

@@ -27,6 +27,10 @@ func (e *Engine) rollUp(
 		fingerprint codec.Fingerprint
 		activity    dayActivity
 	}
+	owners, err := e.Owners(ctx)
+	if err != nil {
+		return engine.RolledUp{}, err
+	}
 	pairsOut, figuresOut := w.NewObject(), w.NewObject()
 	parts, err := codec.InParts(ctx, w, chunksOf(day), codec.WithValues,
 		func(ctx context.Context, part codec.Part) (p partial, err error) {
@@ -34,7 +38,7 @@ func (e *Engine) rollUp(
 			var c combiner
 			err = part.Scan(ctx, func(sku uint32, groups []codec.PairGroup) error {
 				group := without(c.combine(groups), excluded)
-				if len(group.Users) == 0 {
+				if owners.join(&group, day.Day, sum); len(group.Users) == 0 {
 					return nil
 				}
 				for _, user := range group.Users {

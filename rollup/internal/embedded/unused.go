@@ -12,9 +12,9 @@ import (
 // DropUnused takes out of the engine's dictionaries each sku and user that none of the partitions and figures holds,
 // and returns how many. Reading what is left after a prune costs less than tracking each id's last use daily.
 func (e *Engine) DropUnused(
-	ctx context.Context, w *db.Writer, partitions, tables []db.Object,
+	ctx context.Context, w *db.Writer, partitions, tables, links []db.Object,
 ) (forgotten int, err error) {
-	reader, err := w.Open(ctx, db.AllKeys, partitions...)
+	reader, err := w.Open(ctx, db.AllKeys, slices.Concat(partitions, links)...)
 	if err != nil {
 		return 0, err
 	}
@@ -23,6 +23,15 @@ func (e *Engine) DropUnused(
 	for _, object := range partitions {
 		err := codec.EachPairGroup(ctx, reader, object, codec.UsersOnly, func(sku uint32, group codec.PairGroup) {
 			skus.Add(sku)
+			users.Add(group.Users...)
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	for _, object := range links {
+		err := codec.EachPairGroup(ctx, reader, object, codec.UsersOnly, func(anonymous uint32, group codec.PairGroup) {
+			users.Add(anonymous)
 			users.Add(group.Users...)
 		})
 		if err != nil {

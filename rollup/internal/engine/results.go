@@ -100,6 +100,8 @@ type GroupCount struct{ UV, Skus int64 }
 
 // Listing is a page of pairs: the latest seen first, then by PV descending, then bytewise.
 type Listing struct {
+	// Person has the stored names of the user whose skus these are: first the one that they count as.
+	Person []string
 	// Total counts all that OnlyOn and Match keep.
 	Total int
 	Rows  []Seen
@@ -115,4 +117,9 @@ type Seen struct {
 	LastSeen   model.Day
 	ActiveDays int
 	PV         int64
+}
+
+// Movement splits the Detail of an nd's figure into the visitors who entered and those who were joined.
+func Movement(figure codec.Figure) (entered, joined int64) {
+	return int64(uint32(figure.Detail)), int64(figure.Detail >> 32)
 }

@@ -27,6 +27,16 @@ type Daily struct {
 	// Unwritten means that its pairs must be read from raw: a dry run did not write them, or an audit does not trust
 	// them.
 	Unwritten bool
+	// AsOf is the last day whose links join its users.
+	AsOf model.Day
+}
+
+// Links are the pairs of an anonymous id and a user that one day's rows have.
+type Links struct {
+	Day     model.Day
+	Objects []db.Object
+	// LostWith is set if they were found damaged, until that delivery is sent again.
+	LostWith model.DeliveryID
 }
 
 // Rolling is an nd partition that has its pairs.

@@ -15,7 +15,7 @@ func (r *Report) readingWarnings(day model.Day) (warnings []finding) {
 	raw := r.view.Raw(day)
 	switch warnings = append(r.oldReading(day), r.rivalWarnings(raw)...); {
 	case len(warnings) > 0:
-	case raw.Rows+raw.Excluded == 0 && raw.Nulls > 0:
+	case raw.Rows+raw.Excluded == 0 && raw.Nulls > 0 && !r.isQuiet(raw):
 		warnings = append(warnings, r.noIDs(raw))
 	case raw.Rows == 0 && r.unmatched() != nil:
 		warnings = append(warnings, *r.unmatched())
@@ -89,4 +89,14 @@ func (r *Report) findUnmatched() *finding {
 		}
 	}
 	return &finding{Finding: f, habit: "no match"}
+}
+
+// isQuiet is true of a day whose events name no product, from a tracker whose other days show that it is read rightly.
+func (r *Report) isQuiet(raw *catalog.Raw) bool {
+	v := r.view
+	return len(raw.Pieces) > 0 && v.Totals(v.Calendar).RawRows > 0 &&
+		!slices.ContainsFunc(raw.Pieces, func(p catalog.DeliveredPiece) bool {
+			found := v.ReadingOf(v.Delivery(p.Delivery)).Found
+			return found.Producer == "" && found.Anonymous == ""
+		})
 }

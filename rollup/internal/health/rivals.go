@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
@@ -48,7 +49,14 @@ func (r *Report) rival(rival model.Rival, share string) model.Finding {
 	}
 	switch rival.Setting {
 	case "user-col":
-		f.Kind = model.WarnAnonymous
+		if f.Kind = model.WarnAnonymous; logfile.IsAnonymousName(rival.Other) {
+			f.Fix = r.configure("anon-col", rival.Other)
+		}
+	case "anon-col":
+		f.Brief = rival.Chosen + " is shared"
+		f.Message = fmt.Sprintf(
+			"%s of rows have a %s that over 20 users share, so it may name a till and not a visitor", share,
+			rival.Chosen)
 	case "time-col":
 		f.Message = fmt.Sprintf("%s of rows have another day in %s than in %s", share, rival.Other, rival.Chosen)
 	case "day-from":

@@ -80,8 +80,12 @@ func (r *reader) read(ctx context.Context, file source.File, w way) *readFile {
 			Day: day.Day, Rows: day.Rows, Nulls: day.Nulls, Bad: counts.Bad, Filtered: counts.Filtered,
 			Bots:  counts.Bots,
 			Hours: catalog.PackHours(day.Hours), FromMinute: day.FromMinute, UntilMinute: day.UntilMinute,
-			Disputes: f.load.Disputes[day.Day],
+			Disputes: f.load.Disputes[day.Day], LinksPrint: day.LinksPrint,
 		})
+		if piece := f.pieces[len(f.pieces)-1]; day.SharedRows > 0 {
+			till := model.Rival{Setting: "anon-col", Chosen: f.load.Reading.Anonymous}
+			piece.Disputes = append(piece.Disputes, model.Dispute{Rival: till, Rows: day.SharedRows})
+		}
 	}
 	return f
 }
@@ -89,7 +93,8 @@ func (r *reader) read(ctx context.Context, file source.File, w way) *readFile {
 func (f *readFile) takeSample(rows []logfile.Row) {
 	const sampleRows = 5
 	for _, row := range rows[:min(len(rows), sampleRows-len(f.sample))] {
-		f.sample = append(f.sample, model.SampleRow{Day: row.Day, Sku: string(row.Sku), User: string(row.User)})
+		f.sample = append(f.sample,
+			model.SampleRow{Day: row.Day, Sku: string(row.Sku), User: cmp.Or(string(row.User), string(row.Anonymous))})
 	}
 }
 
@@ -251,7 +256,9 @@ func (r *reader) waysOf(file source.File) []way {
 		usual.own = known.Flags
 		if known.Path == file.Path || source.IsBelow(known.Path, file.Path) {
 			ways = slices.Insert(ways, 0, usual)
-		} else if !slices.ContainsFunc(ways, func(w way) bool { return reflect.DeepEqual(w.own, known.Flags) }) {
+		} else if !r.promotes(known.Flags) && !slices.ContainsFunc(ways, func(w way) bool {
+			return reflect.DeepEqual(w.own, known.Flags)
+		}) {
 			ways = append(ways, usual)
 		}
 	}
@@ -365,3 +372,11 @@ func rememberedFlags(in model.Input) model.Args {
 }
 
 func hasRows(d *catalog.Delivery) bool { return !d.Retracted && d.Rows() > 0 }
+
+// promotes reports whether some flags name a column that the pipeline's files had, and were not read by.
+func (r *reader) promotes(flags model.Flags) bool {
+	settled, in := r.options.Settled, model.Input{}.With(flags)
+	isPassedOver := func(given, used string) bool { return given != used && slices.Contains(settled.Usual, given) }
+	return isPassedOver(in.SkuColumn, settled.Sku) || isPassedOver(in.UserColumn, settled.User) ||
+		isPassedOver(in.TimeColumn, settled.Time)
+}

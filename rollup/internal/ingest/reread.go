@@ -16,11 +16,14 @@ import (
 // This file has files read again after the pipeline's reading has changed.
 
 // outdatedDeliveries returns those that have a piece which some settings would read otherwise, and that is not pruned.
+// One is false if another zone would move rows between its days, of which only some were replaced.
 func outdatedDeliveries(c *catalog.Catalog, s model.Settings) map[model.DeliveryID]bool {
 	ids := map[model.DeliveryID]bool{}
 	for _, piece := range c.Outdated(s) {
-		if !piece.Pruned {
-			ids[piece.Delivery] = true
+		d := c.Delivery(piece.Delivery)
+		isMixed := piece.InOtherZone && piece.SupersededBy != 0 && !d.Superseded()
+		if can, known := ids[piece.Delivery]; !piece.Pruned {
+			ids[piece.Delivery] = (can || !known) && !isMixed
 		}
 	}
 	return ids
@@ -50,8 +53,8 @@ func PrepareReread(ctx context.Context, p *store.Pipeline, s model.Settings) (ag
 			c.Delivery(piece.Delivery).Stuck
 	}
 	for id, d := range c.EachDelivery() {
-		isStuck := false
-		if outdated[id] {
+		can, isStuck := outdated[id]
+		if can {
 			_, found := fileOf(ctx, c, listing, id)
 			isStuck = !found
 		}
@@ -75,7 +78,7 @@ func PrepareReread(ctx context.Context, p *store.Pipeline, s model.Settings) (ag
 func (in *intake) filesToReread(ctx context.Context, listing *source.Listing) (files []source.File) {
 	c := in.pipeline.Catalog()
 	for _, id := range slices.Sorted(maps.Keys(in.outdated)) {
-		if d := c.Delivery(id); !d.Stuck && !listing.Has(d.Path) && !in.request.Overwrite {
+		if d := c.Delivery(id); in.outdated[id] && !d.Stuck && !listing.Has(d.Path) && !in.request.Overwrite {
 			if file, found := fileOf(ctx, c, listing, id); found {
 				files = append(files, file)
 			}
@@ -98,7 +101,8 @@ func (in *intake) outdatedAs(f *readFile) model.DeliveryID {
 		days.First, days.Last = days.First-1, days.Last+1
 	}
 	for _, id := range slices.Sorted(maps.Keys(in.outdated)) {
-		if d := c.Delivery(id); hasItsBytes(d) && d.Days().Intersect(days).Len() > 0 && c.Files[f.Path].Latest() == 0 {
+		if d := c.Delivery(id); in.outdated[id] && hasItsBytes(d) && d.Days().Intersect(days).Len() > 0 &&
+			c.Files[f.Path].Latest() == 0 {
 			return id
 		}
 	}

@@ -33,7 +33,9 @@ func (in *intake) flush(ctx context.Context) error {
 	p.Apply(catalog.SetDictionaries{Skus: loader.Skus, Users: loader.Users})
 	var stored []catalog.PieceRef
 	for _, u := range in.unstored {
-		p.Apply(catalog.SetChunks{Delivery: u.delivery, Day: u.day.Day, Chunks: u.day.Chunks, Rows: u.day.Rows})
+		p.Apply(catalog.SetChunks{
+			Delivery: u.delivery, Day: u.day.Day, Chunks: u.day.Chunks, Links: u.day.Links, Rows: u.day.Rows,
+		})
 		stored = append(stored, catalog.PieceRef{Delivery: u.delivery, Day: u.day.Day})
 	}
 	in.unstored = nil
@@ -272,7 +274,7 @@ func (in *intake) deliveryOf(ctx context.Context, f *readFile) (d *catalog.Deliv
 func (in *intake) keepRows(f *readFile, id model.DeliveryID, d *catalog.Delivery) {
 	in.reader.keep(f, in.canCount)
 	for _, piece := range d.Pieces {
-		if piece.Rows > 0 {
+		if piece.Rows > 0 || piece.LinksPrint != 0 {
 			in.unstored = append(in.unstored, unstoredDay{id, f.loaded(piece.Day)})
 		}
 	}

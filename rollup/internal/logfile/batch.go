@@ -76,8 +76,11 @@ func (b *batch) add(c *cells) (model.Day, error) {
 		}
 	}
 	if len(c.extras) > 0 {
-		if out, err := b.filtersOut(c.extras, at); out || err != nil {
+		if out, err := b.filtersOut(c.extras, at); err != nil {
 			return at.Day, err
+		} else if out {
+			b.keepLink(c.extras, c.user, at.Day)
+			return at.Day, nil
 		}
 	}
 	sku, user := c.sku, c.user
@@ -94,19 +97,52 @@ func (b *batch) add(c *cells) (model.Day, error) {
 	if b.layout.hour != absent && at.Hour == NoHour {
 		at = b.withTime(at.Day, b.hours.TimeOf(c.hour))
 	}
-	b.weighAndPush(c.extras, sku, user, at)
-	return at.Day, nil
+	return at.Day, b.weighAndPush(c.extras, sku, user, at)
 }
 
-// weighAndPush is push for a row that may be in dispute.
-func (b *batch) weighAndPush(extras [][]byte, sku, user []byte, at times.Moment) {
+// weighAndPush is push for a row that may be in dispute, or have an anonymous id.
+func (b *batch) weighAndPush(extras [][]byte, sku, user []byte, at times.Moment) (err error) {
+	row, known := &b.rows[b.size], user
+	if b.layout.hasAnonymous {
+		if user, row.Anonymous, err = b.idsOfPerson(user, extras[0]); err != nil {
+			return fmt.Errorf("the anonymous id %w", err)
+		}
+		row.IsOnlyLink = false
+	}
 	if len(extras) > 0 {
-		b.weighRivals(extras, sku, user, at.Day)
+		b.weighRivals(extras, sku, known, at.Day)
 	}
 	if at.Offset != 0 {
 		b.disputed[disputed{day: at.Day, offset: at.Offset}]++
 	}
 	b.push(sku, user, at)
+	return nil
+}
+
+// idsOfPerson drops a user id that stands for nobody: 0 or, as Mixpanel and PostHog write it, the device's id again.
+func (b *batch) idsOfPerson(user, cell []byte) (_, anonymous []byte, err error) {
+	anonymous, err = b.ids.Tidy(cell)
+	device, isDevice := bytes.CutPrefix(user, []byte("$device:"))
+	switch {
+	case b.layout.onlyAnonymous, len(anonymous) > 0 && string(user) == "0":
+		return nil, anonymous, err
+	case b.layout.userMayBeDevice && (isDevice || bytes.Equal(user, anonymous)):
+		anonymous, err = b.ids.Tidy(device)
+		return nil, anonymous, err
+	}
+	return user, anonymous, err
+}
+
+// keepLink passes on the two ids of a row that does not count.
+func (b *batch) keepLink(extras [][]byte, userCell []byte, day model.Day) {
+	if !b.layout.hasAnonymous {
+		return
+	}
+	user, _ := b.ids.Tidy(userCell)
+	if user, anonymous, _ := b.idsOfPerson(user, extras[0]); len(user) > 0 && len(anonymous) > 0 {
+		b.rows[b.size] = Row{User: user, Anonymous: anonymous, Day: day, Hour: NoHour, IsOnlyLink: true}
+		b.size, b.diverted = b.size+1, b.diverted-1
+	}
 }
 
 func (b *batch) countsOf(day model.Day) *DayCounts {
@@ -148,7 +184,7 @@ func (b *batch) filtersOut(cells [][]byte, at times.Moment) (bool, error) {
 			cell = e.folder
 		}
 		switch value := bytes.TrimSpace(cell); {
-		case e.filter == nil && (len(value) == 0 || !b.drops(i, value)):
+		case e.filter == nil && (e.drops == nil || len(value) == 0 || !b.drops(i, value)):
 			continue
 		case e.filter == nil:
 		case e.filter.Passes(value, withoutZeroFraction(value)):

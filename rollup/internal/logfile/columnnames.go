@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -93,6 +94,9 @@ func meaningOf(name string) meaning {
 		if m = meanings()[foldName(name[dot+1:])]; m.role != 0 {
 			m.rank += len(usualNames[m.role])
 		}
+		if m.role != userRole && describesPerson(name) {
+			return meaning{}
+		}
 	}
 	return m
 }
@@ -115,4 +119,28 @@ const clockNames = "time 时间"
 func isCreationTime(m meaning) bool {
 	names := len(usualNames[timeRole])
 	return m.role == timeRole && m.rank%givesWay%names == names-1
+}
+
+// anonymousNames are the usual names of anonymous ids, the most specific first. A session's id is none.
+const anonymousNames = "anonymousid anonid userpseudoid domainuserid cookieid cookie deviceid clientid"
+
+// IsAnonymousName reports whether a column has a usual name of anonymous ids.
+func IsAnonymousName(name string) bool { return anonymousRank(name) >= 0 }
+
+func anonymousRank(name string) int {
+	return slices.Index(strings.Fields(anonymousNames), foldName(lastPart(name)))
+}
+
+// isVague is true of names such as item and customer, which events of any kind may use for something else.
+func isVague(m meaning) bool {
+	const vagueSkus, vagueUsers = 3, 2
+	line := m.rank % givesWay % max(len(usualNames[m.role]), 1)
+	return m.role == skuRole && line >= vagueSkus || m.role == userRole && line >= vagueUsers
+}
+
+// describesPerson is true of a path into the traits that trackers copy onto each of a person's events.
+func describesPerson(path string) bool {
+	return slices.ContainsFunc(strings.Split(parentOf(path), "."), func(key string) bool {
+		return slices.Contains([]string{"traits", "user_properties", "person_properties", "$set", "$set_once"}, key)
+	})
 }

@@ -40,8 +40,10 @@ type Columns struct {
 	// producer is never nil. Its columns' names start with prefix. unused is the one that the options turn off.
 	producer, unused *producer
 	prefix           string
-	// idsAt is the path that the sku and the user both lie directly below, with its dot.
-	idsAt string
+	// anonymous is the column of anonymous ids, or absent.
+	anonymous int
+	// idsAt is the path that the sku and the user both lie directly below, with its dot, if there is one.
+	idsAt *string
 }
 
 type addedColumn struct {
@@ -94,7 +96,7 @@ func (c Columns) nameOf(column int) string {
 	return c.names[column]
 }
 
-// sample returns a column's first value, if that is known.
+// sample returns one of a column's values, if any is known.
 func (c Columns) sample(column int) []byte {
 	if added := c.added[column]; added != nil {
 		return added.sample
@@ -102,7 +104,8 @@ func (c Columns) sample(column int) []byte {
 	if c.values == nil || len(c.values(column)) == 0 {
 		return nil
 	}
-	return c.values(column)[0]
+	values := c.values(column)
+	return values[len(values)-1]
 }
 
 func (c Columns) listOf(column int) string {

@@ -83,8 +83,8 @@ func withoutGuard(id []byte) []byte {
 	return id
 }
 
-// isCaseless is true of a UUID and of an e-mail address.
-func isCaseless(id []byte) bool {
+// IsCaseless is true of a UUID and of an e-mail address.
+func IsCaseless(id []byte) bool {
 	if len(id) == uuidLength && id[8] == '-' && id[13] == '-' && id[18] == '-' && id[23] == '-' {
 		return len(bytes.Trim(id, "0123456789abcdefABCDEF-")) == 0
 	}
@@ -98,11 +98,11 @@ func hasCapitalToFold(id []byte) bool {
 	// In a byte below 128, adding 63 sets the top bit from A on, and adding 37 sets it after Z.
 	capitals := func(word uint64) bool { word &^= high; return (word+63*low)&^(word+37*low)&high != 0 }
 	if len(id) < 8 {
-		return bytes.IndexByte(id, '@') > 0 && isCaseless(id)
+		return bytes.IndexByte(id, '@') > 0 && IsCaseless(id)
 	}
 	for i := 0; i < len(id); i += 8 {
 		if capitals(binary.LittleEndian.Uint64(id[min(i, len(id)-8):])) {
-			return isCaseless(id)
+			return IsCaseless(id)
 		}
 	}
 	return false

@@ -61,6 +61,9 @@ func (r *reading) readJSON(text *textStream) error {
 	if err != nil {
 		return err
 	}
+	if len(columns.names) == 0 && text.ended && r.opts.Settled.Producer != "" { // such as {"orders":[]}
+		return nil
+	}
 	if err := r.chooseLayout(columns); err != nil {
 		return err
 	}
@@ -100,13 +103,11 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 						values, f.Key.Tag = append(values, nil), int32(len(c.names))
 					}
 				}
-				if column := f.Key.Tag - 1; column >= 0 && len(f.Text) > 0 {
+				if column := f.Key.Tag - 1; column >= 0 && len(f.Text) > 0 &&
+					(values[column] == nil || mayHoldJSON(f.Text)) {
 					values[column] = append(values[column], bytes.Clone(f.Text))
 					if _, err := clock.Read(f.Text); err == nil {
 						hasTime = true
-					}
-					if !mayHoldJSON(f.Text) {
-						f.Key.Tag = 0 // once is enough
 					}
 				}
 			}
@@ -132,6 +133,7 @@ func (r *reading) showsAll(c Columns) bool {
 	}
 	isShown := func(column int) bool { return column != absent && column < c.shown }
 	return (isShown(sku.column) || isShown(sku.second)) && isShown(user.column) &&
+		(c.anonymous == absent || isShown(c.anonymous)) &&
 		!slices.ContainsFunc(r.opts.givenColumns()[2:], func(given givenColumn) bool {
 			_, err := c.Named(given.name, "")
 			return given.name != "" && isMissing(err) && r.folderNamed(given.name) == ""

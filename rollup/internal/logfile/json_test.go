@@ -98,7 +98,7 @@ func TestAListGivesARowForEachElement(t *testing.T) {
 		"GA4": {[]string{
 			`{"event_date":"20260113","user_pseudo_id":"a","event_params":[{"key":"k","value":{"user_id":1}}],"items":[{"item_id":"mug"},{"price":1},{"item_id":"lamp"}]}`,
 			`{"event_date":"20260113","items":[],"user_pseudo_id":"b"}`,
-		}, Options{}, "2026-01-13|mug|a 2026-01-13||a 2026-01-13|lamp|a 2026-01-13||b"},
+		}, Options{UserColumn: "user_pseudo_id"}, "2026-01-13|mug|a 2026-01-13||a 2026-01-13|lamp|a 2026-01-13||b"},
 		"Segment": {[]string{
 			`{"ds":20260113,"userId":"a","properties":{"products":[{"product_id":"mug"},{"product_id":"lamp"}]}}`,
 			`{"ds":20260113,"userId":"b","properties":{"product_id":"pen","products":[{"product_id":"related"}]}}`,

@@ -29,6 +29,9 @@ type layout struct {
 	folderDay model.Day
 	// dayIsPartition means that the day comes from a folder or a ds column, which a row's own time may contradict.
 	dayIsPartition bool
+	// hasAnonymous means that the first extra holds anonymous ids. onlyAnonymous means that there is no user's column.
+	hasAnonymous, onlyAnonymous bool
+	userMayBeDevice             bool
 	// guessedSku and guessedUser mean that only its name speaks for the column.
 	guessedSku, guessedUser bool
 	// repeats is the column that names the row whose cells a row's blank ones repeat, and parents name such rows.
@@ -142,6 +145,11 @@ func (r *reading) layOutLog(c *Columns) error {
 	l := &r.layout
 	l.sku, l.secondSku, l.user, l.guessedSku, l.guessedUser = sku.column, sku.second, user.column, sku.guessed,
 		user.guessed
+	if l.hasAnonymous = c.anonymous != absent; l.hasAnonymous {
+		l.extras, l.onlyAnonymous = []extra{{column: c.anonymous, needed: true}}, l.user == c.anonymous
+		l.userMayBeDevice = c.producer.userMayBeDevice
+		r.report.GuessedAnonymous = r.opts.AnonColumn == nil && c.producer.anonymous == ""
+	}
 	filterErr := r.addFilter(c)
 	time, dayErr := r.chooseDay(c)
 	if err := allAtOnce(err, filterErr, dayErr); err != nil {
@@ -151,6 +159,9 @@ func (r *reading) layOutLog(c *Columns) error {
 	found := model.Reading{
 		Producer: c.producerName(), Sku: c.nameOfChoice(sku), User: c.nameOfChoice(user), Time: c.nameOfChoice(time),
 		Day: r.report.DaySource, Usual: c.usualColumns(),
+	}
+	if found.Anonymous = c.nameOf(c.anonymous); l.onlyAnonymous {
+		found.User = ""
 	}
 	if strings.HasPrefix(found.Day, "folder ") {
 		found.Day = "folder"
@@ -206,8 +217,12 @@ func (r *reading) addDrops(c *Columns) (event, agent string) {
 	if column := c.producersColumn(c.producer.event); column != absent {
 		event = add(extra{column: column, drops: regexp.MustCompile(noVisits).Match})
 	}
-	if agents := c.usual(agentRole); len(agents) > 0 && !r.opts.CountBots {
+	switch agents := c.usual(agentRole); {
+	case r.opts.CountBots:
+	case len(agents) > 0:
 		agent = add(extra{column: agents[0], drops: isBot, isAgent: true})
+	case c.sparse: // it may first come late in the file
+		add(extra{column: c.assume(cmp.Or(r.opts.Settled.Agent, "user_agent")), drops: isBot, isAgent: true})
 	}
 	return event, agent
 }

@@ -13,6 +13,7 @@ import (
 type Options struct {
 	SkuColumn  string // a name, a dotted path, or a position from 1
 	UserColumn string
+	AnonColumn *string // nil finds it, and empty is none
 	TimeColumn string
 	NoHeader   bool
 	Delimiter  string
@@ -56,12 +57,14 @@ type Hour = times.Hour
 // NoHour marks a row whose time of day is unknown.
 const NoHour = times.NoHour
 
-// Row is one visit. An empty Sku or User means that the row has none.
+// Row is one visit. An empty Sku, User or Anonymous means that the row has none.
 type Row struct {
-	Sku, User []byte
-	Day       model.Day
-	Hour      Hour
-	Minute    uint8
+	Sku, User, Anonymous []byte
+	Day                  model.Day
+	Hour                 Hour
+	Minute               uint8
+	// IsOnlyLink means that it is no visit, and only says that its two ids are one person's.
+	IsOnlyLink bool
 }
 
 // Sink takes a batch of rows, which are valid only during the call. Batches come in any order.
@@ -80,6 +83,8 @@ type BadRow struct {
 type Report struct {
 	Format  string // in words, such as "CSV, semicolons, gzip"
 	Reading model.Reading
+	// GuessedAnonymous means that only its name speaks for the column of anonymous ids.
+	GuessedAnonymous bool
 	// Zone is the one that was picked, if [Options.PicksZone] picked any.
 	Zone      string
 	DaySource string // in words, such as "column event_time" or "folder ds=20260101"
@@ -112,6 +117,7 @@ func OptionsOf(in model.Input) Options {
 	return Options{
 		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
 		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, InputZone: in.Zone,
-		DayFrom: in.DayFrom, Producer: in.Producer, ExactIDs: in.ExactIDs, CountBots: in.CountBots,
+		AnonColumn: in.AnonColumn, DayFrom: in.DayFrom, Producer: in.Producer, ExactIDs: in.ExactIDs,
+		CountBots: in.CountBots,
 	}
 }

@@ -58,6 +58,9 @@ type givenColumn struct{ flag, name string }
 
 func (o Options) givenColumns() []givenColumn {
 	given := []givenColumn{{"--sku-col", o.SkuColumn}, {"--user-col", o.UserColumn}, {"--time-col", o.TimeColumn}}
+	if o.AnonColumn != nil {
+		given = append(given, givenColumn{"--anon-col", *o.AnonColumn})
+	}
 	for _, column := range o.Where {
 		given = append(given, givenColumn{"config --where", column.Name})
 	}

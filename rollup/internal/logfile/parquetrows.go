@@ -168,22 +168,25 @@ func (p *parquetParser) addRows(out *batch, size int) error {
 		if len(extras) > 0 && at.Day != 0 {
 			var isOut bool
 			if isOut, cause = out.filtersOut(extras, at); isOut {
+				name, _ := p.user.at(i)
+				out.keepLink(extras, name, at.Day)
 				continue
 			}
 		}
 		if at.Day == 0 || sku.start|user.start < 0 {
 			cause = p.explain(out, skuColumn, i)
 		}
+		if cause == nil {
+			if p.hour != nil && at.Hour == NoHour {
+				at = out.withTime(at.Day, p.hour.moments[p.hour.slots[i]])
+			}
+			cause = out.weighAndPush(extras, sku.of(skuColumn.data), user.of(p.user.data), at)
+		}
 		if cause != nil {
 			if err := out.reject(p.number(i), at.Day, cause, p.rowText(out, i)); err != nil {
 				return err
 			}
-			continue
 		}
-		if p.hour != nil && at.Hour == NoHour {
-			at = out.withTime(at.Day, p.hour.moments[p.hour.slots[i]])
-		}
-		out.weighAndPush(extras, sku.of(skuColumn.data), user.of(p.user.data), at)
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ type producer struct {
 	knownBy []string
 	// sku may have a comma in an alternative. The name after it serves the rows that have nothing in the first.
 	sku, user, anonymous, time string
+	// userMayBeDevice means that the user's column has the anonymous id until a visitor signs in.
+	userMayBeDevice bool
 	// day gives the day in the producer's own zone, and beats the time.
 	day string
 	// zone is that of its times which have none.
@@ -94,11 +96,12 @@ var producers = []producer{
 	},
 	{
 		name: "Mixpanel", knownBy: []string{"event", "properties.distinct_id", "properties.time"},
-		user: "properties.distinct_id", anonymous: "properties.$device_id", time: "properties.time", event: "event",
+		user: "properties.distinct_id", anonymous: "properties.$device_id", userMayBeDevice: true,
+		time: "properties.time", event: "event",
 	},
 	{
 		name: "PostHog", knownBy: []string{"event", "distinct_id", "timestamp", "uuid|team_id|properties"},
-		user: "distinct_id", anonymous: "properties.$anon_distinct_id|properties.$device_id",
+		user: "distinct_id", anonymous: "properties.$device_id", userMayBeDevice: true,
 		time: "timestamp", zone: "UTC", event: "event",
 	},
 	{

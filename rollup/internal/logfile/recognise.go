@@ -20,7 +20,7 @@ const givesWay = 1000
 
 // recognise looks into the cells that hold JSON if need be, and finds the file's envelope and producer.
 func (c *Columns) recognise(opts Options) error {
-	c.producer = &producer{}
+	c.producer, c.anonymous = &producer{}, absent
 	known := opts.Producer != model.NoProducer
 	looks := known && !c.hasOwnIDs(opts)
 	for column, name := range c.names {
@@ -61,7 +61,8 @@ func (c *Columns) hasOwnIDs(opts Options) bool {
 		}
 		return slices.ContainsFunc(c.names, func(name string) bool { return meaningOf(name).role == r })
 	}
-	return has(skuRole, opts.SkuColumn) && (opts.isTable || has(userRole, opts.UserColumn))
+	return has(skuRole, opts.SkuColumn) && (opts.isTable || has(userRole, opts.UserColumn) ||
+		opts.UserColumn == "" && slices.ContainsFunc(c.names, IsAnonymousName))
 }
 
 // lookInside adds the fields of the JSON that a column holds as text.

@@ -58,6 +58,9 @@ func (c *Columns) choose(r role, given, earlier, known string, settled model.Rea
 	if found.column == absent {
 		// A column that earlier files had in another role, or in none, is never promoted.
 		fresh := lists.Filter(candidates, func(column int) bool {
+			if c.sparse && earlier != "" && isVague(c.meanings[column]) && c.isAsBefore(settled) {
+				return false // the reading's key is only missing
+			}
 			return earlier == "" || !slices.ContainsFunc(settled.Usual, func(name string) bool {
 				return sameName(name, c.names[column])
 			})
@@ -67,7 +70,13 @@ func (c *Columns) choose(r role, given, earlier, known string, settled model.Rea
 		}
 	}
 	if found.column == absent && c.sparse && r != timeRole && c.isAsBefore(settled) {
-		found = c.assumed(cmp.Or(earlier, strings.Split(known, "|")[0]))
+		if known != "" && r == userRole {
+			earlier = cmp.Or(earlier, c.prefix+strings.Split(known, "|")[0])
+		}
+		found = c.assumed(cmp.Or(earlier, "no "+r.String()))
+	}
+	if event := c.firstOf(c.producer.event); found.column == absent && r == skuRole && event != absent {
+		found.column = c.add(noSku, "", c.holderOf(event)) // a tracker's file may have no product event
 	}
 	if r == skuRole && found.second == absent && found.column != absent {
 		found.second = c.listedTwin(found.column)
@@ -111,33 +120,33 @@ func (c *Columns) alternatives(known string) (found []choice) {
 
 // isAsBefore reports whether the file is plainly a log, although it lacks a column: a producer's, or like earlier ones.
 func (c *Columns) isAsBefore(settled model.Reading) bool {
-	return c.producer.name != "" || slices.ContainsFunc([]string{settled.Sku, settled.User}, func(name string) bool {
-		return name != "" && slices.Contains(c.names[:c.shown], name)
-	})
+	return c.producer.name != "" ||
+		slices.ContainsFunc([]string{settled.Sku, settled.User, settled.Anonymous}, func(name string) bool {
+			return name != "" && slices.Contains(c.names[:c.shown], name)
+		})
 }
 
-// assumed is the choice of one or two columns that may only come later. With no name, it is one that never will.
+// assumed is the choice of one or two columns that may only come later.
 func (c *Columns) assumed(names string) choice {
 	first, second, _ := strings.Cut(names, ",")
-	found := only(c.assume(cmp.Or(first, unnamed)))
+	found := only(c.assume(first))
 	if second != "" {
 		found.second = c.assume(second)
 	}
 	return found
 }
 
-// unnamed stands for the sku of a file that has no product event, and no earlier file to go by.
-const unnamed = "no sku"
-
 func (c Columns) nameOfChoice(found choice) string {
 	names := []string{c.nameOf(found.column), c.nameOf(found.second)}
-	return strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" || name == unnamed }), ",")
+	return strings.Join(slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || name == noSku || name == noUser
+	}), ",")
 }
 
 // usual lists the columns that have a role's usual names, the likeliest first.
 func (c Columns) usual(r role) (columns []int) {
 	for column, m := range c.meanings {
-		if m.role == r && (r == skuRole || c.fitsRow(column)) {
+		if m.role == r && (r == skuRole || c.fitsRow(column)) && (r != userRole || column != c.anonymous) {
 			columns = append(columns, column)
 		}
 	}
@@ -149,8 +158,10 @@ func (c Columns) usual(r role) (columns []int) {
 func (c Columns) rank(column int) int {
 	m := c.meanings[column]
 	switch names := len(usualNames[m.role]); {
-	case m.role == timeRole && c.idsAt != "" && parentOf(c.plain[column]) == c.idsAt && !isCreationTime(m):
+	case m.role == timeRole && c.isBesideIDs(column) && *c.idsAt != "" && !isCreationTime(m):
 		return m.rank - 2*names
+	case isCreationTime(m) && len(c.own) > 0 && !c.isBesideIDs(column): // even a shipper's time is nearer the event's
+		return m.rank + 2*givesWay
 	case c.listOf(column) != "":
 		return m.rank + 2*names
 	}
@@ -221,12 +232,23 @@ func (c *Columns) chooseIDs(opts Options) (sku, user choice, err error) {
 	if c.row = c.listOf(sku.column); skuErr == nil && sku.column == absent {
 		skuErr = c.lacks(skuRole, settled.Sku)
 	}
-	user, userErr := c.choose(userRole, opts.UserColumn, settled.User,
-		strings.Trim(p.user+"|"+p.anonymous, "|"), settled)
-	if userErr == nil && user.column == absent {
+	anonymousErr := c.chooseAnonymous(opts)
+	known := p.user
+	if c.anonymous == absent {
+		known = strings.Trim(p.user+"|"+p.anonymous, "|")
+	}
+	user, userErr := c.choose(userRole, opts.UserColumn, settled.User, known, settled)
+	switch {
+	case userErr != nil || user.column != absent:
+	case c.anonymous != absent && c.sparse:
+		user = c.assumed(cmp.Or(settled.User, noUser))
+		user.guessed = true
+	case c.anonymous != absent && settled.User == "":
+		user.column = c.anonymous
+	default:
 		userErr = c.lacks(userRole, settled.User)
 	}
-	if err := allAtOnce(skuErr, userErr); err != nil {
+	if err := allAtOnce(skuErr, userErr, anonymousErr); err != nil {
 		return sku, user, err
 	}
 	if sku.column == user.column && (opts.SkuColumn == "" || opts.UserColumn == "") {
@@ -234,12 +256,13 @@ func (c *Columns) chooseIDs(opts Options) (sku, user choice, err error) {
 			fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col",
 				c.names[sku.column])
 	}
-	if anonymous := c.firstOf(p.anonymous); opts.UserColumn == "" && anonymous != absent && anonymous != user.column {
-		user.rivals = append(user.rivals, anonymous)
+	if other := c.usualAnonymous(); c.anonymous == absent && opts.UserColumn == "" && opts.AnonColumn == nil &&
+		other != absent && other != user.column && !slices.Contains(user.rivals, other) {
+		user.rivals = append(user.rivals, other)
 	}
 	if parent := parentOf(c.names[sku.column]); parent == parentOf(c.names[user.column]) &&
 		opts.Producer != model.NoProducer {
-		c.idsAt = parent
+		c.idsAt = &parent
 	}
 	return sku, user, nil
 }
@@ -252,4 +275,47 @@ func (c Columns) usualColumns() (names []string) {
 		}
 	}
 	return lists.SortedSet(names)
+}
+
+// These stand for a key that a file of JSON lacks, when no earlier file says what it is called.
+const noSku, noUser = "no sku", "no user"
+
+// chooseAnonymous finds the column of anonymous ids. A user column that is named from the start counts alone.
+func (c *Columns) chooseAnonymous(opts Options) (err error) {
+	switch earlier := opts.Settled.Anonymous; {
+	case opts.AnonColumn != nil && *opts.AnonColumn != "":
+		c.anonymous, err = c.reach(*opts.AnonColumn, "--anon-col")
+	case opts.AnonColumn != nil, opts.Producer == model.NoProducer && earlier == "",
+		opts.UserColumn != "" && earlier == "":
+	case earlier != "":
+		if c.anonymous, _ = c.Named(earlier, ""); c.anonymous == absent && !c.sparse {
+			c.anonymous = c.usualAnonymous()
+		}
+		if c.anonymous == absent {
+			c.anonymous = c.assume(earlier)
+		}
+	case c.producer.anonymous != "":
+		c.anonymous = c.producersColumn(c.producer.anonymous)
+	default:
+		c.anonymous = c.usualAnonymous()
+	}
+	if named, _ := c.Named(opts.UserColumn, ""); opts.UserColumn != "" && named == c.anonymous {
+		c.anonymous = absent
+	}
+	return err
+}
+
+func (c Columns) usualAnonymous() int {
+	best, bestRank := absent, 0
+	for column, name := range c.plain {
+		rank := anonymousRank(name)
+		if rank >= 0 && c.fitsRow(column) && (best == absent || rank < bestRank) {
+			best, bestRank = column, rank
+		}
+	}
+	return best
+}
+
+func (c Columns) isBesideIDs(column int) bool {
+	return c.idsAt != nil && parentOf(c.plain[column]) == *c.idsAt
 }

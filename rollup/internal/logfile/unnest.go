@@ -9,6 +9,7 @@ import (
 
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile/scan"
+	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
@@ -74,7 +75,7 @@ func newUnnester(r *reading) *unnester {
 		u.guessed[skuSlot] = cmp.Or(meaningOf(s.sku), meaning{skuRole, givesWay})
 	}
 	if r.layout.guessedUser {
-		u.guessed[userSlot] = meaningOf(s.user)
+		u.guessed[userSlot] = cmp.Or(meaningOf(s.user), meaning{userRole, givesWay})
 	}
 	u.scanner.Want = u.want
 	return u
@@ -183,7 +184,9 @@ func (u *unnester) addRows(out *batch, line func() int64, record []byte) error {
 			}
 			continue
 		}
-		if u.selection.dayInList && len(c.day) == 0 && len(c.sku) == 0 {
+		// Neither an empty list nor a shipped line that is no event has a time.
+		isNoEvent := u.selection.dayInList || len(u.selection.among.envelopes) > 0 && u.layout.day != absent
+		if isNoEvent && len(c.day) == 0 && len(c.sku) == 0 {
 			out.diverted++
 			continue
 		}
@@ -335,7 +338,8 @@ func (u *unnester) checkRenamed(slot int) error {
 			return fmt.Errorf("the record has %s in place of %q: give --sku-col %s to count only that, "+
 				"or --sku-col %s,%s to count both",
 				text.QuotedExcerpt([]byte(f.Key.Path)), path, path, path, f.Key.Path)
-		case m.rank <= wanted.rank && u.places[f.Element] != besideSku:
+		case (m.rank <= wanted.rank || u.opts.Producer != model.NoProducer && !isVague(m)) &&
+			u.places[f.Element] != besideSku:
 			return fmt.Errorf("the record has %s in place of %q: say which is meant with --sku-col or --user-col",
 				text.QuotedExcerpt([]byte(f.Key.Path)), path)
 		}

@@ -43,6 +43,10 @@ func (r *reading) readWorkbook(part *filePart) error {
 		trial := &reading{file: r.file, opts: r.opts, table: r.table, path: r.path, ctx: r.ctx, headOnly: true}
 		trial.file.Named = true // so that an empty sheet does not fit
 		err := read(sheet, trial, &container{limits: newLimits(&part.container.stored)})
+		if missing, ok := errors.AsType[*missingColumns](err); ok && len(missing.lacks) == 1 && r.table == nil {
+			r.report.Warnings = append(r.report.Warnings,
+				fmt.Sprintf("sheet %q is not read, as it has no %s", sheet, missing.lacks[0]))
+		}
 		if err == errEnough {
 			fitting = append(fitting, sheet)
 		} else if err != nil && (refusal == nil || !errors.Is(err, errNotALog) && isMissing(err)) {
@@ -132,6 +136,9 @@ func writeSheet(to io.Writer, rows <-chan xlsxreader.Row, daysLate int) error {
 
 // cellText writes a date as a spreadsheet means it, with no zone.
 func cellText(cell xlsxreader.Cell, daysLate int) string {
+	if slices.Contains([]string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}, cell.Value) {
+		return ""
+	}
 	if cell.Type != xlsxreader.TypeDateTime {
 		return cell.Value
 	}

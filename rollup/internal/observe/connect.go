@@ -13,15 +13,16 @@ import (
 	"rolltop/rollup/model"
 )
 
-// PrepareSettings refuses new settings that the pipeline's history or its server does not fit. It fills in the columns of
-// watched tables. With adopt, it takes over 1d and nd tables that the pipeline did not make.
+// PrepareSettings refuses new settings that the pipeline's history or its server does not fit. It fills in the columns
+// of watched tables. With adopt, it takes over 1d and nd tables that the pipeline did not make.
 func PrepareSettings(ctx context.Context, p *store.Pipeline, after model.Settings, adopt bool) error {
 	before := p.Catalog().Settings
 	switch {
 	case before.Warehouse == nil && after.Warehouse == nil:
 		return nil
 	case len(p.Catalog().Deliveries) > 0:
-		return fmt.Errorf("pipeline %s has deliveries, so it cannot move to a warehouse; %s", p.Name, NewPipelineAdvice(p))
+		return fmt.Errorf("pipeline %s has deliveries, so it cannot move to a warehouse; %s", p.Name,
+			NewPipelineAdvice(p))
 	case adopt && after.IsWatched():
 		return RefuseWhenWatched("--adopt")
 	}
@@ -111,6 +112,9 @@ func CheckSettings(s model.Settings) error {
 	switch err = cmp.Or(target.CheckURL(), err); {
 	case err != nil:
 		return model.Invalidf("%w", err)
+	case in.AnonColumn != nil:
+		return model.Invalidf("a warehouse pipeline cannot join anonymous ids to users: " +
+			"join them in a view, and name that with --raw-table")
 	case len(forFiles) > 0:
 		return model.Invalidf("%s makes no sense with --warehouse: rolltop reads no files there, and never changes raw",
 			forFiles[0])

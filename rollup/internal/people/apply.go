@@ -2,6 +2,7 @@ package people
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -14,8 +15,8 @@ import (
 	"rolltop/rollup/text"
 )
 
-// ApplyExclusions applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were just
-// stored. It also applies them to the days that were damaged when an exclusion was made, once those can be read.
+// ApplyExclusions applies the exclusions to the users that a pipeline has gained, and to some pieces whose rows were
+// just stored. It also applies them to the days that were damaged when an exclusion was made, once those can be read.
 func ApplyExclusions(ctx context.Context, p *store.Pipeline, pieces ...catalog.PieceRef) error {
 	c := p.Catalog()
 	if len(p.Tx.Shared.Exclusions)+len(c.Rulings) == 0 {
@@ -28,6 +29,12 @@ func ApplyExclusions(ctx context.Context, p *store.Pipeline, pieces ...catalog.P
 			p.Apply(catalog.Thaw{Day: day})
 		}
 	}
+	// A link can bring earlier rows under an exclusion, so all users are compared again.
+	if links := before().LinksUpTo(math.MaxInt32); len(p.Tx.Shared.Exclusions) > 0 && links != c.ExcludedUsers.Links {
+		if err := matchAgain(ctx, p, before()); err != nil {
+			return err
+		}
+	}
 	if len(p.Tx.Shared.Exclusions) == 0 || len(pieces) == 0 && c.ExcludedUsers.UpTo == c.Users.Issued {
 		return nil
 	}
@@ -35,11 +42,12 @@ func ApplyExclusions(ctx context.Context, p *store.Pipeline, pieces ...catalog.P
 	if err != nil {
 		return err
 	}
-	added, err := match(ctx, p.Tx.Writer, c.Users, c.ExcludedUsers.UpTo, active(p.Tx.Shared)...)
+	added, err := match(ctx, p.Tx.Writer, c, c.ExcludedUsers.UpTo, active(p.Tx.Shared)...)
 	if err != nil {
 		return err
 	}
-	now := catalog.ExcludedUsers{Set: c.ExcludedUsers.Set, UpTo: c.Users.Issued}
+	now := c.ExcludedUsers
+	now.UpTo = c.Users.Issued
 	if !added.IsZero() {
 		users.AddSet(added)
 		if now.Set, err = users.Write(ctx, p.Tx.Writer); err != nil {
@@ -88,7 +96,7 @@ type InStore struct{}
 
 func (InStore) countMatching(ctx context.Context, p *store.Pipeline, op model.Exclude) (matched, all int64, err error) {
 	users := p.Catalog().Users
-	set, err := match(ctx, p.Tx.Writer, users, 0, &catalog.Exclusion{Globs: op.Globs})
+	set, err := match(ctx, p.Tx.Writer, p.Catalog(), 0, &catalog.Exclusion{Globs: op.Globs})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -128,15 +136,21 @@ func matchAgain(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
 	if err != nil {
 		return err
 	}
-	users, err := match(ctx, p.Tx.Writer, v.Users, 0, active(p.Tx.Shared)...)
-	if err != nil || slices.Equal(users.AppendTo(nil), earlier.AppendTo(nil)) {
-		return err
+	users, err := match(ctx, p.Tx.Writer, v.Catalog, 0, active(p.Tx.Shared)...)
+	if err == nil {
+		err = withTheirOtherIDs(ctx, p, users)
 	}
-	set, err := users.Write(ctx, p.Tx.Writer)
 	if err != nil {
 		return err
 	}
-	p.Apply(catalog.SetExcludedUsers{Users: catalog.ExcludedUsers{Set: set, UpTo: v.Users.Issued}})
+	now := catalog.ExcludedUsers{Set: v.ExcludedUsers.Set, UpTo: v.Users.Issued, Links: v.LinksUpTo(math.MaxInt32)}
+	same := slices.Equal(users.AppendTo(nil), earlier.AppendTo(nil))
+	if !same {
+		now.Set, err = users.Write(ctx, p.Tx.Writer)
+	}
+	if p.Apply(catalog.SetExcludedUsers{Users: now}); same || err != nil {
+		return err
+	}
 	return tally(ctx, p, users, piecesOf(p.Catalog(), func(day model.Day) bool { return v.Raw(day).Readable() }))
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"rolltop/db"
@@ -27,7 +28,11 @@ func (keeperOf Keepers) Erase(ctx context.Context, tx *store.Tx, users []string)
 	if err != nil {
 		return err
 	}
-	r := newRedactor(users)
+	if users, err = storedNames(ctx, pipelines, users); err != nil {
+		return err
+	}
+	ids := lists.SortedSet(slices.Concat(users, lists.Map(users, strings.TrimSpace)))
+	r := newRedactor(ids)
 	for _, p := range pipelines {
 		if err := checkSettings(p, r); err != nil {
 			return err
@@ -44,7 +49,7 @@ func (keeperOf Keepers) Erase(ctx context.Context, tx *store.Tx, users []string)
 		redacted.Paths = lists.Map(list.Paths, r.inNote)
 		tx.Shared.Apply(catalog.SetProducts{Products: &redacted})
 	}
-	if err := cmp.Or(eraseFromExclusions(ctx, tx, users, r), remember(ctx, tx, users)); err != nil {
+	if err := cmp.Or(eraseFromExclusions(ctx, tx, ids, r), remember(ctx, tx, users)); err != nil {
 		return err
 	}
 	if err := tx.Commit(ctx); err != nil {
@@ -93,6 +98,9 @@ func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
 	ids, err := idsOf(ctx, w, c.Users, users)
 	if err != nil || ids.IsZero() {
 		journal.Note(erasureNote(p.Name, 0, 0, nil))
+		return err
+	}
+	if err := eraseLinks(ctx, p, ids); err != nil {
 		return err
 	}
 	rows, days, err := eraseRaw(ctx, p, ids)

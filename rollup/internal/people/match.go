@@ -9,6 +9,7 @@ import (
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/model"
 )
 
@@ -18,11 +19,13 @@ func active(shared *catalog.Shared) []*catalog.Exclusion {
 
 // match returns those of a dictionary's users, above an id, whom any of the exclusions covers.
 func match(
-	ctx context.Context, source db.Source, users codec.Dictionary, above uint32, exclusions ...*catalog.Exclusion,
+	ctx context.Context, source db.Source, c *catalog.Catalog, above uint32, exclusions ...*catalog.Exclusion,
 ) (*codec.IDSet, error) {
+	users := c.Users
+	hasAnonymous := slices.ContainsFunc(c.Readings, func(r catalog.Reading) bool { return r.Found.Anonymous != "" })
 	// Only whether a name is there matters, so the lists can pass for one dictionary although their ids clash.
 	var listed codec.Dictionary
-	var globs []*regexp.Regexp
+	var globs, inAnyCase []*regexp.Regexp
 	for _, e := range exclusions {
 		listed.Segments = append(listed.Segments, e.Users.Segments...)
 		for _, text := range e.Globs {
@@ -30,7 +33,8 @@ func match(
 			if err != nil {
 				return nil, err
 			}
-			globs = append(globs, regexp.MustCompile(pattern))
+			globs, inAnyCase = append(globs, regexp.MustCompile(pattern)), append(inAnyCase,
+				regexp.MustCompile("(?i)"+pattern))
 		}
 	}
 	found := &codec.IDSet{}
@@ -45,12 +49,29 @@ func match(
 			}
 		}
 	}
-	if len(globs) == 0 {
+	if len(globs) == 0 && !hasAnonymous {
 		return found, nil
 	}
-	return found, users.Each(ctx, source, above, func(id uint32, name []byte) {
-		if slices.ContainsFunc(globs, func(g *regexp.Regexp) bool { return g.Match(name) }) {
+	var anonymous []uint32
+	var ids []string
+	err := users.Each(ctx, source, above, func(id uint32, name []byte) {
+		text, isAnonymous := model.IDOf(string(name))
+		matches := func(g *regexp.Regexp) bool { return g.MatchString(text) }
+		if slices.ContainsFunc(globs, matches) ||
+			!c.Settings.HasExactIDs() && logfile.IsCaseless([]byte(text)) && slices.ContainsFunc(inAnyCase, matches) {
 			found.Add(id)
+		} else if isAnonymous {
+			anonymous, ids = append(anonymous, id), append(ids, text)
 		}
 	})
+	for i := 0; i < len(exclusions) && err == nil && len(ids) > 0; i++ {
+		var inList []uint32
+		inList, err = exclusions[i].Users.IDs(ctx, source, ids...)
+		for j, place := range inList {
+			if place != codec.UnknownID {
+				found.Add(anonymous[j])
+			}
+		}
+	}
+	return found, err
 }

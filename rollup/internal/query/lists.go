@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
@@ -47,7 +48,8 @@ func Users(ctx context.Context, s *store.State, asked model.UsersQuery) (model.V
 	}
 	found := model.Visitors{Sku: sku, Coverage: covered, Total: list.Total, Recency: list.Recency}
 	found.Rows = lists.Map(list.Rows, func(seen engine.Seen) model.Visitor {
-		return model.Visitor{User: seen.Name, Activity: activityOf(seen)}
+		id, isAnonymous := model.IDOf(seen.Name)
+		return model.Visitor{User: id, Anonymous: isAnonymous, Activity: activityOf(seen)}
 	})
 	if err == nil && list.Total == 0 {
 		if _, err = knownSku(ctx, s, sku); errors.Is(err, model.ErrNotFound) {
@@ -84,7 +86,7 @@ func expired(
 
 // User lists a user's skus within a window, from 1d.
 func User(ctx context.Context, s *store.State, asked model.UserQuery) (model.UserSkus, error) {
-	found := model.UserSkus{User: s.ID(asked.User), Rows: []model.UserSku{}}
+	found := model.UserSkus{User: s.ID(asked.User), AnonymousIDs: []string{}, Rows: []model.UserSku{}}
 	q, covered, err := listing(s, asked.Scope, asked.Page)
 	if err != nil {
 		return found, err
@@ -94,6 +96,16 @@ func User(ctx context.Context, s *store.State, asked model.UserQuery) (model.Use
 		return found, err
 	}
 	found.Coverage, found.Total, found.NeverSeen = covered, list.Total, list.NeverSeen
+	for i, name := range list.Person {
+		id, isAnonymous := model.IDOf(name)
+		if i == 0 {
+			found.User = id
+		}
+		if isAnonymous {
+			found.AnonymousIDs = append(found.AnonymousIDs, id)
+		}
+	}
+	slices.Sort(found.AnonymousIDs)
 	names, err := productNames(ctx, s, lists.Map(list.Rows, func(seen engine.Seen) string { return seen.Name })...)
 	for i, name := range names {
 		found.Rows = append(found.Rows,

@@ -8,6 +8,7 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
@@ -108,7 +109,7 @@ func addStoredUVs(ctx context.Context, s *store.State, history []model.SkuDay, s
 			stale := !s.View.Holds(day, count) || only == 0 && !slices.Contains(s.View.Settings.Windows, count.Window)
 			setUV(s, history, i, table.Find(sku), count.Window, stale, followsDayBefore(s, day, count.Window))
 			if count.NoEntered {
-				history[i].Entered, history[i].Expired = nil, nil
+				history[i].Entered, history[i].Expired, history[i].Joined = nil, nil, nil
 			}
 		}
 	}
@@ -140,7 +141,9 @@ func setUV(
 	s *store.State, history []model.SkuDay, i int, row codec.Figure, window model.Window, stale, followsOn bool,
 ) {
 	d := &history[i]
-	d.UV, d.Entered, d.Window, d.Trust = new(int64(row.UV)), new(int64(row.Detail)), window, s.Health.Trust(d.Day,
+	entered, joined := engine.Movement(row)
+	d.UV, d.Entered, d.Joined = new(int64(row.UV)), &entered, &joined
+	d.Window, d.Trust = window, s.Health.Trust(d.Day,
 		window, stale)
 	var before *int64
 	if d.Day == s.View.Calendar.First {
@@ -148,8 +151,8 @@ func setUV(
 	} else if i > 0 {
 		before = history[i-1].UV
 	}
-	if before != nil && followsOn && *before+*d.Entered >= *d.UV {
-		d.Expired = new(*before + *d.Entered - *d.UV)
+	if before != nil && followsOn && *before+entered-joined >= *d.UV {
+		d.Expired = new(*before + entered - joined - *d.UV)
 	}
 }
 

@@ -23,12 +23,13 @@ type Counts struct {
 // UV counts some chunks of raw.
 func UV(
 	ctx context.Context, source db.Source, chunks []db.Object, isExcluded func(user uint32) bool,
+	people map[uint32]uint32,
 ) (counts Counts, err error) {
 	users := map[uint32][]uint32{}
 	err = db.EachBlock(ctx, source, db.AllKeys, chunks, func(_ int, _ db.Keys, data []byte) error {
 		return EachPair(data, func(sku, user, visits uint32) {
 			if !isExcluded(user) {
-				users[sku] = append(users[sku], user)
+				users[sku] = append(users[sku], cmp.Or(people[user], user))
 				counts.Visits += int64(visits)
 			}
 		})
@@ -117,4 +118,32 @@ func (in *input) column(count uint64) (values []uint32) {
 		bits, held = bits>>width, held-width
 	}
 	return values
+}
+
+// People gives each anonymous id its first user, from each day's links in order. On one day, the first name wins.
+func People(
+	ctx context.Context, source db.Source, days [][]db.Object, names func(context.Context, []uint32) ([]string, error),
+) (map[uint32]uint32, error) {
+	people := map[uint32]uint32{}
+	for _, links := range days {
+		var anonymous, users []uint32
+		err := db.EachBlock(ctx, source, db.AllKeys, links, func(_ int, _ db.Keys, data []byte) error {
+			return EachPair(data, func(id, user, _ uint32) {
+				if people[id] == 0 {
+					anonymous, users = append(anonymous, id), append(users, user)
+				}
+			})
+		})
+		named, namesErr := names(ctx, users)
+		if err := cmp.Or(err, namesErr); err != nil {
+			return nil, err
+		}
+		first := map[uint32]string{}
+		for i, id := range anonymous {
+			if people[id] == 0 || named[i] < first[id] {
+				people[id], first[id] = users[i], named[i]
+			}
+		}
+	}
+	return people, nil
 }

@@ -179,7 +179,7 @@ func (in *inspection) dropDamaged() {
 	hit := map[*catalog.Piece]bool{}
 	for _, slot := range slots {
 		in.catalog.Apply(catalog.Drop{Slot: slot, Failure: "it was found damaged"})
-		if slot.Role == catalog.RawChunk {
+		if slot.Role == catalog.RawChunk || slot.Role == catalog.Links {
 			hit[in.catalog.Delivery(slot.Delivery).Piece(slot.Day)] = true
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"rolltop/tui/internal/widget"
 )
 
-// movement is why a sku's UV is what it is: before + entered − expired = after.
-type movement struct{ before, entered, expired, after int64 }
+// movement is how a sku's UV came from the day before's.
+type movement struct{ before, entered, expired, joined, after int64 }
 
 // story is a sku's history with a cursor on one day.
 type story struct {
@@ -40,7 +40,8 @@ func (s story) movement() (movement, bool) {
 	if day.UV == nil || day.Entered == nil || day.Expired == nil {
 		return movement{}, false
 	}
-	return movement{*day.UV - *day.Entered + *day.Expired, *day.Entered, *day.Expired, *day.UV}, true
+	entered, expired, joined := *day.Entered, *day.Expired, *day.Joined
+	return movement{*day.UV - entered + expired + joined, entered, expired, joined, *day.UV}, true
 }
 
 const noMovement = "Who entered and expired is known once the day before is built the same way."
@@ -52,9 +53,13 @@ func (s story) equation() string {
 	if !ok {
 		return t.Muted(noMovement)
 	}
-	return widget.Count(m.before) + t.Muted(" the day before  ") + t.Good("+ "+widget.Count(m.entered)) +
-		t.Muted(" entered  ") +
-		t.Bad("− "+widget.Count(m.expired)) + t.Muted(" expired  = ") + t.Strong(widget.Count(m.after)+" UV")
+	line := widget.Count(m.before) + t.Muted(" the day before  ") +
+		t.Good("+ "+widget.Count(m.entered)) + t.Muted(" entered  ") + t.Bad("− "+widget.Count(m.expired)) +
+		t.Muted(" expired  ")
+	if m.joined > 0 {
+		line += t.Accent("− "+widget.Count(m.joined)) + t.Muted(" joined  ")
+	}
+	return line + t.Muted("= ") + t.Strong(widget.Count(m.after)+" UV")
 }
 
 // ledger writes it as a sum.
@@ -68,12 +73,15 @@ func (s story) ledger(width int) []string {
 	line := func(sign string, n int64, ink widget.Ink, meaning string) string {
 		return ink(sign+" "+widget.Right(widget.Count(n), digits)) + "  " + t.Muted(meaning)
 	}
-	return []string{
+	lines := []string{
 		line(" ", m.before, t.Plain, "UV on "+widget.Date(s.cursor-1)),
 		line("+", m.entered, t.Good, "entered the window"),
 		line("−", m.expired, t.Bad, "expired from it"),
-		line("=", m.after, t.Strong, "UV on "+widget.Date(s.cursor)),
 	}
+	if m.joined > 0 {
+		lines = append(lines, line("−", m.joined, t.Accent, "joined by a sign-in"))
+	}
+	return append(lines, line("=", m.after, t.Strong, "UV on "+widget.Date(s.cursor)))
 }
 
 func (s story) uvChart() widget.Section {

@@ -94,7 +94,8 @@ func (s *Skus) aside() []widget.Section {
 	}
 	story := story{s.Env, s.preview.Answer, nil, s.preview.Question().Day}
 	why := widget.Section{
-		Title: t.Title(story.subject()), Height: 4, Draw: func(r widget.Rect) []string { return story.ledger(r.W) },
+		Title: t.Title(story.subject()), Height: max(4, len(story.ledger(s.asideWidth()))),
+		Draw: func(r widget.Rect) []string { return story.ledger(r.W) },
 	}
 	return []widget.Section{why, story.uvChart(), story.dailyChart()}
 }

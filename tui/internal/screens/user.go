@@ -81,7 +81,13 @@ func (s *userScreen) View(area widget.Rect) []string {
 		Empty:   orNoMatch(s.skus.filter, "They visited nothing in this window."),
 		Columns: columns,
 	})
-	summary := widget.Text(heading, s.summary())
+	lines := []string{s.summary()}
+	if ids := s.skus.Answer.whole.AnonymousIDs; len(ids) > 0 {
+		label := t.Muted(widget.Plural(len(ids), "anonymous id") + "  ")
+		lines = append(lines,
+			widget.AtMost(widget.Hang(label, strings.Join(ids, ", "), area.Inner(), t.Plain), 2, area.Inner())...)
+	}
+	summary := widget.Text(heading, lines...)
 	if s.sku == "" {
 		return t.Stack(area, summary, skus)
 	}

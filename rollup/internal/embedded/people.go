@@ -1,0 +1,238 @@
+package embedded
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"rolltop/db"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/model"
+)
+
+// An anonymous id belongs to the first user that it was linked to. A figure uses the links up to its own last day.
+
+// Owners has, by id, the user that an anonymous id belongs to. It is nil for a pipeline without links.
+type Owners []owner
+
+type owner struct {
+	// user is zero if the id is a user's, or was never linked.
+	user  uint32
+	since model.Day
+}
+
+// Owners reads the links, once.
+func (e *Engine) Owners(ctx context.Context) (Owners, error) {
+	e.reading.Lock()
+	defer e.reading.Unlock()
+	if e.owners != nil || len(e.Links) == 0 {
+		return e.owners, nil
+	}
+	owners := make(Owners, e.Users.Issued+1)
+	// ties holds an anonymous id and then two users, wherever both were linked to it on its first day.
+	var ties []uint32
+	for _, links := range e.Links {
+		if links.LostWith != 0 {
+			return nil, model.Errorf(model.ErrNotBuilt,
+				"the sign-ins of %s are damaged: send delivery %d again, or retract it", links.Day, links.LostWith)
+		}
+		err := eachLink(ctx, e.Source, links.Objects, func(anonymous, user uint32) {
+			if o := &owners[anonymous]; o.user == 0 {
+				*o = owner{user, links.Day}
+			} else if o.since == links.Day && o.user != user {
+				ties = append(ties, anonymous, o.user, user)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	names, err := e.userNames(ctx, ties)
+	first := map[uint32]string{}
+	for i := 0; i < len(names) && err == nil; i += 3 {
+		for _, j := range []int{i + 1, i + 2} {
+			if best, has := first[ties[i]]; !has || names[j] < best {
+				first[ties[i]], owners[ties[i]].user = names[j], ties[j]
+			}
+		}
+	}
+	if err == nil {
+		e.owners = owners
+	}
+	return owners, err
+}
+
+func eachLink(ctx context.Context, source db.Source, objects []db.Object, visit func(anonymous, user uint32)) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	reader, err := source.Open(ctx, db.AllKeys, objects...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reader.Close() }()
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = codec.EachPairGroup(ctx, reader, objects[i], codec.UsersOnly,
+			func(anonymous uint32, group codec.PairGroup) {
+				for _, user := range group.Users {
+					visit(anonymous, user)
+				}
+			})
+	}
+	return err
+}
+
+// personOf returns the id that another counts as on a day.
+func (o Owners) personOf(id uint32, day model.Day) uint32 {
+	if int(id) < len(o) && o[id].user != 0 && o[id].since <= day {
+		return o[id].user
+	}
+	return id
+}
+
+// Everyone adds to some ids all the others of the same people.
+func (o Owners) Everyone(ids *codec.IDSet) {
+	for _, id := range ids.AppendTo(nil) {
+		ids.Add(o.personOf(id, math.MaxInt32))
+	}
+	for id, owner := range o {
+		if owner.user != 0 && ids.Has(owner.user) {
+			ids.Add(uint32(id))
+		}
+	}
+}
+
+// join puts each user in place of their anonymous ids in a group, in place. Where that makes two entries one, merge
+// gives the value.
+func (o Owners) join(group *codec.PairGroup, day model.Day, merge func(a, b uint32) uint32) {
+	if o == nil {
+		return
+	}
+	// Few entries move, so only those are sorted.
+	var moved []uint64
+	users, values, kept := group.Users, group.Values, 0
+	hasValues := len(values) == len(users)
+	for i, id := range users {
+		var value uint32
+		if hasValues {
+			value = values[i]
+		}
+		if person := o.personOf(id, day); person != id {
+			moved = append(moved, uint64(person)<<32|uint64(value))
+			continue
+		}
+		if users[kept] = id; hasValues {
+			values[kept] = value
+		}
+		kept++
+	}
+	if moved == nil {
+		return
+	}
+	slices.Sort(moved)
+	// The two lists are merged from their ends, into the room that the moved entries left.
+	to := len(users)
+	for kept > 0 || len(moved) > 0 {
+		var id, value uint32
+		if last := len(moved) - 1; last >= 0 && (kept == 0 || uint32(moved[last]>>32) >= users[kept-1]) {
+			id, value, moved = uint32(moved[last]>>32), uint32(moved[last]), moved[:last]
+		} else if kept--; hasValues {
+			id, value = users[kept], values[kept]
+		} else {
+			id = users[kept]
+		}
+		if to == len(users) || users[to] != id {
+			to--
+		} else if hasValues {
+			value = merge(value, values[to])
+		}
+		if users[to] = id; hasValues {
+			values[to] = value
+		}
+	}
+	if group.Users = users[to:]; hasValues {
+		group.Values = values[to:]
+	}
+}
+
+func sum(a, b uint32) uint32 { return a + b }
+
+func least(a, b uint32) uint32 { return min(a, b) }
+
+// joinAll is join for groups of raw or 1d.
+func (o Owners) joinAll(groups []codec.PairGroup, day model.Day) {
+	for i := 0; i < len(groups) && o != nil; i++ {
+		o.join(&groups[i], day, sum)
+	}
+}
+
+// asOf returns the last day whose links a read of some partitions uses.
+func asOf(from engine.From) (day model.Day) {
+	for _, raw := range from.Raw {
+		day = max(day, raw.Day)
+	}
+	for _, daily := range from.Dailies {
+		day = max(day, daily.AsOf)
+	}
+	return day
+}
+
+// person finds someone by either kind of id, as of a day. The first id is the one that they count as.
+func (e *Engine) person(ctx context.Context, id string, day model.Day) (ids []uint32, err error) {
+	owners, err := e.Owners(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := e.Users.IDs(ctx, e.Source, id, model.AnonymousName(id))
+	if found = slices.DeleteFunc(found, func(id uint32) bool { return id == codec.UnknownID }); len(found) == 0 {
+		return nil, err
+	}
+	ids = []uint32{owners.personOf(found[0], day)}
+	for other, owner := range owners {
+		if owner.user == ids[0] && owner.since <= day {
+			ids = append(ids, uint32(other))
+		}
+	}
+	return ids, err
+}
+
+// LinksWithout copies some links without those that have one of some ids. It returns them as they are if none has.
+func LinksWithout(ctx context.Context, w *db.Writer, links []db.Object, ids *codec.IDSet) ([]db.Object, error) {
+	var kept []uint64
+	dropped := false
+	err := eachLink(ctx, w, links, func(anonymous, user uint32) {
+		if ids.Has(anonymous) || ids.Has(user) {
+			dropped = true
+		} else {
+			kept = append(kept, uint64(anonymous)<<32|uint64(user))
+		}
+	})
+	if err != nil || !dropped {
+		return links, err
+	}
+	return writeLinks(ctx, w, kept)
+}
+
+// writeLinks stores pairs of anonymous<<32 | user as one object, or none.
+func writeLinks(ctx context.Context, w *db.Writer, links []uint64) ([]db.Object, error) {
+	if len(links) == 0 {
+		return []db.Object{}, nil
+	}
+	slices.Sort(links)
+	object := w.NewObject()
+	out := codec.NewPairWriter(object)
+	var group codec.PairGroup
+	links = slices.Compact(links)
+	for i, link := range links {
+		group.Users, group.Values = append(group.Users, uint32(link)), append(group.Values, 1)
+		if i+1 == len(links) || links[i+1]>>32 != link>>32 {
+			if err := out.Add(ctx, uint32(link>>32), group); err != nil {
+				return nil, err
+			}
+			group.Users, group.Values = group.Users[:0], group.Values[:0]
+		}
+	}
+	err := out.Flush(ctx)
+	return []db.Object{object.Finish()}, err
+}

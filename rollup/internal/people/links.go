@@ -1,0 +1,74 @@
+package people
+
+import (
+	"context"
+	"slices"
+
+	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/codec"
+	"rolltop/rollup/internal/embedded"
+	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/store"
+	"rolltop/rollup/model"
+)
+
+// withTheirOtherIDs adds to some of a pipeline's ids all the others of the same people.
+func withTheirOtherIDs(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) error {
+	if ids.IsZero() {
+		return nil
+	}
+	c := p.Catalog()
+	owners, err := (&embedded.Engine{Source: p.Tx.Writer, Users: c.Users, Links: c.LinkSpecs()}).Owners(ctx)
+	owners.Everyone(ids)
+	return err
+}
+
+// storedNames returns the names under which any pipeline has some people, who may be given by either kind of id.
+// An id that is a user's somewhere is not taken for an anonymous one too.
+func storedNames(ctx context.Context, pipelines []*store.Pipeline, given []string) ([]string, error) {
+	isUser := map[string]bool{}
+	for _, p := range pipelines {
+		ids, err := p.Catalog().Users.IDs(ctx, p.Tx.Writer, given...)
+		if err != nil {
+			return nil, err
+		}
+		for i, id := range ids {
+			isUser[given[i]] = isUser[given[i]] || id != codec.UnknownID
+		}
+	}
+	names := slices.Clone(given)
+	for _, id := range lists.Filter(given, func(id string) bool { return !isUser[id] }) {
+		names = append(names, model.AnonymousName(id))
+	}
+	for _, p := range pipelines {
+		users := p.Catalog().Users
+		ids, err := idsOf(ctx, p.Tx.Writer, users, names)
+		if err == nil {
+			err = withTheirOtherIDs(ctx, p, ids)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all, err := users.Names(ctx, p.Tx.Writer, ids.AppendTo(nil))
+		if names = lists.SortedSet(append(names, all...)); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+// eraseLinks takes some people out of every delivery's links, whether or not it counts.
+func eraseLinks(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) error {
+	for id, delivery := range p.Catalog().EachDelivery() {
+		for _, piece := range delivery.Pieces {
+			links, err := embedded.LinksWithout(ctx, p.Tx.Writer, piece.Links, ids)
+			if err != nil {
+				return err
+			}
+			if !slices.Equal(links, piece.Links) {
+				p.Apply(catalog.SetLinks{PieceRef: catalog.PieceRef{Delivery: id, Day: piece.Day}, Links: links})
+			}
+		}
+	}
+	return nil
+}
