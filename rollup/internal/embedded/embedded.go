@@ -5,6 +5,7 @@ package embedded
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"rolltop/db"
 	"rolltop/rollup/internal/codec"
@@ -24,7 +25,8 @@ type Engine struct {
 	Links []engine.Links
 
 	reading sync.Mutex
-	owners  Owners
+	owners  *Owners
+	rollups atomic.Int32
 }
 
 // Traits implements [engine.Builder]. The next merge needs the last nd, and a rerun of that needs the one before.

@@ -18,7 +18,12 @@ import (
 // Merge implements [engine.Builder]. One day on top of the nd before is a step, unless there are links.
 // Anything else is a sweep.
 func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (engine.Merged, error) {
-	owners, err := e.Owners(ctx)
+	// Each partition has its users joined as of its own day, so only later links can matter.
+	linked := spec.Days
+	if spec.Previous == nil {
+		linked.First = spec.Longest().Ending(linked.First).First
+	}
+	owners, err := e.ownersLinkedOn(ctx, linked)
 	if err != nil {
 		return engine.Merged{}, err
 	}
@@ -69,7 +74,7 @@ func (e *Engine) Merge(ctx context.Context, w *db.Writer, spec engine.Merge) (en
 type merging struct {
 	spec        engine.Merge
 	windows     *windowSet
-	owners      Owners
+	owners      *Owners
 	highestUser uint32
 	w           *db.Writer
 	pairs       *db.Builder

@@ -8,13 +8,19 @@ import (
 	"rolltop/db"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
 
 // An anonymous id belongs to the first user that it was linked to. A figure uses the links up to its own last day.
 
-// Owners has, by id, the user that an anonymous id belongs to. It is nil for a pipeline without links.
-type Owners []owner
+// Owners has the users that some anonymous ids belong to. It is nil for a pipeline without links.
+type Owners struct {
+	ids   *codec.IDSet
+	ranks codec.IDRanks
+	// byRank has an entry for each of ids.
+	byRank []owner
+}
 
 type owner struct {
 	// user is zero if the id is a user's, or was never linked.
@@ -22,14 +28,49 @@ type owner struct {
 	since model.Day
 }
 
-// Owners reads the links, once.
-func (e *Engine) Owners(ctx context.Context) (Owners, error) {
+// Owners reads all the links, once.
+func (e *Engine) Owners(ctx context.Context) (_ *Owners, err error) {
 	e.reading.Lock()
 	defer e.reading.Unlock()
-	if e.owners != nil || len(e.Links) == 0 {
-		return e.owners, nil
+	if e.owners == nil {
+		e.owners, err = e.ownersLinkedOn(ctx, model.AllTime.Ending(math.MaxInt32))
 	}
-	owners := make(Owners, e.Users.Issued+1)
+	return e.owners, err
+}
+
+// ownersLinkedOn has only the anonymous ids that have a link on some days.
+func (e *Engine) ownersLinkedOn(ctx context.Context, days model.Range) (*Owners, error) {
+	ids := &codec.IDSet{}
+	for _, links := range e.Links {
+		if !days.Contains(links.Day) {
+			continue
+		}
+		if err := eachLink(ctx, e.Source, links.Objects, func(anonymous, _ uint32) { ids.Add(anonymous) }); err != nil {
+			return nil, err
+		}
+	}
+	return e.ownersOf(ctx, ids)
+}
+
+// ownersIn has only the ids of one day's rows, which spares a daily job the memory of all the others.
+// A job that rolls up more days reads all the links once instead.
+func (e *Engine) ownersIn(ctx context.Context, day engine.Raw) (*Owners, error) {
+	if len(e.Links) == 0 || e.rollups.Add(1) > 1 {
+		return e.Owners(ctx)
+	}
+	ids := &codec.IDSet{}
+	if err := eachLink(ctx, e.Source, chunksOf(day), func(_, id uint32) { ids.Add(id) }); err != nil {
+		return nil, err
+	}
+	return e.ownersOf(ctx, ids)
+}
+
+// ownersOf goes through the links, and keeps those of some ids.
+func (e *Engine) ownersOf(ctx context.Context, ids *codec.IDSet) (*Owners, error) {
+	if len(e.Links) == 0 {
+		return nil, nil
+	}
+	owners := &Owners{ids, ids.Ranks(), make([]owner, ids.Len())}
 	// ties holds an anonymous id and then two users, wherever both were linked to it on its first day.
 	var ties []uint32
 	for _, links := range e.Links {
@@ -38,7 +79,10 @@ func (e *Engine) Owners(ctx context.Context) (Owners, error) {
 				"the sign-ins of %s are damaged: send delivery %d again, or retract it", links.Day, links.LostWith)
 		}
 		err := eachLink(ctx, e.Source, links.Objects, func(anonymous, user uint32) {
-			if o := &owners[anonymous]; o.user == 0 {
+			if !ids.Has(anonymous) {
+				return
+			}
+			if o := owners.of(anonymous); o.user == 0 {
 				*o = owner{user, links.Day}
 			} else if o.since == links.Day && o.user != user {
 				ties = append(ties, anonymous, o.user, user)
@@ -49,19 +93,22 @@ func (e *Engine) Owners(ctx context.Context) (Owners, error) {
 		}
 	}
 	names, err := e.userNames(ctx, ties)
+	if err != nil {
+		return nil, err
+	}
 	first := map[uint32]string{}
-	for i := 0; i < len(names) && err == nil; i += 3 {
+	for i := 0; i < len(names); i += 3 {
 		for _, j := range []int{i + 1, i + 2} {
 			if best, has := first[ties[i]]; !has || names[j] < best {
-				first[ties[i]], owners[ties[i]].user = names[j], ties[j]
+				first[ties[i]], owners.of(ties[i]).user = names[j], ties[j]
 			}
 		}
 	}
-	if err == nil {
-		e.owners = owners
-	}
-	return owners, err
+	return owners, nil
 }
+
+// of is only for an id that it has.
+func (o *Owners) of(id uint32) *owner { return &o.byRank[o.ranks.Of(id)] }
 
 func eachLink(ctx context.Context, source db.Source, objects []db.Object, visit func(anonymous, user uint32)) error {
 	if len(objects) == 0 {
@@ -84,28 +131,36 @@ func eachLink(ctx context.Context, source db.Source, objects []db.Object, visit 
 }
 
 // personOf returns the id that another counts as on a day.
-func (o Owners) personOf(id uint32, day model.Day) uint32 {
-	if int(id) < len(o) && o[id].user != 0 && o[id].since <= day {
-		return o[id].user
+func (o *Owners) personOf(id uint32, day model.Day) uint32 {
+	if o != nil && o.ids.Has(id) {
+		if owner := o.of(id); owner.user != 0 && owner.since <= day {
+			return owner.user
+		}
 	}
 	return id
 }
 
+// anonymousIDs lists those that belong on a day to the users whom wanted accepts.
+func (o *Owners) anonymousIDs(day model.Day, wanted func(user uint32) bool) []uint32 {
+	if o == nil {
+		return nil
+	}
+	return lists.Filter(o.ids.AppendTo(nil), func(id uint32) bool {
+		return wanted(o.personOf(id, day)) && o.of(id).since <= day
+	})
+}
+
 // Everyone adds to some ids all the others of the same people.
-func (o Owners) Everyone(ids *codec.IDSet) {
+func (o *Owners) Everyone(ids *codec.IDSet) {
 	for _, id := range ids.AppendTo(nil) {
 		ids.Add(o.personOf(id, math.MaxInt32))
 	}
-	for id, owner := range o {
-		if owner.user != 0 && ids.Has(owner.user) {
-			ids.Add(uint32(id))
-		}
-	}
+	ids.Add(o.anonymousIDs(math.MaxInt32, ids.Has)...)
 }
 
 // join puts each user in place of their anonymous ids in a group, in place. Where that makes two entries one, merge
 // gives the value.
-func (o Owners) join(group *codec.PairGroup, day model.Day, merge func(a, b uint32) uint32) {
+func (o *Owners) join(group *codec.PairGroup, day model.Day, merge func(a, b uint32) uint32) {
 	if o == nil {
 		return
 	}
@@ -161,7 +216,7 @@ func sum(a, b uint32) uint32 { return a + b }
 func least(a, b uint32) uint32 { return min(a, b) }
 
 // joinAll is join for groups of raw or 1d.
-func (o Owners) joinAll(groups []codec.PairGroup, day model.Day) {
+func (o *Owners) joinAll(groups []codec.PairGroup, day model.Day) {
 	for i := 0; i < len(groups) && o != nil; i++ {
 		o.join(&groups[i], day, sum)
 	}
@@ -188,13 +243,8 @@ func (e *Engine) person(ctx context.Context, id string, day model.Day) (ids []ui
 	if found = slices.DeleteFunc(found, func(id uint32) bool { return id == codec.UnknownID }); len(found) == 0 {
 		return nil, err
 	}
-	ids = []uint32{owners.personOf(found[0], day)}
-	for other, owner := range owners {
-		if owner.user == ids[0] && owner.since <= day {
-			ids = append(ids, uint32(other))
-		}
-	}
-	return ids, err
+	person := owners.personOf(found[0], day)
+	return append([]uint32{person}, owners.anonymousIDs(day, func(user uint32) bool { return user == person })...), err
 }
 
 // LinksWithout copies some links without those that have one of some ids. It returns them as they are if none has.

@@ -13,7 +13,7 @@ import (
 // only until they have, so it works out those people's part again, day by day.
 type peopleSweep struct {
 	audienceSweep
-	owners Owners
+	owners *Owners
 	// seen holds the current sku's sightings, and signsIn the people among them who are joined during the days.
 	seen    []sighting
 	signsIn map[uint32]bool
@@ -31,7 +31,7 @@ type amendment struct{ uv, entered, joined windowCounts }
 // reporter hears of a sku's figures on one day.
 type reporter func(sku uint32, day model.Day, uv, entered, joined *windowCounts) error
 
-func newPeopleSweep(sweep audienceSweep, owners Owners, report reporter) *peopleSweep {
+func newPeopleSweep(sweep audienceSweep, owners *Owners, report reporter) *peopleSweep {
 	s := &peopleSweep{
 		audienceSweep: sweep, owners: owners, signsIn: map[uint32]bool{}, amends: map[uint32][]amendment{},
 	}
@@ -58,7 +58,7 @@ func (s *peopleSweep) See(day model.Day, users, ages []uint32) {
 		if ages != nil {
 			seen.day -= model.Day(ages[i])
 		}
-		if seen.person != id && s.owners[id].since >= s.Days.First {
+		if seen.person != id && s.owners.of(id).since >= s.Days.First {
 			s.signsIn[seen.person] = true
 		}
 		users[i], s.seen = seen.person, append(s.seen, seen)
@@ -94,7 +94,7 @@ func (s *peopleSweep) amend(amends []amendment, seen []sighting) {
 	var lastLink model.Day
 	for _, one := range seen {
 		if one.id != one.person {
-			lastLink = max(lastLink, s.owners[one.id].since)
+			lastLink = max(lastLink, s.owners.of(one.id).since)
 		}
 	}
 	var ids []uint32

@@ -27,7 +27,7 @@ func (e *Engine) rollUp(
 		fingerprint codec.Fingerprint
 		activity    dayActivity
 	}
-	owners, err := e.Owners(ctx)
+	owners, err := e.ownersIn(ctx, day)
 	if err != nil {
 		return engine.RolledUp{}, err
 	}
