@@ -171,3 +171,50 @@ func TestAGuessedCookieThatManyUsersShareIsDoubted(t *testing.T) {
 	f.run()
 	f.want("the answer", f.answer(), "map[:21 s:21] exact")
 }
+func TestASignInThatNamesAnEarlierIDIsALink(t *testing.T) {
+	const posthog = `{"uuid":"1","event":"e","timestamp":"2026-01-01","distinct_id":%q,"properties":{"$device_id":"pc",%s}}` + "\n"
+	const segment = `{"messageId":"1","timestamp":"2026-01-01",%s}` + "\n"
+	for _, log := range []string{
+		fmt.Sprintf(posthog, "after-reset", `"sku":"s","$is_identified":false`) +
+			fmt.Sprintf(posthog, "ann", `"$anon_distinct_id":"after-reset"`) + fmt.Sprintf(posthog, "ann", `"sku":"s"`),
+		fmt.Sprintf(segment, `"type":"track","anonymousId":"c","properties":{"sku":"s"}`) +
+			fmt.Sprintf(segment, `"type":"alias","previousId":"c","userId":"ann"`) +
+			fmt.Sprintf(segment, `"type":"track","userId":"ann","properties":{"sku":"s"}`),
+	} {
+		f := newFixture(t, 1)
+		f.run(f.write("log", log))
+		f.want(log, f.answer(), "map[:1 s:1] exact")
+	}
+}
+
+func TestLinksAreNeverLostInSilence(t *testing.T) {
+	s := &story{fixture: newFixture(t, 1)}
+	s.send(touch{day(1), "s", "", "c"}, touch{day(2), "s", "", "c"}, touch{day(3), "s", "", "c"}, touch{day(4), "s", "", "c"})
+	links := func(row string) model.Job {
+		return model.Job{Op: model.OpRun, Paths: []string{s.write("links", "ds,sku,user_id,anonymous_id\n"+row)}}
+	}
+	s.do(links("2026-01-04,,ann,c\n"))
+	s.refusedRun(links("2026-01-04,,bo,other\n"), "rewrites delivery 2")
+	s.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 1}})
+	s.refusedRun(links("2026-01-01,,bo,c\n"), "whose raw is pruned")
+}
+
+func TestAnExclusionSparesTheCookieThatLooksLikeItsUser(t *testing.T) {
+	s := &story{fixture: newFixture(t, 1)}
+	s.send(touch{day(1), "mug", "42", "c"}, touch{day(1), "cup", "7", "42"})
+	s.do(model.Exclude{People: named("42"), Note: "staff"})
+	s.run()
+	s.want("the answer", s.answer(), "map[:1 cup:1] exact")
+}
+
+func TestASignInAfterAnExclusionDoubtsThePrunedDays(t *testing.T) {
+	s := &story{fixture: newFixture(t, 1)}
+	s.send(touch{day(1), "s", "ann", ""}, touch{day(2), "s", "bo", ""}, touch{day(3), "s", "bo", ""}, touch{day(4), "s", "bo", "x"},
+		touch{day(4), "s", "", "bot"})
+	s.do(model.Exclude{People: named("bot"), Note: "a bot"})
+	s.run()
+	s.do(model.Prune{Keep: model.Retention{Raw: 1, Daily: 30}})
+	s.send(touch{day(5), "s", "ann", "bot"}, touch{day(5), "s", "bo", ""})
+	s.run()
+	s.want("the trust", s.top(model.TopQuery{Scope: model.Scope{Window: 5}}).Trust, "suspect")
+}

@@ -96,7 +96,6 @@ func (r *Report) isQuiet(raw *catalog.Raw) bool {
 	v := r.view
 	return len(raw.Pieces) > 0 && v.Totals(v.Calendar).RawRows > 0 &&
 		!slices.ContainsFunc(raw.Pieces, func(p catalog.DeliveredPiece) bool {
-			found := v.ReadingOf(v.Delivery(p.Delivery)).Found
-			return found.Producer == "" && found.Anonymous == ""
+			return v.ReadingOf(v.Delivery(p.Delivery)).Found.Event == ""
 		})
 }

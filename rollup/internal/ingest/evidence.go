@@ -176,17 +176,18 @@ func (in *intake) compareRows(
 	whole = true
 	arriving := cmp.Or(in.pipeline.Catalog().Delivery(f.twin), &catalog.Delivery{Pieces: f.pieces})
 	for _, day := range days {
-		var chunks []db.Object
+		var chunks, links []db.Object
 		switch piece := arriving.Piece(day); {
 		case piece == nil:
 			whole = false
 		case f.twin != 0:
-			chunks = piece.Chunks
+			chunks, links = piece.Chunks, piece.Links
 		default:
-			chunks = f.loaded(day).Chunks
+			chunks, links = f.loaded(day).Chunks, f.loaded(day).Links
 		}
-		whole = whole && !d.Piece(day).Damaged
-		if err := overlap.Compare(ctx, in.pipeline.Tx.Writer, d.Piece(day).Chunks, chunks); err != nil {
+		hasLinks, err := embedded.HasAllLinks(ctx, in.pipeline.Tx.Writer, links, d.Piece(day).Links)
+		whole = whole && hasLinks && !d.Piece(day).Damaged
+		if err := cmp.Or(err, overlap.Compare(ctx, in.pipeline.Tx.Writer, d.Piece(day).Chunks, chunks)); err != nil {
 			return overlap, false, err
 		}
 	}

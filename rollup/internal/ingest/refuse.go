@@ -122,10 +122,14 @@ func (in *intake) leaveOutPrunedDays(ctx context.Context, f *readFile, s situati
 		for _, earlier := range earlierPieces {
 			lost -= earlier.Rows + earlier.Bad
 		}
+		rows := piece.Rows
+		if piece.LinksPrint != 0 && rows == 0 && len(earlierPieces) == 0 { // its sign-ins are lost too
+			rows, lost = max(piece.Nulls, 1), lost+max(piece.Nulls, 1)
+		}
 		if len(earlierPieces) > 0 {
 			repeated = append(repeated, piece.Day)
-		} else if piece.Rows > 0 {
-			tooOld, refused = append(tooOld, piece.Day), refused+piece.Rows
+		} else if rows > 0 {
+			tooOld, refused = append(tooOld, piece.Day), refused+rows
 		}
 		if lost > 0 {
 			pieces = append(pieces, &catalog.Piece{Day: piece.Day, Bad: lost})

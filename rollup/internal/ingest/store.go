@@ -128,7 +128,7 @@ func (in *intake) noteNew(f *readFile, d *catalog.Delivery, links []link) {
 	for _, warning := range f.load.Warnings {
 		journal.Note(in.forgotten.Message(f.days(), warning))
 	}
-	if d.Rows() == 0 {
+	if d.Rows() == 0 && !slices.ContainsFunc(d.Pieces, func(p *catalog.Piece) bool { return p.LinksPrint != 0 }) {
 		journal.Note(f.Path + " has no rows that count")
 	}
 	occupied := lists.Filter(catalog.DaysOf(d.Pieces), func(day model.Day) bool { return in.before.Raw(day).Rows > 0 })

@@ -104,7 +104,7 @@ func (b *batch) add(c *cells) (model.Day, error) {
 func (b *batch) weighAndPush(extras [][]byte, sku, user []byte, at times.Moment) (err error) {
 	row, known := &b.rows[b.size], user
 	if b.layout.hasAnonymous {
-		if user, row.Anonymous, err = b.idsOfPerson(user, extras[0]); err != nil {
+		if user, row.Anonymous, err = b.idsOfPerson(user, extras); err != nil {
 			return fmt.Errorf("the anonymous id %w", err)
 		}
 		row.IsOnlyLink = false
@@ -120,7 +120,13 @@ func (b *batch) weighAndPush(extras [][]byte, sku, user []byte, at times.Moment)
 }
 
 // idsOfPerson drops a user id that stands for nobody: 0 or, as Mixpanel and PostHog write it, the device's id again.
-func (b *batch) idsOfPerson(user, cell []byte) (_, anonymous []byte, err error) {
+func (b *batch) idsOfPerson(user []byte, extras [][]byte) (_, anonymous []byte, err error) {
+	cell := extras[0]
+	if b.layout.hasAlias && len(extras[1]) > 0 {
+		cell = extras[1]
+	} else if b.layout.hasAlias && string(extras[2]) == "false" {
+		cell = user
+	}
 	anonymous, err = b.ids.Tidy(cell)
 	device, isDevice := bytes.CutPrefix(user, []byte("$device:"))
 	switch {
@@ -139,7 +145,7 @@ func (b *batch) keepLink(extras [][]byte, userCell []byte, day model.Day) {
 		return
 	}
 	user, _ := b.ids.Tidy(userCell)
-	if user, anonymous, _ := b.idsOfPerson(user, extras[0]); len(user) > 0 && len(anonymous) > 0 {
+	if user, anonymous, _ := b.idsOfPerson(user, extras); len(user) > 0 && len(anonymous) > 0 {
 		b.rows[b.size] = Row{User: user, Anonymous: anonymous, Day: day, Hour: NoHour, IsOnlyLink: true}
 		b.size, b.diverted = b.size+1, b.diverted-1
 	}

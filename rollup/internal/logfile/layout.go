@@ -31,7 +31,8 @@ type layout struct {
 	dayIsPartition bool
 	// hasAnonymous means that the first extra holds anonymous ids. onlyAnonymous means that there is no user's column.
 	hasAnonymous, onlyAnonymous bool
-	userMayBeDevice             bool
+	// hasAlias means that the next two are the producer's alias and identified.
+	hasAlias, userMayBeDevice bool
 	// guessedSku and guessedUser mean that only its name speaks for the column.
 	guessedSku, guessedUser bool
 	// repeats is the column that names the row whose cells a row's blank ones repeat, and parents name such rows.
@@ -147,7 +148,12 @@ func (r *reading) layOutLog(c *Columns) error {
 		user.guessed
 	if l.hasAnonymous = c.anonymous != absent; l.hasAnonymous {
 		l.extras, l.onlyAnonymous = []extra{{column: c.anonymous, needed: true}}, l.user == c.anonymous
-		l.userMayBeDevice = c.producer.userMayBeDevice
+		for _, name := range []string{c.producer.alias, c.producer.identified} {
+			if column := c.producersColumn(name); c.producer.alias != "" {
+				l.extras = append(l.extras, extra{column: column})
+			}
+		}
+		l.hasAlias, l.userMayBeDevice = c.producer.alias != "", c.producer.userMayBeDevice
 		r.report.GuessedAnonymous = r.opts.AnonColumn == nil && c.producer.anonymous == ""
 	}
 	filterErr := r.addFilter(c)

@@ -120,7 +120,7 @@ func (r *reading) checkParquetColumns(all []parquetfile.Column, driver int) erro
 		l.hour = absent
 	}
 	for i, e := range l.extras {
-		if !e.needed && (inOtherList(e.column) || all[e.column].Kind == parquetfile.Other) {
+		if !e.needed && e.column != absent && (inOtherList(e.column) || all[e.column].Kind == parquetfile.Other) {
 			l.extras[i].column = absent
 		}
 	}

@@ -14,6 +14,9 @@ type producer struct {
 	sku, user, anonymous, time string
 	// userMayBeDevice means that the user's column has the anonymous id until a visitor signs in.
 	userMayBeDevice bool
+	// alias takes the anonymous id's place in a sign-in that names an earlier id.
+	// Where identified is false, the user's column holds an anonymous id.
+	alias, identified string
 	// day gives the day in the producer's own zone, and beats the time.
 	day string
 	// zone is that of its times which have none.
@@ -64,11 +67,13 @@ var producers = []producer{
 	},
 	{
 		name: "RudderStack", knownBy: []string{segmentType, "rudderId"},
-		sku: segmentSku, user: "userId", anonymous: "anonymousId", time: "timestamp|originalTimestamp", event: "event",
+		sku: segmentSku, user: "userId", anonymous: "anonymousId", alias: "previousId",
+		time: "timestamp|originalTimestamp", event: "event",
 	},
 	{
 		name: "Segment", knownBy: []string{segmentType, "anonymousId|messageId"},
-		sku: segmentSku, user: "userId", anonymous: "anonymousId", time: "timestamp|originalTimestamp", event: "event",
+		sku: segmentSku, user: "userId", anonymous: "anonymousId", alias: "previousId",
+		time: "timestamp|originalTimestamp", event: "event",
 	},
 	{
 		name: "a table of Segment or RudderStack", knownBy: []string{"anonymous_id", "received_at", "uuid_ts|sent_at"},
@@ -96,11 +101,13 @@ var producers = []producer{
 	},
 	{
 		name: "Mixpanel", knownBy: []string{"event", "properties.distinct_id", "properties.time"},
-		user: "properties.distinct_id", anonymous: "properties.$device_id", userMayBeDevice: true,
-		time: "properties.time", event: "event",
+		alias: "properties.$anon_id", user: "properties.distinct_id", anonymous: "properties.$device_id",
+		userMayBeDevice: true,
+		time:            "properties.time", event: "event",
 	},
 	{
 		name: "PostHog", knownBy: []string{"event", "distinct_id", "timestamp", "uuid|team_id|properties"},
+		alias: "properties.$anon_distinct_id", identified: "properties.$is_identified",
 		user: "distinct_id", anonymous: "properties.$device_id", userMayBeDevice: true,
 		time: "timestamp", zone: "UTC", event: "event",
 	},

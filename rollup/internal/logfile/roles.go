@@ -256,6 +256,9 @@ func (c *Columns) chooseIDs(opts Options) (sku, user choice, err error) {
 			fmt.Errorf("column %q would be both the sku and the user: name them with --sku-col and --user-col",
 				c.names[sku.column])
 	}
+	if opts.AnonColumn != nil {
+		user.rivals = slices.DeleteFunc(user.rivals, func(column int) bool { return IsAnonymousName(c.names[column]) })
+	}
 	if other := c.usualAnonymous(); c.anonymous == absent && opts.UserColumn == "" && opts.AnonColumn == nil &&
 		other != absent && other != user.column && !slices.Contains(user.rivals, other) {
 		user.rivals = append(user.rivals, other)

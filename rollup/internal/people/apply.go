@@ -1,6 +1,7 @@
 package people
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -31,7 +32,7 @@ func ApplyExclusions(ctx context.Context, p *store.Pipeline, pieces ...catalog.P
 	}
 	// A link can bring earlier rows under an exclusion, so all users are compared again.
 	if links := before().LinksUpTo(math.MaxInt32); len(p.Tx.Shared.Exclusions) > 0 && links != c.ExcludedUsers.Links {
-		if err := matchAgain(ctx, p, before()); err != nil {
+		if err := followLinks(ctx, p, before()); err != nil {
 			return err
 		}
 	}
@@ -138,7 +139,7 @@ func matchAgain(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
 	}
 	users, err := match(ctx, p.Tx.Writer, v.Catalog, 0, active(p.Tx.Shared)...)
 	if err == nil {
-		err = withTheirOtherIDs(ctx, p, users)
+		err = withTheirOtherIDs(ctx, p, v.LinkSpecs(), users)
 	}
 	if err != nil {
 		return err
@@ -191,4 +192,28 @@ func noteUnapplied(p *store.Pipeline, ruling catalog.Ruling) bool {
 			model.DayList(days))
 	}
 	return len(days) > 0
+}
+
+// followLinks takes out the ids that new links give to excluded people. Pruned days may still count those, as after
+// any new exclusion.
+func followLinks(ctx context.Context, p *store.Pipeline, v *catalog.View) error {
+	earlier, upTo := v.ExcludedUsers.Set, v.ExcludedUsers.UpTo
+	before, err := codec.ReadIDSet(ctx, p.Tx.Writer, earlier)
+	if err := cmp.Or(err, matchAgain(ctx, p, v)); err != nil || len(unreadable(v)) == 0 {
+		return err
+	}
+	after, err := codec.ReadIDSet(ctx, p.Tx.Writer, p.Catalog().ExcludedUsers.Set)
+	if err != nil || !slices.ContainsFunc(after.AppendTo(nil), func(id uint32) bool {
+		return id <= upTo && !before.Has(id)
+	}) {
+		return err
+	}
+	latest := 0
+	for i, e := range p.Tx.Shared.Exclusions {
+		if e.IsActive() {
+			latest = i + 1
+		}
+	}
+	_, err = ruleInStore(ctx, p, catalog.Ruling{Kind: catalog.Excluded, Exclusion: model.ExclusionID(latest)})
+	return err
 }

@@ -2,23 +2,26 @@ package people
 
 import (
 	"context"
+	"math"
 	"slices"
+	"strings"
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/embedded"
+	"rolltop/rollup/internal/engine"
 	"rolltop/rollup/internal/lists"
+	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
 
 // withTheirOtherIDs adds to some of a pipeline's ids all the others of the same people.
-func withTheirOtherIDs(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) error {
+func withTheirOtherIDs(ctx context.Context, p *store.Pipeline, links []engine.Links, ids *codec.IDSet) error {
 	if ids.IsZero() {
 		return nil
 	}
-	c := p.Catalog()
-	owners, err := (&embedded.Engine{Source: p.Tx.Writer, Users: c.Users, Links: c.LinkSpecs()}).Owners(ctx)
+	owners, err := (&embedded.Engine{Source: p.Tx.Writer, Users: p.Catalog().Users, Links: links}).Owners(ctx)
 	owners.Everyone(ids)
 	return err
 }
@@ -44,7 +47,7 @@ func storedNames(ctx context.Context, pipelines []*store.Pipeline, given []strin
 		users := p.Catalog().Users
 		ids, err := idsOf(ctx, p.Tx.Writer, users, names)
 		if err == nil {
-			err = withTheirOtherIDs(ctx, p, ids)
+			err = withTheirOtherIDs(ctx, p, everyLink(p.Catalog()), ids)
 		}
 		if err != nil {
 			return nil, err
@@ -53,6 +56,13 @@ func storedNames(ctx context.Context, pipelines []*store.Pipeline, given []strin
 		if names = lists.SortedSet(append(names, all...)); err != nil {
 			return nil, err
 		}
+	}
+	// A pipeline that counts cookies as its users has their anonymous ids unmarked.
+	countsCookies := func(r catalog.Reading) bool { return logfile.IsAnonymousName(r.Found.User) }
+	if slices.ContainsFunc(pipelines, func(p *store.Pipeline) bool {
+		return slices.ContainsFunc(p.Catalog().Readings, countsCookies)
+	}) {
+		names = lists.SortedSet(append(names, lists.Map(names, strings.TrimSpace)...))
 	}
 	return names, nil
 }
@@ -71,4 +81,17 @@ func eraseLinks(ctx context.Context, p *store.Pipeline, ids *codec.IDSet) error 
 		}
 	}
 	return nil
+}
+
+// everyLink puts the links that no longer count after those that do, since they still tell whose an id is.
+func everyLink(c *catalog.Catalog) []engine.Links {
+	links := c.LinkSpecs()
+	for _, d := range c.Deliveries {
+		for _, piece := range d.Pieces {
+			if !d.Counts(piece) && len(piece.Links) > 0 {
+				links = append(links, engine.Links{Day: math.MaxInt32, Objects: piece.Links})
+			}
+		}
+	}
+	return links
 }

@@ -64,11 +64,16 @@ func match(
 			anonymous, ids = append(anonymous, id), append(ids, text)
 		}
 	})
-	for i := 0; i < len(exclusions) && err == nil && len(ids) > 0; i++ {
+	if err != nil || len(ids) == 0 {
+		return found, err
+	}
+	// An id that is a user's is not taken for an anonymous one too.
+	asUser, err := users.IDs(ctx, source, ids...)
+	for i := 0; i < len(exclusions) && err == nil; i++ {
 		var inList []uint32
 		inList, err = exclusions[i].Users.IDs(ctx, source, ids...)
 		for j, place := range inList {
-			if place != codec.UnknownID {
+			if place != codec.UnknownID && asUser[j] == codec.UnknownID {
 				found.Add(anonymous[j])
 			}
 		}

@@ -53,12 +53,12 @@ func (s story) equation() string {
 	if !ok {
 		return t.Muted(noMovement)
 	}
-	line := widget.Count(m.before) + t.Muted(" the day before  ") +
-		t.Good("+ "+widget.Count(m.entered)) + t.Muted(" entered  ") + t.Bad("− "+widget.Count(m.expired)) +
-		t.Muted(" expired  ")
+	before, joined := " the day before  ", ""
 	if m.joined > 0 {
-		line += t.Accent("− "+widget.Count(m.joined)) + t.Muted(" joined  ")
+		before, joined = " before  ", t.Accent("− "+widget.Count(m.joined))+t.Muted(" joined  ")
 	}
+	line := widget.Count(m.before) + t.Muted(before) + t.Good("+ "+widget.Count(m.entered)) + t.Muted(" entered  ") +
+		t.Bad("− "+widget.Count(m.expired)) + t.Muted(" expired  ") + joined
 	return line + t.Muted("= ") + t.Strong(widget.Count(m.after)+" UV")
 }
 
