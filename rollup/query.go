@@ -3,10 +3,10 @@ package rollup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
-	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/logfile"
 	"rolltop/rollup/internal/query"
 	"rolltop/rollup/internal/store"
@@ -56,11 +56,22 @@ func (p *Pipeline) UV(ctx context.Context, q model.UVQuery) (model.Union, error)
 	if err != nil {
 		return model.Union{}, err
 	}
-	return read(ctx, p, func(s *store.State) (model.Union, error) {
-		asked := q
-		asked.Skus = lists.Map(slices.Concat(q.Skus, listed), s.ID)
-		return query.UV(ctx, s, asked)
-	})
+	q.Skus = slices.Concat(q.Skus, listed)
+	union, err := ask(ctx, p, query.UV, q)
+	if err != nil || q.Versus == "" {
+		return union, err
+	}
+	q.Scope, q.From, q.Compare = union.Scope, "", ""
+	theirs, err := ask(ctx, p.store.Pipeline(q.Versus), query.UV, q)
+	if err != nil {
+		return union, fmt.Errorf("--versus %s: %w", q.Versus, err)
+	}
+	union.Versus, union.VersusUV, union.VersusTrust, union.VersusReason = q.Versus, &theirs.UV, theirs.Trust,
+		theirs.Reason
+	if union.UV > 0 {
+		union.Ratio = new(float64(theirs.UV) / float64(union.UV))
+	}
+	return union, nil
 }
 
 // Sku returns a sku day by day. Without a window, each day has the one that its nd was built with.

@@ -22,10 +22,23 @@ func queryCommand(
 	var scope model.Scope
 	a.dayFlag(cmd, &day, "the window's last day (default latest)")
 	windowFlag(cmd, &scope.Window, "the days to look back over (default the pipeline's)")
+	var days string
+	if cmd.Name() != "sku" { // it shows each day's window, and not one range
+		cmd.Flags().StringVar(&days, "days", "",
+			"count over these `DAYS`, such as 2026-11, 2026-W47 or 2026-11-01..2026-11-15")
+	}
 	a.formatFlag(cmd)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if scope.Day, err = a.day(cmd.Context(), day, lastBuilt); err != nil {
+		switch {
+		case days == "":
+			scope.Day, err = a.day(cmd.Context(), day, lastBuilt)
+		case day != "" || scope.Window != 0:
+			err = usagef("--days takes the place of --day and --window: give only --days")
+		default:
+			scope, err = a.scopeOf(cmd.Context(), days)
+		}
+		if err != nil {
 			return err
 		}
 		return run(cmd.Context(), scope, args)
@@ -140,4 +153,18 @@ func userCommand(a *app) *cobra.Command {
 		}
 		return showTable(&a.printer, skus, sheet.UserSkus(skus), head...)
 	})
+}
+
+// scopeOf is the window that covers some days. A month or a week that has not ended is counted so far.
+func (a *app) scopeOf(ctx context.Context, text string) (model.Scope, error) {
+	days, err := a.days(ctx, text, lastBuilt)
+	if _, isPeriod := model.ParsePeriod(text); isPeriod {
+		if last, _ := a.days(ctx, string(latest), lastBuilt); days.Contains(last.Last) {
+			days.Last = last.Last
+		}
+	}
+	if err == nil && days.Len() > int(model.MaxWindow) {
+		err = usagef("%s is longer than the limit of %d days; --window all counts every day", days, model.MaxWindow)
+	}
+	return model.Scope{Day: days.Last, Window: model.Window(days.Len())}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -28,6 +29,32 @@ func (t *target) groupFlag(cmd *cobra.Command, group *model.Group, usage string)
 
 func layerFlag(cmd *cobra.Command, layer *model.Layer) {
 	choiceFlag(cmd, layer, "from", "the layer to read", model.Raw, model.Daily, model.Rolling)
+	value := cmd.Flags().Lookup("from").Value.(*parsed[model.Layer])
+	choose := value.parse
+	value.parse = func(text string) (model.Layer, error) {
+		if _, err := model.ParseDay(text); err == nil {
+			return "", fmt.Errorf("--from names a layer; to count from that day, give --days %s..latest", text)
+		}
+		return choose(text)
+	}
+}
+
+// comparisonFlags are those that set another figure beside each of a query's own.
+func (a *app) comparisonFlags(cmd *cobra.Command, compare *model.Comparison, versus *string) {
+	choiceFlag(cmd, compare, "compare", "add the UV of the equally long period just before", model.Previous)
+	cmd.Flags().StringVar(versus, "versus", "", "add this `PIPELINE`'s UV, and its ratio to ours")
+	complete(cmd, "versus", a.completePipelines)
+}
+
+// comparisonLines give the trust of those other figures.
+func comparisonLines(previous *model.Coverage, versus string, trust model.Trust, reason string) (lines []string) {
+	if previous != nil {
+		lines = append(lines, headline("Before: UV", *previous))
+	}
+	if versus != "" {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", versus, trust, reason), ", "))
+	}
+	return lines
 }
 
 func (t *target) byFlag(cmd *cobra.Command, usage string) *string {
@@ -55,10 +82,10 @@ A group's UV is the union of its skus' visitors, and never a sum. Names and grou
 	a.groupFlag(cmd, &q.In, "keep the skus of one group")
 	cmd.Flags().StringVar(&q.Match, "match", "",
 		"keep the rows whose sku, name or group contains this `TEXT`, in any case")
-	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before", model.ByUV, model.Risers,
+	choiceFlag(cmd, &q.Sort, "sort", "sort by UV, or by its change from the day before or the compared period",
+		model.ByUV, model.Risers,
 		model.Fallers)
-	cmd.Flags().StringVar(&q.Versus, "versus", "", "add this `PIPELINE`'s UV, and its ratio to ours")
-	complete(cmd, "versus", a.completePipelines)
+	a.comparisonFlags(cmd, &q.Compare, &q.Versus)
 	asOf := a.momentFlag(cmd, "as-of", "the ranking as it stood after this run, or at this time")
 	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, _ []string) (err error) {
 		if q.AsOf, err = a.moment(ctx, *asOf); err != nil {
@@ -93,11 +120,7 @@ func rankingHead(r model.Ranking) []string {
 	if r.ShopUV != nil {
 		lines[1] = sheet.Number(*r.ShopUV).Shown + " in the whole shop; " + lines[1]
 	}
-	if r.Versus != "" {
-		lines = append(lines,
-			strings.TrimSuffix(fmt.Sprintf("Against %s: %s, %s", r.Versus, r.VersusTrust, r.VersusReason), ", "))
-	}
-	return lines
+	return append(lines, comparisonLines(r.Previous, r.Versus, r.VersusTrust, r.VersusReason)...)
 }
 
 func uvCommand(a *app) *cobra.Command {
@@ -113,6 +136,7 @@ func uvCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&q.SkuList, "file", "",
 		"a `FILE` with a sku on each line, or with a sku column; - is standard input")
 	a.groupFlag(cmd, &q.In, "the skus of one group of the product list")
+	a.comparisonFlags(cmd, &q.Compare, &q.Versus)
 	layerFlag(cmd, &q.From)
 	return queryCommand(a, cmd, func(ctx context.Context, scope model.Scope, skus []string) error {
 		q.Scope, q.Skus, q.Stdin = scope, skus, a.stdin
@@ -129,6 +153,8 @@ func uvCommand(a *app) *cobra.Command {
 		if len(skus) > 0 || q.SkuList != "" || q.In != (model.Group{}) {
 			subject = "UV of those skus together"
 		}
-		return showTable(&a.printer, union, sheet.Union(union), headline(subject, union.Coverage))
+		compared := comparisonLines(union.Previous, union.Versus, union.VersusTrust, union.VersusReason)
+		return showTable(&a.printer, union, sheet.Union(union),
+			slices.Insert(compared, 0, headline(subject, union.Coverage))...)
 	})
 }

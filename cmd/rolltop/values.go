@@ -136,6 +136,9 @@ func (t *target) day(ctx context.Context, word dayWord, meaning meaningOfLatest)
 }
 
 func (t *target) days(ctx context.Context, text string, meaning meaningOfLatest) (model.Range, error) {
+	if period, ok := model.ParsePeriod(text); ok {
+		return period, nil
+	}
 	first, last, isRange := strings.Cut(text, "..")
 	if !isRange {
 		last = first

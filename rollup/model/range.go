@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 )
 
 // Range is the days from First to Last, both included. The zero Range is empty.
@@ -95,4 +96,17 @@ func Span(days []Day) Range {
 		return Range{}
 	}
 	return Range{First: days[0], Last: days[len(days)-1]}
+}
+
+// ParsePeriod reads a month such as 2026-11, or an ISO week such as 2026-W47, which starts on a Monday.
+func ParsePeriod(text string) (Range, bool) {
+	if month, err := time.Parse("2006-01", text); err == nil {
+		return Range{First: DayOf(month), Last: DayOf(month.AddDate(0, 1, -1))}, true
+	}
+	var year, week int
+	_, _ = fmt.Sscanf(text, "%4d-W%2d", &year, &week)
+	inFirstWeek := Date(year, time.January, 4)
+	monday := inFirstWeek - Day((inFirstWeek.Weekday()+6)%7) + Day(7*(week-1))
+	year, week = monday.midnight().ISOWeek()
+	return Range{First: monday, Last: monday + 6}, text == fmt.Sprintf("%04d-W%02d", year, week)
 }

@@ -23,7 +23,8 @@ type TopQuery struct {
 	Match string
 	Sort  Order
 	// Versus names a pipeline to compare each row with.
-	Versus string
+	Versus  string
+	Compare Comparison
 	// Shop has the whole shop's UV counted where it is not stored.
 	Shop bool
 	// AsOf asks for the ranking as it stood then, with the trust that it was built with.
@@ -66,6 +67,8 @@ type Ranking struct {
 	Versus       string `json:"versus,omitempty"`
 	VersusTrust  Trust  `json:"versus_trust,omitempty"`
 	VersusReason string `json:"versus_reason,omitempty"`
+	// Previous describes the period of the rows' PreviousUV.
+	Previous *Coverage `json:"previous,omitempty"`
 	// Windows describes each of the rows' Windows.
 	Windows []Coverage `json:"windows,omitempty"`
 }
@@ -79,8 +82,9 @@ type Ranked struct {
 	// Name is the sku's in the product list.
 	Name string `json:"name"`
 	// Windows is set if the pipeline has several standing windows.
-	Windows map[Window]int64 `json:"windows,omitempty"`
-	// Change is from the day before. DailyUV and PV are a sku's figures for the day alone.
+	Windows    map[Window]int64 `json:"windows,omitempty"`
+	PreviousUV *int64           `json:"previous_uv,omitempty"`
+	// Change is from PreviousUV, or else from the day before. DailyUV and PV are a sku's figures for the day alone.
 	Change  *int64 `json:"change,omitempty"`
 	DailyUV int64  `json:"-"`
 	PV      int64  `json:"-"`
@@ -114,7 +118,16 @@ type UVQuery struct {
 	Stdin   io.Reader
 	In      Group
 	From    Layer
+	Compare Comparison
+	// Versus names a pipeline in which to count the same skus too.
+	Versus string
 }
+
+// Comparison names an earlier period to set beside a query's own.
+type Comparison string
+
+// Previous is the equally long period just before.
+const Previous Comparison = "previous"
 
 // Union is the UV of some skus together.
 type Union struct {
@@ -126,6 +139,14 @@ type Union struct {
 	RowsRead int64 `json:"rows_read"`
 	// NeverSeen lists the skus that the pipeline does not know at all.
 	NeverSeen []string `json:"never_seen,omitempty"`
+	// These are as in a [Ranking] and its rows.
+	Previous     *Coverage `json:"previous,omitempty"`
+	PreviousUV   *int64    `json:"previous_uv,omitempty"`
+	Versus       string    `json:"versus,omitempty"`
+	VersusUV     *int64    `json:"versus_uv,omitempty"`
+	Ratio        *float64  `json:"ratio,omitempty"`
+	VersusTrust  Trust     `json:"versus_trust,omitempty"`
+	VersusReason string    `json:"versus_reason,omitempty"`
 }
 
 // IsByChange reports whether the order needs the day before.

@@ -67,6 +67,8 @@ type DayStatus struct {
 	Note string `json:"note,omitempty"`
 	// Shop has an entry for each window that the day's nd was built with, the shortest first.
 	Shop []ShopFigure `json:"shop"`
+	// Visitors counts the distinct people of the day alone. It is nil unless its 1d is current and says so.
+	Visitors *int64 `json:"visitors"`
 }
 
 // ShopFigure is the whole shop's UV over one window, with the trust of all that window's figures.

@@ -44,14 +44,16 @@ func windowTitle(window model.Window) string {
 // Ranking is skus, or groups of them, by UV.
 func Ranking(ranking model.Ranking) Sheet {
 	type row = model.Ranked
-	rank, uv := Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) }), Col("uv", "UV",
-		func(r row) Cell { return Number(r.UV) })
+	rank := Col("rank", "RANK", func(r row) Cell { return Number(r.Rank) })
+	uv := Col("uv", "UV", func(r row) Cell { return Number(r.UV) })
 	compared := slices.Concat(
-		when(ranking.Sort != "", Col("change", "CHANGE", func(r row) Cell { return signed(*r.Change) })),
+		when(ranking.Sort != "" || ranking.Previous != nil,
+			Col("change", "CHANGE", func(r row) Cell { return signed(*r.Change) })),
 		when(ranking.Versus != "",
 			Col("versus_uv", strings.ToUpper(ranking.Versus), func(r row) Cell { return Optional(r.VersusUV) }),
 			Col("ratio", "RATE", func(r row) Cell { return rate(r.Ratio) }),
-			Col("versus_trust", "", func(row) Cell { return Word(ranking.VersusTrust) })))
+			Col("versus_trust", "", func(row) Cell { return Word(ranking.VersusTrust) })),
+		previous(ranking.Previous, func(r row) *int64 { return r.PreviousUV }))
 	if ranking.By != "" {
 		return Of(ranking.Rows, slices.Concat([]Column[row]{
 			rank, Col("group", strings.ToUpper(ranking.By), func(r row) Cell { return GroupName(r.Group) }),
@@ -90,10 +92,14 @@ func GroupName(group string) Cell { return Cell{Exact: group, Shown: cmp.Or(grou
 // Union is the UV of some skus together.
 func Union(union model.Union) Sheet {
 	type row = model.Union
-	return Of([]row{union}, append([]Column[row]{
+	return Of([]row{union}, slices.Concat([]Column[row]{
 		Col("uv", "UV", func(r row) Cell { return Number(r.UV) }),
 		Col("skus", "SKUS", func(r row) Cell { return Number(r.Skus) }),
-	}, coverage[row](union.Coverage)...)...)
+	}, coverage[row](union.Coverage), when(union.Versus != "",
+		Col("versus_uv", strings.ToUpper(union.Versus), func(r row) Cell { return Optional(r.VersusUV) }),
+		Col("ratio", "RATE", func(r row) Cell { return rate(r.Ratio) }),
+		Col("versus_trust", "", func(r row) Cell { return Word(r.VersusTrust) }),
+	), previous(union.Previous, func(r row) *int64 { return r.PreviousUV }))...)
 }
 
 // Products is the product list.
@@ -146,4 +152,11 @@ func VisitorName(v model.Visitor) Cell {
 		return Cell{Exact: v.User, Shown: v.User + " (anonymous)"}
 	}
 	return Word(v.User)
+}
+
+// previous has the columns of the period before, if that was asked for.
+func previous[T any](covered *model.Coverage, uvOf func(T) *int64) []Column[T] {
+	return when(covered != nil,
+		Col("previous_uv", "BEFORE", func(r T) Cell { return Optional(uvOf(r)) }),
+		Col("previous_trust", "", func(T) Cell { return Word(covered.Trust) }))
 }

@@ -39,6 +39,7 @@ func Days(days []model.DayStatus) Sheet {
 		Col("warnings", "NOTES", dayNotes),
 		Col("excluded_rows", "", func(d day) Cell { return Number(d.Raw.ExcludedRows) }),
 		Col("bot_rows", "", func(d day) Cell { return Number(d.Raw.BotRows) }),
+		Col("visitors", "", func(d day) Cell { return Optional(d.Visitors) }),
 		onRequest("raw_bytes", func(d day) Cell { return Size(d.Raw.Bytes) }),
 		onRequest("1d_bytes", func(d day) Cell { return Size(d.Daily.Bytes) }),
 		onRequest("nd_bytes", func(d day) Cell { return Size(d.Rolling.Bytes) }),

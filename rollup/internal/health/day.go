@@ -17,6 +17,9 @@ func (r *Report) Day(day model.Day) model.DayStatus {
 		Day: day, Raw: r.rawStatus(day), Daily: r.dailyStatus(day), Rolling: r.rollingStatus(day),
 		Warnings: r.Warnings(day), Shop: []model.ShopFigure{},
 	}
+	if users := currentDaily(v, day).Users; users > 0 || v.Raw(day).Rows == 0 && !v.Missing(day) {
+		status.Visitors = &users
+	}
 	if v.Accepted(day) || v.Empty(day) {
 		status.Note = v.Record(day).Note
 	}

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"fmt"
+
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
@@ -38,4 +40,17 @@ func followsDayBefore(s *store.State, day model.Day, window model.Window) bool {
 		return v.Holds(day-1, before)
 	}
 	return today.Follows == before.Source
+}
+
+// routeToPrevious returns the route to the equally long period that ends just before a route's own begins.
+func routeToPrevious(s *store.State, r route, from model.Layer) (route, error) {
+	if r.Window == model.AllTime {
+		return route{}, model.Invalidf("all time has no period before it: give --days or --window")
+	}
+	scope := model.Scope{Day: r.Day - model.Day(r.Window), Window: r.Window}
+	previous, err := chooseRoute(s, scope, from)
+	if err != nil {
+		return previous, fmt.Errorf("the period before, %s: %w", scope.Window.Ending(scope.Day), err)
+	}
+	return previous, nil
 }

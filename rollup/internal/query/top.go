@@ -30,6 +30,10 @@ type ranking struct {
 
 // Top ranks skus or groups. It leaves the query's Versus to [Versus].
 func Top(ctx context.Context, s *store.State, q model.TopQuery) (model.Ranking, error) {
+	if !q.AsOf.IsZero() && q.Compare != "" {
+		return model.Ranking{},
+			model.Invalidf("--as-of and --compare do not go together: ask for each period as of that moment")
+	}
 	if !q.AsOf.IsZero() {
 		return topAsOf(ctx, s, q)
 	}
@@ -64,12 +68,21 @@ func rank(ctx context.Context, s *store.State, q model.TopQuery) (found ranking,
 	}
 	found.Coverage, found.Source, found.RowsRead, found.By = r.coverage(s), r.layer, tally.RowsRead, of.title
 	earlier, canCompare := routeBefore(s, r)
+	if q.Compare == model.Previous {
+		if earlier, err = routeToPrevious(s, r, q.From); err == nil && q.By != "" {
+			earlier, err = toPairs(s, earlier)
+		}
+		if err != nil {
+			return found, err
+		}
+		found.Previous, canCompare = new(earlier.coverage(s)), true
+	}
 	if q.Sort.IsByChange() && !canCompare {
 		return found, model.Errorf(model.ErrNotBuilt,
 			"%s cannot be compared with the day before, which is pruned, unbuilt or built from other rows; "+
 				"`%s` builds what it can", r.Day, s.Shell.Command("run"))
 	}
-	found.Compared = canCompare && (q.Detail || q.Sort.IsByChange())
+	found.Compared = canCompare && (q.Detail || q.Sort.IsByChange() || found.Previous != nil)
 	var before engine.Tally
 	if q.Sort.IsByChange() || found.Compared && q.By != "" {
 		if before, err = of.count(ctx, earlier); err != nil {
@@ -83,7 +96,10 @@ func rank(ctx context.Context, s *store.State, q model.TopQuery) (found ranking,
 		before.Table, err = countSome(ctx, s, earlier, lists.SortedSet(found.ids))
 	}
 	for i, id := range found.ids {
-		found.Rows[i].Change = new(found.Rows[i].UV - int64(before.Table.Find(id).UV))
+		row, was := &found.Rows[i], int64(before.Table.Find(id).UV)
+		if row.Change = new(row.UV - was); found.Previous != nil {
+			row.PreviousUV = &was
+		}
 	}
 	return found, err
 }
@@ -198,6 +214,7 @@ func countRows(
 	}
 	if q.By != "" {
 		q.Scope, q.From, q.Sort, q.Offset, q.Limit, q.Detail, q.Shop = theirs.Scope, "", "", 0, 0, false, false
+		q.Compare = ""
 		groups, err := rank(ctx, s, q)
 		uvs = map[string]int64{}
 		for _, row := range groups.Rows {

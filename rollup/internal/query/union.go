@@ -5,6 +5,7 @@ import (
 
 	"rolltop/rollup/internal/codec"
 	"rolltop/rollup/internal/engine"
+	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/internal/store"
 	"rolltop/rollup/model"
 )
@@ -12,10 +13,24 @@ import (
 // UV counts the distinct users of some skus together, or of the whole shop.
 // The query's list must have been read into its Skus.
 func UV(ctx context.Context, s *store.State, q model.UVQuery) (model.Union, error) {
+	q.Skus = lists.Map(q.Skus, s.ID)
 	r, err := chooseRoute(s, q.Scope, q.From)
 	if err != nil {
 		return model.Union{}, err
 	}
+	union, err := uniteAsked(ctx, s, r, q)
+	if err != nil || q.Compare != model.Previous {
+		return union, err
+	}
+	if r, err = routeToPrevious(s, r, q.From); err != nil {
+		return union, err
+	}
+	previous, err := uniteAsked(ctx, s, r, q)
+	union.Previous, union.PreviousUV = &previous.Coverage, &previous.UV
+	return union, err
+}
+
+func uniteAsked(ctx context.Context, s *store.State, r route, q model.UVQuery) (model.Union, error) {
 	if len(q.Skus) == 0 && q.In == (model.Group{}) {
 		if r.stored == nil || r.stored.ShopUV == nil {
 			return unite(ctx, s, r, engine.WholeShop)
