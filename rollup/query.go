@@ -66,8 +66,8 @@ func (p *Pipeline) UV(ctx context.Context, q model.UVQuery) (model.Union, error)
 	if err != nil {
 		return union, fmt.Errorf("--versus %s: %w", q.Versus, err)
 	}
-	union.Versus, union.VersusUV, union.VersusTrust, union.VersusReason = q.Versus, &theirs.UV, theirs.Trust,
-		theirs.Reason
+	union.Versus, union.VersusUV = q.Versus, &theirs.UV
+	union.VersusTrust, union.VersusReason = theirs.Trust, theirs.Reason
 	if union.UV > 0 {
 		union.Ratio = new(float64(theirs.UV) / float64(union.UV))
 	}

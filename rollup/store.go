@@ -18,7 +18,8 @@ const StoreFormat = db.Format
 
 // Options tune a [Store]. The zero value is fine.
 type Options struct {
-	// Wait is how long a job waits for another before it gives a [model.BusyError]. Negative waits until its context ends.
+	// Wait is how long a job waits for another before it gives a [model.BusyError].
+	// Negative waits until its context ends.
 	Wait time.Duration
 	// Now is the clock, which decides what today is. It defaults to [time.Now].
 	Now func() time.Time

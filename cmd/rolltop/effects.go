@@ -109,8 +109,8 @@ func summariseFiles(files []model.FileResult) (lines []string) {
 			if f.Outcome != outcome {
 				continue
 			}
-			count, sum.Rows, sum.NullRows, sum.BadRows = count+1, sum.Rows+f.Rows, sum.NullRows+
-				f.NullRows, sum.BadRows+f.BadRows
+			count, sum.Rows = count+1, sum.Rows+f.Rows
+			sum.NullRows, sum.BadRows = sum.NullRows+f.NullRows, sum.BadRows+f.BadRows
 			if f.Days.Len() > 0 {
 				sum.Days = sum.Days.Extend(f.Days.First).Extend(f.Days.Last)
 			}

@@ -20,8 +20,8 @@ type exposition struct {
 
 func (e *exposition) gauge(name, help string, value float64, labels ...string) {
 	if name = "rolltop_" + name; e.samples[name] == "" {
-		e.names, e.samples[name] = append(e.names, name), fmt.Sprintf("# HELP %s %s\n# TYPE %s gauge\n", name,
-			help, name)
+		e.names = append(e.names, name)
+		e.samples[name] = fmt.Sprintf("# HELP %s %s\n# TYPE %s gauge\n", name, help, name)
 	}
 	var pairs []string
 	for label := range slices.Chunk(labels, 2) {

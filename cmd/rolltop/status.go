@@ -66,8 +66,8 @@ func (a *app) status(ctx context.Context, flags statusFlags) error {
 		if err != nil {
 			return err
 		}
-		all.Pipelines, all.Healthy, names = append(all.Pipelines, status), all.Healthy &&
-			status.Healthy, append(names, status.Pipeline)
+		all.Pipelines = append(all.Pipelines, status)
+		all.Healthy, names = all.Healthy && status.Healthy, append(names, status.Pipeline)
 		sheets = append(sheets, statusSheet(status, flags))
 	}
 	var err error

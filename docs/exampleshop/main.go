@@ -42,8 +42,8 @@ func midnight(day int) time.Time { return time.Date(2026, time.January, day, 0, 
 func traffic(random *rand.Rand, day, visits int) (events []event) {
 	skewed := func(n int) int { return min(random.IntN(n), random.IntN(n)) }
 	for range visits {
-		user, at := fmt.Sprintf("u%06d",
-			100_000+skewed(customers)), midnight(day).Add(time.Duration(random.IntN(86_000))*time.Second)
+		user := fmt.Sprintf("u%06d", 100_000+skewed(customers))
+		at := midnight(day).Add(time.Duration(random.IntN(86_000)) * time.Second)
 		for range 1 + random.IntN(2) {
 			product := skewed(len(products))
 			for range 1 + random.IntN(3) {

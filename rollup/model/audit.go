@@ -76,7 +76,8 @@ const (
 // Mistake is one wrong way to count. The numbers in the cbor tags are the storage format.
 type Mistake struct {
 	Cause AuditCause `cbor:"1,keyasint"`
-	// Day is the first day that CauseNeverExpires or CauseOtherWindow counts, the last that CauseOtherDay does, or the one left out.
+	// Day is the first day that CauseNeverExpires or CauseOtherWindow counts, the last that CauseOtherDay does, or the
+	// one left out.
 	Day Day `cbor:"2,keyasint,omitempty"`
 }
 

@@ -151,8 +151,8 @@ func (e Redact) applyTo(c *Catalog) {
 		}
 	}
 	for _, record := range c.Days {
-		record.Note, record.DailyFailure, record.RollingFailure = e.Text(record.Note), e.Text(record.DailyFailure),
-			e.Text(record.RollingFailure)
+		record.Note, record.DailyFailure = e.Text(record.Note), e.Text(record.DailyFailure)
+		record.RollingFailure = e.Text(record.RollingFailure)
 		if record.Daily != nil {
 			record.Daily.Notable = slices.DeleteFunc(record.Daily.Notable,
 				func(u NotableUser) bool { return e.IsUser(u.Name) })

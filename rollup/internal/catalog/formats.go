@@ -130,8 +130,8 @@ func (old format2) moveReadings(c *Catalog) {
 	}
 	s := c.Settings
 	for i, was := range old.Deliveries {
-		d, own := c.Deliveries[i], model.Diff(model.Settings{Input: s.Input},
-			model.Settings{Input: asThen(was.Reading.Input)})
+		d := c.Deliveries[i]
+		own := model.Diff(model.Settings{Input: s.Input}, model.Settings{Input: asThen(was.Reading.Input)})
 		reading := Reading{
 			Input: s.Input, Zone: s.Zone, Where: s.Where, Own: own, Found: model.Reading{User: was.UserColumn},
 		}

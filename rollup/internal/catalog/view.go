@@ -147,8 +147,8 @@ func (v *View) totalsOf(day model.Day) Totals {
 	raw := v.Raw(day)
 	totals := Totals{RawRows: raw.Rows}
 	if daily := v.Daily(day); daily != nil {
-		totals.DailyRows, totals.Fingerprint =
-			daily.Rows, codec.FingerprintOf(uint64(daily.Fingerprint+codec.FingerprintOf(uint64(day))))
+		totals.DailyRows = daily.Rows
+		totals.Fingerprint = codec.FingerprintOf(uint64(daily.Fingerprint + codec.FingerprintOf(uint64(day))))
 	}
 	count := func(counter *int, holds bool) {
 		if holds {

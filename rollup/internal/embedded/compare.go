@@ -66,8 +66,8 @@ func (o *Overlap) add(sorted []uint64) {
 			continue
 		}
 		older, newer := count[0], count[1]
-		o.Distinct, o.Repeated, o.Lacking = o.Distinct+min(older, 1), o.Repeated+min(older, newer, 1), o.Lacking+
-			max(older-newer, 0)
+		o.Distinct, o.Repeated = o.Distinct+min(older, 1), o.Repeated+min(older, newer, 1)
+		o.Lacking += max(older-newer, 0)
 		count = [2]int64{}
 	}
 }

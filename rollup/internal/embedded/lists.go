@@ -269,8 +269,8 @@ func (e *Engine) split(
 ) (visitors []uint32, elsewhere *codec.IDSet, err error) {
 	objects, dayOf := pairsOf(from.Dailies)
 	for _, raw := range from.Raw {
-		objects, dayOf = append(objects, chunksOf(raw)...), append(dayOf,
-			slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
+		objects = append(objects, chunksOf(raw)...)
+		dayOf = append(dayOf, slices.Repeat([]model.Day{raw.Day}, len(raw.Chunks))...)
 	}
 	elsewhere = &codec.IDSet{}
 	owners, ownersErr := e.Owners(ctx)

@@ -223,8 +223,8 @@ func (l *Loader) take(load *Load, index int, rows []logfile.Row) int64 {
 func (l *Loader) sift(load *Load, index int, rows []logfile.Row) {
 	w := l.workers[index]
 	if cap(w.places) < len(rows) {
-		w.skus.Names, w.users.Names, w.places = make([][]byte, len(rows)), make([][]byte, len(rows)), make([]place,
-			len(rows))
+		w.skus.Names = make([][]byte, len(rows))
+		w.users.Names, w.places = make([][]byte, len(rows)), make([]place, len(rows))
 	}
 	skus, users, places := w.skus.Names[:len(rows)], w.users.Names[:len(rows)], w.places[:len(rows)]
 	var day model.Day

@@ -162,8 +162,8 @@ func (w *bucketWriter) write(ctx context.Context, s *sorter, out *codec.PairWrit
 
 // distinctPairs takes the hours off some sorted keys. The rows of pair i are those from ends[i] up to ends[i+1].
 func (w *bucketWriter) distinctPairs(keys []uint64) (distinct []uint64, ends []uint32) {
-	w.distinct, w.ends, w.hours = packed.Sized(w.distinct, len(keys)+1), packed.Sized(w.ends,
-		len(keys)+1), packed.Sized(w.hours, len(keys))
+	w.distinct = packed.Sized(w.distinct, len(keys)+1)
+	w.ends, w.hours = packed.Sized(w.ends, len(keys)+1), packed.Sized(w.hours, len(keys))
 	distinct, ends = w.distinct, w.ends
 	// Repeats are too random to branch on: each row overwrites its pair's entry, and a new pair moves on.
 	hours, n, previous := w.hours[:len(keys)], uint64(0), ^uint64(0)>>1

@@ -184,14 +184,14 @@ func TestEveryNameCanBeSet(t *testing.T) {
 	d, out := newDatabase(t), newDatabase(t)
 	d.exec("CREATE TABLE events (`商品` STRING, `buyer id` BIGINT, `a``ction` STRING, `at` STRING) STORED AS PARQUET PARTITIONED BY (dt DATE, site STRING)",
 		"INSERT INTO events PARTITION (dt = '2026-02-25', site = 'eu') VALUES ('mug', 9, \"it's\", NULL)",
-		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'eu') VALUES ('mug', 9007199254740993, \"it's\", '2026-02-26T01:00:00Z'), ('mug', 2, 'view', NULL), ('mug', 4, 'cart', NULL)",
+		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'eu') VALUES ('mug', 9007199254740993, \"it's\", '2026-02-26T01:00:00Z'), ('mug', 2, 'view', NULL), ('mug', -7, 'buy', NULL), ('mug', 4, 'cart', NULL)",
 		"INSERT INTO events PARTITION (dt = '2026-02-26', site = 'a/b c') VALUES ('mug', 9007199254740992, \"it's\", '2026-02-26 14:30:00'), ('mug', 0, \"it's\", 'soon')",
 		"INSERT INTO events PARTITION (dt = '2026-02-27', site = 'eu') VALUES ('mug', 3, \"it's\", '1772150400000'), ('mug', 3, 'buy', '2026-02-27 03:00:00+01:00')")
 	d.exec("INSERT INTO events PARTITION (dt = '2026-02-27', site = 'us') VALUES ('mug', 5, 'buy', NULL)")
 	s := newShop(t, nil)
 	s.log[day(1)], s.log[day(2)] = visits("mug:9007199254740993 mug:9007199254740992"), visits("mug:3 mug:3")
 	s.configure(func(to *model.Settings) {
-		to.Zone, to.FirstDay, to.Where = "Asia/Shanghai", day(1), model.Conditions{"a`ction=it's", "a`ction=buy", "site!=us"}
+		to.Zone, to.FirstDay, to.Where = "Asia/Shanghai", day(1), model.Conditions{"a`ction=it's", "a`ction=buy", "site!=us", "buyer id>=0"}
 		to.Input = model.Input{SkuColumn: "商品", UserColumn: "buyer id", TimeColumn: "at", Nulls: []string{"0"}}
 		to.Warehouse = &model.Warehouse{
 			URL: d.url(), RawTable: "events", DailyTable: out.name + ".daily", RollingTable: out.name + ".select",

@@ -67,8 +67,8 @@ func (r *Report) rival(rival model.Rival, share string) model.Finding {
 		f.Message = fmt.Sprintf("days are in %s, yet %s of rows have times in %s", rival.Chosen, share, rival.Other)
 		f.Advice, f.Fix = "name the shop's zone, such as Europe/London", r.shell.Hint("config", "--tz", "ZONE")
 	case "producer":
-		f.Brief, f.Message = "from "+rival.Other, "the log is from "+rival.Other+
-			", and is read by its columns' names alone"
+		f.Brief = "from " + rival.Other
+		f.Message = "the log is from " + rival.Other + ", and is read by its columns' names alone"
 		f.Advice = fmt.Sprintf("to go on as before, say so with `%s`", r.configure(rival.Setting, rival.Chosen))
 		f.Fix = r.configure(rival.Setting, model.AnyProducer)
 	}

@@ -87,8 +87,8 @@ func (r *Report) unapplied(day model.Day, ruling catalog.Ruling) finding {
 		f.Message = fmt.Sprintf("its rows were gone when exclusion %d was made, so those users may still count", id)
 	}
 	if r.view.AwaitsLook(day) {
-		f.Message, f.Fix = fmt.Sprintf("raw has not been scanned since exclusion %d was made or undone",
-			id), r.shell.Suggest(model.Repair)
+		f.Message = fmt.Sprintf("raw has not been scanned since exclusion %d was made or undone", id)
+		f.Fix = r.shell.Suggest(model.Repair)
 	}
 	return finding{Finding: f, habit: f.Message}
 }

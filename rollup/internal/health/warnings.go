@@ -70,8 +70,8 @@ func (r *Report) odd(day model.Day, a anomaly, user string) finding {
 	switch a.Kind {
 	case volumeMeasure:
 		change := strings.Replace(fmt.Sprintf("%+.0f%%", 100*(a.Seen/max(a.Expected, 1)-1)), "-", "−", 1)
-		seen, expected = text.Count(int64(math.Round(a.Seen)),
-			"row"), humanize.Comma(int64(math.Round(max(a.Expected, 0))))
+		seen = text.Count(int64(math.Round(a.Seen)), "row")
+		expected = humanize.Comma(int64(math.Round(max(a.Expected, 0))))
 		f.Kind, f.Brief, f.Message = model.WarnVolume, "volume "+change, "volume is "+seen
 	case nullShareMeasure:
 		f.Kind, f.Brief, f.Message = model.WarnNulls, "nulls "+seen, seen+" of rows have no sku or user"

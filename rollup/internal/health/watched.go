@@ -84,8 +84,8 @@ func (r builtByThem) ofRolling(day model.Day, window model.Window) []finding {
 		outcome := OutcomeOf(v, day, *found)
 		f.Kind, f.Brief = model.ProblemDiffers, nd+" "+outcome.brief()
 		f.Message = f.Brief + " (" + outcome.Tally() + ")"
-		f.Advice, f.Fix = "mend their job by the SQL that the audit shows, and run it again",
-			r.shell.Hint(audit.Args()...)
+		f.Advice = "mend their job by the SQL that the audit shows, and run it again"
+		f.Fix = r.shell.Hint(audit.Args()...)
 	}
 	return []finding{on([]model.Day{day}, f)}
 }

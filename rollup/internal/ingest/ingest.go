@@ -172,8 +172,8 @@ func (in *intake) batches(files []source.File) (batches []batch) {
 		switch partition := file.Partition(); {
 		case in.files.knowsPartition(partition):
 			if _, started := ofPartition[partition]; !started {
-				ofPartition[partition], batches = len(batches), append(batches,
-					batch{partition: partition, contested: true})
+				ofPartition[partition] = len(batches)
+				batches = append(batches, batch{partition: partition, contested: true})
 			}
 			b := &batches[ofPartition[partition]]
 			b.files = append(b.files, file)

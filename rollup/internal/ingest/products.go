@@ -35,7 +35,7 @@ func LoadProducts(ctx context.Context, tx *store.Tx, r model.Products) error {
 		clearProducts(tx)
 		return nil
 	}
-	options := logfile.OptionsOf(model.Input{}.With(r.Input))
+	options := logfile.Options{}.With(model.Input{}.With(r.Input))
 	listing := source.List(ctx, r.Paths, r.Stdin, nil)
 	if len(listing.Failures) > 0 {
 		return model.Errorf(model.ErrNotFound, "%w", listing.Failures[0])

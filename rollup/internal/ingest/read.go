@@ -153,7 +153,7 @@ func (in *intake) canCount(day model.Day) bool { return !in.before.Raw(day).Prun
 
 // CheckInput refuses flags that no file could be read with.
 func CheckInput(in model.Input) error {
-	if err := logfile.OptionsOf(in).Check(); err != nil {
+	if err := (logfile.Options{}).With(in).Check(); err != nil {
 		return model.Invalidf("%w", err)
 	}
 	return nil
@@ -288,11 +288,7 @@ func (r *reader) rememberFlags(paths []string) {
 }
 
 func (r *reader) optionsOf(w way) logfile.Options {
-	o, all := logfile.OptionsOf(r.input.With(w.own)), r.options
-	o.Zone, o.Today, o.Where, o.RefuseHeader, o.KeepsCase = all.Zone, all.Today, all.Where, all.RefuseHeader,
-		all.KeepsCase
-	o.Settled, o.DoubtsProducer, o.DoubtsZone, o.PicksZone = all.Settled, all.DoubtsProducer, all.DoubtsZone,
-		all.PicksZone
+	o := r.options.With(r.input.With(w.own))
 	o.Day, o.MaxBad = w.day, w.maxBad
 	return o
 }

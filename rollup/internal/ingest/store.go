@@ -100,8 +100,8 @@ func (f *readFile) describe(result model.FileResult) model.FileResult {
 	result.SkuColumn, result.UserColumn = f.load.Reading.Sku, f.load.Reading.User
 	result.Sample, result.BadRows = f.sample, f.load.Days[0].Bad
 	for _, piece := range f.pieces {
-		result.Days, result.Rows, result.NullRows, result.BadRows = result.Days.Extend(piece.Day), result.Rows+
-			piece.Rows, result.NullRows+piece.Nulls, result.BadRows+piece.Bad
+		result.Days, result.Rows = result.Days.Extend(piece.Day), result.Rows+piece.Rows
+		result.NullRows, result.BadRows = result.NullRows+piece.Nulls, result.BadRows+piece.Bad
 	}
 	return result
 }

@@ -98,8 +98,8 @@ func (r *reading) sampleJSON(text *textStream) (c Columns, err error) {
 				if f.Key.Tag < 0 {
 					if f.Key.Tag = int32(slices.Index(c.names, f.Key.Path) + 1); f.Key.Tag == 0 &&
 						len(c.names) < maxJSONNames {
-						c.names, c.lists = append(c.names, f.Key.Path), append(c.lists,
-							pathOfList(s.Elements[f.Element].List))
+						c.names = append(c.names, f.Key.Path)
+						c.lists = append(c.lists, pathOfList(s.Elements[f.Element].List))
 						values, f.Key.Tag = append(values, nil), int32(len(c.names))
 					}
 				}

@@ -144,8 +144,8 @@ func (r *reading) layOutLog(c *Columns) error {
 		return err
 	}
 	l := &r.layout
-	l.sku, l.secondSku, l.user, l.guessedSku, l.guessedUser = sku.column, sku.second, user.column, sku.guessed,
-		user.guessed
+	l.sku, l.secondSku, l.user = sku.column, sku.second, user.column
+	l.guessedSku, l.guessedUser = sku.guessed, user.guessed
 	if l.hasAnonymous = c.anonymous != absent; l.hasAnonymous {
 		l.extras, l.onlyAnonymous = []extra{{column: c.anonymous, needed: true}}, l.user == c.anonymous
 		for _, name := range []string{c.producer.alias, c.producer.identified} {

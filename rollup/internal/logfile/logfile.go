@@ -112,12 +112,11 @@ func (c DayCounts) plus(d DayCounts) DayCounts {
 	return DayCounts{c.Filtered + d.Filtered, c.Bad + d.Bad, c.Bots + d.Bots}
 }
 
-// OptionsOf returns those that read files as some settings say.
-func OptionsOf(in model.Input) Options {
-	return Options{
-		SkuColumn: in.SkuColumn, UserColumn: in.UserColumn, TimeColumn: in.TimeColumn, NoHeader: in.NoHeader,
-		Delimiter: in.Delimiter, TimeFormat: in.TimeFormat, Encoding: in.Encoding, Nulls: in.Nulls, InputZone: in.Zone,
-		AnonColumn: in.AnonColumn, DayFrom: in.DayFrom, Producer: in.Producer, ExactIDs: in.ExactIDs,
-		CountBots: in.CountBots,
-	}
+// With returns the options with all that a pipeline's input says.
+func (o Options) With(in model.Input) Options {
+	o.SkuColumn, o.UserColumn, o.AnonColumn, o.TimeColumn = in.SkuColumn, in.UserColumn, in.AnonColumn, in.TimeColumn
+	o.NoHeader, o.Delimiter, o.Encoding, o.Producer = in.NoHeader, in.Delimiter, in.Encoding, in.Producer
+	o.TimeFormat, o.InputZone, o.DayFrom = in.TimeFormat, in.Zone, in.DayFrom
+	o.Nulls, o.ExactIDs, o.CountBots = in.Nulls, in.ExactIDs, in.CountBots
+	return o
 }

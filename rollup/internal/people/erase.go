@@ -97,7 +97,7 @@ func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
 	c, w, journal := p.Catalog(), p.Tx.Writer, p.Tx.Journal
 	ids, err := idsOf(ctx, w, c.Users, users)
 	if err != nil || ids.IsZero() {
-		journal.Note(erasureNote(p.Name, 0, 0, nil))
+		journal.Note(erasureNote(p.Name, "", 0, nil))
 		return err
 	}
 	if err := eraseLinks(ctx, p, ids); err != nil {
@@ -128,7 +128,11 @@ func eraseRows(ctx context.Context, p *store.Pipeline, users []string) error {
 	}
 	touched := slices.Sorted(maps.Keys(days))
 	journal.Touch(touched...)
-	journal.Note(erasureNote(p.Name, ids.Len(), rows, touched))
+	whose := text.Count(ids.Len(), "user")
+	if len(c.LinkSpecs()) > 0 { // a person may have several
+		whose = text.Count(ids.Len(), "id")
+	}
+	journal.Note(erasureNote(p.Name, whose, rows, touched))
 	kept := catalog.SetDictionaries{Skus: c.Skus, Users: c.Users}
 	err = dropNames(ctx, w, &kept.Users, ids)
 	p.Apply(kept)
@@ -180,10 +184,10 @@ func eraseDaily(ctx context.Context, p *store.Pipeline, day model.Day, ids *code
 	if err != nil {
 		return 0, err
 	}
-	daily.Pairs, daily.Figures, daily.NoFigures, daily.Fingerprint = built.Pairs, built.Figures, false,
-		built.Fingerprint
-	daily.Rows, daily.RawRows, daily.Users, daily.HeaviestRows = built.Rows, daily.RawRows-share.Rows, built.Users,
-		built.HeaviestRows
+	daily.Pairs, daily.Figures = built.Pairs, built.Figures
+	daily.NoFigures, daily.Fingerprint = false, built.Fingerprint
+	daily.Rows, daily.RawRows = built.Rows, daily.RawRows-share.Rows
+	daily.Users, daily.HeaviestRows = built.Users, built.HeaviestRows
 	p.Apply(catalog.SetDaily{Day: day, Daily: &daily})
 	return share.Rows, nil
 }
@@ -260,10 +264,9 @@ func remember(ctx context.Context, tx *store.Tx, users []string) error {
 	return err
 }
 
-func erasureNote(pipeline string, users int, rows int64, days []model.Day) string {
+func erasureNote(pipeline, whose string, rows int64, days []model.Day) string {
 	if rows == 0 {
 		return pipeline + " has no row of theirs"
 	}
-	return fmt.Sprintf("%s loses %s of %s, on %s", pipeline, text.Count(rows, "row"), text.Count(users, "user"),
-		model.DayList(days))
+	return fmt.Sprintf("%s loses %s of %s, on %s", pipeline, text.Count(rows, "row"), whose, model.DayList(days))
 }

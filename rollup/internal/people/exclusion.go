@@ -104,8 +104,8 @@ func Exclusions(ctx context.Context, source db.Source, shared *catalog.Shared) (
 			At: e.Made.At.In(time.UTC),
 		}
 		if !e.IsActive() {
-			listed.State, listed.UndoneBy, listed.UndoneAt = model.ExclusionUndone, e.Undone.User+"@"+
-				e.Undone.Host, e.Undone.At.In(time.UTC)
+			listed.State, listed.UndoneBy = model.ExclusionUndone, e.Undone.User+"@"+e.Undone.Host
+			listed.UndoneAt = e.Undone.At.In(time.UTC)
 		}
 		first := codec.Dictionary{Segments: e.Users.Segments[:min(1, len(e.Users.Segments))]}
 		err := first.Each(ctx, source, 0, func(_ uint32, name []byte) {
@@ -157,7 +157,11 @@ func (keeperOf Keepers) Exclude(
 	if _, err := e.Users.Resolve(ctx, tx.Writer, &names); err != nil {
 		return err
 	}
-	e.Count += int64(names.Len())
+	for i := range names.Len() { // two spellings are one user
+		if name := string(names.Name(uint32(i))); logfile.AsID(name, false) == name || op.Spike.Sku != "" {
+			e.Count++
+		}
+	}
 	id := model.ExclusionID(len(tx.Shared.Exclusions) + 1)
 	tx.Shared.Apply(catalog.SetExclusion{ID: id, Exclusion: e})
 	tx.Journal.Summary = fmt.Sprintf("exclusion %d takes out %s", id, text.Count(e.Count, "user"))

@@ -33,8 +33,8 @@ func match(
 			if err != nil {
 				return nil, err
 			}
-			globs, inAnyCase = append(globs, regexp.MustCompile(pattern)), append(inAnyCase,
-				regexp.MustCompile("(?i)"+pattern))
+			globs = append(globs, regexp.MustCompile(pattern))
+			inAnyCase = append(inAnyCase, regexp.MustCompile("(?i)"+pattern))
 		}
 	}
 	found := &codec.IDSet{}

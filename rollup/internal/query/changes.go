@@ -60,8 +60,8 @@ func Changes(ctx context.Context, s *store.State, q model.ChangesQuery) (found m
 	if err != nil {
 		return found, err
 	}
-	found.Values, found.Skus, found.Days, found.Shop, found.Runs = net.Values, net.Skus(), net.Days(),
-		lists.OrEmpty(net.Shop), record.Causes()
+	found.Values, found.Skus, found.Days = net.Values, net.Skus(), net.Days()
+	found.Shop, found.Runs = lists.OrEmpty(net.Shop), record.Causes()
 	found.Rows, err = largestMoves(ctx, s, net.Moves, q)
 	return found, err
 }

@@ -143,8 +143,8 @@ func setUV(
 	d := &history[i]
 	entered, joined := engine.Movement(row)
 	d.UV, d.Entered, d.Joined = new(int64(row.UV)), &entered, &joined
-	d.Window, d.Trust = window, s.Health.Trust(d.Day,
-		window, stale)
+	d.Window = window
+	d.Trust = s.Health.Trust(d.Day, window, stale)
 	var before *int64
 	if d.Day == s.View.Calendar.First {
 		before = new(int64(0))

@@ -81,8 +81,8 @@ func Deliveries(v *catalog.View, wanted func(*catalog.Delivery) bool) []model.De
 			d.State = model.Retracted
 		}
 		for _, piece := range stored.Pieces {
-			d.Days, d.Rows, d.NullRows, d.BadRows = d.Days.Extend(piece.Day), d.Rows+piece.Rows, d.NullRows+
-				piece.Nulls, d.BadRows+piece.Bad
+			d.Days, d.Rows = d.Days.Extend(piece.Day), d.Rows+piece.Rows
+			d.NullRows, d.BadRows = d.NullRows+piece.Nulls, d.BadRows+piece.Bad
 			d.Damaged, d.Pruned = d.Damaged || piece.Damaged, d.Pruned || piece.Pruned
 			if piece.SupersededBy != 0 {
 				d.Superseded = append(d.Superseded, piece.Day)

@@ -108,8 +108,8 @@ func (r ChangeLog) steps(ctx context.Context, keys db.Keys, wanted func(Place) b
 		for _, s := range r.parts[i].Sections {
 			if wanted(s.Place) {
 				found := &recordStep{section: s, part: &r.parts[i], moves: make(codec.Figures, 0, s.Moves)}
-				byPlace[s.Place], byLocation[location{i, s.key()}], objects[i] = append(byPlace[s.Place],
-					found), found, r.parts[i].Moves
+				byPlace[s.Place] = append(byPlace[s.Place], found)
+				byLocation[location{i, s.key()}], objects[i] = found, r.parts[i].Moves
 			}
 		}
 	}

@@ -29,15 +29,17 @@ func EncodeRun(run model.Run) (db.Entry, error) {
 
 func decodeRun(entry db.Entry) (model.Run, error) {
 	stored := storedRun{
-		Run: model.Run{ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.SkuMove{}, Notes: []string{}},
+		Run: model.Run{
+			ID: model.RunID(entry.Seq), Steps: []model.Step{}, Changes: []model.SkuMove{}, Notes: []string{},
+		},
 	}
 	if entry.Body == nil {
 		stored.Outcome, stored.Summary = model.RunFailed, "this entry is damaged"
 		return stored.Run, nil
 	}
 	err := catalog.Unmarshal(entry.Body, &stored)
-	stored.Started, stored.Days = stored.StartedAt.In(time.UTC), model.Range{First: stored.FirstDay,
-		Last: stored.LastDay}
+	stored.Started = stored.StartedAt.In(time.UTC)
+	stored.Days = model.Range{First: stored.FirstDay, Last: stored.LastDay}
 	return stored.Run, err
 }
 

@@ -197,8 +197,8 @@ func (s *skuScreen) visitorList() widget.Section {
 	t := s.Theme
 	title, empty := t.Title("Visitors"), "Nobody visited it in this window."
 	if only := s.visitors.Question().key.only; only != "" {
-		title, empty = title+" "+t.Accent("who "+string(only)), "Nobody "+string(only)+
-			" on this day. Press f for the others."
+		title = title + " " + t.Accent("who "+string(only))
+		empty = "Nobody " + string(only) + " on this day. Press f for the others."
 	}
 	return s.visitors.section(s.Env, title, widget.Table[model.Visitor]{
 		Empty: orNoMatch(s.visitors.filter, empty),

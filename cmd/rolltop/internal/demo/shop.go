@@ -46,8 +46,8 @@ func newShop() *shop {
 		}
 	}
 	s.random.Shuffle(len(s.products), func(i, j int) { s.products[i], s.products[j] = s.products[j], s.products[i] })
-	s.products[40], s.products[400] = product{"10100", "Gift card, 100", "Gifts", ""}, product{"31415",
-		"Heated wool blanket", "Living", "wool"}
+	s.products[40] = product{"10100", "Gift card, 100", "Gifts", ""}
+	s.products[400] = product{"31415", "Heated wool blanket", "Living", "wool"}
 	s.targeted, s.rising = s.products[40].sku, s.products[400].sku
 	return s
 }

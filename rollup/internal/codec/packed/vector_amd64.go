@@ -30,8 +30,8 @@ var recipes = func() (all [widest + 1]recipe) {
 			}
 			r.down[i], r.masks[i] = uint32(bit%8), 1<<width-1
 		}
-		r.widths, r.up, r.over = [4]uint64{w, w, w, w}, [4]uint64{0, 2 * w, early, 2*w + early}, [4]uint64{64, 64 - 2*w,
-			64, 64 - 2*w - early}
+		r.widths, r.up = [4]uint64{w, w, w, w}, [4]uint64{0, 2 * w, early, 2*w + early}
+		r.over = [4]uint64{64, 64 - 2*w, 64, 64 - 2*w - early}
 		for i := range r.shared {
 			r.shared[i] = 0x80 // which picks a zero
 		}
