@@ -222,6 +222,9 @@ func newReader(
 
 // ruledOut picks the people who were excluded or erased under one spelling. In another, they would count again.
 func ruledOut(ctx context.Context, p *store.Pipeline, forgotten *catalog.ForgottenPeople) func(id []byte) bool {
+	if len(p.Tx.Shared.Exclusions) == 0 && p.Tx.Shared.Forgotten == nil {
+		return nil
+	}
 	excluded := sync.OnceValue(func() map[string]bool {
 		names := map[string]bool{}
 		for _, e := range p.Tx.Shared.Exclusions {
@@ -231,8 +234,8 @@ func ruledOut(ctx context.Context, p *store.Pipeline, forgotten *catalog.Forgott
 		return names
 	})
 	return func(id []byte) bool {
-		folded := logfile.AsID(string(id), false)
-		return excluded()[string(id)] && !excluded()[folded] || forgotten.Has(id) && !forgotten.Has([]byte(folded))
+		return excluded()[string(id)] && !excluded()[logfile.AsID(string(id), false)] ||
+			forgotten.Has(id) && !forgotten.Has([]byte(logfile.AsID(string(id), false)))
 	}
 }
 

@@ -59,7 +59,7 @@ func newBatch(r *reading, worker int) *batch {
 		extraCells: make([][]byte, len(r.layout.extras)), counts: map[model.Day]*DayCounts{},
 		disputed: map[disputed]int64{},
 	}
-	b.ids.keepsCase = r.opts.KeepsCase
+	b.ids.keepsCase, b.ids.room = r.opts.KeepsCase, []byte{}
 	for range r.layout.extras {
 		b.rivalClocks, b.verdicts = append(b.rivalClocks, r.clock()), append(b.verdicts, map[string]bool{})
 	}

@@ -151,8 +151,13 @@ func (p *delimitedParser) parseBare(out *batch, pos, end int) (stoppedAt, next i
 		}
 		at, err := out.days.Read(daySpan.Of(text))
 		sku, user := skuSpan.Of(text), userSpan.Of(text)
-		if err != nil || at.Offset != 0 || !rules.isPlain(sku) && !rules.isPlainInItsCase(sku) ||
-			!rules.isPlain(user) && !rules.isPlainInItsCase(user) {
+		if !rules.isPlain(sku) {
+			sku = rules.quickly(sku)
+		}
+		if !rules.isPlain(user) {
+			user = rules.quickly(user)
+		}
+		if err != nil || at.Offset != 0 || sku == nil || user == nil {
 			return pos, next
 		}
 		out.push(sku, user, at)

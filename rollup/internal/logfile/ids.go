@@ -2,7 +2,6 @@ package logfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,7 +25,9 @@ type IDs struct {
 	nulls, nullsInAnyCase []string
 	exact                 bool
 	keepsCase             func(id []byte) bool
-	doubts                doubts
+	// room, unless it is nil, is where ids in lower case are put. The rules then serve only one goroutine.
+	room   []byte
+	doubts doubts
 	// reasons has the doubts that can hold for a cell, by its length.
 	reasons [256]uint64
 }
@@ -83,36 +84,14 @@ func withoutGuard(id []byte) []byte {
 	return id
 }
 
-// IsCaseless is true of a UUID and of an e-mail address.
-func IsCaseless(id []byte) bool {
-	if len(id) == uuidLength && id[8] == '-' && id[13] == '-' && id[18] == '-' && id[23] == '-' {
-		return len(bytes.Trim(id, "0123456789abcdefABCDEF-")) == 0
-	}
-	at := bytes.IndexByte(id, '@')
-	return at > 0 && bytes.IndexByte(id[at:], '.') > 1
-}
-
-// hasCapitalToFold is true of few ids, and is quick for the short ones that most logs have.
-func hasCapitalToFold(id []byte) bool {
-	const low, high = 0x0101010101010101, 0x8080808080808080
-	// In a byte below 128, adding 63 sets the top bit from A on, and adding 37 sets it after Z.
-	capitals := func(word uint64) bool { word &^= high; return (word+63*low)&^(word+37*low)&high != 0 }
-	if len(id) < 8 {
-		return bytes.IndexByte(id, '@') > 0 && IsCaseless(id)
-	}
-	for i := 0; i < len(id); i += 8 {
-		if capitals(binary.LittleEndian.Uint64(id[min(i, len(id)-8):])) {
-			return IsCaseless(id)
-		}
-	}
-	return false
-}
-
 // Tidy returns the part of a cell that is its id, which is empty if it has none.
 // An error finishes the sentence "the id ...".
 func (r *IDs) Tidy(cell []byte) ([]byte, error) {
-	if r.isPlain(cell) || r.isPlainInItsCase(cell) {
+	if r.isPlain(cell) {
 		return cell, nil
+	}
+	if id := r.quickly(cell); id != nil {
+		return id, nil
 	}
 	return r.tidy(cell)
 }
@@ -127,8 +106,8 @@ func (r *IDs) tidy(cell []byte) ([]byte, error) {
 		return nil, nil
 	case len(id) > maxIDLength:
 		return nil, fmt.Errorf("%s is longer than the limit of 1,024 bytes", text.QuotedExcerpt(id))
-	case !r.exact && hasCapitalToFold(id) && (r.keepsCase == nil || !r.keepsCase(id)):
-		return inLowerCase(id), nil
+	case IsCaseless(id):
+		return r.folded(id), nil
 	case !scan.IsDigit(id[0]) && id[0] != '-':
 		return id, nil
 	}
@@ -204,15 +183,4 @@ func isScientific(id []byte) bool {
 var nobody = []string{
 	"undefined", "nil", "nan", "<na>", "guest", "anonymous", "unknown", "(not set)", "[object object]", "-1", `\\n`,
 	"00000000-0000-0000-0000-000000000000",
-}
-
-// inLowerCase changes only A to Z, so that the length stays the same.
-func inLowerCase(id []byte) []byte {
-	lower := bytes.Clone(id)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return lower
 }

@@ -14,14 +14,6 @@ func (r *IDs) isPlain(id []byte) bool {
 		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&r.reasons[uint8(n)] == 0
 }
 
-// isPlainInItsCase is isPlain for the cells that it doubts only because they may be a UUID or an e-mail address.
-func (r *IDs) isPlainInItsCase(id []byte) bool {
-	n, d := len(id), &r.doubts
-	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
-		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&r.reasons[uint8(n)]&^(uuidBit|addressBit) == 0 &&
-		!hasCapitalToFold(id)
-}
-
 const (
 	uuidBit    = 1 << 63
 	addressBit = 1 << 62
@@ -106,4 +98,19 @@ func (r *IDs) expectAddresses(may bool) {
 		}
 	}
 	r.reasons[uuidLength] |= uuidBit
+}
+
+// isPlainButForCase is isPlain for the cells that it doubts only because they may be a UUID or an e-mail address.
+func (r *IDs) isPlainButForCase(id []byte) bool {
+	n, d := len(id), &r.doubts
+	return uint(n-3) <= maxIDLength-3 && d[firstByte][id[0]]&d[secondByte][id[1]]&d[thirdByte][id[2]]&
+		d[nextToLastByte][id[n-2]]&d[lastByte][id[n-1]]&r.reasons[uint8(n)]&^(uuidBit|addressBit) == 0
+}
+
+// quickly gives the id of a cell that needs at most a change of case, or nil.
+func (r *IDs) quickly(cell []byte) []byte {
+	if !r.isPlainButForCase(cell) {
+		return nil
+	}
+	return r.folded(cell)
 }
