@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -187,13 +186,6 @@ type reader struct {
 	reportedAt            atomic.Int64
 }
 
-// way is how one file is read, beyond the pipeline's settings.
-type way struct {
-	own    model.Flags
-	day    model.Day
-	maxBad int
-}
-
 func newReader(
 	ctx context.Context, p *store.Pipeline, request Request, listing *source.Listing,
 	forgotten *catalog.ForgottenPeople,
@@ -236,74 +228,6 @@ func ruledOut(ctx context.Context, p *store.Pipeline, forgotten *catalog.Forgott
 	return func(id []byte) bool {
 		return excluded()[string(id)] && !excluded()[logfile.AsID(string(id), false)] ||
 			forgotten.Has(id) && !forgotten.Has([]byte(logfile.AsID(string(id), false)))
-	}
-}
-
-// wouldReadOtherwise reports whether the job gives other flags than a delivery was read with.
-func (r *reader) wouldReadOtherwise(d *catalog.Delivery) bool {
-	was := r.pipeline.Catalog().ReadingOf(d)
-	return r.flagsGiven && (d.Day != r.asked.day || !was.Input.With(was.Own).Equal(r.input.With(r.asked.own)))
-}
-
-// waysOf lists how to read a file, the first choice first. The flags that other paths were given come last.
-func (r *reader) waysOf(file source.File) []way {
-	if r.listing.Has(file.Path) && r.hasInput {
-		return []way{r.asked}
-	}
-	usual := way{maxBad: r.asked.maxBad}
-	if r.listing.Has(file.Path) || file.Stream {
-		usual.day = r.asked.day
-	}
-	ways := []way{usual}
-	for _, known := range r.pipeline.Catalog().PathFlags {
-		usual.own = known.Flags
-		if known.Path == file.Path || source.IsBelow(known.Path, file.Path) {
-			ways = slices.Insert(ways, 0, usual)
-		} else if !r.promotes(known.Flags) && !slices.ContainsFunc(ways, func(w way) bool {
-			return reflect.DeepEqual(w.own, known.Flags)
-		}) {
-			ways = append(ways, usual)
-		}
-	}
-	if file.Stream {
-		return ways[:1]
-	}
-	return ways
-}
-
-// rememberFlags keeps the job's flags for its paths, once a file has been read with them.
-func (r *reader) rememberFlags(paths []string) {
-	p := r.pipeline
-	if !r.hasInput ||
-		!slices.ContainsFunc(p.Tx.Journal.Files, func(f model.FileResult) bool { return f.Delivery != 0 }) {
-		return
-	}
-	if len(paths) == 0 {
-		paths = []string{p.Catalog().Settings.Source}
-	}
-	for _, path := range paths {
-		absolute, _ := source.Absolute(path)
-		known := slices.IndexFunc(p.Catalog().PathFlags, func(f catalog.PathFlags) bool { return f.Path == absolute })
-		if path != model.StdinPath && (known >= 0 || len(r.asked.own) > 0) {
-			p.Apply(catalog.RememberFlags{Path: absolute, Flags: r.asked.own})
-		}
-	}
-}
-
-func (r *reader) optionsOf(w way) logfile.Options {
-	o := r.options.With(r.input.With(w.own))
-	o.Day, o.MaxBad = w.day, w.maxBad
-	return o
-}
-
-// follow has later files read as this one was.
-func (r *reader) follow(f *readFile) {
-	if len(f.way.own) == 0 {
-		r.options.Settled = r.options.Settled.FilledFrom(f.load.Reading)
-	}
-	if f.load.Zone != "" && slices.ContainsFunc(f.pieces, func(p *catalog.Piece) bool { return p.Rows > 0 }) {
-		r.options.Zone, _ = model.LoadZone(f.load.Zone)
-		r.options.PicksZone = false
 	}
 }
 
@@ -364,18 +288,4 @@ func (in *intake) recognise(ctx context.Context, file source.File) *readFile {
 	return f
 }
 
-// rememberedFlags are those that can make a file fail, although the operator did not type them.
-func rememberedFlags(in model.Input) model.Args {
-	in.ExactIDs, in.CountBots, in.Producer = false, false, ""
-	return in.Flags().Args()
-}
-
 func hasRows(d *catalog.Delivery) bool { return !d.Retracted && d.Rows() > 0 }
-
-// promotes reports whether some flags name a column that the pipeline's files had, and were not read by.
-func (r *reader) promotes(flags model.Flags) bool {
-	settled, in := r.options.Settled, model.Input{}.With(flags)
-	isPassedOver := func(given, used string) bool { return given != used && slices.Contains(settled.Usual, given) }
-	return isPassedOver(in.SkuColumn, settled.Sku) || isPassedOver(in.UserColumn, settled.User) ||
-		isPassedOver(in.TimeColumn, settled.Time)
-}
