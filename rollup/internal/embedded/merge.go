@@ -207,8 +207,8 @@ func (o *mergeOutput) report(sku uint32, day model.Day, uv, entered, joined *win
 		if uv[i] == 0 {
 			continue
 		}
-		if err := table.Add(o.ctx,
-			codec.Figure{Sku: sku, UV: uv[i], Detail: uint64(joined[i])<<32 | uint64(entered[i])}); err != nil {
+		figure := codec.Figure{Sku: sku, UV: uv[i], Detail: engine.MovementDetail(entered[i], joined[i])}
+		if err := table.Add(o.ctx, figure); err != nil {
 			return err
 		}
 	}
@@ -232,7 +232,7 @@ func (e *Engine) History(
 	return history, e.scanSku(ctx, sku, objects, codec.UsersOnly, func(groups []codec.PairGroup) error {
 		plain := audienceSweep{Windows: newWindowSet([]model.Window{window}), Days: days, HighestUser: e.Users.Issued}
 		sweep := newPeopleSweep(plain, owners, func(_ uint32, day model.Day, uv, entered, joined *windowCounts) error {
-			history[day-days.First] = codec.Figure{UV: uv[0], Detail: uint64(joined[0])<<32 | uint64(entered[0])}
+			history[day-days.First] = codec.Figure{UV: uv[0], Detail: engine.MovementDetail(entered[0], joined[0])}
 			return nil
 		})
 		for _, group := range groups {

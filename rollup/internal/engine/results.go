@@ -119,6 +119,9 @@ type Seen struct {
 	PV         int64
 }
 
+// MovementDetail is the Detail of an nd's figure, which [Movement] splits.
+func MovementDetail(entered, joined uint32) uint64 { return uint64(joined)<<32 | uint64(entered) }
+
 // Movement splits the Detail of an nd's figure into the visitors who entered and those who were joined.
 func Movement(figure codec.Figure) (entered, joined int64) {
 	return int64(uint32(figure.Detail)), int64(figure.Detail >> 32)

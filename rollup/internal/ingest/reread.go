@@ -93,16 +93,18 @@ func (in *intake) outdatedAs(f *readFile) model.DeliveryID {
 	hasItsBytes := func(d *catalog.Delivery) bool {
 		return d.Length == f.load.Length && d.ContentHash == shortHash(f.load.Content)
 	}
-	if id := c.Files[f.Path].Latest(); in.outdated[id] && (hasItsBytes(c.Delivery(id)) || in.files.untouched(f.File)) {
-		return id
+	if id := c.Files[f.Path].Latest(); id != 0 {
+		if in.outdated[id] && (hasItsBytes(c.Delivery(id)) || in.files.untouched(f.File)) {
+			return id
+		}
+		return 0
 	}
 	days := model.Span(catalog.DaysOf(f.pieces))
 	if f.load.Declared == 0 { // another zone may have moved its rows
 		days.First, days.Last = days.First-1, days.Last+1
 	}
 	for _, id := range slices.Sorted(maps.Keys(in.outdated)) {
-		if d := c.Delivery(id); in.outdated[id] && hasItsBytes(d) && d.Days().Intersect(days).Len() > 0 &&
-			c.Files[f.Path].Latest() == 0 {
+		if d := c.Delivery(id); in.outdated[id] && hasItsBytes(d) && d.Days().Intersect(days).Len() > 0 {
 			return id
 		}
 	}

@@ -191,10 +191,10 @@ func (r *reading) isPlainHeader(h headerLine, head []byte) bool {
 	return areNames(h.names) && (h.known > 1 || hasRows && (h.known > 0 || hasNumbers))
 }
 
-// areNames is false if any text looks like a value or a setting: a number, an address, or a key with its value.
-func areNames(texts []string) bool {
-	return !slices.ContainsFunc(texts, regexp.MustCompile(`^\d+([^\pL\d]|$)|=|.@|: |://`).MatchString)
-}
+// likeValue matches a value or a setting: a number, an address, or a key with its value.
+var likeValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+([^\pL\d]|$)|=|.@|: |://`) })
+
+func areNames(texts []string) bool { return !slices.ContainsFunc(texts, likeValue().MatchString) }
 
 func checkHeaderEncoding(text *textStream, h headerLine) error {
 	if err := text.checkEncoding(text.head()[h.start:h.end]); err != nil {

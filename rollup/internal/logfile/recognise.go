@@ -70,12 +70,16 @@ func (c *Columns) lookInside(column int) {
 	if c.values == nil {
 		return
 	}
-	listed, holder := map[string]bool{c.names[column]: true}, c.names[column]
+	values := c.values(column)
+	if !slices.ContainsFunc(values, mayHoldJSON) {
+		return
+	}
+	listed, holder := map[string]bool{}, c.names[column]
 	for _, name := range c.names {
 		listed[name] = true
 	}
 	s := scan.JSON{Want: func(path string) scan.Want { return scan.Want{Tag: 1, LooksInside: path == holder} }}
-	for _, value := range c.values(column) {
+	for _, value := range values {
 		s.Forget()
 		if s.Reset(); !mayHoldJSON(value) || s.Add(holder, value) != nil {
 			continue
@@ -112,8 +116,9 @@ func (c *Columns) unwrap() (yielding map[int]bool) {
 			for _, wrapper := range e.wrappers {
 				c.plain[column] = strings.TrimSuffix(c.plain[column], wrapper)
 			}
-			if bare := slices.Index(c.names, c.plain[column]); c.plain[column] != name {
-				if used = true; bare >= 0 { // where it is null, the key stands bare
+			if c.plain[column] != name {
+				used = true
+				if bare := slices.Index(c.names, c.plain[column]); bare >= 0 { // where it is null, the key stands bare
 					yielding[bare] = false
 				}
 			}
