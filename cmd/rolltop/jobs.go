@@ -97,7 +97,7 @@ func ingestCommand(a *app) *cobra.Command {
 	return fileCommand(a, &cobra.Command{
 		Use:   "ingest PATH...",
 		Short: "Read files, folders or standard input into raw",
-		Long: `Reads delimited text, JSON and Parquet, plain or in gzip, zstd, bzip2 or zip, from paths or
+		Long: `Reads delimited text, JSON, Parquet and xlsx, plain or in gzip, zstd, bzip2 or zip, from paths or
 s3://BUCKET/PREFIX. Each file is stored whole or not at all, and sending it again changes nothing.
 With --dry-run, shows how each file would be read.`,
 		Example: examples("rolltop ingest logs/2026-01-31.csv.gz", "rolltop ingest export.csv --dry-run",
