@@ -108,7 +108,7 @@ func TestEachFaultOfASteadyShopIsOneProblemThatNamesIt(t *testing.T) {
 		{"a host of eight lost", "web3/", without(func(v visit) bool { return v.host == 3 })},
 		{"a platform with a tenth of the visitors gone", "platform=android had 0 visitors", without(func(v visit) bool { return v.platform == "android" })},
 		{"a fifth more visitors from rotating cookies", "newcomers", withCookies},
-		{"an app makes a cookie for each event", "platform=android had", func(s steadyShop, n int) []visit {
+		{"an app makes a cookie for each event", "newcomers in platform=android", func(s steadyShop, n int) []visit {
 			return lists.Map(s.ordinary(n, 1), func(v visit) visit {
 				if v.platform == "android" {
 					v.user = fmt.Sprint("c", s.random.Uint64())

@@ -5,18 +5,26 @@ import (
 	"math"
 
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
 
-// measure is a figure of the whole day.
+// measure is a figure that a slice may have.
 type measure struct {
 	kind model.Kind
-	of   func(*profile) (value float64, ok bool)
+	of   func(counts) (value float64, isKnown bool)
 	unit
-	tolerance
-	// brief and message each take the figure. A count has neither, as it is worded like that of a slice.
+	// brief and message take the figure. A count has no brief, and its message is what it counts.
 	brief, message string
+}
+
+// beside puts a slice's count in proportion to the rows outside the slice, since a sale or a weekend moves those too.
+func (m measure) beside(rest float64) measure {
+	return measure{m.kind, func(c counts) (float64, bool) {
+		count, isKnown := m.of(c)
+		return count * rest / c.rest, isKnown && c.rest > 0
+	}, m.unit, "", ""}
 }
 
 // unit puts a figure on a scale where its noise is about the same at any level, takes it off again, and writes it.
@@ -25,103 +33,98 @@ type unit struct {
 	write         func(float64) string
 }
 
+// leastRows is the size below which a slice is not judged. As an offset, it keeps a handful from being a large factor.
+const leastRows = 25
+
 var (
-	inNumber = unit{ofCount, toCount, nil}
-	inTimes  = unit{math.Log, math.Exp, func(x float64) string { return fmt.Sprintf("%.1f", x) }}
-	inHours  = unit{math.Abs, math.Abs, func(x float64) string { return fmt.Sprintf("%02.0f:00", x+1) }}
-	inShare  = unit{
+	inNumber = unit{
+		func(x float64) float64 { return math.Log(x + leastRows) },
+		func(x float64) float64 { return max(math.Exp(x)-leastRows, 0) }, nil,
+	}
+	inShare = unit{
 		func(x float64) float64 { return math.Asin(math.Sqrt(x)) },
 		func(x float64) float64 { return math.Sin(x) * math.Sin(x) }, text.Percent,
 	}
+	inTimes = unit{math.Log, math.Exp, func(x float64) string { return fmt.Sprintf("%.1f", x) }}
+	inHours = unit{math.Abs, math.Abs, func(x float64) string { return fmt.Sprintf("%02.0f:00", x+1) }}
+	inRest  = unit{math.Log, math.Exp, func(x float64) string { return text.Percent(1 - x) }}
+
+	volume   = measure{model.WarnVolume, func(c counts) (float64, bool) { return c.rows, true }, inNumber, "", "row"}
+	visitors = measure{model.WarnVisitors, func(c counts) (float64, bool) {
+		return c.visitors, c.visitors > 0 || c.rows == 0
+	}, inNumber, "", "visitor"}
+	regulars  = measure{of: func(c counts) (float64, bool) { return c.regulars, c.regulars > 0 }, unit: inTimes}
+	newcomers = measure{model.WarnNewcomers, func(c counts) (float64, bool) {
+		return c.regulars / (c.regulars + c.newcomers), c.regulars > 0
+	}, inRest, "newcomers %s", "%s of visitors are newcomers"}
+	lastHour = measure{model.WarnCutShort, func(c counts) (float64, bool) {
+		hour, timed := 23, c.inHours(0, 24)
+		for hour > 0 && 200*c.inHours(hour, 24) <= timed { // a few stragglers are overlooked
+			hour--
+		}
+		return float64(hour), timed > 0 && c.rows+c.nulls >= 2*leastRows
+	}, inHours, "ends %s", "rows stop by %s"}
+	heaviest = measure{model.WarnHeavyUser, func(c counts) (float64, bool) {
+		return min(c.heaviest/c.rows, 1), c.heaviest > 0 && c.rows >= 2*leastRows
+	}, inShare, "one user %s", "one user has %s of the rows"}
+	nulls = measure{model.WarnNulls, func(c counts) (float64, bool) {
+		return c.nulls / (c.rows + c.nulls), c.rows+c.nulls >= 2*leastRows
+	}, inShare, "nulls %s", "%s of rows have no sku or user"}
+	depth = measure{model.WarnRowsPerUser, func(c counts) (float64, bool) {
+		return c.rows / c.visitors, c.visitors > 0 && c.rows >= 2*leastRows
+	}, inTimes, "%s rows a user", "a visitor has %s rows"}
+	repeats = measure{model.WarnRatio, func(c counts) (float64, bool) {
+		return c.rows / c.pairs, c.pairs > 0 && c.rows >= 2*leastRows
+	}, inTimes, "ratio %s×", "a visitor has %s rows for each sku that they saw"}
 )
 
-// quotient is not known of so few rows that it would be noise.
-func quotient(a, b, rows int64) (float64, bool) {
-	return float64(a) / float64(b), a > 0 && b > 0 && rows >= 2*leastRows
+// watch is a measure of one kind of slice, with how far it may stray.
+type watch struct {
+	measure
+	tolerance
+	// chance is how many standard deviations it must fall, going by the number of people that it rests on.
+	chance float64
+	sign   catalog.Sign
 }
 
-var measures = []measure{
-	{
-		model.WarnCutShort, func(p *profile) (float64, bool) {
-			return lastHourOf(p), p.hasTimes() && p.whole.rows+p.nulls >= 2*leastRows
-		},
-		inHours, tolerance{up: never, down: 2.5, gross: 8, errors: 2}, "ends %s", "rows stop by %s",
-	}, {
-		model.WarnHeavyUser, func(p *profile) (float64, bool) {
-			return quotient(min(p.heaviestRows, p.whole.rows), p.whole.rows, p.whole.rows)
-		},
-		inShare, tolerance{up: 0.2, down: never, gross: 0.6, errors: 2.5}, "one user %s", "one user has %s of the rows",
-	}, {
-		model.WarnVolume, func(p *profile) (float64, bool) { return float64(p.whole.rows), true },
-		inNumber, tolerance{up: math.Log(1.6), down: math.Log(1.5), gross: math.Log(5), errors: 3}, "", "",
-	}, {
-		model.WarnNulls, func(p *profile) (float64, bool) {
-			rows := p.whole.rows + p.nulls
-			return float64(p.nulls) / float64(rows), rows >= 2*leastRows
-		},
-		inShare, tolerance{up: 0.15, down: never, gross: 0.6, errors: 2.5},
-		"nulls %s", "%s of rows have no sku or user",
-	}, {
-		model.WarnRowsPerUser,
-		func(p *profile) (float64, bool) { return quotient(p.whole.rows, p.whole.visitors, p.whole.rows) },
-		inTimes, tolerance{up: never, down: math.Log(2), gross: math.Log(3), errors: 3},
-		"%s rows a user", "a visitor has %s rows",
-	}, {
-		model.WarnRatio, func(p *profile) (float64, bool) { return quotient(p.whole.rows, p.pairs, p.whole.rows) },
-		inTimes, tolerance{up: math.Log(1.25), down: math.Log(1.25), gross: math.Log(2.5), errors: 3},
-		"ratio %s×", "a visitor has %s rows for each sku that they saw",
-	}, {
-		model.WarnVisitors, func(p *profile) (float64, bool) { return float64(p.whole.visitors), p.whole.visitors > 0 },
-		inNumber, tolerance{up: math.Log(1.6), down: math.Log(1.5), gross: math.Log(5), errors: 4}, "", "",
+func ofDay(m measure, up, down, gross, errors float64) watch {
+	return watch{measure: m, tolerance: tolerance{up, down, gross, errors, false}}
+}
+
+var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, isStrict: true}
+
+// unsigned watches a figure that is 1 on the days when a stream does not show a sign.
+func unsigned(sign catalog.Sign, words string, chance float64) watch {
+	return watch{measure{model.WarnIncomplete, func(c counts) (float64, bool) {
+		return map[bool]float64{false: 1}[c.shows[sign]], c.could[sign]
+	}, inShare, words, ""}, halved, chance, sign}
+}
+
+// watches has those of each kind of slice. The last of them speaks only if the others are silent.
+var watches = map[model.SliceKind][]watch{
+	wholeDay.Kind: {
+		{newcomers, tolerance{down: math.Log(1.11), gross: math.Log(1.5), errors: 3}, 4, 0},
+		ofDay(lastHour, 0, 2.5, 8, 2),
+		ofDay(heaviest, 0.2, 0, 0.6, 2.5),
+		ofDay(volume, math.Log(1.6), math.Log(1.5), math.Log(5), 3),
+		ofDay(nulls, 0.15, 0, 0.6, 2.5),
+		ofDay(depth, 0, math.Log(2), math.Log(3), 3),
+		ofDay(repeats, math.Log(1.25), math.Log(1.25), math.Log(2.5), 3),
+		ofDay(visitors, math.Log(1.6), math.Log(1.5), math.Log(5), 4),
 	},
-}
-
-// lastHourOf overlooks a few stragglers.
-func lastHourOf(p *profile) float64 {
-	hour, after := len(p.hours)-1, int64(0)
-	for ; hour > 0; hour-- {
-		if after += p.hours[hour]; after*200 > p.timed {
-			break
-		}
-	}
-	return float64(hour)
-}
-
-// ofWholeDay judges each measure. A sale is no fault: it brings more regulars too, and its visitors browse as usual.
-func (b baseline) ofWholeDay(p *profile) (found []catalog.Oddity) {
-	whole := func(p *profile) counts { return p.whole }
-	depth := b.change(p.day, p.whole, whole, depthOf)
-	isSale := b.change(p.day, p.whole, whole, regularsOf) >= 1.15 && depth >= 0.9 && depth <= 1.5
-	if usual, odd := b.newcomers(p.day, p.whole, whole,
-		tolerance{up: math.Log(1.11), down: never, gross: math.Log(1.5), errors: 3}); odd && !isSale {
-		found = append(found,
-			catalog.Oddity{Kind: model.WarnNewcomers, Seen: float64(p.whole.visitors - p.whole.regulars), Usual: usual})
-	}
-	for _, m := range measures {
-		value, ok := m.of(p)
-		if !ok {
-			continue
-		}
-		h := b.history(func(then *profile) (float64, bool) {
-			value, ok := m.of(then)
-			return m.scale(value), ok
-		})
-		expected, odd := h.judge(p.day, m.scale(value), m.tolerance)
-		if m.kind == model.WarnVolume && value == 0 && len(h) >= leastHistory {
-			f := h.forecast(p.day)
-			expected, odd = f.low, odd || math.Round(toCount(f.low)) >= leastRows && f.worstFall <= 0.3
-		}
-		o := catalog.Oddity{Kind: m.kind, Seen: value, Usual: m.invert(expected)}
-		isCount := m.kind == model.WarnVolume || m.kind == model.WarnVisitors
-		if odd && (!isCount || !isSale || o.Seen < o.Usual) && (m.kind != model.WarnVisitors || len(found) == 0) {
-			found = append(found, o)
-		}
-	}
-	return found
+	model.SliceValue: {
+		{newcomers, tolerance{down: math.Log(1.4), gross: math.Log(2), errors: 4}, 4, 0},
+		{visitors, halved, 5, 0}, {volume, halved, 5, 0},
+	},
+	model.SliceHours: {{volume, halved, 5, 0}},
+	model.SliceStream: {
+		{volume, halved, 5, 0}, unsigned(catalog.NoMarker, "no "+source.SuccessMarker, 0),
+		unsigned(catalog.EmptyPart, "an empty part", 5),
+		unsigned(catalog.NoLineEnd, "a last line without its end", 0),
+	},
 }
 
 // isShortage reports whether rows that are still to come could make an oddity good.
 func isShortage(o catalog.Oddity) bool {
-	return o.Kind == model.WarnIncomplete || o.Seen < o.Usual &&
-		(o.Kind == model.WarnVolume || o.Kind == model.WarnVisitors || o.Kind == model.WarnCutShort)
+	return o.Seen < o.Usual && o.Kind != model.WarnRatio && o.Kind != model.WarnRowsPerUser && o.Kind != model.WarnNewcomers
 }

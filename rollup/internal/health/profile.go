@@ -1,10 +1,6 @@
 package health
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
@@ -14,173 +10,104 @@ import (
 type profile struct {
 	day      model.Day
 	accepted bool
-	// whole leaves out the visitors of the day's spikes, which are a narrower problem.
-	whole                      counts
-	nulls, pairs, heaviestRows int64
-	// spike counts those visitors.
-	spike int64
-	// timed adds up the hours.
-	hours [24]int64
-	timed int64
-	// families has each way of dividing the day: a family is a slice that has only its Kind and any Name.
-	families map[model.Slice]family
-	// signs says, of each stream that could show a sign, whether it does.
-	signs map[signOf]bool
-}
-
-// counts are zero where they are not known.
-type counts struct{ rows, visitors, regulars int64 }
-
-// family is slices that share out a day's rows. It is zero on a day that is not divided in that way.
-type family struct {
+	// slices has the whole day, the streams and the largest values.
 	slices map[model.Slice]counts
-	// total adds up the slices. others is the most that a slice can have which is too small to be among them.
-	total, others counts
+	// unlisted has, for each dimension, the most that a value can have which is not among those.
+	unlisted map[string]counts
 }
 
-// add counts a slice in its family. With isLeast, smaller slices are left out of that.
-func (p *profile) add(slice model.Slice, c counts, isLeast bool) {
-	sum := func(a counts) counts {
-		return counts{a.rows + c.rows, a.visitors + c.visitors, a.regulars + c.regulars}
-	}
-	f := p.families[familyOf(slice)]
-	if f.slices == nil {
-		f.slices = map[model.Slice]counts{}
-	}
-	if f.slices[slice], f.total = sum(f.slices[slice]), sum(f.total); isLeast {
-		f.others = c
-	}
-	p.families[familyOf(slice)] = f
-}
-
-func (f family) of(slice model.Slice) (c counts) {
-	for hour := slice.FromHour; hour < slice.UntilHour; hour++ {
-		c.rows += f.slices[hourSlice(slice.Name, hour)].rows
-	}
-	return cmp.Or(c, f.slices[slice], f.others)
-}
-
-type signOf struct {
-	stream model.Slice
-	sign   catalog.Sign
-}
-
-// These families have the streams, and the hours of the whole day.
-var streams, hours = model.Slice{Kind: model.SliceStream}, model.Slice{Kind: model.SliceHours}
-
-func familyOf(slice model.Slice) model.Slice {
-	if slice.Kind == model.SliceStream {
-		return streams
-	}
-	return model.Slice{Kind: slice.Kind, Name: slice.Name}
-}
+var wholeDay model.Slice
 
 // hourSlice is an hour of one stream or, with none, of the whole day.
 func hourSlice(stream string, hour int) model.Slice {
 	return model.Slice{Kind: model.SliceHours, Name: stream, FromHour: hour, UntilHour: hour + 1}
 }
 
-// profile needs the verdicts of the days before.
+// counts are those of one slice on one day. They are zero where they are not known.
+type counts struct {
+	rows, visitors, regulars, newcomers, nulls, pairs, heaviest float64
+	// rest counts the day's rows outside the slice.
+	rest  float64
+	hours [24]int64
+	// A stream could show some signs, and shows some of those.
+	could, shows [catalog.NoLineEnd + 1]bool
+}
+
+func (c *counts) inHours(from, until int) float64 {
+	return lists.Sum(c.hours[from:until], func(rows int64) float64 { return float64(rows) })
+}
+
+// of returns false if the day is not divided in that way. The visitors of streams and hours are estimates.
+func (p *profile) of(s model.Slice) (c counts, isKnown bool) {
+	day := p.slices[wholeDay]
+	switch c, isKnown = p.slices[s]; s.Kind {
+	case model.SliceValue:
+		if !isKnown {
+			c, isKnown = p.unlisted[s.Name]
+		}
+		return c, isKnown
+	case model.SliceStream:
+		c.rest, isKnown = day.rows-c.rows, true
+	case model.SliceHours:
+		if c = day; s.Name != "" {
+			c = p.slices[model.Slice{Kind: model.SliceStream, Name: s.Name}]
+		}
+		c.rows = c.inHours(s.FromHour, s.UntilHour)
+		c.rest, isKnown = day.inHours(0, 24)-c.rows, c.hours != [24]int64{} && day.hours != [24]int64{}
+	}
+	c.visitors = day.visitors * max(c.rows, 1) / max(day.rows, 1)
+	return c, isKnown
+}
+
+// profile needs the verdicts of the days before. It leaves out the visitors of spikes, which are a narrower problem.
 func (r *Report) profile(day model.Day) *profile {
 	if known := r.profiles[day]; known != nil {
 		return known
 	}
 	v, raw, daily := r.view, r.view.Raw(day), currentDaily(r.view, day)
-	survey, regulars := daily.Survey(), func(v catalog.Visitors) int64 { return max(v.Regulars, 1) }
-	if !survey.KnowsRegulars || !r.followsUsualWeek(day) {
-		regulars = func(catalog.Visitors) int64 { return 0 }
-	}
-	p := &profile{
-		day: day, accepted: v.Accepted(day), nulls: raw.Nulls, heaviestRows: daily.HeaviestRows, hours: raw.Hours(),
-		families: map[model.Slice]family{}, signs: map[signOf]bool{},
-	}
-	for _, rows := range p.hours {
-		p.timed += rows
-	}
-	var spikeRows int64
-	for _, spike := range daily.Spikes {
-		p.spike, spikeRows = p.spike+spike.OneOffs, spikeRows+max(spike.Rows, spike.UV)*spike.OneOffs/spike.UV
-	}
-	p.whole = counts{max(raw.Rows-spikeRows, 0), max(daily.Users-p.spike, 0), regulars(survey.Whole)}
-	p.pairs = max(daily.Rows-p.spike, 0)
-	addHours := func(stream string, rows [24]int64) {
-		for hour := range rows {
-			if rows[hour] > 0 && p.hasTimes() {
-				p.add(hourSlice(stream, hour), counts{rows: rows[hour]}, false)
-			}
+	p := &profile{day, v.Accepted(day), map[model.Slice]counts{}, map[string]counts{}}
+	survey, spike := daily.Survey(), lists.Sum(daily.Spikes, func(s catalog.Spike) int64 { return s.OneOffs })
+	knowsRegulars := survey.KnowsRegulars && r.followsUsualWeek(day)
+	countsOf := func(rows, people, regulars int64) counts {
+		c := counts{rows: float64(max(rows, 0)), visitors: float64(people), rest: float64(raw.Rows - rows)}
+		if knowsRegulars {
+			c.regulars, c.newcomers = float64(max(regulars, 1)), float64(max(people-regulars-spike, 0))
 		}
+		return c
 	}
-	addHours("", p.hours)
+	spikeRows := lists.Sum(daily.Spikes, func(s catalog.Spike) int64 { return max(s.Rows, s.UV) * s.OneOffs / s.UV })
+	c := countsOf(raw.Rows-spikeRows, daily.Users, survey.Whole.Regulars)
+	c.visitors, c.pairs = float64(max(daily.Users-spike, 0)), float64(max(daily.Rows-spike, 0))
+	c.nulls, c.heaviest, c.hours = float64(raw.Nulls), float64(daily.HeaviestRows), raw.Hours()
+	if c.inHours(1, 24) == 0 || 2*c.inHours(0, 24) < c.rows { // a log whose every time is midnight has only dates
+		c.hours = [24]int64{}
+	}
+	p.slices[wholeDay] = c
 	for dimension, values := range survey.ByDimension {
+		p.unlisted[dimension] = counts{rest: float64(raw.Rows)}
 		for i, value := range values {
-			p.add(model.Slice{Kind: model.SliceValue, Name: dimension, Value: value.Value},
-				counts{value.Rows, value.People, regulars(value)}, i == catalog.MostSurveyed-1)
+			c := countsOf(value.Rows, value.People, value.Regulars)
+			p.slices[model.Slice{Kind: model.SliceValue, Name: dimension, Value: value.Value}] = c
+			if i == catalog.MostSurveyed-1 {
+				p.unlisted[dimension] = c
+			}
 		}
 	}
 	for _, piece := range raw.Pieces {
 		d := v.Delivery(piece.Delivery)
 		stream := model.Slice{Kind: model.SliceStream, Name: r.streams.Of(d.Path)}
-		p.add(stream, counts{rows: piece.Rows - piece.Excluded.Rows}, false)
-		addHours(stream.Name, piece.Hours.Counts())
+		c := p.slices[stream]
 		note := func(sign catalog.Sign, isKnown, shows bool) {
-			if key := (signOf{stream, sign}); isKnown {
-				p.signs[key] = p.signs[key] || shows
-			}
+			c.could[sign], c.shows[sign] = c.could[sign] || isKnown, c.shows[sign] || isKnown && shows
 		}
 		note(catalog.NoMarker, d.Marker != 0, d.Marker == catalog.Unmarked)
 		note(catalog.EmptyPart, true, piece.Rows+piece.Nulls+piece.Bad+piece.Filtered+piece.Erased == 0)
 		note(catalog.NoLineEnd, d.LastLine != 0 && day == d.Days().Last, d.LastLine == model.OpenLine)
+		piece.Hours.AddTo(&c.hours)
+		c.rows += float64(piece.Rows - piece.Excluded.Rows)
+		p.slices[stream] = c
 	}
 	delete(r.profiles, day-2*historyDays)
 	r.profiles[day] = p
 	return p
 }
-
-// hasTimes is false of a log whose every time is midnight, which has only dates.
-func (p *profile) hasTimes() bool { return p.hours[0] < p.timed && 2*p.timed >= p.whole.rows }
-
-// baseline is the days that another is compared with, in ascending order.
-type baseline []*profile
-
-// history has a figure of each day that has it.
-func (b baseline) history(of func(*profile) (value float64, ok bool)) history {
-	h := make(history, 0, len(b))
-	for _, p := range b {
-		if value, ok := of(p); ok {
-			h = append(h, point{p.day, value, p.accepted})
-		}
-	}
-	return h
-}
-
-// counted is the history of one slice's rows or visitors.
-func (b baseline) counted(slice model.Slice, count func(counts) int64) history {
-	return b.history(func(p *profile) (float64, bool) {
-		f := p.families[familyOf(slice)]
-		return ofCount(float64(count(f.of(slice)))), f.slices != nil
-	})
-}
-
-// usual needs a day that has the slice's family.
-func (b baseline) usual(day model.Day, slice model.Slice, count func(counts) int64) float64 {
-	return toCount(b.counted(slice, count).usual(day))
-}
-
-// slices lists those of a family that any of the latest days had, in a fixed order.
-func (b baseline) slices(family model.Slice) []model.Slice {
-	all := map[model.Slice]counts{}
-	for _, p := range lists.Last(b, enoughHistory) {
-		maps.Copy(all, p.families[family].slices)
-	}
-	return sortedSlices(all)
-}
-
-func sortedSlices[T counts | family](set map[model.Slice]T) []model.Slice {
-	return slices.SortedFunc(maps.Keys(set), func(a, b model.Slice) int {
-		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value),
-			cmp.Compare(a.FromHour, b.FromHour))
-	})
-}
-
-func rowsOf(c counts) int64     { return c.rows }
-func visitorsOf(c counts) int64 { return c.visitors }

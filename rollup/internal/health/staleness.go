@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"rolltop/rollup/internal/catalog"
-	"rolltop/rollup/internal/source"
 	"rolltop/rollup/model"
 	"rolltop/rollup/text"
 )
@@ -62,9 +60,6 @@ func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion m
 		who = "an erasure"
 	case change.Kind == catalog.Excluded || change.Kind == catalog.Included:
 		who = fmt.Sprint("exclusion ", exclusion)
-	case delivery != nil && isPartOfRewrite(v, day, change):
-		folder := source.Base(withItsPartition(delivery.Path))
-		return Staleness{Why: fmt.Sprintf("new files in %s (%s) replaced rows of %s", folder, at, day)}
 	case delivery != nil:
 		aside = filepath.Base(delivery.Path) + ", " + at
 	default: // a warehouse has no deliveries
@@ -82,26 +77,10 @@ func ChangeTo(v *catalog.View, day model.Day, change catalog.Change, exclusion m
 	return Staleness{fmt.Sprintf(sentence, who+" ("+aside+")", rows, day), fmt.Sprintf(sentence, who, rows, day)}
 }
 
-// isPartOfRewrite reports whether a change is that of one of several files which came together, and took the place of
-// others in their partition. Its own rows then say nothing of why the figures moved.
-func isPartOfRewrite(v *catalog.View, day model.Day, change catalog.Change) bool {
-	own := v.Delivery(change.Delivery)
-	cameAlong := func(d *catalog.Delivery) bool {
-		return withItsPartition(d.Path) == withItsPartition(own.Path) && when(v, d.At) == when(v, own.At)
-	}
-	return (change.Kind == catalog.Added || change.Kind == catalog.Replaced) &&
-		slices.ContainsFunc(v.Deliveries, func(d *catalog.Delivery) bool {
-			return d.Path != own.Path && cameAlong(d)
-		}) &&
-		slices.ContainsFunc(replacedPieces(v)[day], func(p catalog.DeliveredPiece) bool {
-			return cameAlong(v.Delivery(p.SupersededBy))
-		})
-}
-
 // changeSentences take who made the change, the rows and the day.
 var changeSentences = map[catalog.ChangeKind]string{
 	catalog.Added:     "%s added %s to %s",
-	catalog.Replaced:  "%[1]s replaced %[3]s with %[2]s",
+	catalog.Replaced:  "%[1]s replaced rows of %[3]s",
 	catalog.Retracted: "retracting %s took %s from %s",
 	catalog.Restored:  "restoring %s gave %s back to %s",
 	catalog.Excluded:  "%s took %s from %s",

@@ -7,7 +7,6 @@ import (
 
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/codec"
-	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
 
@@ -22,19 +21,8 @@ func isWhole(v *catalog.View, day model.Day) bool {
 func (r *Report) verdict(day model.Day) *catalog.Verdict {
 	v := r.view
 	for next := v.Calendar.First + model.Day(len(r.verdicts)); next <= day; next++ {
-		basis := codec.FingerprintOf(uint64(next))
-		if v.IsClosed(next) {
-			basis = codec.FingerprintOf(uint64(basis))
-		}
-		basis += v.Raw(next).Version // later days go by whether it is closed and has arrived, even if it is not judged
-		if len(r.verdicts) > 0 {
-			basis += r.verdicts[len(r.verdicts)-1].Basis
-		}
 		isJudged := isWhole(v, next) && r.tiny(next) == 0
-		if isJudged {
-			basis = r.withProfile(basis, next)
-		}
-		verdict := v.Record(next).Verdict
+		verdict, basis := v.Record(next).Verdict, r.basis(next, isJudged)
 		if verdict == nil || verdict.Basis != basis {
 			if verdict = (&catalog.Verdict{Basis: basis}); isJudged {
 				r.judge(next, verdict)
@@ -45,47 +33,63 @@ func (r *Report) verdict(day model.Day) *catalog.Verdict {
 	return r.verdicts[day-v.Calendar.First]
 }
 
-// withProfile adds to a fingerprint all that a day's profile is made from, but the paths of its files.
-func (r *Report) withProfile(sum codec.Fingerprint, day model.Day) codec.Fingerprint {
+// basis covers all that a day's verdict is made from, but the paths of its files. Later days go by whether it is closed
+// and has arrived, even if it is not judged.
+func (r *Report) basis(day model.Day, isJudged bool) (sum codec.Fingerprint) {
 	v, raw, daily := r.view, r.view.Raw(day), currentDaily(r.view, day)
-	parts := []codec.Fingerprint{
-		raw.Version, raw.Fingerprint, daily.Fingerprint, daily.SurveyBasis, v.Record(day).Accepted,
-		codec.Fingerprint(len(daily.Spikes)),
+	add := func(parts ...codec.Fingerprint) {
+		for _, part := range parts {
+			sum = codec.FingerprintOf(uint64(sum + part))
+		}
 	}
-	for _, piece := range raw.Pieces {
-		sum += codec.Fingerprint(v.Delivery(piece.Delivery).Marker)
+	if add(codec.Fingerprint(day), raw.Version); len(r.verdicts) > 0 {
+		add(r.verdicts[len(r.verdicts)-1].Basis)
 	}
-	for _, part := range parts {
-		sum = codec.FingerprintOf(uint64(sum + part))
+	if v.IsClosed(day) {
+		add(1)
+	}
+	if isJudged {
+		add(raw.Fingerprint, daily.Fingerprint, daily.SurveyBasis, v.Record(day).Accepted, codec.Fingerprint(len(daily.Spikes)))
+		for _, piece := range raw.Pieces {
+			add(codec.Fingerprint(v.Delivery(piece.Delivery).Marker))
+		}
 	}
 	return sum
 }
 
-// baseline needs the verdicts of the days before.
-func (r *Report) baseline(day model.Day) (b baseline) {
-	first := r.view.Calendar.First
-	for earlier := day - 1; earlier >= first && len(b) < historyDays; earlier-- {
+// compare needs the verdicts of the days before.
+func (r *Report) compare(day model.Day) comparison {
+	c, first := comparison{today: r.profile(day)}, r.view.Calendar.First
+	for earlier := day - 1; earlier >= first && len(c.past) < historyDays; earlier-- {
 		if r.verdicts[earlier-first].IsBaseline {
-			b = append(b, r.profile(earlier))
+			c.past = append(c.past, r.profile(earlier))
 		}
 	}
-	slices.Reverse(b)
-	return b
+	slices.Reverse(c.past)
+	return c
 }
 
 func (r *Report) judge(day model.Day, verdict *catalog.Verdict) {
-	v, past, p := r.view, r.baseline(day), r.profile(day)
-	verdict.Oddities = detect(p, past, v.Zone)
-	isNewWeekday := !slices.ContainsFunc(past, func(then *profile) bool { return (day-then.day)%7 == 0 })
-	verdict.IsBaseline = p.accepted || !slices.ContainsFunc(verdict.Oddities, func(o catalog.Oddity) bool {
-		return !isNewWeekday || !isShortage(o) || o.Slice != model.Slice{} || o.Seen == 0
+	c := r.compare(day)
+	verdict.Oddities = c.oddities(r.view.Zone)
+	isNewWeekday := len(c.history(wholeDay, volume).onWeekdayOf(day)) == 0
+	verdict.IsBaseline = c.today.accepted || !slices.ContainsFunc(verdict.Oddities, func(o catalog.Oddity) bool {
+		return !isNewWeekday || !isShortage(o) || o.Slice != wholeDay || o.Seen == 0
 	})
-	visitors := past.history(func(p *profile) (float64, bool) {
-		return ofCount(float64(p.whole.visitors)), p.whole.visitors > 0
-	})
-	if usual := visitors.interval(day); usual != nil {
+	if usual := c.usualVisitors(wholeDay); usual != nil {
 		verdict.Fewest, verdict.Most = usual.Low, usual.High
 	}
+}
+
+// usualVisitors returns nil if there is too little history.
+func (c comparison) usualVisitors(s model.Slice) *model.Interval {
+	h := c.history(s, visitors)
+	if len(h) < leastHistory {
+		return nil
+	}
+	f := h.forecast(c.today.day)
+	low, high := visitors.invert(f.low-2*f.usualError), visitors.invert(f.high+2*f.usualError)
+	return &model.Interval{Low: int64(low), High: int64(math.Ceil(high - 1e-6))}
 }
 
 // followsUsualWeek is false if rows were absent on the days before, so that some regulars pass for newcomers.
@@ -110,28 +114,17 @@ func (r *Report) StoreVerdicts() {
 // Slices returns the visitors of a day's largest values, and the rows that its hours usually have.
 func (r *Report) Slices(day model.Day) (figures []model.SliceFigure, usualHours [24]int64) {
 	r.verdict(day)
-	past, p := r.baseline(day), r.profile(day)
-	for hour := range usualHours {
-		if h := past.counted(hourSlice("", hour), rowsOf); len(h) >= leastHistory {
-			usualHours[hour] = int64(math.Round(toCount(h.usual(day))))
+	c, figures := r.compare(day), []model.SliceFigure{}
+	for hour := 0; hour < len(usualHours) && len(c.past) >= leastHistory; hour++ {
+		usualHours[hour] = int64(math.Round(c.usual(hourSlice("", hour), volume)))
+	}
+	for _, s := range c.recent(model.SliceValue) {
+		if own, isKnown := c.today.of(s); isKnown && own.rows == c.today.slices[s].rows {
+			figures = append(figures, model.SliceFigure{Slice: s, Visitors: int64(own.visitors), Usual: c.usualVisitors(s)})
 		}
 	}
-	figures = []model.SliceFigure{}
-	for _, family := range sortedSlices(p.families) {
-		if family.Kind != model.SliceValue {
-			continue
-		}
-		own := lists.Map(append(slices.Clone(past), p).slices(family), func(slice model.Slice) model.SliceFigure {
-			return model.SliceFigure{
-				Slice: slice, Visitors: p.families[family].slices[slice].visitors,
-				Usual: past.counted(slice, visitorsOf).interval(day),
-			}
-		})
-		own = lists.Filter(own, func(f model.SliceFigure) bool {
-			return f.Visitors > 0 || p.families[family].others == counts{}
-		})
-		slices.SortStableFunc(own, func(a, b model.SliceFigure) int { return cmp.Compare(b.Visitors, a.Visitors) })
-		figures = append(figures, own...)
-	}
+	slices.SortStableFunc(figures, func(a, b model.SliceFigure) int {
+		return cmp.Or(cmp.Compare(a.Slice.Name, b.Slice.Name), cmp.Compare(b.Visitors, a.Visitors))
+	})
 	return figures, usualHours
 }

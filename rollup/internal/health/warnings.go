@@ -73,41 +73,34 @@ func (r *Report) odd(day model.Day, o catalog.Oddity) finding {
 	}
 	if isShortage(o) {
 		f.Advice, f.Fix = "send the rows that it lacks, or accept the day if there were none", r.feed.supply
+	} else if o.Kind == model.WarnNewcomers {
+		f.Advice = "newcomers were not seen in the week before, as a crawler's or a broken app's cookies are not; " +
+			f.Advice
 	}
-	slice, isOfDay := sliceName(o.Slice), o.Slice.Kind == ""
-	switch i := slices.IndexFunc(measures, func(m measure) bool { return m.kind == o.Kind && m.write != nil }); {
-	case o.Kind == model.WarnIncomplete:
-		f.Brief = []string{"no " + source.SuccessMarker, "an empty part", "a last line without its end"}[o.Sign-1]
-		f.Message = slice + " has " + f.Brief + ", unlike its other days, so it may be incomplete"
-		return finding{Finding: f, habit: fmt.Sprint(o.Slice, o.Sign), isOddity: true, isShortage: true}
-	case isOfDay && i >= 0:
-		m := measures[i]
-		f.Brief = fmt.Sprintf(m.brief, m.write(o.Seen))
-		f.Message = fmt.Sprintf(m.message, m.write(o.Seen)) + ", against a usual " + m.write(o.Usual)
+	slice, in, own := sliceName(o.Slice), " in "+sliceName(o.Slice), watches[o.Slice.Kind]
+	subject := slice
+	if o.Slice == wholeDay {
+		subject, in = string(o.Kind), ""
+	}
+	switch m := own[max(slices.IndexFunc(own, func(w watch) bool { return w.kind == o.Kind && w.sign == o.Sign }), 0)]; {
+	case o.Sign != 0:
+		f.Brief, f.Message = m.brief, slice+" has "+m.brief+", unlike its other days, so it may be incomplete"
+	case m.write != nil:
+		f.Brief = fmt.Sprintf(m.brief, m.write(o.Seen)) + in
+		f.Message = fmt.Sprintf(m.message, m.write(o.Seen)) + in + ", against a usual " + m.write(o.Usual)
 	default:
-		noun := map[model.Kind]string{model.WarnVisitors: "visitor", model.WarnNewcomers: "newcomer"}[o.Kind]
-		change := strings.Replace(fmt.Sprintf("%+.0f%%", 100*(o.Seen/max(o.Usual, 1)-1)), "-", "−", 1)
-		f.Brief, f.Message = slice+" "+change, slice+" had "+text.Count(int64(o.Seen), cmp.Or(noun, "row"))
-		if isOfDay {
-			f.Brief = string(o.Kind) + " " + change
-		} else if o.Kind == model.WarnNewcomers {
-			f.Brief = slice + " newcomers " + change
-		}
-		if filtered := r.view.Raw(day).Filtered; isOfDay && o.Seen == 0 && filtered > 0 {
+		f.Brief = subject + strings.Replace(fmt.Sprintf(" %+.0f%%", 100*(o.Seen/max(o.Usual, 1)-1)), "-", "−", 1)
+		f.Message = slice + " had " + text.Count(int64(o.Seen), m.message)
+		if filtered := r.view.Raw(day).Filtered; in == "" && o.Seen == 0 && filtered > 0 {
 			f.Message += " that count, as " + text.Count(filtered, "row") + " failed --where or are no visits"
 		}
 		f.Message += ", against a usual " + humanize.Comma(int64(math.Round(o.Usual)))
 	}
-	if o.Kind == model.WarnNewcomers {
-		f.Advice = "newcomers were not seen in the week before, as a crawler's or a broken app's cookies are not; " +
-			f.Advice
-	}
 	if r.blameUsers(&f, day, o); o.Slice.Kind == model.SliceHours { // an outage may run on past midnight
 		slice = "hours"
 	}
-	return finding{
-		Finding: f, habit: fmt.Sprint(slice, o.Seen < o.Usual, f.Subject), isOddity: true, isShortage: isShortage(o),
-	}
+	habit := fmt.Sprint(slice, isShortage(o), o.Sign, f.Subject)
+	return finding{Finding: f, habit: habit, isOddity: true, isShortage: isShortage(o)}
 }
 
 // sliceName starts a stream's path at the last folder that is the same every day.

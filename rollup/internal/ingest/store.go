@@ -78,7 +78,10 @@ func (in *intake) store(ctx context.Context, b batch, read []*readFile, links []
 		}
 	}
 	// The oldest of the arrivals stands for them all, so that those from it on are known as the replacement.
-	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(ids[a.arrival], ids[b.arrival]) })
+	// Growth goes first, since a day's last change is given as the cause, and growth would not explain a fall.
+	slices.SortStableFunc(links, func(a, b link) int {
+		return cmp.Or(cmp.Compare(a.relation, b.relation), cmp.Compare(ids[a.arrival], ids[b.arrival]))
+	})
 	for _, l := range links {
 		if ids[l.arrival] != 0 && !slices.Contains(ids, l.earlier.Delivery) || read[l.arrival].refusal == nil &&
 			!l.earlier.held {
