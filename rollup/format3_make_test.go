@@ -87,6 +87,9 @@ func makeHeld(f *fixture) {
 		f.refusedRun(model.Job{Paths: []string{f.in("held")}}, "--replace")
 	}
 
+	f.Pipeline = f.store.Pipeline("exports")
+	f.run(f.timed("exports/1.csv", crowd(1, "u", 40)), f.timed("exports/2.csv", crowd(1, "u", 40), crowd(2, "u", 40)))
+
 	f.Pipeline = f.store.Pipeline("reread")
 	f.set(model.Flags{"window": {"1"}, "time-col": {"at"}, "time-format": {"%Y-%m-%d"}, "anon-col": {"cookie"}})
 	log := "at,sku,user_id,cookie,shop\n"

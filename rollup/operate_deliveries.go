@@ -155,7 +155,10 @@ func otherVersions(c *catalog.Catalog, id model.DeliveryID, pieces []*catalog.Pi
 func restore(ctx context.Context, p *store.Pipeline, op model.Restore) error {
 	return eachDelivery(p, op.Deliveries, op.Note,
 		func(p *store.Pipeline, id model.DeliveryID, d *catalog.Delivery) error {
-			if d.Held == nil {
+			if d.Held == nil && op.OnRewrite == model.Replace && len(d.Repeats) > 0 && d.HasRows() {
+				ingest.ReplaceRepeated(ctx, p, id)
+				return nil
+			} else if d.Held == nil {
 				return restoreOne(p, id, d)
 			}
 			hold, waiting := *d.Held, lists.Filter(d.Pieces, func(p *catalog.Piece) bool { return p.SupersededBy == 0 })

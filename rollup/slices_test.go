@@ -168,6 +168,35 @@ func TestALastingShiftIsOneProblemUntilItIsAccepted(t *testing.T) {
 	s.want("problems", s.problems(), "[]")
 }
 
+func TestRollingExportsThatAreKeptAreJudgedByEachRowOnce(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 7)
+	export := func(last int, lastDay []event) []string {
+		f.timed(fmt.Sprintf("in/export-%s.csv", day(last)), crowd(max(last-2, 1), "u", 480), crowd(last-1, "u", 480), lastDay)
+		f.run(f.in("in"))
+		return f.problems()
+	}
+	for n := 3; n <= 14; n++ {
+		f.want(fmt.Sprint("problems on day ", n), export(n, crowd(n, "u", 480)), "[]")
+	}
+	if problems := export(15, crowd(15, "u", 480)[:240]); len(problems) != 1 || !strings.Contains(problems[0], "had 0 rows") {
+		t.Errorf("half a day gave %q", problems)
+	}
+}
+
+func TestOneCopyAmongDaysThatHaveNoneIsOdd(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 7)
+	for n := 1; n <= 9; n++ {
+		f.timed(fmt.Sprintf("in/%s.csv", day(n)), crowd(n, "u", 480))
+	}
+	f.timed("in/again.csv", crowd(9, "u", 480), crowd(9, "late", 1))
+	f.run(f.in("in"))
+	if problems := f.problems(); len(problems) != 1 || !strings.Contains(problems[0], "had 961 rows") {
+		t.Errorf("got %q", problems)
+	}
+}
+
 func TestAStreamThatBreaksItsHabitsIsIncomplete(t *testing.T) {
 	for want, fault := range map[string]func(f *fixture){
 		"no _SUCCESS":   func(f *fixture) { f.must(os.Remove(f.in("in/ds=20260104/_SUCCESS"))) },

@@ -484,11 +484,19 @@ func TestTheRepairOfTwiceKeepsTheRowsThatOnlyTheEarlierFileHas(t *testing.T) {
 	corrected := f.timed("in/day.csv", crowd(2, "b", 40))
 	f.run(f.in("in"))
 	f.wantVerdict("81 suspect twice")
-	f.want("the fix", f.fix(), "rolltop run in/day.csv --replace")
 	f.must(os.Remove(corrected))
 	f.run(f.in("in"))
-	f.want("the fix once the file has gone", f.fix(), "rolltop run FILE --replace")
-	f.replace(f.timed("again.csv", crowd(2, "b", 40)))
+	f.want("the fix, which needs no file", f.fix(), "rolltop restore 2 --replace")
+	f.do(f.status().Problems[0].Fix.Operation)
+	f.run()
+	f.wantVerdict("80 exact")
+}
+
+func TestNamingAFileAgainWithReplaceSettlesTwice(t *testing.T) {
+	f := newFixture(t, 2)
+	f.run(f.timed("month.csv", crowd(1, "a", 40), crowd(2, "b", 40), crowd(2, "spam", 1)))
+	f.run(f.timed("day.csv", crowd(2, "b", 40)))
+	f.replace(f.in("day.csv"))
 	f.wantVerdict("80 exact")
 }
 
@@ -530,7 +538,7 @@ func TestARollingExportThatIsCorrectedOnTwoDaysRunning(t *testing.T) {
 	second := f.timed("e.csv", crowd(1, "a", 40), crowd(2, "b", 40), crowd(2, "eggs", 1))
 	f.refusedRun(model.Job{Paths: []string{second}}, "rewrites")
 	f.run(f.timed("e.csv", crowd(2, "b", 40), crowd(3, "c", 40)))
-	for _, want := range []string{"rolltop restore 2 --replace", "rolltop run e.csv --replace"} {
+	for _, want := range []string{"rolltop restore 2 --replace", "rolltop restore 3 --replace"} {
 		f.want("the fix", f.fix(), want)
 		f.do(f.status().Problems[0].Fix.Operation)
 		f.run()

@@ -78,6 +78,8 @@ type Piece struct {
 	SupersededBy model.DeliveryID `cbor:"7,keyasint,omitempty"`
 	// Outgrown means that the delivery which superseded it has all of its rows.
 	Outgrown bool `cbor:"24,keyasint,omitempty"`
+	// CopiedBy is a later delivery that has all of its rows, although it still counts because its file stayed.
+	CopiedBy model.DeliveryID `cbor:"26,keyasint,omitempty"`
 	// Early means that it was read before its day had ended, and that its file has not been looked at since.
 	Early bool `cbor:"25,keyasint,omitempty"`
 	// A damaged or pruned piece has lost its Chunks.
@@ -167,6 +169,12 @@ func (d *Delivery) Counts(piece *Piece) bool { return d.Held == nil && d.Stands(
 // Stands reports whether a piece counts or is held, so that nobody has retracted or replaced it.
 func (d *Delivery) Stands(piece *Piece) bool {
 	return piece != nil && !d.Retracted && piece.SupersededBy == 0
+}
+
+// IsCopied reports whether a later delivery that counts has all of a piece's rows.
+func (c *Catalog) IsCopied(piece DeliveredPiece) bool {
+	by := c.Delivery(piece.CopiedBy)
+	return by != nil && by.Counts(by.Piece(piece.Day))
 }
 
 // HasRows reports whether it has rows, and is neither held nor retracted.

@@ -11,9 +11,11 @@ import (
 
 // Compared is one day of a file, for [Compare].
 type Compared struct {
-	Chunks []db.Object
+	Chunks, Links []db.Object
 	// IsNew has those before it compared with it. With Covers too, its rows can stand in for theirs.
 	IsNew, Covers bool
+	// IsLost means that its rows cannot be read, so that no file is known to have them all.
+	IsLost bool
 }
 
 // Overlap says how many of one file's rows the new files after it have.
@@ -23,6 +25,7 @@ type Overlap struct {
 	Distinct int64
 	Repeated map[int]int64
 	// Lacking counts its rows, repeats included, that the covering files do not have between them.
+	// It is at least 1 if they lack one of its sign-ins.
 	Lacking int64
 }
 
@@ -64,6 +67,19 @@ func Compare(ctx context.Context, source db.Source, files []Compared) ([]Overlap
 			for other, rows := range found.Repeated {
 				overlaps[i].repeat(other, rows)
 			}
+		}
+	}
+	var signIns []db.Object
+	for i, file := range slices.Backward(files) {
+		hasAll := !file.IsLost
+		if err == nil && hasAll && overlaps[i].Lacking == 0 && len(file.Links) > 0 {
+			hasAll, err = hasAllLinks(ctx, source, signIns, file.Links)
+		}
+		if !hasAll {
+			overlaps[i].Lacking = max(overlaps[i].Lacking, 1)
+		}
+		if file.Covers {
+			signIns = append(signIns, file.Links...)
 		}
 	}
 	return overlaps, err

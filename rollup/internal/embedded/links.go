@@ -84,8 +84,8 @@ func (e *Engine) FindFirstLinks(ctx context.Context, w *db.Writer, found func(en
 	return nil
 }
 
-// HasAllLinks reports whether some links include all of some earlier ones.
-func HasAllLinks(ctx context.Context, source db.Source, links, earlier []db.Object) (bool, error) {
+// hasAllLinks reports whether some links include all of some earlier ones.
+func hasAllLinks(ctx context.Context, source db.Source, links, earlier []db.Object) (bool, error) {
 	lacking := map[[2]uint32]bool{}
 	err := cmp.Or(
 		eachLink(ctx, source, earlier, func(anonymous, user uint32) { lacking[[2]uint32{anonymous, user}] = true }),

@@ -1,6 +1,8 @@
 package health
 
 import (
+	"slices"
+
 	"rolltop/rollup/internal/catalog"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
@@ -60,16 +62,25 @@ func (p *profile) of(s model.Slice) (c counts, isKnown bool) {
 }
 
 // profile needs the verdicts of the days before. It leaves out the visitors of spikes, which are a narrower problem.
+// Where files usually repeat earlier ones, as rolling exports that are kept do, it has each row once.
 func (r *Report) profile(day model.Day) *profile {
 	if known := r.profiles[day]; known != nil {
 		return known
 	}
 	v, raw, daily := r.view, r.view.Raw(day), currentDaily(r.view, day)
 	p := &profile{day, v.Accepted(day), map[model.Slice]counts{}, map[string]counts{}}
+	hasCopies := func(day model.Day) bool { return slices.ContainsFunc(v.Raw(day).Pieces, v.IsCopied) }
+	pieces, hours, once := raw.Pieces, raw.Hours(), 1.0
+	if len(v.Select(model.Range{First: day - 7, Last: day - 1}, hasCopies)) > 0 {
+		pieces = slices.DeleteFunc(slices.Clone(pieces), v.IsCopied)
+		for _, piece := range lists.Filter(raw.Pieces, v.IsCopied) {
+			hours, once = piece.Hours.TakenFrom(hours), once-float64(piece.Rows-piece.Excluded.Rows)/float64(max(raw.Rows, 1))
+		}
+	}
 	survey, spike := daily.Survey(), lists.Sum(daily.Spikes, func(s catalog.Spike) int64 { return s.OneOffs })
 	knowsRegulars := survey.KnowsRegulars && r.followsUsualWeek(day)
 	countsOf := func(rows, people, regulars int64) counts {
-		c := counts{rows: float64(max(rows, 0)), visitors: float64(people), rest: float64(raw.Rows - rows)}
+		c := counts{rows: once * float64(max(rows, 0)), visitors: float64(people), rest: once * float64(raw.Rows-rows)}
 		if knowsRegulars {
 			c.regulars, c.newcomers = float64(max(regulars, 1)), float64(max(people-regulars-spike, 0))
 		}
@@ -78,13 +89,13 @@ func (r *Report) profile(day model.Day) *profile {
 	spikeRows := lists.Sum(daily.Spikes, func(s catalog.Spike) int64 { return max(s.Rows, s.UV) * s.OneOffs / s.UV })
 	c := countsOf(raw.Rows-spikeRows, daily.Users, survey.Whole.Regulars)
 	c.visitors, c.pairs = float64(max(daily.Users-spike, 0)), float64(max(daily.Rows-spike, 0))
-	c.nulls, c.heaviest, c.hours = float64(raw.Nulls), float64(daily.HeaviestRows), raw.Hours()
+	c.nulls, c.heaviest, c.hours = once*float64(raw.Nulls), once*float64(daily.HeaviestRows), hours
 	if c.inHours(1, 24) == 0 || 2*c.inHours(0, 24) < c.rows { // a log whose every time is midnight has only dates
 		c.hours = [24]int64{}
 	}
 	p.slices[wholeDay] = c
 	for dimension, values := range survey.ByDimension {
-		p.unlisted[dimension] = counts{rest: float64(raw.Rows)}
+		p.unlisted[dimension] = countsOf(0, 0, 0)
 		for i, value := range values {
 			c := countsOf(value.Rows, value.People, value.Regulars)
 			p.slices[model.Slice{Kind: model.SliceValue, Name: dimension, Value: value.Value}] = c
@@ -93,7 +104,7 @@ func (r *Report) profile(day model.Day) *profile {
 			}
 		}
 	}
-	for _, piece := range raw.Pieces {
+	for _, piece := range pieces {
 		d := v.Delivery(piece.Delivery)
 		stream := model.Slice{Kind: model.SliceStream, Name: r.streams.Of(d.Path)}
 		c := p.slices[stream]

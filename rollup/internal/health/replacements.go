@@ -64,12 +64,9 @@ func (r *Report) twice(day model.Day, id model.DeliveryID, earlier []model.Deliv
 	f.habit, f.Fix = fmt.Sprint(id, earlier), r.shell.Suggest(model.Retract{Deliveries: earlier})
 	for _, old := range lists.Map(earlier, r.view.Delivery) {
 		for _, p := range lists.Filter(old.Pieces, old.Counts) {
-			switch ours, file := d.Piece(p.Day), r.view.Files[d.Path]; {
-			case !d.Counts(ours) && (file.Latest() != id || file.Gone):
-				f.Fix = r.shell.Hint("run", "FILE", "--replace")
-			case !d.Counts(ours):
-				f.Fix = r.shell.Suggest(model.Job{Op: model.OpRun, Paths: []string{d.Path}, OnRewrite: model.Replace})
-			case ours.FromMinute > p.FromMinute+hour || ours.UntilMinute+hour < p.UntilMinute:
+			if ours := d.Piece(p.Day); !d.Counts(ours) {
+				f.Fix = r.shell.Suggest(model.Restore{Deliveries: []model.DeliveryID{id}, OnRewrite: model.Replace})
+			} else if ours.FromMinute > p.FromMinute+hour || ours.UntilMinute+hour < p.UntilMinute {
 				f.Advice = "the new file lacks some hours, so send it whole, retract the wrong one, or accept both"
 				f.Fix = r.shell.Show(r.feed.inspect(day)...)
 				return f

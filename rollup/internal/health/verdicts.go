@@ -49,9 +49,10 @@ func (r *Report) basis(day model.Day, isJudged bool) (sum codec.Fingerprint) {
 		add(1)
 	}
 	if isJudged {
-		add(raw.Fingerprint, daily.Fingerprint, daily.SurveyBasis, v.Record(day).Accepted, codec.Fingerprint(len(daily.Spikes)))
+		add(raw.Fingerprint, daily.Fingerprint, daily.SurveyBasis, v.Record(day).Accepted)
+		add(codec.Fingerprint(len(daily.Spikes)))
 		for _, piece := range raw.Pieces {
-			add(codec.Fingerprint(v.Delivery(piece.Delivery).Marker))
+			add(codec.Fingerprint(v.Delivery(piece.Delivery).Marker), codec.Fingerprint(piece.CopiedBy))
 		}
 	}
 	return sum

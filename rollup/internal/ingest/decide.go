@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
@@ -15,12 +16,10 @@ type link struct {
 	arrival int
 	earlier earlier
 
-	// hasItsDay means that the arrival has that day. redated means that it is the same file, whose days are now taken
-	// from another place.
-	hasItsDay, redated bool
-	// twin is the delivery that has the arrival's content, if any, and moved that this has just left another path.
-	twin  model.DeliveryID
-	moved bool
+	// twin is the delivery that has the arrival's content, if any. moved means that this has just left another path,
+	// and redated that its days are now taken from another place.
+	twin           model.DeliveryID
+	moved, redated bool
 	// pathWasFree means that a job has found nothing at the arrival's path since that was last read.
 	atItsPath, pathWasFree bool
 	// hasAllItsRows may count those that other arrivals have. repeatsMost means that it has over half, and lacks some.
@@ -55,7 +54,8 @@ type earlier struct {
 	inPartition bool
 	// An operator has appended it beside a rewrite, or has taken it out by a retraction or an overwrite.
 	appended, takenOut bool
-	held               bool
+	// lasts means that its rows have times, over more than a minute.
+	held, lasts bool
 }
 
 // relation says what an arrival is to some earlier rows.
@@ -76,7 +76,6 @@ const (
 // policy. An arrival that is left with no link is simply added.
 func decide(all []link, job model.Job, standing model.Rewrite) []link {
 	e := all[0].earlier
-	all = lists.Filter(all, func(l link) bool { return l.hasItsDay || l.redated })
 	grown, chosen, r := lists.Filter(all, link.hasGrown), lists.Filter(all, link.takesItsPath), rewrites
 	switch {
 	case job.Overwrite && (e.takenOut || e.sentAgain):
@@ -100,12 +99,42 @@ func decide(all []link, job model.Job, standing model.Rewrite) []link {
 	return chosen
 }
 
+// needsRows reports whether only a comparison of the rows can settle a link.
+func (l link) needsRows() bool {
+	return l.mayShareRows && !l.redated && l.twin != l.earlier.Delivery &&
+		(l.atItsPath || l.twin == 0 && (l.earlier.inPartition || l.earlier.takenOut || l.startsWithItsBytes))
+}
+
+// weigh takes in what a comparison found of the file at a place. With mayBeSpread, several may share the earlier rows.
+func (l *link) weigh(o embedded.Overlap, place int, mayBeSpread bool) {
+	// Other flags can make other rows of the same bytes. One row may differ, if it was read when half written.
+	l.sharesRows, l.startsWithItsBytes = o.Repeated[place] > 0, l.startsWithItsBytes && (o.Lacking <= 1 || l.redated)
+	l.hasAllItsRows = o.Lacking == 0 &&
+		(mayBeSpread || o.Repeated[place] == o.Distinct && (l.atItsPath || l.earlier.saysEnough(o)))
+}
+
+// tooManyForChance is how many distinct rows two files must share before that alone says anything.
+const tooManyForChance = 10
+
+// saysEnough reports whether it can be no chance that another file has all of its rows.
+func (e earlier) saysEnough(o embedded.Overlap) bool {
+	return o.Distinct >= tooManyForChance || o.Distinct > 0 && e.lasts
+}
+
+func (e earlier) isMostlyIn(o embedded.Overlap, place int) bool {
+	repeated := o.Repeated[place]
+	if o.Lacking > 0 && e.lasts { // a correction may be cut into other parts
+		repeated = max(repeated, o.Distinct-o.Lacking)
+	}
+	return repeated >= tooManyForChance && 2*repeated > o.Distinct && (o.Lacking > 0 || repeated < o.Distinct)
+}
+
+// hasGrown spares a partition's parts that stay, since every part counts. Known content has grown only from a copy of
+// itself that was read half way.
 func (l link) hasGrown() bool {
-	// Every part of a partition counts.
-	mayTakeItsPlace := l.twin == 0 && (!l.earlier.stays || l.atItsPath && !l.earlier.inPartition)
-	// A copy that was read half way turns out to be a known file.
-	isWholeCopy := l.atItsPath && l.hasAllItsRows && !l.earlier.stays && !l.earlier.inPartition && !l.earlier.takenOut
-	return isWholeCopy || (l.earlier.held || mayTakeItsPlace) && (l.startsWithItsBytes || l.hasAllItsRows)
+	e, inPlace := l.earlier, l.atItsPath && !l.earlier.inPartition
+	return (l.startsWithItsBytes || l.hasAllItsRows) &&
+		(e.held || l.twin == 0 && (!e.stays || inPlace) || inPlace && !e.stays && !e.takenOut)
 }
 
 // isNextBatch allows for a few late rows, unless the arrival has overwritten the earlier file.

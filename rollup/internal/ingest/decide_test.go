@@ -10,11 +10,10 @@ func TestWhatAFileIs(t *testing.T) {
 	const old model.DeliveryID = 1
 	stays, part, held, takenOut := earlier{stays: true}, earlier{inPartition: true}, earlier{held: true}, earlier{takenOut: true}
 	for name, c := range map[string]struct {
-		link      link
-		otherDays bool
-		job       model.Job
-		standing  model.Rewrite
-		want      string
+		link     link
+		job      model.Job
+		standing model.Rewrite
+		want     string
 	}{
 		"a new file beside one that stays":   {link: link{earlier: stays}},
 		"the same content again":             {link: link{twin: old, atItsPath: true, earlier: stays}},
@@ -32,7 +31,6 @@ func TestWhatAFileIs(t *testing.T) {
 		"other content at its path":          {link: link{atItsPath: true}, want: "rewrites, refused"},
 		"the same with --append":             {link: link{atItsPath: true}, standing: model.Append, want: "rewrites"},
 		"the same after an earlier append":   {link: link{atItsPath: true, earlier: earlier{appended: true}}, want: "rewrites"},
-		"other days at its path":             {link: link{atItsPath: true}, otherDays: true},
 		"a rerun of its partition":           {link: link{earlier: part}, want: "rewrites, refused"},
 		"a rerun with known content":         {link: link{twin: 2, earlier: part}, want: "rewrites, refused"},
 		"a held file, mended":                {link: link{atItsPath: true, hasAllItsRows: true, earlier: held}, want: "grew"},
@@ -49,7 +47,7 @@ func TestWhatAFileIs(t *testing.T) {
 		"--overwrite":                    {link: link{earlier: stays}, job: model.Job{Overwrite: true}, want: "rewrites"},
 		"--overwrite by itself":          {link: link{twin: old, earlier: earlier{stays: true, sentAgain: true}}, job: model.Job{Overwrite: true}},
 	} {
-		c.link.hasItsDay, c.link.earlier.Delivery = !c.otherDays, old
+		c.link.earlier.Delivery = old
 		got := ""
 		for _, l := range decide([]link{c.link}, c.job, c.standing) {
 			got += map[relation]string{grew: "grew", rewrites: "rewrites", bringsBack: "brings back", repeats: "repeats"}[l.relation]

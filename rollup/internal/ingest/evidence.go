@@ -6,47 +6,36 @@ import (
 	"slices"
 
 	"rolltop/rollup/internal/catalog"
+	"rolltop/rollup/internal/embedded"
 	"rolltop/rollup/internal/lists"
 	"rolltop/rollup/model"
 )
 
-// This file links a batch to the earlier rows that could refuse it, before it is stored. Rows and bytes are compared
-// only where the answer could matter.
-
-// linksOf decides what the files of a batch are. Arrival i is read[i].
+// linksOf links a batch to the earlier rows that could refuse it, before it is stored, and decides what its files are.
+// Rows and bytes are compared only where the answer could matter.
 func (in *intake) linksOf(ctx context.Context, b batch, read []*readFile) (decided []link, err error) {
-	olds, all := in.earlierTo(ctx, b, read), map[earlier][]link{}
+	var all []link
+	olds := in.earlierTo(ctx, b, read)
 	for i, f := range read {
-		for _, l := range in.compareBytesAndTimes(ctx, i, f, olds) {
-			all[l.earlier] = append(all[l.earlier], l)
-		}
+		all = append(all, in.compareBytesAndTimes(ctx, i, f, olds)...)
 	}
-	olds = lists.Filter(olds, func(e earlier) bool { return all[e] != nil })
-	open := lists.Filter(olds, func(e earlier) bool { return slices.ContainsFunc(all[e], link.needsRows) })
-	for _, ofDay := range lists.GroupBy(open, func(e earlier) model.Day { return e.Day }) {
-		if err := in.compareRows(ctx, read, ofDay, all); err != nil {
+	byEarlier := lists.GroupBy(all, func(l link) earlier { return l.earlier })
+	open := lists.Filter(byEarlier, func(links []link) bool { return slices.ContainsFunc(links, link.needsRows) })
+	for _, ofDay := range lists.GroupBy(open, func(links []link) model.Day { return links[0].earlier.Day }) {
+		if err := in.compareRows(ctx, read, ofDay); err != nil {
 			return nil, err
 		}
 	}
-	for e, links := range all {
-		for _, l := range links {
-			f := read[l.arrival]
-			f.moved = f.moved || l.hasGrown() && !l.atItsPath && !e.takenOut && !e.inPartition
-		}
+	for _, l := range lists.Filter(slices.Concat(byEarlier...), link.hasGrown) {
+		read[l.arrival].moved = read[l.arrival].moved || !l.atItsPath && !l.earlier.takenOut && !l.earlier.inPartition
 	}
-	for _, e := range olds {
-		for i, l := range all[e] {
-			all[e][i].moved = read[l.arrival].moved
+	for _, links := range byEarlier {
+		for i, l := range links {
+			links[i].moved = read[l.arrival].moved
 		}
-		decided = append(decided, decide(all[e], in.request.Job, in.policy())...)
+		decided = append(decided, decide(links, in.request.Job, in.policy())...)
 	}
 	return decided, nil
-}
-
-// needsRows reports whether only a comparison of the rows can settle a link.
-func (l link) needsRows() bool {
-	return l.mayShareRows && !l.redated && l.twin != l.earlier.Delivery &&
-		(l.atItsPath || l.twin == 0 && (l.earlier.inPartition || l.earlier.takenOut || l.startsWithItsBytes))
 }
 
 // earlierTo finds the deliveries that a batch may bear on: those of its paths and its partition folder,
@@ -54,29 +43,26 @@ func (l link) needsRows() bool {
 func (in *intake) earlierTo(ctx context.Context, b batch, read []*readFile) (found []earlier) {
 	const mostRecent = 64
 	inPartition, overwrites := in.files.ofPartition(b.partition), in.request.Overwrite
-	atTheirPaths, candidates := map[model.DeliveryID]bool{}, maps.Clone(inPartition)
+	atTheirPaths, candidates := map[model.DeliveryID]bool{}, slices.Collect(maps.Keys(inPartition))
 	twins, overwritten := map[model.DeliveryID]bool{}, map[string]bool{}
+	mayHaveGone := func(id model.DeliveryID) bool { return id < in.firstNew } // unlike a file that this job has read
 	for _, f := range read {
 		for _, id := range in.files.everAt(f.File) {
-			atTheirPaths[id], candidates[id] = true, true
+			atTheirPaths[id], candidates = true, append(candidates, id)
 		}
 		if !f.hasRows {
 			continue
 		}
 		twins[f.twin], twins[f.heldAs], overwritten[f.Path], overwritten[f.RealPath] = true, true, true, true
 		for _, day := range lists.Filter(catalog.DaysOf(f.pieces), in.canCount) {
-			ids := in.files.byDay[day]
-			if !overwrites {
-				ids = lists.Last(ids, mostRecent)
-			}
-			for _, id := range ids { // a file that this job has read has not gone
-				if !f.rereads && (overwrites || !f.Stream && id < in.firstNew) {
-					candidates[id] = true
-				}
+			if ids := in.files.byDay[day]; overwrites && !f.rereads {
+				candidates = append(candidates, ids...)
+			} else if !f.Stream && !f.rereads {
+				candidates = append(candidates, lists.Filter(lists.Last(ids, mostRecent), mayHaveGone)...)
 			}
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(candidates)) {
+	for _, id := range lists.SortedSet(candidates) {
 		d := in.pipeline.Catalog().Delivery(id)
 		if d.Held != nil && (twins[id] || !d.IsHeld()) {
 			continue
@@ -86,7 +72,7 @@ func (in *intake) earlierTo(ctx context.Context, b batch, read []*readFile) (fou
 		stays := whereItIs == kept || twins[id] || whereItIs == changed && (atTheirPaths[id] || inPartition[id])
 		isStillSent := d.Held == nil && (!in.files.wasAway(id) || d.Retracted && len(in.files.holders(id)) > 0)
 		for _, piece := range d.Pieces {
-			e := earlierOf(id, d, piece)
+			e := in.earlierOf(catalog.PieceRef{Delivery: id, Day: piece.Day})
 			e.stays, e.inPartition, e.sentAgain = stays, inPartition[id], twins[id]
 			if (!e.takenOut || isStillSent && !piece.Outgrown) && in.canCount(piece.Day) &&
 				(atTheirPaths[id] || !stays || overwrites) {
@@ -97,9 +83,10 @@ func (in *intake) earlierTo(ctx context.Context, b batch, read []*readFile) (fou
 	return found
 }
 
-func earlierOf(id model.DeliveryID, d *catalog.Delivery, piece *catalog.Piece) earlier {
-	ref := catalog.PieceRef{Delivery: id, Day: piece.Day}
-	return earlier{PieceRef: ref, appended: d.Appended, held: d.Held != nil, takenOut: !d.Stands(piece)}
+func (in *intake) earlierOf(ref catalog.PieceRef) earlier {
+	d, p := in.pipeline.Catalog().Delivery(ref.Delivery), in.pipeline.Catalog().Piece(ref)
+	lasts := p.UntilMinute > p.FromMinute+1
+	return earlier{PieceRef: ref, appended: d.Appended, takenOut: !d.Stands(p), held: d.Held != nil, lasts: lasts}
 }
 
 // compareBytesAndTimes links an arrival to the earlier days that it has, or that it may have had under other flags.
@@ -111,21 +98,16 @@ func (in *intake) compareBytesAndTimes(ctx context.Context, arrival int, f *read
 	f.moved = f.twin != 0 && known.Latest() != f.twin && in.files.hasJustLeft(ctx, f.twin)
 	var lengths []int64
 	for _, e := range olds {
-		d, old, piece := c.Delivery(e.Delivery), c.Piece(e.PieceRef), catalog.PieceOn(f.pieces, e.Day)
-		l := link{
-			arrival: arrival, earlier: e, hasItsDay: piece != nil, twin: f.twin,
-			atItsPath: slices.Contains(former, e.Delivery), pathWasFree: known != nil && known.Gone,
-		}
-		if in.request.Overwrite && l.hasItsDay {
-			links = append(links, l)
-		}
-		if in.request.Overwrite || !l.hasItsDay && !l.atItsPath && !in.outdated[e.Delivery] {
+		d, old, piece := c.Delivery(e.Delivery), c.Piece(e.PieceRef), f.piece(e.Day)
+		l := link{arrival: arrival, earlier: e, twin: f.twin, pathWasFree: known != nil && known.Gone}
+		l.atItsPath = slices.Contains(former, e.Delivery)
+		if piece == nil && (in.request.Overwrite || !l.atItsPath && !in.outdated[e.Delivery]) {
 			continue
 		}
-		if l.hasItsDay && !in.outdated[e.Delivery] { // an outdated one's times may be in another zone
+		if piece != nil && !in.outdated[e.Delivery] { // an outdated one's times may be in another zone
 			l.timing = timingOf(piece, old)
 		}
-		l.mayShareRows = l.hasItsDay && (l.timing < mostlyLater || piece.FromMinute < old.UntilMinute)
+		l.mayShareRows = piece != nil && (l.timing < mostlyLater || piece.FromMinute < old.UntilMinute)
 		if l.atItsPath && d.ContentHash == shortHash(f.load.Content) {
 			then, now := c.ReadingOf(d).Whole(), f.reading.Whole()
 			l.startsWithItsBytes, l.redated = e.held, e.held || then.DayFrom != now.DayFrom || then.Zone != now.Zone
@@ -137,37 +119,38 @@ func (in *intake) compareBytesAndTimes(ctx context.Context, arrival int, f *read
 		links = append(links, l)
 	}
 	startsWith := startsOf(ctx, f.File, lengths)
-	for i := range links {
-		l := &links[i]
-		l.startsWithItsBytes = l.startsWithItsBytes || startsWith(c.Delivery(l.earlier.Delivery))
-		l.redated = l.redated || l.startsWithItsBytes && in.outdated[l.earlier.Delivery]
+	for i, l := range links {
+		links[i].startsWithItsBytes = l.startsWithItsBytes || startsWith(c.Delivery(l.earlier.Delivery))
+		links[i].redated = l.redated || links[i].startsWithItsBytes && in.outdated[l.earlier.Delivery]
 	}
-	return links
+	return lists.Filter(links, func(l link) bool { return l.redated || f.piece(l.earlier.Day) != nil })
 }
 
-// compareRows finishes the links to some deliveries of one day.
-func (in *intake) compareRows(ctx context.Context, read []*readFile, olds []earlier, links map[earlier][]link) error {
+// compareRows finishes the links to each of some deliveries of one day.
+func (in *intake) compareRows(ctx context.Context, read []*readFile, byEarlier [][]link) error {
 	in.reader.keep(read[len(read)-1], in.canCount)
 	if err := in.flush(ctx); err != nil {
 		return err
 	}
-	c, day := in.pipeline.Catalog(), olds[0].Day
-	versions := lists.Map(olds, func(e earlier) version { return version{Piece: c.Piece(e.PieceRef)} })
+	c, day := in.pipeline.Catalog(), byEarlier[0][0].earlier.Day
+	files := lists.Map(byEarlier, func(to []link) embedded.Compared {
+		return compared(c.Piece(to[0].earlier.PieceRef), false, false)
+	})
 	for _, f := range read {
-		v := version{Piece: &catalog.Piece{}, isNew: true, covers: true}
+		file := embedded.Compared{IsNew: true, Covers: true}
 		switch twin := c.Delivery(f.twin); {
-		case !f.hasRows || f.rereads || catalog.PieceOn(f.pieces, day) == nil:
+		case !f.hasRows || f.rereads || f.piece(day) == nil:
 		case twin == nil:
-			v.Chunks, v.Links = f.loaded(day).Chunks, f.loaded(day).Links
+			file.Chunks, file.Links = f.loaded(day).Chunks, f.loaded(day).Links
 		case twin.Piece(day) != nil:
-			v.Piece, v.covers = twin.Piece(day), twin.Counts(twin.Piece(day))
+			file = compared(twin.Piece(day), true, twin.Counts(twin.Piece(day)))
 		}
-		versions = append(versions, v)
+		files = append(files, file)
 	}
-	overlaps, err := in.compare(ctx, versions)
-	for i := 0; i < len(olds) && err == nil; i++ {
-		for j, l := range links[olds[i]] {
-			links[olds[i]][j].weigh(versions[i], overlaps[i], len(olds)+l.arrival, l.earlier.inPartition)
+	overlaps, err := embedded.Compare(ctx, in.pipeline.Tx.Writer, files)
+	for i, links := range byEarlier {
+		for j, l := range links {
+			links[j].weigh(overlaps[i], len(byEarlier)+l.arrival, l.earlier.inPartition)
 		}
 	}
 	return err
@@ -175,24 +158,19 @@ func (in *intake) compareRows(ctx context.Context, read []*readFile, olds []earl
 
 // timingOf compares a new piece with an older one of its day.
 func timingOf(piece, older *catalog.Piece) timing {
-	const mostLate = 0.1
+	var total, late int64
+	had := older.Hours.Counts()
+	for hour, rows := range piece.Hours.Counts() {
+		if total += rows; had[hour] > 0 {
+			late = total
+		}
+	}
 	switch {
-	case len(piece.Hours) == 0 || len(older.Hours) == 0:
+	case total == 0 || len(older.Hours) == 0:
 		return untimed
 	case older.UntilMinute > 0 && piece.FromMinute+1 >= older.UntilMinute && piece.FromMinute > older.FromMinute:
 		return later
-	}
-	var total, late int64
-	lastHour, counts := 23, older.Hours.Counts()
-	for lastHour > 0 && counts[lastHour] == 0 {
-		lastHour--
-	}
-	for hour, rows := range piece.Hours.Counts() {
-		if total += rows; hour <= lastHour {
-			late += rows
-		}
-	}
-	if float64(late) <= mostLate*float64(total) && late < older.Rows/2+1 {
+	case 10*late <= total && 2*late <= older.Rows:
 		return mostlyLater
 	}
 	return overlapping

@@ -80,6 +80,13 @@ func heldWithin(c *catalog.Catalog, links []link) model.DeliveryID {
 	return 0
 }
 
+// ReplaceRepeated settles the warning twice in favour of the later delivery, whose file it does not need.
+func ReplaceRepeated(ctx context.Context, p *store.Pipeline, id model.DeliveryID) {
+	in := newIntake(p, Request{}, source.List(ctx, nil, nil, nil))
+	in.replaceRepeated(id)
+	in.noteSuccessions()
+}
+
 // Settle follows the release of a held delivery: it does what would have been done if its file had been taken.
 func Settle(
 	ctx context.Context, p *store.Pipeline, id model.DeliveryID, hold catalog.Hold, policy model.Rewrite,

@@ -68,6 +68,9 @@ type readFile struct {
 	rewrite bool
 }
 
+// piece returns nil if the file lacks that day.
+func (f *readFile) piece(day model.Day) *catalog.Piece { return catalog.PieceOn(f.pieces, day) }
+
 func (r *reader) read(ctx context.Context, file source.File, w way) *readFile {
 	f := &readFile{File: file, way: w}
 	o := r.optionsOf(w)

@@ -92,7 +92,7 @@ func (in *intake) unsettled(first link, f *readFile, read []*readFile, links []l
 			}
 		}
 		for _, other := range read {
-			piece, twin := catalog.PieceOn(other.pieces, day), c.Delivery(other.twin)
+			piece, twin := other.piece(day), c.Delivery(other.twin)
 			if piece != nil && (twin == nil || !twin.Retracted && !twin.Counts(twin.Piece(day))) {
 				arriving += piece.Rows
 			}

@@ -45,6 +45,17 @@ func (in *intake) settle(l link, by model.DeliveryID, policy model.Rewrite) {
 	}
 }
 
+// replaceRepeated puts a delivery in the place of those that it repeats, on the days that it counts on.
+func (in *intake) replaceRepeated(id model.DeliveryID) {
+	d := in.pipeline.Catalog().Delivery(id)
+	for _, day := range lists.Filter(catalog.DaysOf(lists.Filter(d.Pieces, d.Counts)), in.canCount) {
+		for _, other := range d.Repeats {
+			repeated := earlier{PieceRef: catalog.PieceRef{Delivery: other, Day: day}}
+			in.settle(link{earlier: repeated, relation: repeats}, id, model.Replace)
+		}
+	}
+}
+
 // dropOutgrown is for a piece that is about to be outgrown. A growing log keeps its last two versions, so it drops the
 // third.
 func (in *intake) dropOutgrown(ref catalog.PieceRef) {

@@ -174,14 +174,8 @@ func (in *intake) takeAgain(
 		p.Tx.Journal.Touch(catalog.DaysOf(back)...)
 		p.Tx.Journal.Note(MoveNote(id, d, "restored", back))
 	}
-	if in.request.OnRewrite != model.Replace {
-		return outcome, nil
-	}
-	for _, day := range lists.Filter(catalog.DaysOf(lists.Filter(d.Pieces, d.Counts)), in.canCount) {
-		for _, other := range d.Repeats {
-			repeated := earlier{PieceRef: catalog.PieceRef{Delivery: other, Day: day}}
-			in.settle(link{earlier: repeated, relation: repeats}, id, model.Replace)
-		}
+	if in.request.OnRewrite == model.Replace {
+		in.replaceRepeated(id)
 	}
 	return outcome, nil
 }
