@@ -68,6 +68,9 @@ const clockNames = "time 时间"
 var anonymousNames = strings.Fields(
 	"anonymousid anonid userpseudoid domainuserid cookieid cookie deviceid clientid visitorid 访客id 访客编号")
 
+// offerWords are in the names of lists whose products a visitor was shown, and did not visit.
+var offerWords = strings.Fields("recommend related similar suggest impression promo result upsell crosssell 推荐")
+
 // meaning is what a column's name says of it. It is zero for a name that is not usual.
 type meaning struct {
 	role role
@@ -92,11 +95,15 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 })
 
 // meaningOf takes a nested name by its last part, as properties.product_id, or else by its last two, as data.user.id.
+// A number is no part, since sku.1 is what pandas and R call a second column named sku.
 func meaningOf(name string) meaning {
 	if m := meanings()[foldName(name)]; m.role != 0 || parentOf(name) == "" {
 		return m
 	}
 	m := meanings()[foldName(lastPart(name))]
+	if isPosition(lastPart(name)) {
+		m = meaningOf(strings.TrimSuffix(parentOf(name), "."))
+	}
 	if m.role == 0 {
 		m = meanings()[foldName(lastTwoParts(name))]
 		m.rank += twoPartRank

@@ -46,6 +46,25 @@ func TestANamedJSONFieldMayFirstAppearLate(t *testing.T) {
 	wantRival(t, lines(known+`{"ds":20260101,"sku":"s","userId":2}`), model.Rival{Setting: "user-col", Chosen: "user_id", Other: "userId"})
 }
 
+func TestAColumnThatMayHoldOtherSkusIsARival(t *testing.T) {
+	type offer struct {
+		Sku string `parquet:"sku" json:"sku"`
+	}
+	type view struct {
+		Day         string  `parquet:"ds" json:"ds"`
+		User        string  `parquet:"user_id" json:"user_id"`
+		Sku         *string `parquet:"sku" json:"sku"`
+		Recommended []offer `parquet:"recommended,list" json:"recommended"`
+	}
+	views := []view{{"20260101", "a", new("mug"), []offer{{"cup"}}}, {"20260101", "b", nil, []offer{{"tea"}}}}
+	for _, content := range []string{string(must(json.Marshal(views))), asParquet(views)} {
+		wantRows(t, piped(content), Options{}, "2026-01-01|mug|a", "2026-01-01||b")
+		wantRival(t, piped(content), model.Rival{Setting: "sku-col", Chosen: "sku", Other: "recommended.sku"})
+	}
+	wantRival(t, lines("ds,sku,user_id,sku.1", "20260101,mug,a,mug", "20260101,,b,tea"),
+		model.Rival{Setting: "sku-col", Chosen: "sku", Other: "sku.1"})
+}
+
 // wantRival expects one row of the first day to be in dispute.
 func wantRival(t *testing.T, file source.File, rival model.Rival) {
 	t.Helper()

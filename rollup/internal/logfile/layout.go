@@ -53,6 +53,8 @@ type extra struct {
 	// rival is set if the column could have had the role that it contests.
 	rival    model.Rival
 	contests role
+	// isUnread means that it cannot be read beside the rows, and so may have a value for any of them.
+	isUnread bool
 }
 
 // The slots of a layout's columns. Those of its extras follow.

@@ -86,7 +86,9 @@ func (r *reading) checkParquetColumns(all []parquetfile.Column, driver *parquetf
 			return fmt.Errorf("column %q holds neither text, numbers nor dates: choose another with %s",
 				column.Name, flag)
 		case inOtherList, column.Kind == parquetfile.Other:
-			chosen.position = absent
+			if chosen.position = absent; slot >= firstExtraSlot {
+				r.layout.extras[slot-firstExtraSlot].isUnread = inOtherList
+			}
 		}
 	}
 	return nil

@@ -47,10 +47,9 @@ func (b *batch) weighRivals(extras [][]byte, sku, user []byte, day model.Day) {
 	for i := b.layout.firstRival; i < len(extras); i++ {
 		var differs bool
 		switch e, cell := &b.extras[i], extras[i]; {
-		case len(cell) == 0:
 		case e.contests == skuRole:
-			differs = len(sku) == 0 && b.isID(cell)
-		case len(sku) == 0:
+			differs = len(sku) == 0 && (e.isUnread || len(cell) > 0 && b.isID(cell))
+		case len(sku) == 0 || len(cell) == 0:
 		case e.contests == userRole:
 			differs = (len(user) == 0 || e.beside != nil && e.standsForMany(user, cell)) && b.isID(cell)
 		default:

@@ -147,9 +147,11 @@ func (c *Columns) guess(r role, earlier, known string) (found choice, err error)
 }
 
 // hasTwin is true of a sku's name in a list if the chosen one is in none, and the other way round.
+// A list of what a page only offers is no twin, and so is left to be a rival.
 func (found choice) hasTwin(other *Column) bool {
+	isOffer := func(word string) bool { return strings.Contains(foldName(other.list), word) }
 	return found.column != nil && other.role == skuRole && (other.list == "") != (found.column.list == "") &&
-		sameName(lastPart(other.Name), lastPart(found.column.Name))
+		sameName(lastPart(other.Name), lastPart(found.column.Name)) && !slices.ContainsFunc(offerWords, isOffer)
 }
 
 // isRival reports whether a column with a usual name could have been taken for a guessed one.
