@@ -109,12 +109,11 @@ func TestEachFaultOfASteadyShopIsOneProblemThatNamesIt(t *testing.T) {
 		{"a platform with a tenth of the visitors gone", "platform=android had 0 visitors", without(func(v visit) bool { return v.platform == "android" })},
 		{"a fifth more visitors from rotating cookies", "newcomers", withCookies},
 		{"an app makes a cookie for each event", "newcomers in platform=android", func(s steadyShop, n int) []visit {
-			return lists.Map(s.ordinary(n, 1), func(v visit) visit {
+			return withEach(func(v *visit) {
 				if v.platform == "android" {
 					v.user = fmt.Sprint("c", s.random.Uint64())
 				}
-				return v
-			})
+			})(s, n)
 		}},
 	}
 	right, falseAlarms, days := make([]int, len(faults)), 0, 0
@@ -149,6 +148,100 @@ func TestEachFaultOfASteadyShopIsOneProblemThatNamesIt(t *testing.T) {
 	}
 	if t.Logf("%d of %d ordinary days were warned of", falseAlarms, days); 100*falseAlarms > days {
 		t.Error("that is too many")
+	}
+}
+
+func withEach(change func(*visit)) func(steadyShop, int) []visit {
+	return func(s steadyShop, n int) []visit {
+		visits := s.ordinary(n, 1)
+		for i := range visits {
+			change(&visits[i])
+		}
+		return visits
+	}
+}
+
+func TestRowsThatHaveOnlyMovedAreNotLost(t *testing.T) {
+	t.Parallel()
+	for name, visits := range map[string]func(steadyShop, int) []visit{
+		"a value gets a new name": withEach(func(v *visit) { v.platform = strings.Replace(v.platform, "android", "droid", 1) }),
+		"a host takes over":       withEach(func(v *visit) { v.host = max(v.host, 1) }),
+	} {
+		s := newSteadyShop(t, 3, 8)
+		s.put(9, visits(s, 9))
+		s.run(s.in("logs"))
+		s.want(name, s.problems(), "[]")
+	}
+}
+
+func TestFilesThatAreCutAtAnotherTimeHaveLostNoRows(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 7)
+	for n := 1; n <= 9; n++ {
+		events, noon := crowd(n, "u", 960), map[bool]int{false: 480, true: 400}[n == 9]
+		f.timed(fmt.Sprintf("in/am/%s.csv", day(n)), events[:noon])
+		f.timed(fmt.Sprintf("in/pm/%s.csv", day(n)), events[noon:])
+	}
+	f.run(f.in("in"))
+	f.want("problems", f.problems(), "[]")
+}
+
+func TestHoursThatFollowEachOtherAreOneSlice(t *testing.T) {
+	t.Parallel()
+	s := newSteadyShop(t, 3, 8)
+	s.put(9, without(func(v visit) bool { return v.at.Hour() >= 21 && v.host > 0 })(s, 9))
+	s.run(s.in("logs"))
+	detail, err := s.Day(t.Context(), day(9))
+	s.must(err)
+	s.want("the warnings", lists.Map(detail.Warnings, func(f model.Finding) string { return fmt.Sprint(f.Kind, f.Slice) }), "[cut_short{hours   21 24}]")
+	s.want("the values", lists.Map(detail.Slices, func(f model.SliceFigure) string { return f.Slice.Value }), "[web ios android]")
+	if seen, usual := detail.RowsByHour[22], detail.UsualRowsByHour[22]; usual < 4*seen || usual > 16*seen {
+		t.Errorf("one host of eight has %d rows at 22:00, and all usually have %d", seen, usual)
+	}
+}
+
+func TestTheHourThatTheClocksSkipIsNotLost(t *testing.T) {
+	t.Parallel()
+	const firstOfMarch, clocksGoForward = 60, 88
+	for zone, want := range map[string]int{"Europe/Berlin": 0, "UTC": 1} {
+		f := newFixture(t, 7)
+		f.set(model.Flags{"tz": {zone}})
+		for n := firstOfMarch + 20; n <= clocksGoForward; n++ {
+			f.timed(fmt.Sprintf("in/%s.csv", day(n)), slices.DeleteFunc(crowd(n, "u", 960), func(e event) bool {
+				return n == clocksGoForward && e.at.Hour() == 2
+			}))
+		}
+		f.run(f.in("in"))
+		if problems := f.problems(); len(problems) != want {
+			t.Errorf("in %s: got %q, want %d", zone, problems, want)
+		}
+	}
+}
+
+func TestAFloodIsNamedByTheValueThatItChangesMost(t *testing.T) {
+	t.Parallel()
+	f, random := newQuickFixture(t, 7), rand.New(rand.NewPCG(1, 28))
+	for n := 1; n <= 16; n++ {
+		log := "event_time,sku,user_id,country,platform\n"
+		for i, e := range crowd(n, "u", 6000) {
+			visitor := i / 6
+			country, platform, user := []string{"DE", "DE", "FR"}[visitor%3], "web", fmt.Sprint("u", visitor)
+			if visitor%5 == 0 {
+				platform = "android"
+			}
+			if visitor%2 == 0 {
+				user += fmt.Sprint("-", n)
+			}
+			if n == 16 && platform == "android" {
+				user = fmt.Sprint(random.Uint64())
+			}
+			log += fmt.Sprintf("%s,s%d,%s,%s,%s\n", e.at.Format(time.DateTime), random.IntN(200), user, country, platform)
+		}
+		f.write(fmt.Sprintf("in/%s.csv", day(n)), log)
+	}
+	f.run(f.in("in"))
+	if problems := f.problems(); len(problems) != 1 || !strings.Contains(problems[0], "newcomers in platform=android") {
+		t.Errorf("got %q", problems)
 	}
 }
 

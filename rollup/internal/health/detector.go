@@ -69,13 +69,15 @@ func (c comparison) isSale(s model.Slice, own counts) bool {
 	return browsing >= 0.87 && browsing <= 1.5 && (s != wholeDay || usual > 0 && own.regulars >= 1.15*usual)
 }
 
-// oddities returns what is odd about the day, the most telling first. One event shows in several families of slices,
-// and the one that has lost most has it whole. The whole day is judged last, without what they explain.
+// oddities returns what is odd about the day, the most telling first. One event shows in several slices. A loss is
+// named by the family that has lost most, and a flood of newcomers by the value that it has changed most, if that is
+// far more than it has changed the day. The whole day is judged last, without what they explain.
 func (c comparison) oddities(zone *time.Location) []catalog.Oddity {
 	var lacks, floods, signs []catalog.Oddity
 	day, lost := c.today.slices[wholeDay], 0.0
+	diluted := 0.75 * day.regulars / (day.regulars + day.newcomers) / c.usual(wholeDay, newcomers)
 	for _, family := range c.families(zone) {
-		var short, flooded []catalog.Oddity
+		var short []catalog.Oddity
 		for _, s := range family {
 			own, isKnown := c.today.of(s)
 			if !isKnown || s.Kind == model.SliceHours && s.Name != "" && own.rows > 0 { // hosts share an hour unevenly
@@ -87,16 +89,13 @@ func (c comparison) oddities(zone *time.Location) []catalog.Oddity {
 					signs = append(signs, o)
 				case isShortage(o):
 					short = append(short, o)
-				case 20*(o.Usual-o.Seen)*own.visitors >= day.visitors:
-					flooded = append(flooded, o)
+				case o.Seen/o.Usual < diluted && 20*(o.Usual-o.Seen)*own.visitors >= day.visitors:
+					floods, diluted = []catalog.Oddity{o}, o.Seen/o.Usual
 				}
 			}
 		}
 		if rows := c.lost(family, short); rows > 1.1*lost {
 			lacks, lost = joined(short), rows
-		}
-		if floods == nil && len(flooded) == 1 && len(family) > 1 { // or else it is no one value's
-			floods = flooded
 		}
 	}
 	if more := 1 + lost/day.rows; lost > 0 && day.rows > 0 {

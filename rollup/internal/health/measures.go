@@ -47,7 +47,8 @@ var (
 	}
 	inTimes = unit{math.Log, math.Exp, func(x float64) string { return fmt.Sprintf("%.1f", x) }}
 	inHours = unit{math.Abs, math.Abs, func(x float64) string { return fmt.Sprintf("%02.0f:00", x+1) }}
-	inRest  = unit{math.Log, math.Exp, func(x float64) string { return text.Percent(1 - x) }}
+	// inRest is for the regulars' share, which is shown as the newcomers'.
+	inRest = unit{math.Log, math.Exp, func(x float64) string { return text.Percent(1 - x) }}
 
 	volume   = measure{model.WarnVolume, func(c counts) (float64, bool) { return c.rows, true }, inNumber, "", "row"}
 	visitors = measure{model.WarnVisitors, func(c counts) (float64, bool) {
@@ -93,10 +94,13 @@ func ofDay(m measure, up, down, gross, errors float64) watch {
 
 var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, isStrict: true}
 
-// unsigned watches a figure that is 1 on the days when a stream does not show a sign.
-func unsigned(sign catalog.Sign, words string, chance float64) watch {
+// without watches a figure that is 1 on the days when a stream does not show a sign.
+func without(sign catalog.Sign, words string, chance float64) watch {
 	return watch{measure{model.WarnIncomplete, func(c counts) (float64, bool) {
-		return map[bool]float64{false: 1}[c.shows[sign]], c.could[sign]
+		if c.shows[sign] {
+			return 0, true
+		}
+		return 1, c.could[sign]
 	}, inShare, words, ""}, halved, chance, sign}
 }
 
@@ -118,13 +122,14 @@ var watches = map[model.SliceKind][]watch{
 	},
 	model.SliceHours: {{volume, halved, 5, 0}},
 	model.SliceStream: {
-		{volume, halved, 5, 0}, unsigned(catalog.NoMarker, "no "+source.SuccessMarker, 0),
-		unsigned(catalog.EmptyPart, "an empty part", 5),
-		unsigned(catalog.NoLineEnd, "a last line without its end", 0),
+		{volume, halved, 5, 0}, without(catalog.NoMarker, "no "+source.SuccessMarker, 0),
+		without(catalog.EmptyPart, "an empty part", 5),
+		without(catalog.NoLineEnd, "a last line without its end", 0),
 	},
 }
 
 // isShortage reports whether rows that are still to come could make an oddity good.
 func isShortage(o catalog.Oddity) bool {
-	return o.Seen < o.Usual && o.Kind != model.WarnRatio && o.Kind != model.WarnRowsPerUser && o.Kind != model.WarnNewcomers
+	isQuotient := o.Kind == model.WarnRatio || o.Kind == model.WarnRowsPerUser || o.Kind == model.WarnNewcomers
+	return o.Seen < o.Usual && !isQuotient
 }

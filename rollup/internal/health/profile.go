@@ -74,7 +74,8 @@ func (r *Report) profile(day model.Day) *profile {
 	if len(v.Select(model.Range{First: day - 7, Last: day - 1}, hasCopies)) > 0 {
 		pieces = slices.DeleteFunc(slices.Clone(pieces), v.IsCopied)
 		for _, piece := range lists.Filter(raw.Pieces, v.IsCopied) {
-			hours, once = piece.Hours.TakenFrom(hours), once-float64(piece.Rows-piece.Excluded.Rows)/float64(max(raw.Rows, 1))
+			hours = piece.Hours.TakenFrom(hours)
+			once -= float64(piece.Rows-piece.Excluded.Rows) / float64(max(raw.Rows, 1))
 		}
 	}
 	survey, spike := daily.Survey(), lists.Sum(daily.Spikes, func(s catalog.Spike) int64 { return s.OneOffs })

@@ -121,7 +121,8 @@ func (r *Report) Slices(day model.Day) (figures []model.SliceFigure, usualHours 
 	}
 	for _, s := range c.recent(model.SliceValue) {
 		if own, isKnown := c.today.of(s); isKnown && own.rows == c.today.slices[s].rows {
-			figures = append(figures, model.SliceFigure{Slice: s, Visitors: int64(own.visitors), Usual: c.usualVisitors(s)})
+			figure := model.SliceFigure{Slice: s, Visitors: int64(own.visitors), Usual: c.usualVisitors(s)}
+			figures = append(figures, figure)
 		}
 	}
 	slices.SortStableFunc(figures, func(a, b model.SliceFigure) int {

@@ -77,12 +77,13 @@ func (r *Report) odd(day model.Day, o catalog.Oddity) finding {
 		f.Advice = "newcomers were not seen in the week before, as a crawler's or a broken app's cookies are not; " +
 			f.Advice
 	}
-	slice, in, own := sliceName(o.Slice), " in "+sliceName(o.Slice), watches[o.Slice.Kind]
-	subject := slice
+	slice, own := sliceName(o.Slice), watches[o.Slice.Kind]
+	subject, in := slice, " in "+slice
 	if o.Slice == wholeDay {
 		subject, in = string(o.Kind), ""
 	}
-	switch m := own[max(slices.IndexFunc(own, func(w watch) bool { return w.kind == o.Kind && w.sign == o.Sign }), 0)]; {
+	i := slices.IndexFunc(own, func(w watch) bool { return w.kind == o.Kind && w.sign == o.Sign })
+	switch m := own[max(i, 0)]; { // hours that cut a day short were judged by their volume
 	case o.Sign != 0:
 		f.Brief, f.Message = m.brief, slice+" has "+m.brief+", unlike its other days, so it may be incomplete"
 	case m.write != nil:
