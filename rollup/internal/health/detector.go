@@ -19,7 +19,8 @@ type comparison struct {
 }
 
 // history has a measure of a slice on each day that knows it. A sign that was accepted is a habit, and no exception.
-func (c comparison) history(s model.Slice, m measure) (h history) {
+func (c comparison) history(s model.Slice, m measure) history {
+	h := make(history, 0, len(c.past))
 	for _, p := range c.past {
 		then, isDivided := p.of(s)
 		if value, isKnown := m.of(then); isDivided && isKnown {
@@ -48,7 +49,7 @@ func (c comparison) judge(s model.Slice, own counts) (found []catalog.Oddity) {
 			w.measure = w.beside(own.rest)
 		}
 		if isCount && seen == 0 { // none at all is gross
-			w.gross = halved.down
+			w.gross, w.chance = halved.down, min(w.chance, 4)
 		} else if w.kind == model.WarnNewcomers {
 			people = regulars
 		}
@@ -108,12 +109,13 @@ func (c comparison) oddities(zone *time.Location) []catalog.Oddity {
 
 // recent lists the values, or the streams, that the day or one of the latest had, in a fixed order.
 func (c comparison) recent(kind model.SliceKind) []model.Slice {
-	all := slices.Collect(maps.Keys(c.today.slices))
+	all := maps.Clone(c.today.slices)
 	for _, p := range lists.Last(c.past, enoughHistory) {
-		all = slices.AppendSeq(all, maps.Keys(p.slices))
+		maps.Copy(all, p.slices)
 	}
-	slices.SortFunc(all, func(a, b model.Slice) int { return cmp.Compare(a.Name+"="+a.Value, b.Name+"="+b.Value) })
-	return slices.Compact(lists.Filter(all, func(s model.Slice) bool { return s.Kind == kind }))
+	return lists.Filter(slices.SortedFunc(maps.Keys(all), func(a, b model.Slice) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value))
+	}), func(s model.Slice) bool { return s.Kind == kind })
 }
 
 // families lists the ways of dividing the day, or one of several streams. A run of hours without rows is one slice,

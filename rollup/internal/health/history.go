@@ -84,6 +84,8 @@ type tolerance struct {
 	// It must also be off by so many usual errors. With isStrict, those are the worst errors, and must be small.
 	errors   float64
 	isStrict bool
+	// chance is how many standard deviations it must fall, going by the number of people that it rests on.
+	chance float64
 }
 
 func (t tolerance) matters(off float64) bool {

@@ -83,16 +83,12 @@ var (
 type watch struct {
 	measure
 	tolerance
-	// chance is how many standard deviations it must fall, going by the number of people that it rests on.
-	chance float64
-	sign   catalog.Sign
+	sign catalog.Sign
 }
 
-func ofDay(m measure, up, down, gross, errors float64) watch {
-	return watch{measure: m, tolerance: tolerance{up, down, gross, errors, false}}
-}
+func (m measure) within(t tolerance) watch { return watch{measure: m, tolerance: t} }
 
-var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, isStrict: true}
+var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, isStrict: true, chance: 5}
 
 // without watches a figure that is 1 on the days when a stream does not show a sign.
 func without(sign catalog.Sign, words string, chance float64) watch {
@@ -101,29 +97,29 @@ func without(sign catalog.Sign, words string, chance float64) watch {
 			return 0, true
 		}
 		return 1, c.could[sign]
-	}, inShare, words, ""}, halved, chance, sign}
+	}, inShare, words, ""}, tolerance{down: 1, isStrict: true, chance: chance}, sign}
 }
 
 // watches has those of each kind of slice. The last of them speaks only if the others are silent.
 var watches = map[model.SliceKind][]watch{
 	wholeDay.Kind: {
-		{newcomers, tolerance{down: math.Log(1.11), gross: math.Log(1.5), errors: 3}, 4, 0},
-		ofDay(lastHour, 0, 2.5, 8, 2),
-		ofDay(heaviest, 0.2, 0, 0.6, 2.5),
-		ofDay(volume, math.Log(1.6), math.Log(1.5), math.Log(5), 3),
-		ofDay(nulls, 0.15, 0, 0.6, 2.5),
-		ofDay(depth, 0, math.Log(2), math.Log(3), 3),
-		ofDay(repeats, math.Log(1.25), math.Log(1.25), math.Log(2.5), 3),
-		ofDay(visitors, math.Log(1.6), math.Log(1.5), math.Log(5), 4),
+		newcomers.within(tolerance{down: math.Log(1.11), gross: math.Log(1.5), errors: 3, chance: 4}),
+		lastHour.within(tolerance{down: 2.5, gross: 8, errors: 2}),
+		heaviest.within(tolerance{up: 0.2, gross: 0.6, errors: 2.5}),
+		volume.within(tolerance{up: math.Log(1.6), down: math.Log(1.5), gross: math.Log(5), errors: 3}),
+		nulls.within(tolerance{up: 0.15, gross: 0.6, errors: 2.5}),
+		depth.within(tolerance{down: math.Log(2), gross: math.Log(3), errors: 3}),
+		repeats.within(tolerance{up: math.Log(1.25), down: math.Log(1.25), gross: math.Log(2.5), errors: 3}),
+		visitors.within(tolerance{up: math.Log(1.6), down: math.Log(1.5), gross: math.Log(5), errors: 4}),
 	},
 	model.SliceValue: {
-		{newcomers, tolerance{down: math.Log(1.4), gross: math.Log(2), errors: 4}, 4, 0},
-		{visitors, halved, 5, 0}, {volume, halved, 5, 0},
+		newcomers.within(tolerance{down: math.Log(1.4), gross: math.Log(2), errors: 4, chance: 4}),
+		visitors.within(halved), volume.within(halved),
 	},
-	model.SliceHours: {{volume, halved, 5, 0}},
+	model.SliceHours: {volume.within(halved)},
 	model.SliceStream: {
-		{volume, halved, 5, 0}, without(catalog.NoMarker, "no "+source.SuccessMarker, 0),
-		without(catalog.EmptyPart, "an empty part", 5),
+		volume.within(halved), without(catalog.NoMarker, "no "+source.SuccessMarker, 0),
+		without(catalog.EmptyPart, "an empty part", halved.chance),
 		without(catalog.NoLineEnd, "a last line without its end", 0),
 	},
 }
