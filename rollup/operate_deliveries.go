@@ -107,8 +107,8 @@ func retractOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delive
 }
 
 // restoreOne undoes a retraction. It undoes a replacement where the replacing delivery was itself retracted,
-// or where that is all there is to undo.
-func restoreOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delivery) error {
+// or where that is all there is to undo. It returns the other versions that the delivery then counts beside.
+func restoreOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delivery) ([]model.DeliveryID, error) {
 	c := p.Catalog()
 	byRetracted := func(piece *catalog.Piece) bool {
 		return piece.SupersededBy != 0 && c.Delivery(piece.SupersededBy).Retracted
@@ -126,40 +126,50 @@ func restoreOne(p *store.Pipeline, id model.DeliveryID, delivery *catalog.Delive
 	}
 	if len(returning) == 0 && !delivery.Retracted {
 		p.Tx.Journal.Notef("delivery %d is already active", id)
-		return nil
+		return nil, nil
 	}
 	if err := noteMove(p, id, "restored", returning); err != nil {
-		return err
+		return nil, err
 	}
+	versions := cmp.Or(c.Files[delivery.Path], &catalog.File{}).Versions
+	beside = lists.SortedSet(append(beside, countingOn(c, versions, returning)...))
 	p.Edit().Restore(id, catalog.DaysOf(returning), p.Tx.Now())
-	beside = append(beside, otherVersions(c, id, returning)...)
-	slices.Sort(beside)
-	for _, other := range slices.Compact(beside) {
+	return beside, nil
+}
+
+// restoreTaken is for a delivery that is not held. With replace, it takes the place of its other versions: those that
+// it repeats, if both count, and else those that it comes back beside.
+func restoreTaken(ctx context.Context, p *store.Pipeline, id model.DeliveryID, replace bool) error {
+	d := p.Catalog().Delivery(id)
+	if replace && len(countingOn(p.Catalog(), d.Repeats, lists.Filter(d.Pieces, d.Counts))) > 0 {
+		ingest.Replace(ctx, p, id, d.Repeats)
+		return nil
+	}
+	beside, err := restoreOne(p, id, d)
+	if replace && err == nil {
+		ingest.Replace(ctx, p, id, beside)
+		return nil
+	}
+	for _, other := range beside {
 		p.Tx.Journal.Notef("it now counts beside delivery %d, another version of it; `%s` leaves one", other,
 			p.Shell.Command("retract", fmt.Sprint(other)))
 	}
-	return nil
+	return err
 }
 
-// otherVersions returns the deliveries that the same file has been, and that count on any of the pieces' days.
-func otherVersions(c *catalog.Catalog, id model.DeliveryID, pieces []*catalog.Piece) []model.DeliveryID {
-	file := cmp.Or(c.Files[c.Delivery(id).Path], &catalog.File{})
-	return lists.Filter(file.Versions, func(other model.DeliveryID) bool {
-		version := c.Delivery(other)
-		return other != id && slices.ContainsFunc(pieces, func(p *catalog.Piece) bool {
-			return version.Counts(version.Piece(p.Day))
-		})
+// countingOn returns those of some deliveries that count on any of the pieces' days.
+func countingOn(c *catalog.Catalog, ids []model.DeliveryID, pieces []*catalog.Piece) []model.DeliveryID {
+	return lists.Filter(ids, func(id model.DeliveryID) bool {
+		d := c.Delivery(id)
+		return slices.ContainsFunc(pieces, func(p *catalog.Piece) bool { return d.Counts(d.Piece(p.Day)) })
 	})
 }
 
 func restore(ctx context.Context, p *store.Pipeline, op model.Restore) error {
 	return eachDelivery(p, op.Deliveries, op.Note,
 		func(p *store.Pipeline, id model.DeliveryID, d *catalog.Delivery) error {
-			if d.Held == nil && op.OnRewrite == model.Replace && len(d.Repeats) > 0 && d.HasRows() {
-				ingest.ReplaceRepeated(ctx, p, id)
-				return nil
-			} else if d.Held == nil {
-				return restoreOne(p, id, d)
+			if d.Held == nil {
+				return restoreTaken(ctx, p, id, op.OnRewrite == model.Replace)
 			}
 			hold, waiting := *d.Held, lists.Filter(d.Pieces, func(p *catalog.Piece) bool { return p.SupersededBy == 0 })
 			if len(waiting) == 0 {

@@ -263,17 +263,34 @@ func TestALastingShiftIsOneProblemUntilItIsAccepted(t *testing.T) {
 
 func TestRollingExportsThatAreKeptAreJudgedByEachRowOnce(t *testing.T) {
 	t.Parallel()
+	for _, daysKept := range []int{3, 30} {
+		f := newFixture(t, 7)
+		export := func(last int, lastDay []event) []string {
+			f.timed(fmt.Sprintf("in/export-%s.csv", day(last)), crowd(last-2, "u", 480), crowd(last-1, "u", 480), lastDay)
+			f.must(os.RemoveAll(f.in(fmt.Sprintf("in/export-%s.csv", day(last-daysKept)))))
+			f.run(f.in("in"))
+			return f.problems()
+		}
+		for n := 3; n <= 14; n++ {
+			f.want(fmt.Sprint("problems on day ", n), export(n, crowd(n, "u", 480)), "[]")
+		}
+		if problems := export(15, crowd(15, "u", 480)[:240]); len(problems) != 1 || !strings.Contains(problems[0], "had 0 rows") {
+			t.Errorf("half a day gave %q", problems)
+		}
+	}
+}
+
+func TestAnUnevenHostThatSendsNothingIsNoticed(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, 7)
-	export := func(last int, lastDay []event) []string {
-		f.timed(fmt.Sprintf("in/export-%s.csv", day(last)), crowd(max(last-2, 1), "u", 480), crowd(last-1, "u", 480), lastDay)
-		f.run(f.in("in"))
-		return f.problems()
+	for i, rows := range []int{214, 185, 207, 199, 243, 151, 232, 175, 269, 236, 197, 224, 68, 132, 215, 0} {
+		if f.timed(fmt.Sprintf("in/web1/%s.csv", day(i+1)), crowd(i+1, "u", 1500)); rows > 0 {
+			f.timed(fmt.Sprintf("in/web2/%s.csv", day(i+1)), crowd(i+1, "v", rows))
+		}
 	}
-	for n := 3; n <= 14; n++ {
-		f.want(fmt.Sprint("problems on day ", n), export(n, crowd(n, "u", 480)), "[]")
-	}
-	if problems := export(15, crowd(15, "u", 480)[:240]); len(problems) != 1 || !strings.Contains(problems[0], "had 0 rows") {
-		t.Errorf("half a day gave %q", problems)
+	f.run(f.in("in"))
+	if problems := f.problems(); !strings.Contains(fmt.Sprint(problems), "2026-01-16: web2/*.csv had 0 rows") {
+		t.Errorf("got %q", problems)
 	}
 }
 

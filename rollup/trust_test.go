@@ -500,6 +500,40 @@ func TestNamingAFileAgainWithReplaceSettlesTwice(t *testing.T) {
 	f.wantVerdict("80 exact")
 }
 
+func TestRestoreWithReplaceGoesBackToAnEarlierVersion(t *testing.T) {
+	f := newFixture(t, 2)
+	f.run(f.timed("a.csv", crowd(1, "a", 40), crowd(2, "b", 40)))
+	f.do(model.Job{Op: model.OpRun, Paths: []string{f.timed("fix.csv", crowd(2, "c", 35))}, Overwrite: true})
+	f.do(model.Restore{Deliveries: []model.DeliveryID{1}, OnRewrite: model.Replace})
+	f.run()
+	f.wantVerdict("80 exact")
+}
+
+func TestOneRunMeetsFilesInTheOrderOfTheirWriting(t *testing.T) {
+	f := newFixture(t, 1)
+	corrected := f.timed("in/corrected.csv", crowd(1, "u", 40))
+	f.timed("in/visits.csv", crowd(1, "u", 40), crowd(1, "spam", 1))
+	f.must(os.Chtimes(corrected, time.Time{}, time.Now().Add(-time.Hour)))
+	f.run(f.in("in"))
+	f.wantVerdict("41 suspect twice")
+	f.do(f.status().Problems[0].Fix.Operation)
+	f.run()
+	f.wantVerdict("40 exact")
+}
+
+func TestAQuietHostsEmptyBatchRewritesNothing(t *testing.T) {
+	f, events := newFixture(t, 1), crowd(1, "u", 90)
+	for batch, hosts := range [][2][]event{{events[:15], events[15:30]}, {events[30:60], nil}, {nil, events[60:]}} {
+		for host, rows := range hosts {
+			f.timed(fmt.Sprintf("in/ds=20260101/web%d-%d.csv", host, batch), rows)
+		}
+		for _, file := range f.run(f.in("in")).Files {
+			f.must(os.Remove(file.Path))
+		}
+	}
+	f.wantVerdict("90 exact")
+}
+
 func TestOneFileThatRepeatsSeveralIsOneProblem(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(f.timed("a.csv", crowd(1, "a", 20), crowd(1, "spam", 1)), f.timed("b.csv", crowd(1, "b", 20), crowd(1, "eggs", 1)))

@@ -98,7 +98,8 @@ func restoreCommand(c *command) action {
 	c.Short = "Count deliveries that are held, retracted or replaced"
 	c.Long = `A held delivery has the readable rows of a refused file, even if that file has gone. If it rewrites
 an earlier one, --replace puts it in that one's place, and --append counts both. With neither, both
-count and the day gets a warning.`
+count and the day gets a warning. --replace also puts any other delivery in the place of its other
+versions: the one that replaced it, or those that it repeats.`
 	c.Example = examples("rolltop restore 41 && rolltop run", "rolltop restore 42 --replace && rolltop run")
 	var op model.Restore
 	policy := c.settingFlags(slices.DeleteFunc(slices.Clone(model.PolicySettings), func(s model.Setting) bool {

@@ -177,6 +177,15 @@ func (c *Catalog) IsCopied(piece DeliveredPiece) bool {
 	return by != nil && by.Counts(by.Piece(piece.Day))
 }
 
+// CopiedDays has the days that ever had a piece whose rows a later delivery had too.
+func (c *Catalog) CopiedDays() map[model.Day]bool {
+	days := map[model.Day]bool{}
+	for _, piece := range c.EachPiece() {
+		days[piece.Day] = days[piece.Day] || piece.CopiedBy != 0
+	}
+	return days
+}
+
 // HasRows reports whether it has rows, and is neither held nor retracted.
 func (d *Delivery) HasRows() bool { return d.Held == nil && !d.Retracted && d.Rows() > 0 }
 

@@ -41,7 +41,7 @@ func (c comparison) usual(s model.Slice, m measure) float64 {
 func (c comparison) judge(s model.Slice, own counts) (found []catalog.Oddity) {
 	for i, w := range watches[s.Kind] {
 		seen, isKnown := w.of(own)
-		usual, isCount, people := c.usual(s, w.measure), w.write == nil, visitors
+		usual, isCount := c.usual(s, w.measure), w.write == nil
 		if !isKnown || !w.matters(w.scale(seen)-w.scale(usual)) || len(found) > 0 && i == len(watches[s.Kind])-1 {
 			continue
 		}
@@ -49,12 +49,16 @@ func (c comparison) judge(s model.Slice, own counts) (found []catalog.Oddity) {
 			w.measure = w.beside(own.rest)
 		}
 		if isCount && seen == 0 { // none at all is gross
-			w.gross, w.chance = halved.down, min(w.chance, 4)
-		} else if w.kind == model.WarnNewcomers {
-			people = regulars
+			if w.gross, w.chance = halved.down, min(w.chance, 4); s.Kind != model.SliceHours {
+				w.errors, w.steady = 1.2, 1.5 // hours are so many that some are empty by chance
+			}
 		}
 		expected, isOdd := c.history(s, w.measure).judge(c.today.day, w.scale(seen), w.tolerance)
-		deviations := 2 * math.Sqrt(c.usual(s, people)) * (1 - math.Sqrt(seen/w.invert(expected)))
+		left, people := seen/w.invert(expected), c.usual(s, visitors)
+		if w.kind == model.WarnNewcomers {
+			people = own.regulars / left
+		}
+		deviations := 2 * math.Sqrt(people) * (1 - math.Sqrt(left))
 		isRush := isCount && seen > usual || w.kind == model.WarnNewcomers
 		if isOdd && (w.chance == 0 || deviations >= w.chance) && (!isRush || !c.isSale(s, own)) {
 			found = append(found, catalog.Oddity{Kind: w.kind, Slice: s, Seen: seen, Usual: usual, Sign: w.sign})

@@ -24,10 +24,11 @@ type Report struct {
 	feed    feed
 	builder builder
 
-	absences  func() []catalog.Absence
-	replaced  func() map[model.Day][]catalog.DeliveredPiece
-	unmatched func() *finding
-	outdated  func() map[lag]map[model.Day]model.DeliveryID
+	absences   func() []catalog.Absence
+	replaced   func() map[model.Day][]catalog.DeliveredPiece
+	unmatched  func() *finding
+	outdated   func() map[lag]map[model.Day]model.DeliveryID
+	copiedDays func() map[model.Day]bool
 
 	// verdicts holds those of the calendar's first days.
 	verdicts []*catalog.Verdict
@@ -70,7 +71,7 @@ func Of(v *catalog.View, shell model.Shell) *Report {
 	if r.feed, r.builder = r.feedOf(v.Settings), (builtByUs{r}); v.Settings.IsWatched() {
 		r.builder = builtByThem{r}
 	}
-	r.absences = sync.OnceValue(v.Absences)
+	r.absences, r.copiedDays = sync.OnceValue(v.Absences), sync.OnceValue(v.CopiedDays)
 	r.replaced = sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) })
 	r.outdated = sync.OnceValue(func() map[lag]map[model.Day]model.DeliveryID { return findOutdated(v) })
 	r.unmatched = sync.OnceValue(r.findUnmatched)

@@ -81,9 +81,8 @@ func (h history) forecast(day model.Day) (f forecast) {
 type tolerance struct {
 	// up and down are the least differences that matter, or zero if none does. gross ones need little history.
 	up, down, gross float64
-	// It must also be off by so many usual errors. With isStrict, those are the worst errors, and must be small.
-	errors   float64
-	isStrict bool
+	// It must also be off by so many usual errors. Given steady, those are the worst errors, which must be below it.
+	errors, steady float64
 	// chance is how many standard deviations it must fall, going by the number of people that it rests on.
 	chance float64
 }
@@ -94,18 +93,17 @@ func (t tolerance) matters(off float64) bool {
 
 // judge returns the fair guess that is nearest to a value, and whether the value is too far even from that.
 func (h history) judge(day model.Day, value float64, t tolerance) (expected float64, isOdd bool) {
-	const steady = 0.7
 	if len(h) < leastHistory {
 		return 0, false
 	}
 	f := h.forecast(day)
 	expected = min(max(value, f.low), f.high)
 	off, least := value-expected, t.errors*f.usualError
-	if t.isStrict {
+	if t.steady > 0 {
 		least = t.errors * f.worstFall
 	}
 	if len(h) < enoughHistory || off < 0 && len(h.onWeekdayOf(day)) == 0 {
 		least = max(t.gross, t.errors*max(f.worstFall, f.worstRise))
 	}
-	return expected, t.matters(off) && math.Abs(off) > least && (!t.isStrict || f.worstFall <= steady)
+	return expected, t.matters(off) && math.Abs(off) > least && (t.steady == 0 || f.worstFall < t.steady)
 }

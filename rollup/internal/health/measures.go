@@ -56,7 +56,7 @@ var (
 	}, inNumber, "", "visitor"}
 	regulars  = measure{of: func(c counts) (float64, bool) { return c.regulars, c.regulars > 0 }, unit: inTimes}
 	newcomers = measure{model.WarnNewcomers, func(c counts) (float64, bool) {
-		return c.regulars / (c.regulars + c.newcomers), c.regulars > 0
+		return c.regulars / (c.regulars + c.newcomers), c.regulars > 0 && c.rows >= leastRows
 	}, inRest, "newcomers %s", "%s of visitors are newcomers"}
 	lastHour = measure{model.WarnCutShort, func(c counts) (float64, bool) {
 		hour, timed := 23, c.inHours(0, 24)
@@ -88,7 +88,7 @@ type watch struct {
 
 func (m measure) within(t tolerance) watch { return watch{measure: m, tolerance: t} }
 
-var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, isStrict: true, chance: 5}
+var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, steady: 0.7, chance: 5}
 
 // without watches a figure that is 1 on the days when a stream does not show a sign.
 func without(sign catalog.Sign, words string, chance float64) watch {
@@ -97,7 +97,7 @@ func without(sign catalog.Sign, words string, chance float64) watch {
 			return 0, true
 		}
 		return 1, c.could[sign]
-	}, inShare, words, ""}, tolerance{down: 1, isStrict: true, chance: chance}, sign}
+	}, inShare, words, ""}, tolerance{down: 1, steady: 0.7, chance: chance}, sign}
 }
 
 // watches has those of each kind of slice. The last of them speaks only if the others are silent.

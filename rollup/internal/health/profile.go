@@ -69,9 +69,9 @@ func (r *Report) profile(day model.Day) *profile {
 	}
 	v, raw, daily := r.view, r.view.Raw(day), currentDaily(r.view, day)
 	p := &profile{day, v.Accepted(day), map[model.Slice]counts{}, map[string]counts{}}
-	hasCopies := func(day model.Day) bool { return slices.ContainsFunc(v.Raw(day).Pieces, v.IsCopied) }
+	hadCopies := func(day model.Day) bool { return r.copiedDays()[day] }
 	pieces, hours, once := raw.Pieces, raw.Hours(), 1.0
-	if len(v.Select(model.Range{First: day - 7, Last: day - 1}, hasCopies)) > 0 {
+	if len(v.Select(model.Range{First: day - 7, Last: day - 1}, hadCopies)) > 0 {
 		pieces = slices.DeleteFunc(slices.Clone(pieces), v.IsCopied)
 		for _, piece := range lists.Filter(raw.Pieces, v.IsCopied) {
 			hours = piece.Hours.TakenFrom(hours)

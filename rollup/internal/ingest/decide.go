@@ -15,7 +15,6 @@ import (
 type link struct {
 	arrival int
 	earlier earlier
-
 	// twin is the delivery that has the arrival's content, if any. moved means that this has just left another path,
 	// and redated that its days are now taken from another place.
 	twin           model.DeliveryID
@@ -35,7 +34,7 @@ type link struct {
 	settled bool
 }
 
-// timing says when an arrival's rows lie, against the earlier ones.
+// timing says when an arrival's rows lie, against the earlier ones. An empty arrival goes with the others.
 type timing uint8
 
 const (
@@ -50,12 +49,11 @@ type earlier struct {
 	catalog.PieceRef
 	// stays means that some file still has its content, and sentAgain that an arrival has.
 	stays, sentAgain bool
-	// inPartition means that it came from the arrivals' partition folder.
-	inPartition bool
-	// An operator has appended it beside a rewrite, or has taken it out by a retraction or an overwrite.
-	appended, takenOut bool
-	// lasts means that its rows have times, over more than a minute.
-	held, lasts bool
+	// inPartition means that it came from the arrivals' partition folder, and lasts that its rows span over a minute.
+	inPartition, lasts bool
+	// It may be held. An operator may have appended it beside a rewrite, or taken it out by a retraction or an
+	// overwrite.
+	held, appended, takenOut bool
 }
 
 // relation says what an arrival is to some earlier rows.

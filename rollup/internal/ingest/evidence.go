@@ -32,6 +32,9 @@ func (in *intake) linksOf(ctx context.Context, b batch, read []*readFile) (decid
 	for _, links := range byEarlier {
 		for i, l := range links {
 			links[i].moved = read[l.arrival].moved
+			if p := read[l.arrival].piece(l.earlier.Day); p != nil && p.Rows+p.Nulls == 0 { // as a quiet host sends
+				links[i].timing = slices.Max(lists.Map(links, func(other link) timing { return other.timing }))
+			}
 		}
 		decided = append(decided, decide(links, in.request.Job, in.policy())...)
 	}
@@ -158,8 +161,7 @@ func (in *intake) compareRows(ctx context.Context, read []*readFile, byEarlier [
 
 // timingOf compares a new piece with an older one of its day.
 func timingOf(piece, older *catalog.Piece) timing {
-	var total, late int64
-	had := older.Hours.Counts()
+	had, total, late := older.Hours.Counts(), int64(0), int64(0)
 	for hour, rows := range piece.Hours.Counts() {
 		if total += rows; had[hour] > 0 {
 			late = total

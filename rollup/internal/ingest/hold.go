@@ -80,10 +80,10 @@ func heldWithin(c *catalog.Catalog, links []link) model.DeliveryID {
 	return 0
 }
 
-// ReplaceRepeated settles the warning twice in favour of the later delivery, whose file it does not need.
-func ReplaceRepeated(ctx context.Context, p *store.Pipeline, id model.DeliveryID) {
+// Replace puts a delivery in the place of other versions of it. It needs none of their files.
+func Replace(ctx context.Context, p *store.Pipeline, id model.DeliveryID, others []model.DeliveryID) {
 	in := newIntake(p, Request{}, source.List(ctx, nil, nil, nil))
-	in.replaceRepeated(id)
+	in.replace(id, others)
 	in.noteSuccessions()
 }
 

@@ -112,7 +112,7 @@ func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.
 	followMovedRoots(ctx, p, listing)
 	in := newIntake(p, r, listing)
 	in.reader, in.forgotten = reader, forgotten
-	changed := append(in.filesToReread(ctx, listing), lists.Filter(listing.Files, in.needsReading)...)
+	changed := append(in.filesToReread(ctx, listing), inOrderOfWriting(lists.Filter(listing.Files, in.needsReading))...)
 	batches := in.batches(changed)
 	reader.expect(ctx, batches)
 	defer reader.options.Ahead.Close()
@@ -148,6 +148,23 @@ func takeAll(ctx context.Context, p *store.Pipeline, r Request, listing *source.
 	in.lookAgain(ctx)
 	defer in.noteSuccessions()
 	return cmp.Or(in.recordDepartures(ctx), ctx.Err())
+}
+
+// inOrderOfWriting has one run meet files as several would have, so that a correction follows what it corrects.
+// Files that were written or copied in one go stay as they were listed.
+func inOrderOfWriting(files []source.File) []source.File {
+	times := lists.SortedSet(lists.Map(files, func(f source.File) int64 { return f.ModTime.Unix() }))
+	const pause = 60
+	burst := map[int64]int{}
+	for i := 1; i < len(times); i++ {
+		if burst[times[i]] = burst[times[i-1]]; times[i]-times[i-1] > pause {
+			burst[times[i]]++
+		}
+	}
+	slices.SortStableFunc(files, func(a, b source.File) int {
+		return cmp.Compare(burst[a.ModTime.Unix()], burst[b.ModTime.Unix()])
+	})
+	return files
 }
 
 // needsReading passes over a file that is as it was last time, unless it was refused and still raises an alarm.

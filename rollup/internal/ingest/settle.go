@@ -45,13 +45,13 @@ func (in *intake) settle(l link, by model.DeliveryID, policy model.Rewrite) {
 	}
 }
 
-// replaceRepeated puts a delivery in the place of those that it repeats, on the days that it counts on.
-func (in *intake) replaceRepeated(id model.DeliveryID) {
+// replace puts a delivery in the place of some others, on the days that it counts on.
+func (in *intake) replace(id model.DeliveryID, others []model.DeliveryID) {
 	d := in.pipeline.Catalog().Delivery(id)
 	for _, day := range lists.Filter(catalog.DaysOf(lists.Filter(d.Pieces, d.Counts)), in.canCount) {
-		for _, other := range d.Repeats {
-			repeated := earlier{PieceRef: catalog.PieceRef{Delivery: other, Day: day}}
-			in.settle(link{earlier: repeated, relation: repeats}, id, model.Replace)
+		for _, other := range others {
+			replaced := earlier{PieceRef: catalog.PieceRef{Delivery: other, Day: day}}
+			in.settle(link{earlier: replaced, relation: rewrites}, id, model.Replace)
 		}
 	}
 }

@@ -175,7 +175,7 @@ func (in *intake) takeAgain(
 		p.Tx.Journal.Note(MoveNote(id, d, "restored", back))
 	}
 	if in.request.OnRewrite == model.Replace {
-		in.replaceRepeated(id)
+		in.replace(id, d.Repeats)
 	}
 	return outcome, nil
 }
