@@ -88,7 +88,7 @@ type watch struct {
 
 func (m measure) within(t tolerance) watch { return watch{measure: m, tolerance: t} }
 
-var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, steady: 0.7, chance: 5}
+var halved = tolerance{down: math.Log(1.98), gross: math.Log(3), errors: 2.5, steady: 0.7, chance: 5.5}
 
 // without watches a figure that is 1 on the days when a stream does not show a sign.
 func without(sign catalog.Sign, words string, chance float64) watch {
