@@ -41,30 +41,34 @@ func (c comparison) usual(s model.Slice, m measure) float64 {
 func (c comparison) judge(s model.Slice, own counts) (found []catalog.Oddity) {
 	for i, w := range watches[s.Kind] {
 		seen, isKnown := w.of(own)
-		usual, isCount := c.usual(s, w.measure), w.write == nil
-		if !isKnown || !w.matters(w.scale(seen)-w.scale(usual)) || len(found) > 0 && i == len(watches[s.Kind])-1 {
-			continue
-		}
-		if isCount && s != wholeDay {
-			w.measure = w.beside(own.rest)
-		}
-		if isCount && seen == 0 { // none at all is gross
-			if w.gross, w.chance = halved.down, min(w.chance, 4); s.Kind != model.SliceHours {
-				w.errors, w.steady = 1.2, 1.5 // hours are so many that some are empty by chance
-			}
-		}
-		expected, isOdd := c.history(s, w.measure).judge(c.today.day, w.scale(seen), w.tolerance)
-		left, people := seen/w.invert(expected), c.usual(s, visitors)
-		if w.kind == model.WarnNewcomers {
-			people = own.regulars / left
-		}
-		deviations := 2 * math.Sqrt(people) * (1 - math.Sqrt(left))
-		isRush := isCount && seen > usual || w.kind == model.WarnNewcomers
-		if isOdd && (w.chance == 0 || deviations >= w.chance) && (!isRush || !c.isSale(s, own)) {
+		usual, isHeard := c.usual(s, w.measure), len(found) == 0 || i < len(watches[s.Kind])-1
+		isRush := w.isCount() && seen > usual || w.kind == model.WarnNewcomers
+		if isKnown && isHeard && w.matters(w.scale(seen)-w.scale(usual)) && c.isOdd(s, own, w, seen) &&
+			(!isRush || !c.isSale(s, own)) {
 			found = append(found, catalog.Oddity{Kind: w.kind, Slice: s, Seen: seen, Usual: usual, Sign: w.sign})
 		}
 	}
 	return found
+}
+
+// isOdd reports whether a figure is further from its forecast than its past errors and chance can explain.
+func (c comparison) isOdd(s model.Slice, own counts, w watch, seen float64) bool {
+	if w.isCount() && s != wholeDay {
+		w.measure = w.beside(own.rest)
+	}
+	// None at all is gross. It is odd even of an uneven slice, except hours, which are so many that some will be empty.
+	if w.isCount() && seen == 0 {
+		if w.gross, w.chance = halved.down, min(w.chance, 4); s.Kind != model.SliceHours {
+			w.errors, w.steady = 1.2, 1.5
+		}
+	}
+	expected, isFar := c.history(s, w.measure).judge(c.today.day, w.scale(seen), w.tolerance)
+	left, people := seen/w.invert(expected), c.usual(s, visitors)
+	if w.kind == model.WarnNewcomers {
+		people = own.regulars / left
+	}
+	// The root of a count of people has a standard deviation of a half.
+	return isFar && (w.chance == 0 || 2*(math.Sqrt(people)-math.Sqrt(people*left)) >= w.chance)
 }
 
 // isSale reports whether more visitors are no fault, as they browse like the usual ones. A campaign brings newcomers

@@ -27,7 +27,7 @@ type Report struct {
 	absences   func() []catalog.Absence
 	replaced   func() map[model.Day][]catalog.DeliveredPiece
 	unmatched  func() *finding
-	outdated   func() map[lag]map[model.Day]model.DeliveryID
+	outdated   func() map[lag]model.DeliveryID
 	copiedDays func() map[model.Day]bool
 
 	// verdicts holds those of the calendar's first days.
@@ -73,7 +73,7 @@ func Of(v *catalog.View, shell model.Shell) *Report {
 	}
 	r.absences, r.copiedDays = sync.OnceValue(v.Absences), sync.OnceValue(v.CopiedDays)
 	r.replaced = sync.OnceValue(func() map[model.Day][]catalog.DeliveredPiece { return replacedPieces(v) })
-	r.outdated = sync.OnceValue(func() map[lag]map[model.Day]model.DeliveryID { return findOutdated(v) })
+	r.outdated = sync.OnceValue(func() map[lag]model.DeliveryID { return findOutdated(v) })
 	r.unmatched = sync.OnceValue(r.findUnmatched)
 	return r
 }

@@ -19,6 +19,8 @@ type measure struct {
 	brief, message string
 }
 
+func (m measure) isCount() bool { return m.write == nil }
+
 // beside puts a slice's count in proportion to the rows outside the slice, since a sale or a weekend moves those too.
 func (m measure) beside(rest float64) measure {
 	return measure{m.kind, func(c counts) (float64, bool) {

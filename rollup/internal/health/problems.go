@@ -78,12 +78,12 @@ func (r *Report) isPressing(f finding) bool {
 
 // doubts lists the problems that lower the trust of some days, cut down to those days.
 func (r *Report) doubts(window model.Range) []finding {
-	v := r.view
-	all := slices.Concat([]finding{r.lagging(window, lag{})}, r.absent(window), r.missing(window.Intersect(v.Calendar)))
+	v, inCalendar := r.view, window.Intersect(r.view.Calendar)
+	all := slices.Concat([]finding{r.lagging(window, "", false)}, r.absent(window), r.missing(inCalendar))
 	for _, dimension := range v.Settings.Input.Dimensions {
-		all = append(all, r.lagging(window, lag{dimension, false}), r.lagging(window, lag{dimension, true}))
+		all = append(all, r.lagging(window, dimension, false), r.lagging(window, dimension, true))
 	}
-	for day := range window.Intersect(v.Calendar).All() {
+	for day := range inCalendar.All() {
 		all = append(all, r.unfinishedOn(day)...)
 	}
 	early := v.Select(window, v.ReadEarly)

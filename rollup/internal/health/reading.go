@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -171,35 +170,29 @@ func (r *Report) rival(rival model.Rival, share string) model.Finding {
 	return f
 }
 
-// lag is how some rows were read otherwise than the settings now ask for.
+// lag is how some rows of a day were read otherwise than the settings now ask for.
 type lag struct {
+	day model.Day
 	// dimension is set if they only lack that.
 	dimension string
 	// stuck means that the next run cannot read them again.
 	stuck bool
 }
 
-// findOutdated returns the days that have each lag, each with a delivery.
-func findOutdated(v *catalog.View) map[lag]map[model.Day]model.DeliveryID {
-	found := map[lag]map[model.Day]model.DeliveryID{}
-	for _, piece := range v.Outdated(v.Settings) {
+// findOutdated returns the first delivery that has each lag.
+func findOutdated(v *catalog.View) map[lag]model.DeliveryID {
+	found := map[lag]model.DeliveryID{}
+	for _, piece := range slices.Backward(v.Outdated(v.Settings)) {
 		d, days, dimensions := v.Delivery(piece.Delivery), model.Only(piece.Day), piece.Lacks
-		if !d.Counts(piece.Piece) {
-			continue
-		}
 		if piece.InOtherZone {
 			days = model.Range{First: piece.Day - 1, Last: piece.Day + 1}
 		}
 		if dimensions == nil {
 			dimensions = []string{""}
 		}
-		for _, dimension := range dimensions {
-			l := lag{dimension, d.Stuck || piece.Pruned}
-			if found[l] == nil {
-				found[l] = map[model.Day]model.DeliveryID{}
-			}
-			for day := range days.All() {
-				found[l][day] = cmp.Or(found[l][day], piece.Delivery)
+		for day := days.First; day <= days.Last && d.Counts(piece.Piece); day++ {
+			for _, dimension := range dimensions {
+				found[lag{day, dimension, d.Stuck || piece.Pruned}] = piece.Delivery
 			}
 		}
 	}
@@ -207,22 +200,21 @@ func findOutdated(v *catalog.View) map[lag]map[model.Day]model.DeliveryID {
 }
 
 // lagging is the problem of the days that have a lag. Lacking a dimension doubts only the breakdowns by that.
-func (r *Report) lagging(window model.Range, l lag) finding {
-	outdated := r.outdated()[l]
-	days := r.view.Select(window, func(day model.Day) bool { return outdated[day] != 0 })
+func (r *Report) lagging(window model.Range, dimension string, stuck bool) finding {
+	days := r.view.Select(window, func(day model.Day) bool { return r.outdated()[lag{day, dimension, stuck}] != 0 })
 	message := "the pipeline's reading has changed since raw " + model.DayList(days) + " was read"
-	if l.dimension != "" {
-		message = "raw " + model.DayList(days) + " was read without the dimension " + l.dimension
+	if dimension != "" {
+		message = "raw " + model.DayList(days) + " was read without the dimension " + dimension
 	}
 	f := on(days, model.Finding{Kind: model.ProblemStale, Lowers: model.TrustStale, Message: message, Fix: r.repair})
-	if f.dimension = l.dimension; l.stuck {
+	if f.dimension = dimension; stuck {
 		f.Kind, f.Lowers = model.WarnOldReading, model.TrustSuspect
 	}
 	return f
 }
 
 func (r *Report) oldReading(day model.Day) []finding {
-	id := r.outdated()[lag{stuck: true}][day]
+	id := r.outdated()[lag{day: day, stuck: true}]
 	if id == 0 {
 		return nil
 	}

@@ -86,7 +86,7 @@ func (r *Report) odd(day model.Day, o catalog.Oddity) finding {
 	switch m := own[max(i, 0)]; { // hours that cut a day short were judged by their volume
 	case o.Sign != 0:
 		f.Brief, f.Message = m.brief, slice+" has "+m.brief+", unlike its other days, so it may be incomplete"
-	case m.write != nil:
+	case !m.isCount():
 		f.Brief = fmt.Sprintf(m.brief, m.write(o.Seen)) + in
 		f.Message = fmt.Sprintf(m.message, m.write(o.Seen)) + in + ", against a usual " + m.write(o.Usual)
 	default:
