@@ -36,6 +36,9 @@ const MostCompared = 1 << fileBits
 
 // Compare returns the overlap of each file, from one scan of them all.
 func Compare(ctx context.Context, source db.Source, files []Compared) ([]Overlap, error) {
+	if len(files) == 0 { // opening a source waits for its writes
+		return nil, nil
+	}
 	var objects []db.Object
 	var fileOf []uint64
 	for i, file := range files {
