@@ -61,7 +61,7 @@ type Verdict struct {
 	Most   int64 `cbor:"5,keyasint,omitempty"`
 }
 
-// Oddity is a measure of a slice that is far from its own past.
+// Oddity is a measure of a slice that is far from its own past. That of [model.WarnNewcomers] is the regulars' share.
 type Oddity struct {
 	Kind  model.Kind  `cbor:"1,keyasint"`
 	Slice model.Slice `cbor:"2,keyasint,omitzero"`
