@@ -194,7 +194,7 @@ func TestHoursThatFollowEachOtherAreOneSlice(t *testing.T) {
 	detail, err := s.Day(t.Context(), day(9))
 	s.must(err)
 	s.want("the warnings", lists.Map(detail.Warnings, func(f model.Finding) string { return fmt.Sprint(f.Kind, f.Slice) }), "[cut_short{hours   21 24}]")
-	s.want("the values", lists.Map(detail.Slices, func(f model.SliceFigure) string { return f.Slice.Value }), "[web ios android]")
+	s.want("the values", lists.Map(detail.Slices, func(f model.SliceFigure) string { return f.Value }), "[web ios android]")
 	if seen, usual := detail.RowsByHour[22], detail.UsualRowsByHour[22]; usual < 4*seen || usual > 16*seen {
 		t.Errorf("one host of eight has %d rows at 22:00, and all usually have %d", seen, usual)
 	}

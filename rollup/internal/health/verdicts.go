@@ -126,7 +126,7 @@ func (r *Report) Slices(day model.Day) (figures []model.SliceFigure, usualHours 
 		}
 	}
 	slices.SortStableFunc(figures, func(a, b model.SliceFigure) int {
-		return cmp.Or(cmp.Compare(a.Slice.Name, b.Slice.Name), cmp.Compare(b.Visitors, a.Visitors))
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Visitors, a.Visitors))
 	})
 	return figures, usualHours
 }
