@@ -146,7 +146,10 @@ func restoreTaken(ctx context.Context, p *store.Pipeline, id model.DeliveryID, r
 		return nil
 	}
 	beside, err := restoreOne(p, id, d)
-	if replace && err == nil {
+	if err != nil {
+		return err
+	}
+	if replace {
 		ingest.Replace(ctx, p, id, beside)
 		return nil
 	}
@@ -154,7 +157,7 @@ func restoreTaken(ctx context.Context, p *store.Pipeline, id model.DeliveryID, r
 		p.Tx.Journal.Notef("it now counts beside delivery %d, another version of it; `%s` leaves one", other,
 			p.Shell.Command("retract", fmt.Sprint(other)))
 	}
-	return err
+	return nil
 }
 
 // countingOn returns those of some deliveries that count on any of the pieces' days.

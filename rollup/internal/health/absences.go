@@ -60,16 +60,25 @@ func heldIn(absences []catalog.Absence) []model.DeliveryID {
 // absent makes one problem of the files that have one error, as the parts of a rerun do. Those that show no day in
 // the window have no days.
 func (r *Report) absent(window model.Range) (problems []finding) {
-	causeOf := func(a catalog.Absence) string { return fmt.Sprint(a.Gone, a.Silenced, cmp.Or(a.Error, a.Path)) }
-	for _, files := range lists.GroupBy(r.absences(), causeOf) {
-		shown := lists.Map(files, func(a catalog.Absence) []model.Day { return DaysOfAbsence(r.view, a) })
-		a, days := files[0], lists.SortedSet(lists.Filter(slices.Concat(shown...), window.Contains))
-		f := r.unfinished(a.Path, " is unfinished", days)
-		if f.Dismiss = r.Dismissal(a); !a.IsUnfinished() {
-			f = r.refusal(files, days)
+	var refused []catalog.Absence
+	daysOf := func(files ...catalog.Absence) (days []model.Day) {
+		for _, a := range files {
+			days = append(days, lists.Filter(DaysOfAbsence(r.view, a), window.Contains)...)
 		}
-		f.silenced = a.Silenced
+		return lists.SortedSet(days)
+	}
+	for _, a := range r.absences() {
+		if !a.IsUnfinished() {
+			refused = append(refused, a)
+			continue
+		}
+		f := r.unfinished(a.Path, " is unfinished", daysOf(a))
+		f.silenced, f.Dismiss = a.Silenced, r.Dismissal(a)
 		problems = append(problems, f)
+	}
+	causeOf := func(a catalog.Absence) string { return fmt.Sprint(a.Gone, a.Silenced, a.Error) }
+	for _, files := range lists.GroupBy(refused, causeOf) {
+		problems = append(problems, r.refusal(files, daysOf(files...)))
 	}
 	return problems
 }
@@ -82,7 +91,7 @@ func (r *Report) refusal(files []catalog.Absence, days []model.Day) finding {
 		Kind: model.ProblemRefused, Lowers: model.TrustPartial, Path: a.Path, Message: "refused: " + a.Error,
 		Brief: name + " was refused", Dismiss: r.Dismissal(files...),
 	})
-	if len(files) > 1 {
+	if f.silenced = a.Silenced; len(files) > 1 {
 		f.Brief, paths = text.Count(len(files), "file")+" were refused, from "+name,
 			slices.Compact(lists.Map(paths, withItsPartition))
 	}
@@ -107,19 +116,21 @@ func (r *Report) refusal(files []catalog.Absence, days []model.Day) finding {
 		f.Subject, f.Message = fmt.Sprint(held), fmt.Sprintf("%s is held, and its file has gone or changed; it was %s",
 			r.named(held[0]), f.Message)
 	}
-	switch f.Fix = restore; {
+	switch {
 	case a.Gone && hold.Overtaken && r.hasShrunk(held[0]):
+		f.Fix = restore
 		f.Advice = "the later version of the file lacks many of its rows; if that is the right one, leave these out"
 	case a.Gone && hold.Overtaken:
 		f.Fix, f.Dismiss = f.Dismiss, model.Suggestion{}
 		f.Advice = "a later version of the file has come; if this one should count too, use `" + restore.Line + "`"
 	case a.Gone:
+		f.Fix = restore
 	case hold.IsCut && (policy != "" || r.view.Delivery(held[0]).LastLine != model.CutLine):
 		f.Fix, f.Advice = r.shell.Suggest(r.reread(a.Path)), "it is cut short, so fetch it whole and run again"
 	case a.Rewrite:
 		f.Fix = r.shell.Suggest(model.Job{Op: model.OpRun, Paths: []string{folder}, OnRewrite: policy})
 	case len(held) == len(files):
-		f.Advice = "mend the file and run again, or count the rows that can be read"
+		f.Fix, f.Advice = restore, "mend the file and run again, or count the rows that can be read"
 	default:
 		f.Fix = r.shell.SuggestPlan(model.Job{Op: model.OpRun, Paths: paths})
 	}

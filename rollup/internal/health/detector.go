@@ -41,10 +41,12 @@ func (c comparison) usual(s model.Slice, m measure) float64 {
 func (c comparison) judge(s model.Slice, own counts) (found []catalog.Oddity) {
 	for i, w := range watches[s.Kind] {
 		seen, isKnown := w.of(own)
-		usual, isHeard := c.usual(s, w.measure), len(found) == 0 || i < len(watches[s.Kind])-1
+		if !isKnown || len(found) > 0 && i == len(watches[s.Kind])-1 {
+			continue
+		}
+		usual := c.usual(s, w.measure)
 		isRush := w.isCount() && seen > usual || w.kind == model.WarnNewcomers
-		if isKnown && isHeard && w.matters(w.scale(seen)-w.scale(usual)) && c.isOdd(s, own, w, seen) &&
-			(!isRush || !c.isSale(s, own)) {
+		if w.matters(w.scale(seen)-w.scale(usual)) && c.isOdd(s, own, w, seen) && (!isRush || !c.isSale(s, own)) {
 			found = append(found, catalog.Oddity{Kind: w.kind, Slice: s, Seen: seen, Usual: usual, Sign: w.sign})
 		}
 	}

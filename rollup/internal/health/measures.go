@@ -99,7 +99,7 @@ func without(sign catalog.Sign, words string, chance float64) watch {
 			return 0, true
 		}
 		return 1, c.could[sign]
-	}, inShare, words, ""}, tolerance{down: 1, steady: 0.7, chance: chance}, sign}
+	}, inShare, words, ""}, tolerance{down: 1, steady: halved.steady, chance: chance}, sign}
 }
 
 // watches has those of each kind of slice. The last of them speaks only if the others are silent.

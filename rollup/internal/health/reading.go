@@ -184,13 +184,16 @@ func findOutdated(v *catalog.View) map[lag]model.DeliveryID {
 	found := map[lag]model.DeliveryID{}
 	for _, piece := range slices.Backward(v.Outdated(v.Settings)) {
 		d, days, dimensions := v.Delivery(piece.Delivery), model.Only(piece.Day), piece.Lacks
+		if !d.Counts(piece.Piece) {
+			continue
+		}
 		if piece.InOtherZone {
 			days = model.Range{First: piece.Day - 1, Last: piece.Day + 1}
 		}
 		if dimensions == nil {
 			dimensions = []string{""}
 		}
-		for day := days.First; day <= days.Last && d.Counts(piece.Piece); day++ {
+		for day := range days.All() {
 			for _, dimension := range dimensions {
 				found[lag{day, dimension, d.Stuck || piece.Pruned}] = piece.Delivery
 			}

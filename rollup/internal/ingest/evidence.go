@@ -30,10 +30,11 @@ func (in *intake) linksOf(ctx context.Context, b batch, read []*readFile) (decid
 		read[l.arrival].moved = read[l.arrival].moved || !l.atItsPath && !l.earlier.takenOut && !l.earlier.inPartition
 	}
 	for _, links := range byEarlier {
+		latest := slices.Max(lists.Map(links, func(l link) timing { return l.timing }))
 		for i, l := range links {
 			links[i].moved = read[l.arrival].moved
 			if p := read[l.arrival].piece(l.earlier.Day); p != nil && p.Rows+p.Nulls == 0 { // as a quiet host sends
-				links[i].timing = slices.Max(lists.Map(links, func(other link) timing { return other.timing }))
+				links[i].timing = latest
 			}
 		}
 		decided = append(decided, decide(links, in.request.Job, in.policy())...)

@@ -31,10 +31,11 @@ func (in *intake) findResends(ctx context.Context) error {
 		for i, o := range overlaps {
 			most := slices.MaxFunc(slices.AppendSeq([]int{0}, maps.Keys(o.Repeated)),
 				func(a, b int) int { return cmp.Or(cmp.Compare(o.Repeated[a], o.Repeated[b]), a-b) })
-			l, by, policy := link{earlier: in.earlierOf(refs[i])}, refs[most], in.request.OnRewrite
+			l, by := link{earlier: in.earlierOf(refs[i])}, refs[most]
 			l.weigh(o, most, len(in.pipeline.Catalog().Piece(refs[i]).Hours) > 0 && l.earlier.saysEnough(o))
 			l.repeatsMost = in.news[by] == arrived && l.earlier.isMostlyIn(o, most)
 			l.earlier.stays = l.hasAllItsRows && in.files.stateOfDelivery(ctx, l.earlier.Delivery, nil) != gone
+			policy := in.request.OnRewrite // never the standing one
 			if policy == model.Replace && by.Delivery < l.earlier.Delivery {
 				policy = "" // a held file does not replace one that came after it
 			}
@@ -51,15 +52,19 @@ func (in *intake) findResends(ctx context.Context) error {
 // worthComparing lists a day's pieces whose rows later ones may have, going by their hours, with those later ones.
 // Only a piece that has just left is compared with old ones too, unless it has no times, as its rows prove little.
 func (in *intake) worthComparing(day model.Day) (refs []catalog.PieceRef, files []embedded.Compared) {
-	c, byAge := in.pipeline.Catalog(), map[bool][]catalog.PieceRef{}
+	c := in.pipeline.Catalog()
+	var old, fresh []catalog.PieceRef
 	for _, id := range lists.Last(in.files.byDay[day], embedded.MostCompared) {
-		ref := catalog.PieceRef{Delivery: id, Day: day}
-		if isFresh := in.news[ref] == arrived; c.Delivery(id).Stands(c.Piece(ref)) && len(c.Piece(ref).Chunks) > 0 {
-			byAge[isFresh] = append(byAge[isFresh], ref)
+		switch ref := (catalog.PieceRef{Delivery: id, Day: day}); {
+		case !c.Delivery(id).Stands(c.Piece(ref)) || len(c.Piece(ref).Chunks) == 0:
+		case in.news[ref] == arrived:
+			fresh = append(fresh, ref)
+		default:
+			old = append(old, ref)
 		}
 	}
 	var ofLater, ofFresh [24]int64
-	all, firstNew := append(byAge[false], byAge[true]...), len(byAge[false])
+	all, firstNew := append(old, fresh...), len(old)
 	mayBeRepeated := make([]bool, len(all))
 	for i, ref := range slices.Backward(all) {
 		p, withLater, withFresh := c.Piece(ref), int64(0), int64(0)
