@@ -492,12 +492,22 @@ func TestTheRepairOfTwiceKeepsTheRowsThatOnlyTheEarlierFileHas(t *testing.T) {
 	f.wantVerdict("80 exact")
 }
 
-func TestNamingAFileAgainWithReplaceSettlesTwice(t *testing.T) {
+func TestSendingAFileAgainWithReplaceSettlesTwice(t *testing.T) {
+	for _, name := range []string{"day.csv", "again.csv"} {
+		f := newFixture(t, 2)
+		f.run(f.timed("month.csv", crowd(1, "a", 40), crowd(2, "b", 40), crowd(2, "spam", 1)))
+		f.must(os.Remove(f.run(f.timed("day.csv", crowd(2, "b", 40))).Files[0].Path))
+		f.wantVerdict("81 suspect twice")
+		f.replace(f.timed(name, crowd(2, "b", 40)))
+		f.wantVerdict("80 exact")
+	}
+}
+
+func TestOtherDaysAtAPathAreAdded(t *testing.T) {
 	f := newFixture(t, 2)
-	f.run(f.timed("month.csv", crowd(1, "a", 40), crowd(2, "b", 40), crowd(2, "spam", 1)))
-	f.run(f.timed("day.csv", crowd(2, "b", 40)))
-	f.replace(f.in("day.csv"))
-	f.wantVerdict("80 exact")
+	f.run(f.logNamed("today.csv", visitors{1: "a b"}))
+	f.run(f.logNamed("today.csv", visitors{2: "c"}))
+	f.wantVerdict("3 exact")
 }
 
 func TestRestoreWithReplaceGoesBackToAnEarlierVersion(t *testing.T) {

@@ -65,7 +65,7 @@ func TestARewrittenFolderIsOnePlanAndOneCause(t *testing.T) {
 		s.run(filepath.Join(s.dir, folder))
 	}
 	d := newStepper(t, s.store, Options{}, 120, 40).presses("F").shows(`tea +24 +16 +−8`, `8 files, from part-0\.csv`)
-	d.presses("y 5 enter").shows(`delivery \d+ .* replaced rows of 2026-03-01`)
+	d.presses("y 5 enter").shows(`delivery 16 \(part-7\.csv, .*\) replaced rows of 2026-03-01`)
 	if strings.Contains(d.frame(), "added") {
 		t.Errorf("rows that were added explain a fall:\n%s", d.frame())
 	}
