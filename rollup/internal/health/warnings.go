@@ -91,7 +91,7 @@ func (r *Report) odd(day model.Day, o catalog.Oddity) finding {
 		f.Message = fmt.Sprintf(m.message, m.write(o.Seen)) + in + ", against a usual " + m.write(o.Usual)
 	default:
 		f.Brief = subject + strings.Replace(fmt.Sprintf(" %+.0f%%", 100*(o.Seen/max(o.Usual, 1)-1)), "-", "−", 1)
-		f.Message = slice + " had " + text.Count(int64(o.Seen), m.message)
+		f.Message = slice + " had " + text.Count(int64(math.Round(o.Seen)), m.message)
 		if filtered := r.view.Raw(day).Filtered; in == "" && o.Seen == 0 && filtered > 0 {
 			f.Message += " that count, as " + text.Count(filtered, "row") + " failed --where or are no visits"
 		}
